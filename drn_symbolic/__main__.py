@@ -1,0 +1,6 @@
+"""`python -m drn_symbolic`."""
+
+from .cli import main
+
+if __name__ == "__main__":
+    main()

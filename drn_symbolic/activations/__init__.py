@@ -1,0 +1,1 @@
+"""The catalogue; κ and Hermite coefficients; C and χ."""

@@ -1,0 +1,53 @@
+"""An activation on arrays, for simulations. It shares no integral with the theory that they test."""
+
+import numpy as np
+
+from ..notation.symbols import x
+from ..numerics.arithmetic import Array, float64
+from ..numerics.lambdify import compiled
+from .sigma import Sigma
+
+TERMS = 40
+_NODES = (np.arange(-2000, 2000) + 0.5) / 200
+_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+
+
+def apply(sigma: Sigma, values: Array) -> Array:
+    """σ of each entry."""
+    with float64() as ar:
+        return compiled((x,), (sigma.f,))(ar, values)[0] + np.zeros_like(values)
+
+
+def mean_and_variance(sigma: Sigma, variance: float) -> tuple[float, float]:
+    """Of σ(x) for x ~ N(0, variance)."""
+    values = apply(sigma, np.sqrt(variance) * _NODES)
+    mean = values @ _WEIGHTS
+    return mean, (values - mean) ** 2 @ _WEIGHTS
+
+
+def expansion(sigma: Sigma, shift: float, variances: Array) -> tuple[Array, Array]:
+    """The Hermite coefficients of σ − shift at each variance, and its second moments."""
+    basis = [np.ones_like(_NODES), _NODES]
+    for n in range(1, TERMS - 1):
+        basis.append((_NODES * basis[n] - np.sqrt(n) * basis[n - 1]) / np.sqrt(n + 1))
+    grid = np.linspace(variances.min(), variances.max(), 200)
+    values = apply(sigma, np.sqrt(grid)[:, None] * _NODES) - shift
+    table = np.column_stack([(values * _WEIGHTS) @ np.array(basis).T, values**2 @ _WEIGHTS])
+    columns = np.array([np.interp(variances, grid, column) for column in table.T])
+    return columns[:-1], columns[-1]
+
+
+def kernel(sigma: Sigma, shift: float, covariance: Array) -> Array:
+    """E[(σ(gᵢ) − shift)(σ(gⱼ) − shift)] for Gaussians g with this covariance, by Mehler's formula."""
+    variances = np.diag(covariance)
+    coefficients, powers = expansion(sigma, shift, variances)
+    correlation = covariance / np.sqrt(np.outer(variances, variances))
+    np.fill_diagonal(correlation, 0)
+    largest = max(abs(correlation).max(), 1e-3)
+    count = TERMS if largest > 0.75 else min(TERMS, int(np.log(1e-5) / np.log(largest)) + 2)
+    result = np.zeros_like(covariance)
+    for h in coefficients[:count][::-1]:
+        result *= correlation
+        result += np.outer(h, h)
+    np.fill_diagonal(result, powers)
+    return result

@@ -1,0 +1,1 @@
+"""The public calls. They only join the steps of the derivation."""

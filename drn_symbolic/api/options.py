@@ -1,0 +1,69 @@
+"""Inputs as one dictionary under the keys of a model file: from TOML, from stored JSON, or from flags."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, suggestion
+from ..parsing import files
+
+NETWORK_KEYS = (
+    "activation", "layers", "weight-variance", "bias-variance", "readout-variance", "noise", "center", "normalize",
+    "spectrum", "param", "assume",
+)  # fmt: skip
+LEARNER_KEYS = ("task", "method", "lambda", "student", "widths", "degree")
+_SPELLINGS = {"lam": "lambda", "a": "activation", "centre": "center", "normalise": "normalize", "params": "param"}
+
+
+def assignments(items: Any) -> dict[str, Any]:
+    """NAME=VALUE texts, or a table of them, as a dictionary."""
+    if isinstance(items, Mapping):
+        return dict(items)
+    found: dict[str, Any] = {}
+    for item in items if isinstance(items, list | tuple) else [items]:
+        name, equals, value = (part.strip() for part in str(item).partition("="))
+        if not (name and equals and value) or name in found:
+            raise InputError(f"--param takes NAME=VALUE, once for each name, such as beta=1.7; not {item!r}.")
+        found[name] = value
+    return found
+
+
+def normalised(inputs: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """The inputs that are given, under their proper keys. An unknown key is refused."""
+    known, result = (*NETWORK_KEYS, *LEARNER_KEYS), {}
+    for typed_key, value in inputs.items():
+        key = typed_key.strip().lower().replace("_", "-").lstrip("-")
+        key = _SPELLINGS.get(key, key)
+        if key not in known:
+            raise InputError(f"{source} has the unknown key {typed_key!r}.{suggestion(key, known) or ' The keys are ' + ', '.join(known) + '.'}")
+        if key in result:
+            raise InputError(f"{source} gives {key} twice. Keep one.")
+        if value is not None:
+            result[key] = assignments(value) if key == "param" else value
+    return result
+
+
+def read_model(path: str | Path) -> dict[str, Any]:
+    """The inputs in a TOML file. A float is kept as its text, so 0.1 is exactly 1/10."""
+    try:
+        data = tomllib.loads(files.decode(files.content(path), path), parse_float=lambda text: text.replace("_", ""))
+    except (ValueError, RecursionError) as reason:
+        if isinstance(reason, InputError):
+            raise
+        raise InputError(f'{path} is not valid TOML: {reason}. Write lines such as noise = 0.1 and activation = "relu".') from None
+    return normalised(data, str(path))
+
+
+def overridden(base: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `flags` on top. Parameters merge by name."""
+    result = {**base, **flags, "param": {**base.get("param", {}), **flags.get("param", {})}}
+    if str(flags.get("method")).lower() == "bayes":
+        # Asking for the Bayes error of a stored model sets its learner aside.
+        result = {k: v for k, v in result.items() if k in flags or k not in ("lambda", "student", "widths", "degree")}
+    return result
+
+
+def keywords(inputs: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    """Some of the inputs as Python keyword arguments."""
+    return {{"lambda": "lam"}.get(key, key.replace("-", "_")): inputs[key] for key in keys if inputs.get(key) is not None}

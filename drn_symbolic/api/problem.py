@@ -1,0 +1,223 @@
+"""A target, a task and a learner."""
+
+import functools
+import pickle
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import DrnError, InputError, PrecisionError
+from ..notation.lock import LOCK, exclusive
+from ..notation.symbols import error, lam
+from ..numerics.certify import bits_for
+from ..parsing.grids import MAX_POINTS
+from ..rendering.document import Block
+from ..rendering.solutions import Curve, Solution, Sweep
+from ..replica.potentials import MAX_MARGIN
+from ..replica.stationarity import stationarity
+from ..solving import solver, sweeps
+from ..solving.model import Point
+from ..solving.regimes import Regimes
+from ..spectra.moment_bounds import UNDETERMINED
+from . import options
+from .activation import parameter_points
+from .described import Described
+from .equations import Equations
+from .learner import build_learner
+from .network import Network
+from .points import sample_ratios, solutions, solve_batch
+from .spectrum import definitions
+
+
+class Problem(Described):
+    """Learning `network` from n = αd samples.
+
+    `task` is "regression" or "classification", and `method` is "bayes", "ridge" or "logistic". The last two
+    minimise Σ loss + (λ/2)|w|², with `lam` a number or "optimal" (the default). `student` puts frozen random layers
+    of `widths` γ before them, infinite by default; `degree` j takes kernel ridge regression to n = α dʲ/j!.
+
+    >>> problem = Problem(Network("tanh(2*x)", layers=2), method="ridge", student="relu", lam="0.05")
+    >>> float(problem.solve(alpha=2).error)
+    0.2509503606545724
+    """
+
+    _transient = ("_regimes",)
+
+    @exclusive
+    def __init__(
+        self,
+        network: Network,
+        task: str = "regression",
+        method: str = "bayes",
+        *,
+        lam: Any = None,
+        student: Any = None,
+        widths: Any = None,
+        degree: int = 1,
+    ) -> None:
+        if not isinstance(network, Network):
+            raise InputError(f'A Problem takes a Network, such as Network("relu"), not {type(network).__name__}.')
+        self.network = network
+        self._learner = build_learner(network, task, method, lam, student, widths, degree)
+        self._inputs = network.inputs | self._learner.inputs
+        self._names_lambda = lam is not None
+        penalty, model = self._learner.penalty, self._learner.models[0]
+        if penalty is not None and not penalty.is_nonnegative and not model.scope.parameters([penalty, model.student.floor]):
+            self._regimes[0].check(penalty)
+
+    @classmethod
+    def from_inputs(cls, inputs: Mapping[str, Any]) -> "Problem":
+        """From a dictionary with the keys of a model file, such as the `inputs` of a JSON result.
+
+        >>> Problem.from_inputs({"activation": "erf", "noise": "0.1"}) == Problem(Network("erf", noise=0.1))
+        True
+        """
+        given = options.normalised(inputs, "The model")
+        return cls(Network(**options.keywords(given, options.NETWORK_KEYS)), **options.keywords(given, options.LEARNER_KEYS))
+
+    @classmethod
+    def from_file(cls, path: str | Path) -> "Problem":
+        """From a TOML model file."""
+        return cls.from_inputs(options.read_model(path))
+
+    def _changed(self, **inputs: Any) -> "Problem":
+        base = self.inputs | {"spectrum": self.network._spectrum} | ({} if self._names_lambda else {"lambda": None})
+        if "param" in inputs:
+            base["spectrum"] = self._inputs["spectrum"]
+        if inputs.get("layers") == 0:
+            base |= {"activation": None, "weight-variance": None, "center": False, "normalize": False}
+        return Problem.from_inputs(options.overridden(base, inputs))
+
+    @functools.cached_property
+    def _regimes(self) -> list[Regimes]:
+        return [Regimes(model) for model in self._learner.models]
+
+    def _points(self, alphas: Any) -> list[Point]:
+        return [Point(alpha, self._learner.penalty) for alpha in sample_ratios(alphas)]
+
+    def _batch_size(self, digits: int) -> int:
+        """How many points to solve together: enough to share the overhead, few enough to show progress."""
+        regimes = self._regimes[0]
+        if digits > 100 or (regimes.has_penalty and self._learner.penalty is None and regimes.best is None):
+            return 1
+        is_slow = regimes.model.fixed.has_expectations or regimes.model.student.transforms.system.tables
+        return 8 if is_slow else 200
+
+    def _typeset(self) -> list[Block]:
+        return self.equations(digits=15)._blocks()
+
+    @exclusive
+    def equations(self, digits: int = 30) -> Equations:
+        """The potential and its stationarity equations, specialised to this model.
+
+        >>> Problem(Network("relu", center=True)).equations().equations["q_hat"]
+        alpha/(4*(T - q/4))
+        """
+        regimes, penalty = self._regimes[0], self._learner.penalty
+        model = regimes.model
+        margin = stationarity(MAX_MARGIN) if model.fixed.potential.loss is not None and penalty == 0 else None
+        named = definitions(model.scope, bits_for(digits))
+        best = regimes.best if penalty is None else None
+        return Equations(self.inputs, digits, model.fixed, model, self.network._target, named, penalty, best, margin, len(self._regimes) == 1)
+
+    @exclusive
+    def solve(self, alpha: Any, digits: int = 30) -> Solution:
+        """The fixed point and the test error at one α, with every digit right, or a `PrecisionError`.
+
+        >>> solution = Problem(Network(layers=0), task="classification").solve(alpha=1, digits=50)
+        >>> float(solution.error), solution.error_estimate < 1e-50
+        (0.2543729703393752, True)
+        """
+        points = self._points(alpha)
+        if len(points) > 1:
+            raise InputError("solve takes one α. For several, use sweep or curve.")
+        (solution,) = solutions(self, points, digits)
+        if solution.failure:
+            raise PrecisionError(solution.failure)
+        return solution
+
+    @exclusive
+    def curve(self, alphas: Any) -> Curve:
+        """The learning curve in float64, with errors right to about 1e-12.
+
+        >>> Problem(Network(layers=0)).curve([0, 0.25, 3]).error.round(12).tolist()
+        [1.0, 0.75, 0.0]
+        """
+        if len(self._regimes) > 1:
+            raise InputError(UNDETERMINED)
+        points = self._points(alphas)
+        columns = solver.curve(self._regimes[0], points)
+        constants = {name: float(value) for name, value in self.network.shallow_equivalent(solver.CURVE_DIGITS).items()}
+        ratios = np.array([p.alpha.p / p.alpha.q if p.alpha.is_Rational else float(p.alpha) for p in points])
+        errors, lams = columns.pop(error), columns.pop(lam, None)
+        return Curve(self.inputs, ratios, errors, lams, {k.name: v for k, v in columns.items()}, constants["rho"], constants["eps_r"])
+
+    def sweep(
+        self,
+        alphas: Any,
+        digits: int = 30,
+        executor: Executor | None = None,
+        *,
+        param: Mapping[str, Any] | None = None,
+        progress: sweeps.Progress | None = None,
+    ) -> Sweep:
+        """Solutions at each α, and at each value of the grids in `param`; α varies fastest.
+
+        Any `concurrent.futures.Executor` gives the same digits in the same order. A point that fails keeps its
+        place, with a `failure`. `progress(done, total)` is called as points finish.
+
+        >>> sweep = Problem(Network("erf(b*x)")).sweep([1, 2], digits=10, param={"b": [1, 3]})
+        >>> [round(float(point.error), 6) for point in sweep]
+        [0.152176, 0.07431, 0.445011, 0.306097]
+        """
+        return sweep_over(lambda values: self._changed(param=values) if values else self, alphas, digits, executor, param or {}, progress)
+
+
+def sweep_over(
+    build: Callable[[dict[str, str]], Problem],
+    alphas: Any,
+    digits: int,
+    executor: Executor | None,
+    param: Mapping[str, Any],
+    progress: sweeps.Progress | None,
+) -> Sweep:
+    """`Problem.sweep`, with `build` making the problem at each point of the parameter grids."""
+    with LOCK:
+        ratios, grid = sample_ratios(alphas), parameter_points(param, bits_for(max(digits, 17)))
+        bits_for(digits)
+        if len(ratios) * len(grid) > MAX_POINTS:
+            raise InputError(f"The sweep has {len(ratios) * len(grid)} points; the limit is {MAX_POINTS}.")
+        problems = [_attempt(build, texts) for texts, _ in grid]
+    first = next((problem for problem in problems if isinstance(problem, Problem)), None)
+    if first is None:
+        raise InputError(str(problems[0]))
+    inputs = first.inputs
+    inputs["param"] |= {name: values if isinstance(values, str) else ",".join(dict.fromkeys(t[name] for t, _ in grid)) for name, values in param.items()}
+    size, batches = first._batch_size(digits), []
+    for problem, (_, values) in zip(problems, grid, strict=True):
+        payload = pickle.dumps(problem) if executor and isinstance(problem, Problem) else problem
+        batches += [(payload, ratios[i : i + size], (inputs, digits, values)) for i in range(0, len(ratios), size)]
+
+    def gathered(done: Sequence[Sequence[Solution]]) -> Sweep:
+        return Sweep(inputs, digits, tuple(point for batch in done for point in batch), first.network._spectrum._notes)
+
+    try:
+        return gathered(sweeps.run(solve_batch, batches, executor, progress))
+    except sweeps.Interrupted as stop:
+        raise sweeps.Interrupted(gathered(stop.partial)) from None
+
+
+def _attempt(build: Callable[[dict[str, str]], Problem], values: dict[str, str]) -> Problem | DrnError:
+    """The problem, or why these parameter values have none. A symbol with no value is the caller's mistake."""
+    try:
+        problem = build(values)
+    except DrnError as failure:
+        if not values:
+            raise
+        return failure
+    model, penalty = problem._learner.models[0], problem._learner.penalty
+    model.scope.require_values([*model.inputs, *([] if penalty is None else [penalty])])
+    return problem

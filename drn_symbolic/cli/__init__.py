@@ -1,0 +1,65 @@
+"""The `drn` command. Nothing heavy is imported until a command runs."""
+
+import re
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from ..errors import DrnError
+from . import check, coeffs, derive, equations, simulate, solve, spectrum
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _command in (derive.derive, coeffs.coeffs, spectrum.spectrum, equations.equations, solve.solve, check.check, simulate.simulate):
+    app.command()(_command)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"drn {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """Coefficients, replica equations and high-precision errors for learning deep random networks.
+
+    \b
+    Examples:
+      drn derive "tanh(2*x)" --layers 2 --out out/
+      drn coeffs gelu
+      drn solve -a relu --layers 3 --alpha 0.5,1,2 --digits 50
+      drn check mine.csv -a "tanh(2*x)" --layers 2
+
+    Exit status: 0 done; 1 a check failed; 2 bad input; 3 the digits could not be reached.
+    """
+
+
+def _protected(arguments: list[str]) -> list[str]:
+    """-x**2 is a formula, not a flag. A space in front tells the flag parser so."""
+    is_formula = re.compile(r"-([xz]$|[0-9.(|√]|[A-Za-z].*[-+*/^(|²])").match
+    return [" " + word if is_formula(word) and before not in ("-o", "--output", "--out", "--plot") else word for before, word in zip(["", *arguments], arguments, strict=False)]
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and turn a deliberate failure into a few lines and its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
+        try:
+            app(_protected(sys.argv[1:] if arguments is None else arguments), prog_name="drn")
+        except DrnError as failure:
+            print(f"Error: {failure}", file=sys.stderr)
+            sys.exit(failure.status)

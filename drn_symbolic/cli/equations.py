@@ -1,0 +1,43 @@
+"""`drn equations`."""
+
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from .flags import Digits, Format, ModelFlags, Output, Standalone, with_model
+from .running import Delivery, progress_bar
+
+
+@with_model
+def equations(
+    model: ModelFlags,
+    general: Annotated[bool, typer.Option("--general", help="Leave the model symbolic, as the paper prints it.")] = False,
+    backend: Annotated[str | None, typer.Option("--backend", metavar="NAME", help="numpy or mpmath, for --format python.")] = None,
+    digits: Digits = 30,
+    form: Format = "text",
+    standalone: Standalone = False,
+    output: Output = None,
+) -> None:
+    """The layers, the potential and the fixed-point equations.
+
+    \b
+    Examples:
+      drn equations -a "tanh(2*x)" --layers 2 --task classification --format latex
+      drn equations --general --method ridge
+      drn equations -a erf --method ridge --format python -o equations.py
+    """
+    from ..api.equations import general_equations
+    from ..api.problem import Problem
+
+    delivery = Delivery(form, "text json latex python", standalone, output, read=model.files)
+    if backend and delivery.form != "python":
+        raise InputError("--backend applies to --format python only.")
+    learner = {key: model.inputs[key] for key in ("task", "method") if key in model.inputs}
+    with progress_bar():
+        if not general or any(value for key, value in model.inputs.items() if key not in learner):
+            problem = Problem.from_inputs(model.inputs)
+            delivery.spare(problem.network._spectrum._paths)
+        result = general_equations(**learner) if general else problem.equations(digits)
+        source = result.python(backend or "numpy") if delivery.form == "python" else None
+    delivery.send(result, source=source)

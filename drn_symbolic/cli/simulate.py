@@ -1,0 +1,42 @@
+"""`drn simulate`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from .flags import Alpha, Format, ModelFlags, Output, Plot, Standalone, with_model
+from .running import Delivery, progress_bar
+
+
+@with_model
+def simulate(
+    model: ModelFlags,
+    alpha: Alpha,
+    dim: Annotated[int | None, typer.Option("--dim", metavar="D", help="Input dimension. [default: 400; 40 at degree 2, 16 at 3, then 10]")] = None,
+    seeds: Annotated[int, typer.Option("--seeds", metavar="N", help="Networks to average over.")] = 10,
+    seed: Annotated[int, typer.Option("--seed", metavar="N", help="Seed of the random numbers.")] = 0,
+    target_widths: Annotated[str, typer.Option("--target-widths", metavar="X", help="The target's widths over d.")] = "1.4",
+    plot: Plot = None,
+    form: Format = "text",
+    standalone: Standalone = False,
+    output: Output = None,
+) -> None:
+    """Draw real networks, train the learner, and report its mean error.
+
+    \b
+    Examples:
+      drn simulate -a "tanh(2*x)" --layers 2 --method ridge --alpha 0.5:4:8 --plot f.pdf
+    """
+    from ..api import simulating
+    from ..api.deriving import draw_theory
+    from ..api.problem import Problem
+
+    delivery = Delivery(form, "text json latex csv", standalone, output, plot, model.files)
+    problem = Problem.from_inputs(model.inputs)
+    delivery.spare(problem.network._spectrum._paths)
+
+    def work() -> Any:
+        with progress_bar() as progress:
+            return simulating.simulate(problem, alpha, dim=dim, seeds=seeds, seed=seed, target_widths=target_widths, progress=progress)
+
+    delivery.run(work, lambda run, ax: run.plot(draw_theory(problem, run.alpha, ax), color="C1"))

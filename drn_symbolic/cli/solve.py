@@ -1,0 +1,42 @@
+"""`drn solve`."""
+
+from typing import Any
+
+from .flags import Alpha, Digits, Format, Jobs, ModelFlags, Output, Plot, Standalone, with_model
+from .running import Delivery, progress_bar, swept, workers
+
+
+@with_model
+def solve(
+    model: ModelFlags,
+    alpha: Alpha,
+    digits: Digits = 30,
+    plot: Plot = None,
+    jobs: Jobs = 1,
+    form: Format = "text",
+    standalone: Standalone = False,
+    output: Output = None,
+) -> None:
+    """The fixed point and the test error at each alpha.
+
+    \b
+    Examples:
+      drn solve -a "tanh(2*x)" --layers 2 --alpha 0.5,1,2 --digits 50
+      drn solve -a erf --task classification --method logistic --alpha 2
+      drn solve -a "x*sigmoid(beta*x)" --param beta=0.1:5:50 --alpha 2 --plot f.pdf
+    """
+    from ..api.problem import Problem, sweep_over
+
+    delivery = Delivery(form, "text json latex csv", standalone, output, plot, model.files)
+    fixed, grids = swept(model.inputs["param"])
+
+    def build(values: dict[str, str]) -> Problem:
+        problem = Problem.from_inputs(model.inputs | {"param": fixed | values})
+        delivery.spare(problem.network._spectrum._paths)
+        return problem
+
+    def work() -> Any:
+        with workers(jobs) as pool, progress_bar() as progress:
+            return sweep_over(build, alpha, digits, pool, grids, progress)
+
+    delivery.run(work, lambda sweep, ax: sweep.plot(ax))

@@ -1,0 +1,1 @@
+"""Exact Gaussian expectations, one rule at a time."""

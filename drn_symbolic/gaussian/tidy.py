@@ -1,0 +1,95 @@
+"""Closed forms as a person would write them: each irrational factor once, with a factored coefficient."""
+
+import functools
+import itertools
+import math
+
+import sympy as sp
+
+from ..notation.functions import ImErfc, ReErfc
+from .signs import NoClosedForm
+
+MAX_PRODUCTS = 20_000
+
+
+@functools.lru_cache(maxsize=4096)
+def factored(e: sp.Expr) -> sp.Expr:
+    """`sympy.factor`, skipped where there is nothing to do."""
+    return sp.factor(e) if e.has(sp.Add) else e
+
+
+def root(e: sp.Expr) -> sp.Expr:
+    """The square root of a positive quantity, with each factor under a root of its own."""
+    return sp.sqrt(factored(e))
+
+
+def _parts(e: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    above, below = sp.fraction(sp.together(e))
+    real, imaginary = sp.expand(above).as_independent(sp.I, as_Add=True)
+    return factored(real / below), factored(sp.expand(imaginary / sp.I) / below)
+
+
+def erfc(e: sp.Expr) -> sp.Expr:
+    """erfc in real functions, with the sign out of its argument so that tails never cancel."""
+    u, v = _parts(e) if e.has(sp.I) else (factored(e), sp.S.Zero)
+    if u.is_negative or (not u.is_positive and u.could_extract_minus_sign()):
+        return 2 - erfc(-e)
+    if v == 0 or u == 0:
+        return sp.erfc(u) if v == 0 else 1 - sp.I * sp.erfi(v)
+    side = -1 if v.could_extract_minus_sign() else 1
+    return ReErfc(u, side * v) + sp.I * side * ImErfc(u, side * v)
+
+
+def _is_rational(e: sp.Expr) -> bool:
+    if e.is_Pow:
+        return bool(e.exp.is_Integer) and _is_rational(e.base)
+    return all(map(_is_rational, e.args)) if e.is_Add or e.is_Mul else bool(e.is_Atom and e is not sp.I)
+
+
+def _products(e: sp.Expr) -> list[sp.Expr]:
+    """The terms of e multiplied out, but for sums that are rational and the insides of functions."""
+    if _is_rational(e):
+        return [e]
+    if e.is_Add:
+        return [term for arg in e.args for term in _products(arg)]
+    if e.is_Mul or (e.is_Pow and e.base.is_Add and e.exp.is_Integer and e.exp > 0):
+        factors = list(map(_products, e.args)) if e.is_Mul else [_products(e.base)] * int(e.exp)
+        if math.prod(map(len, factors)) > MAX_PRODUCTS:
+            raise NoClosedForm("the formula is too long")
+        return [sp.Mul(*choice) for choice in itertools.product(*factors)]
+    if isinstance(e, sp.exp) and e.has(sp.I):
+        u, v = _parts(e.args[0])
+        return [sp.exp(u) * sp.cos(v), sp.I * sp.exp(u) * sp.sin(v)]
+    return [e]
+
+
+def _separate(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """(rational coefficient, irrational factor)."""
+    rational, irrational, exponent = [], [], sp.S.Zero
+    for factor in sp.Mul.make_args(term):
+        base, power = factor.as_base_exp()
+        if base is sp.E:
+            exponent += power
+        elif _is_rational(factor):
+            rational.append(factor)
+        elif power.is_Rational and power.q == 2 and _is_rational(base) and not base.is_Rational:
+            rational.append(base ** (power + sp.S.Half))
+            irrational.append(1 / sp.sqrt(base))
+        else:
+            irrational.append(factor)
+    number, key = sp.Mul(*irrational, sp.exp(factored(exponent))).as_coeff_Mul()
+    return sp.Mul(number, *rational), key
+
+
+def tidy(e: sp.Expr) -> sp.Expr:
+    """Collect like terms. Equal closed forms from these rules come out equal, so a zero shows as 0.
+
+    >>> r = sp.Symbol("r", positive=True)
+    >>> tidy(r / sp.sqrt(1 + r) + 1 / sp.sqrt(1 + r))
+    sqrt(r + 1)
+    """
+    groups: dict[sp.Expr, list[sp.Expr]] = {}
+    for term in _products(e):
+        coefficient, key = _separate(term)
+        groups.setdefault(key, []).append(coefficient)
+    return sp.Add(*(sp.Mul(factored(sp.Add(*coefficients)), key) for key, coefficients in groups.items()))

@@ -1,0 +1,1 @@
+"""The target's layer recursion and shallow equivalent; students."""

@@ -1,0 +1,198 @@
+"""One formula as terminal text, as a string that `sympify` reads back, or as LaTeX."""
+
+import builtins
+import keyword
+import re
+from decimal import Decimal
+from typing import Any
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter, greek_letters_set
+from sympy.printing.str import StrPrinter
+
+from .functions import Average, Constant, Transform, plain
+from .symbols import LATEX, is_reserved, x
+
+_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+_GREEK = (set(greek_letters_set) - {"omicron"}) | set(_CAPITALS.split())
+_ESCAPES = {c: "\\" + c for c in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+
+
+def escape(text: str) -> str:
+    """Any text as LaTeX text. Characters that pdflatex lacks are spelt as code points."""
+    return "".join(_ESCAPES.get(c, c if " " <= c <= "~" else f"[U+{ord(c):04X}]") for c in text)
+
+
+class Root(sp.Function):
+    """A square root that sympy does not take apart. For printing only."""
+
+
+def _gather_roots(product: sp.Mul) -> sp.Expr:
+    """√2·√r/(2√π) as a person writes it: √(r/(2π))."""
+    roots = [f for f in product.args if f.is_Pow and abs(f.exp) == sp.S.Half and f.base.is_positive]
+    if len(roots) < 2:
+        return product
+    rest = sp.Mul(*(f for f in product.args if f not in roots))
+    above, below = ([f.base for f in roots if f.exp * side > 0] for side in (1, -1))
+    for n in [n for n in above if n.is_Integer and getattr(rest.as_coeff_Mul()[0], "q", 1) % n == 0]:
+        above.remove(n)
+        below.insert(0, n)
+        rest *= n
+    if not above:
+        return rest / Root(sp.Mul(*below, evaluate=False))
+    return rest * Root(sp.Mul(*above, *(1 / f for f in below)))
+
+
+class _Exact(StrPrinter):
+    """Python refuses `str` of very long integers; Decimal does not."""
+
+    def _print_Integer(self, e: sp.Integer) -> str:
+        return str(Decimal(e.p))
+
+    def _print_Rational(self, e: sp.Rational) -> str:
+        return f"{Decimal(e.p)}/{Decimal(e.q)}"
+
+
+class _Formula(_Exact):
+    def _print_Symbol(self, e: sp.Symbol) -> str:
+        taken = hasattr(sp, e.name) or hasattr(builtins, e.name) or keyword.iskeyword(e.name)
+        return f"Symbol({e.name!r})" if taken or not (e.name.isidentifier() and e.name.isascii()) else e.name
+
+
+class _Text(_Exact):
+    printmethod = "_text"
+
+    def _print_Mul(self, e: sp.Mul) -> str:
+        gathered = _gather_roots(e)
+        return super()._print_Mul(gathered) if gathered.is_Mul else self._print(gathered)
+
+    def _print_Root(self, e: Root) -> str:
+        return f"sqrt({self._print(e.args[0])})"
+
+    def _print_Exp1(self, e: sp.Expr) -> str:
+        return "exp(1)"
+
+    def _print_Constant(self, e: Constant) -> str:
+        return e.name
+
+    def _print_Expectation(self, e: sp.Expr) -> str:
+        return f"E[{self._print(e.args[0])}; x ~ N(0, {self._print(e.args[1])})]"
+
+    def _print_Correlation(self, e: sp.Expr) -> str:
+        f, r, c, n = map(self._print, e.args)
+        slope = {"0": "", "1": "d/dc "}.get(n, f"(d/dc)**{n} ")
+        return f"{slope}E[f(x)*f(x'); f = {f}, variance {r}, covariance c = {c}]"
+
+    def _print_Mean(self, e: sp.Expr) -> str:
+        return f"E[{self._print(e.args[0])}]"
+
+    def _print_Function(self, e: sp.Expr) -> str:
+        if isinstance(e, Transform):
+            return f"{type(e).__name__}{chr(39) * int(e.args[0])}({self._print(e.args[1])})"
+        if isinstance(e, Average):
+            return f"Integral({self._print(e.integrand())}, dmu_{e.args[3]}(z))"
+        if type(e).__name__ in ("Ramp", "ReErfc", "ImErfc", "Softplus"):
+            return self._print(e.plain())
+        return super()._print_Function(e)
+
+    def _print_Area(self, e: sp.Expr) -> str:
+        return self._print(e.plain())
+
+
+def _latex_name(name: str) -> str:
+    if name in LATEX:
+        return LATEX[name]
+    if name in _GREEK:
+        return "\\" + name
+    if name.endswith("_") and is_reserved(name[:-1]):
+        return rf"{{\tilde{{{_latex_name(name[:-1])}}}}}"
+    family, _, rest = name.partition("_")
+    if is_reserved(name) and family in ("student", "input"):
+        mark = r"\bar" if family == "student" else r"\check"
+        return re.sub(r"\\kappa|\\sigma|^[A-Za-z]", lambda m: f"{mark}{{{m[0]}}}", _latex_name(rest), count=1)
+    if match := re.fullmatch(r"taylor_([abC])_(\d+)(?:_(\d+))?", name):
+        return f"{match[1]}_{{{match[2]}}}" + (f"^{{({match[3]})}}" if match[3] else "")
+    stem, _, index = name.rpartition("_")
+    if stem in LATEX and re.fullmatch(r"\d+|l|L", index):
+        return f"{LATEX[stem]}^{{({index})}}"
+    if (stem in _GREEK or re.fullmatch("[A-Za-z]", stem)) and re.fullmatch("[A-Za-z0-9]+", index):
+        return f"{_latex_name(stem)}_{{{index if len(index) == 1 else rf'{chr(92)}mathrm{{{index}}}'}}}"
+    return name if re.fullmatch("[A-Za-z]", name) else rf"\textit{{{escape(name)}}}"
+
+
+class _Latex(LatexPrinter):
+    def _print_Symbol(self, e: sp.Symbol, style: str = "plain") -> str:
+        return _latex_name(e.name)
+
+    def parenthesize_super(self, text: str) -> str:
+        return rf"\bigl({text}\bigr)" if "^" in text else text
+
+    def _print_Mul(self, e: sp.Mul) -> str:
+        gathered = _gather_roots(e) if e.is_Mul else e
+        return super()._print_Mul(gathered) if gathered.is_Mul else self._print(gathered)
+
+    def _call(self, name: str, inside: str, exp: str | None = None) -> str:
+        return name + (f"^{{{exp}}}" if exp else "") + rf"\!\left({inside}\right)"
+
+    def _print_Function(self, e: sp.Expr, exp: str | None = None) -> str:
+        name = type(e).__name__
+        if name in ("Phi", "phi"):
+            return self._call(r"\Phi" if name == "Phi" else r"\varphi", self._print(e.args[0]), exp)
+        if name == "Sigmoid":
+            return self._call(r"\operatorname{sig}", self._print(e.args[0]), exp)
+        if isinstance(e, Transform):
+            text = self._call(name.replace("LogDet", r"\Lambda") + "'" * int(e.args[0]), self._print(e.args[1]))
+        elif isinstance(e, Average):
+            text = rf"\left(\int {self._print(e.integrand())}\,d\mu_{{{e.args[3]}}}(z)\right)"
+        elif name == "Root":
+            text = rf"\sqrt{{{self._print(e.args[0])}}}"
+        elif name in ("ReErfc", "ImErfc"):
+            at = self._print(e.args[0] + sp.I * e.args[1])
+            text = self._call(rf"\operatorname{{{name[:2]}}}\operatorname{{erfc}}", at)
+        elif name in ("Ramp", "Softplus"):
+            text = self._print(e.plain())
+        else:
+            return super()._print_Function(e, exp)
+        return rf"\left[{text}\right]^{{{exp}}}" if exp else text
+
+    def _print_Expectation(self, e: sp.Expr) -> str:
+        f, variance = map(self._print, e.args)
+        return rf"\mathbb{{E}}_{{x\sim\mathcal{{N}}(0,\,{variance})}}\!\left[{f}\right]"
+
+    def _print_Correlation(self, e: sp.Expr) -> str:
+        f, r, c, n = e.args
+        slope = {0: "", 1: r"\partial_c\,"}.get(n, rf"\partial_c^{{{n}}}\,")
+        law = rf"\langle x^2\rangle={self._print(r)},\,\langle xx'\rangle={self._print(c)}"
+        return rf"{slope}\mathbb{{E}}_{{{law}}}\prod_{{y=x,x'}}\left[{self._print(f)}\right]_{{{x}=y}}"
+
+    def _print_Mean(self, e: sp.Expr) -> str:
+        return rf"\mathbb{{E}}_\xi\!\left[{self._print(e.args[0])}\right]"
+
+    def _print_Area(self, e: sp.Expr) -> str:
+        return self._print(e.plain())
+
+
+def text(expression: Any) -> str:
+    """A formula for the terminal."""
+    return _Text().doprint(expression)
+
+
+def formula(expression: sp.Basic) -> str:
+    """A formula that plain `sympy.sympify` reads back.
+
+    >>> formula(sp.Symbol("beta") * x / 10)
+    "Symbol('beta')*x/10"
+    """
+    return _Formula().doprint(plain(expression))
+
+
+def latex(expression: Any) -> str:
+    """A formula in the paper's notation, on one line."""
+    return _Latex({"ln_notation": True, "inv_trig_style": "full"}).doprint(expression)

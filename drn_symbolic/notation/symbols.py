@@ -1,0 +1,52 @@
+"""The theory's symbols, and the names that keep users' parameters apart from them."""
+
+import re
+
+import sympy as sp
+
+x, xi, u, lam, m = sp.symbols("x xi u lambda m", real=True)
+r, s, z, alpha, rho, eps_r, T, K, D, m_1 = sp.symbols("r s z alpha rho eps_r T K D m_1", positive=True)
+q, V, w, q_hat, m_hat, V_hat = sp.symbols("q V w q_hat m_hat V_hat", positive=True)
+kappa0, kappa1 = sp.symbols("kappa0 kappa1", real=True)
+kappa_star, E_sigma2, offset, error = sp.symbols("kappa_star E_sigma2 offset error", nonnegative=True)
+c = sp.Symbol("c_l", positive=True)  # not "c", which users write in mp(c)
+
+LATEX = {
+    "eps_r": r"\epsilon_r",
+    "error": r"\epsilon_g",
+    "q_hat": r"\hat q",
+    "m_hat": r"\hat m",
+    "V_hat": r"\hat V",
+    "kappa0": r"\kappa_0",
+    "kappa1": r"\kappa_1",
+    "kappa_star": r"\kappa_*",
+    "E_sigma2": r"\langle\sigma^2\rangle",
+    "offset": r"\Delta_{\mathrm{off}}",
+}
+_INDEXED = "r c s m k h M Q P C R Z W chi delta kappa0 kappa1 kappa_star E_sigma2"
+_PLAIN = "x xi u w r s z q m V K D T A B F G L alpha lambda rho"
+_RESERVED = re.compile(
+    "|".join([*LATEX, *_PLAIN.split(), r"(student|input|taylor)_\w+"])
+    + rf"|({_INDEXED.replace(' ', '|')})_(\d+|l|L)"
+)
+
+
+def indexed(name: str, index: int | str) -> sp.Symbol:
+    """The quantity `name` of one layer."""
+    return sp.Symbol(f"{name}_{index}", real=True)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether the theory has a symbol of this name."""
+    return bool(_RESERVED.fullmatch(name)) and not name.endswith("_")
+
+
+def parameter(name: str, **assumptions: bool) -> sp.Symbol:
+    """A user's parameter. One named like a symbol of the theory gains an underscore."""
+    return sp.Symbol(name + "_" * is_reserved(name.rstrip("_")), real=True, **assumptions)
+
+
+def typed_name(symbol: sp.Symbol) -> str:
+    """The name under which the user knows a parameter."""
+    name: str = symbol.name
+    return name.removesuffix("_") if is_reserved(name.rstrip("_")) else name

@@ -1,0 +1,1 @@
+"""Precision, quadrature, roots and lambdifying. Knows no network."""

@@ -1,0 +1,235 @@
+"""Three arithmetics behind one interface: float64, MPFR, and mpmath where gmpy2 is missing.
+
+Code written against `Arithmetic` runs on single numbers and on numpy arrays of them. Precision belongs to
+the thread, and `mpmath.mp` is never touched.
+"""
+
+import functools
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import mpmath
+import numpy as np
+import sympy as sp
+from mpmath import libmp
+
+HAS_MPFR = libmp.BACKEND == "gmpy"
+if HAS_MPFR:
+    import gmpy2
+
+Number: TypeAlias = Any  # a float, an mpfr or an mpf; or an array of one of them
+Array: TypeAlias = Any
+Functions: TypeAlias = dict[str, Any]
+
+_SHARED = "exp log sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh floor ceil erf erfc gamma"
+_local = threading.local()
+
+
+def _context() -> Any:
+    if not hasattr(_local, "context"):
+        _local.context = mpmath.mp.clone()
+    return _local.context
+
+
+def _complete(f: Functions) -> Functions:
+    """Add the functions that follow from the others."""
+    return {
+        "sec": lambda v: 1 / f["cos"](v),
+        "csc": lambda v: 1 / f["sin"](v),
+        "cot": lambda v: 1 / f["tan"](v),
+        "sech": lambda v: 1 / f["cosh"](v),
+        "csch": lambda v: 1 / f["sinh"](v),
+        "coth": lambda v: 1 / f["tanh"](v),
+        "ceiling": f["ceil"],
+        "Heaviside": lambda v, at_zero: (1 + f["sign"](v)) / 2,
+        "Phi": lambda v: f["erfc"](v / -f["sqrt"](2)) / 2,
+        "phi": lambda v: f["exp"](v * v / -2) / f["sqrt"](2 * f["pi"]()),
+        "Sigmoid": lambda v: 1 / (1 + f["exp"](-v)),
+        "Ramp": lambda v, n: (1 + f["sign"](v)) / 2 * v**n,
+    } | f
+
+
+def _multiple(scalar: Functions, number: Callable[[Any], Number], pi: Callable[[], Number]) -> Functions:
+    """The namespace of a multiple-precision arithmetic, from its functions of single numbers."""
+    scalar["sign"] = lambda v: number(int(v > 0) - int(v < 0)) if v == v else v
+    pairs = ("power", "atan2", "ReErfc", "ImErfc")
+    functions = {name: np.frompyfunc(f, 1 + (name in pairs), 1) for name, f in scalar.items()}
+
+    def extreme(pick: Callable[..., Number]) -> Callable[..., Number]:
+        return lambda *values: number(pick(values) if all(v == v for v in values) else "nan")
+
+    return _complete(
+        functions
+        | {"number": number, "pi": pi, "Max": extreme(max), "Min": extreme(min)}
+        | {"where": lambda condition, yes, no: number(yes() if condition else no())}
+    )
+
+
+def _mpmath_call(name: str) -> Callable[..., Number]:
+    def call(*args: Number) -> Number:
+        context = _context()
+        # mpmath has no overflow, and would compute exp(exp(1e9)) for ever.
+        if name in ("exp", "sinh", "cosh", "sin", "cos", "tan") and context.mag(args[0]) > 4000:
+            return getattr(context, name)(context.inf * context.sign(args[0]))
+        try:
+            value = getattr(context, name)(*args)
+        except (ValueError, ArithmeticError):
+            return context.nan
+        return value if isinstance(value, context.mpf) else context.nan
+
+    return call
+
+
+@functools.cache
+def _mpmath_functions() -> Functions:
+    scalar = {name: _mpmath_call(name) for name in [*_SHARED.split(), "power", "atan2", "erfi"]}
+    scalar["ReErfc"] = lambda a, b: _context().erfc(_context().mpc(a, b)).real
+    scalar["ImErfc"] = lambda a, b: _context().erfc(_context().mpc(a, b)).imag
+    return _multiple(scalar, lambda v: _context().mpf(v), lambda: +_context().pi)
+
+
+def _from_mpmath(value: Any) -> Number:
+    sign, mantissa, exponent, _ = value._mpf_
+    if not mantissa:
+        return gmpy2.mpfr(float(value))
+    scale = gmpy2.mul_2exp if exponent >= 0 else gmpy2.div_2exp
+    return scale(gmpy2.mpfr(-mantissa if sign else mantissa), min(abs(exponent), 2**40))
+
+
+def to_mpmath(value: Number) -> Any:
+    """Any real number as an ordinary, picklable `mpmath.mpf`, with all its bits."""
+    if HAS_MPFR and isinstance(value, gmpy2.mpfr) and gmpy2.is_regular(value):
+        mantissa, exponent = value.as_mantissa_exp()
+        return mpmath.mp.make_mpf(libmp.from_man_exp(mantissa, int(exponent)))
+    return mpmath.mp.make_mpf(value._mpf_ if hasattr(value, "man_exp") else libmp.from_float(float(value)))
+
+
+@functools.cache
+def _mpfr_functions() -> Functions:
+    def borrowed(name: str) -> Callable[..., Number]:
+        def call(*args: Number) -> Number:
+            with precision(gmpy2.get_context().precision + 20, unbounded=True) as ar:
+                value = getattr(ar, name)(*(ar.number(to_mpmath(gmpy2.mpfr(a))) for a in args))
+            return _from_mpmath(value)
+
+        return call
+
+    scalar = {name: getattr(gmpy2, name) for name in [*_SHARED.split(), "atan2"]}
+    scalar["power"] = lambda base, exponent: gmpy2.mpfr(base) ** exponent
+    scalar |= {name: borrowed(name) for name in ("erfi", "ReErfc", "ImErfc")}
+    return _multiple(scalar, gmpy2.mpfr, gmpy2.const_pi)
+
+
+def _special(name: str) -> Callable[..., Number]:
+    def call(*args: Number) -> Number:
+        import scipy.special  # slow to import, and regression needs none of it
+
+        return getattr(scipy.special, name)(*args)
+
+    return call
+
+
+@functools.cache
+def _float_functions() -> Functions:
+    special = {"erf": "erf", "erfc": "erfc", "gamma": "gamma", "erfi": "erfi", "Phi": "ndtr"}
+    names = [name for name in [*_SHARED.split(), "power", "atan2", "sign"] if name not in special]
+    return _complete(
+        {name: getattr(np, name) for name in names}
+        | {name: _special(theirs) for name, theirs in special.items()}
+        | {"number": np.float64, "pi": lambda: np.pi}
+        | {"Max": lambda *v: functools.reduce(np.maximum, v), "Min": lambda *v: functools.reduce(np.minimum, v)}
+        | {"where": lambda condition, yes, no: np.where(condition, yes(), no()) * 1.0}
+    )
+
+
+class Arithmetic:
+    """A number type with its functions: `ar.exp(v)`, `ar.number(1)`, `ar.array(values)`."""
+
+    def __init__(self, kind: str, functions: Functions, bits: int, rounding: str = "nearest") -> None:
+        self.kind, self.functions, self.bits, self.rounding = kind, functions, bits, rounding
+        self.is_float = kind not in ("mpfr", "mpmath")
+
+    def __getattr__(self, name: str) -> Callable[..., Number]:
+        try:
+            return self.functions[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+    def number(self, value: Any) -> Number:
+        """`value` rounded to this arithmetic."""
+        convert = self.functions["number"]
+        if isinstance(value, sp.Rational):
+            if self.is_float:
+                return convert(libmp.to_float(libmp.from_rational(value.p, value.q, 53, "n")))
+            return convert(value.p) / value.q
+        if self.kind == "mpfr" and hasattr(value, "man_exp"):
+            return _from_mpmath(value)
+        if self.kind == "mpmath" and HAS_MPFR and isinstance(value, gmpy2.mpfr):
+            return convert(to_mpmath(value))
+        return convert(value)
+
+    def array(self, values: Any) -> Array:
+        """An array of this arithmetic's numbers."""
+        if self.is_float and isinstance(values, np.ndarray) and values.dtype != object:
+            return values.copy()
+        converted = np.frompyfunc(self.number, 1, 1)(np.asarray(values, dtype=object))
+        return np.asarray(converted, dtype=float if self.is_float else object)
+
+    def full(self, shape: Any, value: Number) -> Array:
+        """An array that repeats one number."""
+        return np.full(shape, self.number(value), dtype=float if self.is_float else object)
+
+    def tiny(self, bits: float) -> Number:
+        """2 to the power −bits."""
+        return self.number(2) ** -int(bits)
+
+    @contextmanager
+    def wider(self, bits: int) -> Iterator["Arithmetic"]:
+        """The same arithmetic with `bits` bits. float64 stays what it is."""
+        if self.is_float:
+            yield self
+        else:
+            with precision(bits, self.rounding, unbounded=self.kind == "mpmath") as ar:
+                yield ar
+
+
+def finite(values: Number) -> Array:
+    """Where `values` is neither infinite nor NaN."""
+    return abs(values) < float("inf")
+
+
+def floats(values: Number) -> Array:
+    """`values` in float64, for decisions that need no more."""
+    return np.asarray(values).astype(float)
+
+
+@contextmanager
+def float64() -> Iterator[Arithmetic]:
+    """numpy's arithmetic. Trouble shows as NaN, which every caller tests for."""
+    with np.errstate(all="ignore"):
+        yield Arithmetic("float", _float_functions(), 53)
+
+
+@contextmanager
+def precision(bits: int, rounding: str = "nearest", unbounded: bool = False) -> Iterator[Arithmetic]:
+    """Work with `bits` bits in this thread. `unbounded` asks for mpmath, whose exponents cannot overflow.
+
+    >>> with precision(100) as ar:
+    ...     str(ar.sqrt(2))[:25]
+    '1.41421356237309504880168'
+    """
+    if HAS_MPFR and not unbounded:
+        mode = {"nearest": gmpy2.RoundToNearest, "down": gmpy2.RoundDown, "up": gmpy2.RoundUp}[rounding]
+        with gmpy2.context(precision=bits, round=mode), np.errstate(all="ignore"):
+            yield Arithmetic("mpfr", _mpfr_functions(), bits, rounding)
+        return
+    context = _context()
+    before = context.prec, context._prec_rounding[1]
+    context.prec, context._prec_rounding[1] = bits, {"nearest": "n", "down": "f", "up": "c"}[rounding]
+    try:
+        with np.errstate(all="ignore"):
+            yield Arithmetic("mpmath", _mpmath_functions(), bits, rounding)
+    finally:
+        context.prec, context._prec_rounding[1] = before

@@ -1,0 +1,130 @@
+"""Digits that two independent evaluations agree on.
+
+The first evaluation rounds every operation down; the second has more bits, so a finer quadrature rule, and
+rounds up. With rounding to nearest, both could absorb the same small term and agree on a wrong number.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from typing import Any, TypeAlias
+
+import mpmath
+import sympy as sp
+from mpmath import libmp
+
+from ..errors import InputError, PrecisionError
+from .arithmetic import Arithmetic, finite, precision, to_mpmath
+from .lambdify import constant
+
+MAX_DIGITS = 1000
+GUARD = 20  # bits between the digits asked and the first evaluation, and between the two evaluations
+
+# A value is a computed number, a sympy number (exact, and the only kind that may be 0 or ∞), or None.
+Values: TypeAlias = Mapping[Any, Any]
+
+
+@dataclass(frozen=True)
+class Real:
+    """A computed number with the estimate of its absolute error."""
+
+    value: Any
+    error: Any
+
+
+def bits_for(digits: int) -> int:
+    """The bits that settle `digits` decimal digits, with three to spare for rounding."""
+    if isinstance(digits, bool) or not isinstance(digits, int) or not 1 <= digits <= MAX_DIGITS:
+        raise InputError(f"--digits must be a whole number from 1 to {MAX_DIGITS}, not {digits}.")
+    return math.ceil((max(digits, 12) + 3) * math.log2(10))
+
+
+def height(expressions: Iterable[sp.Basic]) -> int:
+    """Extra bits for inputs so long that rounding alone could make two of them equal."""
+    numbers = set().union(*(e.atoms(sp.Rational) for e in expressions))
+    return min(4000, max([0, *(max(abs(n.p), n.q).bit_length() - 64 for n in numbers)]))
+
+
+def decimal(value: Any, digits: int) -> str:
+    """An mpmath number rounded to `digits` significant digits, trailing zeros kept.
+
+    >>> decimal(mpmath.mpf(1) / 4, 5), decimal(mpmath.mpf(2) ** -100, 3), decimal(mpmath.mpf(0), 5)
+    ('0.25000', '7.89e-31', '0')
+    """
+    if not value or not mpmath.isfinite(value):
+        return "0" if not value else str(float(value))
+    # Rounding twice sends an exact tie the same way whatever its last bits are.
+    longer = Decimal(libmp.to_str(value._mpf_, digits + 8, strip_zeros=False))
+    rounded = Context(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX).create_decimal(longer)
+    return format(rounded, "f" if -5 <= rounded.adjusted() < digits else "e")
+
+
+def _compare(first: Values, second: Values, bits: int, ar: Arithmetic) -> dict[Any, Real | None] | str:
+    """The agreed values, or what stands in their way."""
+    agreed: dict[Any, Real | None] = {}
+    tolerance, floor = ar.tiny(bits), ar.tiny(ar.bits - 8)
+    for name, fine in second.items():
+        coarse = first[name]
+        if fine is None or isinstance(fine, sp.Basic) or coarse is None or isinstance(coarse, sp.Basic):
+            if type(fine) is not type(coarse) or fine != coarse:
+                return f"{name} differs between two evaluations"
+            agreed[name] = None if fine is None else Real(to_mpmath(constant(fine, ar)), mpmath.mpf(0))
+        elif not (finite(fine) and finite(coarse)):
+            return f"{name} overflows or is undefined"
+        elif not fine or abs(fine - coarse) > tolerance * abs(fine):
+            if abs(fine - coarse) >= abs(fine) / 2:
+                return f"{name} cannot be told from 0, and no rule shows that it is exactly 0"
+            return f"{name} differs between two evaluations"
+        else:
+            agreed[name] = Real(to_mpmath(fine), to_mpmath(abs(fine - coarse) + floor * abs(fine)))
+    return agreed
+
+
+def certify_each(
+    evaluate: Callable[[Arithmetic, int, Sequence[int]], Sequence[Values | None]],
+    count: int,
+    bits: int,
+    extra: int = 0,
+    limit: int = 2500,
+) -> list[dict[Any, Real | None] | PrecisionError]:
+    """Certify `count` problems at once, each to `bits` bits or with the reason why not.
+
+    `evaluate(ar, level, rows)` returns the values of those rows, or None for a row that did not converge.
+    Both evaluations of a pair get the same `level`, the precision of the first. The bits added for
+    cancellation start at `extra` and grow until they pass `limit`.
+    """
+    results: dict[int, Any] = {}
+    rows = list(range(count))
+    limit += extra
+    while rows:
+        level = bits + GUARD + extra
+        with precision(level, "down") as ar:
+            first = evaluate(ar, level, rows)
+        with precision(level + GUARD, "up") as ar:
+            second = evaluate(ar, level, rows)
+            for row, a, b in zip(rows, first, second, strict=True):
+                results[row] = "the solver did not converge" if a is None or b is None else _compare(a, b, bits, ar)
+        rows = [row for row in rows if isinstance(results[row], str)]
+        if extra >= limit:
+            break
+        extra = min(limit, 3 * extra + 64)
+    for row in rows:
+        results[row] = PrecisionError(
+            f"With {int(level * 0.301)} digits of working precision, {results[row]}. "
+            "Try a less extreme input, or write it in a simpler form."
+        )
+    return [results[row] for row in range(count)]
+
+
+def certify(evaluate: Callable[[Arithmetic], Values], bits: int, extra: int = 0, limit: int = 2500) -> Any:
+    """The values of `evaluate` to `bits` bits, as a dictionary of `Real`; or a PrecisionError is raised.
+
+    >>> result = certify(lambda ar: {"gap": ar.exp(ar.tiny(300)) - 1}, bits_for(20))
+    >>> decimal(result["gap"].value, 20)
+    '4.9090934652977265531e-91'
+    """
+    (result,) = certify_each(lambda ar, level, rows: [evaluate(ar)], 1, bits, extra, limit)
+    if isinstance(result, PrecisionError):
+        raise result
+    return result

@@ -1,0 +1,68 @@
+"""Formulas that hold integrals, as functions. Integrals over the same measure share one pass."""
+
+import functools
+from collections.abc import Sequence
+
+import sympy as sp
+
+from ..notation.functions import Area, Bound, Correlation, Expectation
+from ..notation.symbols import x
+from .arithmetic import Arithmetic, Number, finite
+from .correlation import correlation
+from .lambdify import compiled
+from .landmarks import Mark, landmarks
+from .quadrature import between, gaussian, integrate
+
+
+def _outermost(e: sp.Basic) -> list[Bound]:
+    return [e] if isinstance(e, Bound) else [node for arg in e.args for node in _outermost(arg)]
+
+
+def _measure(node: Bound) -> tuple[sp.Basic, ...]:
+    return node.args[:3] if isinstance(node, Correlation) else node.args[1:]
+
+
+class Formulas:
+    """Several formulas as one function of `arguments`."""
+
+    def __init__(self, arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> None:
+        self._arguments = arguments
+        self._passes: dict[tuple[type, tuple[sp.Basic, ...]], list[Bound]] = {}
+        for node in dict.fromkeys(node for e in expressions for node in _outermost(e)):
+            self._passes.setdefault((type(node), _measure(node)), []).append(node)
+        nodes = [node for group in self._passes.values() for node in group]
+        names = {node: sp.Symbol(f"_integral{i}") for i, node in enumerate(nodes)}
+        self._outer = compiled((*arguments, *names.values()), tuple(e.xreplace(names) for e in expressions))
+
+    def __call__(self, ar: Arithmetic, *values: Number) -> list[Number]:
+        integrals = [value for nodes in self._passes.values() for value in self._pass(nodes, values, ar)]
+        return self._outer(ar, *values, *integrals)
+
+    def _pass(self, nodes: Sequence[Bound], values: tuple[Number, ...], ar: Arithmetic) -> list[Number]:
+        first = nodes[0]
+        integrands = tuple(dict.fromkeys(node.args[0] for node in nodes))
+        function = compiled((x, *self._arguments), integrands)
+        limits = formulas(self._arguments, first.args[1:3])(ar, *values)
+        if not all(map(finite, values)) or not (isinstance(first, Area) or limits[0] > 0):
+            return [ar.number("nan")] * len(nodes)
+        scale = ar.number(1) if isinstance(first, Area) else ar.sqrt(limits[0])
+
+        def f(ar: Arithmetic, at: Number) -> list[Number]:
+            return function(ar, at, *values)
+
+        def marks(ar: Arithmetic) -> list[Mark]:
+            return landmarks(integrands, self._arguments).find(scale, values, ar)
+
+        if isinstance(first, Expectation):
+            return gaussian(f, marks, ar.number(0), limits[0], ar)
+        if isinstance(first, Correlation):
+            orders = [int(node.args[3]) for node in nodes]
+            return correlation(lambda ar, at: f(ar, at)[0], marks, limits[0], limits[1], orders, ar)
+        ends = formulas(self._arguments, first.args[1:])
+        return integrate(f, lambda ar: between(marks(ar), *ends(ar, *values), ar=ar), scale, ar)  # type: ignore[misc]
+
+
+@functools.lru_cache(maxsize=1024)
+def formulas(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> Formulas:
+    """`Formulas`, remembered."""
+    return Formulas(arguments, expressions)

@@ -1,0 +1,125 @@
+"""sympy expressions as functions that run in any `Arithmetic`."""
+
+import functools
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy as sp
+from sympy.printing.pycode import PythonCodePrinter
+
+from ..errors import InputError
+from .arithmetic import Arithmetic, Number, float64
+
+with float64() as _ar:
+    KNOWN = frozenset(_ar.functions) | {"ReErfc", "ImErfc", "Abs", "Piecewise"}
+
+
+class _Printer(PythonCodePrinter):
+    """Prints no Python float, and no function that would silently work in 17 digits."""
+
+    def _print(self, e: Any, **kwargs: Any) -> str:
+        name = type(e).__name__
+        if isinstance(e, sp.Function | sp.Max | sp.Min) and name not in ("Piecewise", "Abs"):
+            if name not in KNOWN:
+                raise InputError(f"There is no high-precision rule for the function {name}; write it out.")
+            return f"{name}({', '.join(map(self._print, e.args))})"
+        if name == "Constant":
+            return self._print(e.value)
+        return super()._print(e, **kwargs)
+
+    def _print_Integer(self, e: sp.Integer) -> str:
+        return str(e.p) if abs(e.p) < 2**53 else f"number({hex(e.p)})"
+
+    def _print_Rational(self, e: sp.Rational) -> str:
+        return f"(number({hex(e.p)})/{hex(e.q)})"
+
+    _print_Half = _print_Rational
+
+    def _print_Pi(self, e: sp.Expr) -> str:
+        return "pi()"
+
+    def _print_Exp1(self, e: sp.Expr) -> str:
+        return "exp(1)"
+
+    def _print_Infinity(self, e: sp.Expr) -> str:
+        return "number('inf')"
+
+    def _print_NegativeInfinity(self, e: sp.Expr) -> str:
+        return "number('-inf')"
+
+    def _print_NaN(self, e: sp.Expr) -> str:
+        return "number('nan')"
+
+    _print_ComplexInfinity = _print_ImaginaryUnit = _print_NaN
+
+    def _print_Pow(self, e: sp.Pow, rational: bool = False) -> str:
+        base = self._print(e.base)
+        if e.exp.is_Integer:
+            return f"({base})**({e.exp})"
+        if e.exp.is_Rational and e.exp.q == 2:
+            return f"sqrt({base})" if e.exp.p == 1 else f"sqrt({base})**({e.exp.p})"
+        return f"power({base}, {self._print(e.exp)})"
+
+    def _print_Piecewise(self, e: sp.Piecewise) -> str:
+        code = "number('nan')"
+        for value, condition in reversed(e.args):
+            code = f"where({self._print(condition)}, lambda: {self._print(value)}, lambda: {code})"
+        return code
+
+    def _print_And(self, e: sp.And) -> str:
+        return "(" + " & ".join(f"({self._print(a)})" for a in e.args) + ")"
+
+    def _print_Or(self, e: sp.Or) -> str:
+        return "(" + " | ".join(f"({self._print(a)})" for a in e.args) + ")"
+
+    def _print_Not(self, e: sp.Not) -> str:
+        return f"(({self._print(e.args[0])}) ^ True)"
+
+    def _print_ITE(self, e: sp.Basic) -> str:
+        return self._print(e.to_nnf(simplify=False))
+
+
+class Compiled:
+    """Several expressions as one function of `arguments`, with their common parts computed once.
+
+    >>> from drn_symbolic.numerics.arithmetic import precision
+    >>> t = sp.Symbol("t")
+    >>> with precision(100) as ar:
+    ...     str(Compiled([t], [t / 3])(ar, ar.number(1))[0])[:27]
+    '0.3333333333333333333333333'
+    """
+
+    def __init__(self, arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> None:
+        # A bare integer would stay a Python int, and 1/int is a float.
+        wrapped = [sp.Function("number")(e) if e.is_Integer else e for e in map(sp.sympify, expressions)]
+        self.size = len(wrapped)
+        self._code = sp.lambdify(
+            list(arguments),
+            wrapped,
+            modules=[{}],
+            printer=_Printer({"order": "none"}),
+            cse=functools.partial(sp.cse, order="none"),
+            docstring_limit=0,
+            use_imps=False,
+        ).__code__
+        self._bound: dict[str, Callable[..., list[Number]]] = {}
+
+    def __call__(self, ar: Arithmetic, *values: Number) -> list[Number]:
+        if ar.kind not in self._bound:
+            self._bound[ar.kind] = types.FunctionType(self._code, dict(ar.functions))
+        try:
+            return self._bound[ar.kind](*values)
+        except (ZeroDivisionError, OverflowError):
+            return [ar.number("nan")] * self.size
+
+
+@functools.lru_cache(maxsize=2048)
+def compiled(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> Compiled:
+    """`Compiled`, remembered."""
+    return Compiled(arguments, expressions)
+
+
+def constant(expression: sp.Expr, ar: Arithmetic) -> Number:
+    """The value of an expression with no symbols and no integrals."""
+    return ar.number(expression) if expression.is_Rational else compiled((), (expression,))(ar)[0]

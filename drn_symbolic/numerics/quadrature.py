@@ -1,0 +1,187 @@
+"""Integrals of arbitrary functions to the working precision, or an error. Never a quiet guess."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import PrecisionError
+from .arithmetic import Arithmetic, Array, Number, finite, precision
+from .landmarks import Mark
+from .pieces import Line, Piece, Ray, Segment
+
+Integrand = Callable[[Arithmetic, Number], Sequence[Number]]
+Cutter = Callable[[Arithmetic], list[Piece]]
+
+REACH = 1000  # a tail is searched for mass out to this many scales
+MAX_NODES = 150_000
+
+
+class _Noisy(Exception):
+    """The integrand needs more bits than the result."""
+
+
+def cut(marks: list[Mark], centre: Number, scale: Number, ar: Arithmetic) -> list[Piece]:
+    """The whole line in pieces, for a weight of this centre and scale."""
+    near = [mark.width for mark in marks if mark.width and mark.width * 4 >= abs(mark.at - centre)]
+    width = min([2 * scale, *(3 * w / 2 for w in near)])
+    breaks = [mark.at for mark in marks if not mark.width or mark.width * 4 < abs(mark.at - centre)]
+    if not breaks:
+        return [Line(centre, width)]
+    points = distinct([centre, *breaks], ar)
+    left, right = (min(width, scale**2 / (scale + abs(end - centre))) for end in (points[0], points[-1]))
+    return [Ray(points[0], -left), *itertools.starmap(Segment, itertools.pairwise(points)), Ray(points[-1], right)]
+
+
+def distinct(points: list[Number], ar: Arithmetic) -> list[Number]:
+    """The points in order, without those that differ by rounding only."""
+    points = sorted(points)
+    close = ar.tiny(ar.bits - 8)
+    return points[:1] + [b for a, b in itertools.pairwise(points) if b - a > close * abs(b)]
+
+
+@dataclass
+class _Span:
+    """The part of one piece that holds mass: `count` steps from t = `start`."""
+
+    piece: Piece
+    start: Number
+    step: Number
+    count: int
+    total: Array
+    change: Array
+
+
+def _terms(f: Integrand, piece: Piece, t: Number, ar: Arithmetic) -> Array:
+    at, slope = piece.node(t, ar)
+    return np.array(f(ar, at), dtype=object) * slope
+
+
+def _walk(f: Integrand, piece: Piece, step: Number, way: int, scale: Number, bits: int, ar: Arithmetic) -> list[Array]:
+    """Coarse terms from t = 0 outwards, until nothing further can matter."""
+    terms: list[Array] = []
+    small, peak, faded = ar.tiny(bits + 8), ar.tiny(2**29), False  # below this peak, numbers underflow
+    for k in range(way < 0, 40 * bits if piece.is_open(way) else 64):
+        at, slope = piece.node(step * k * way, ar)
+        term = np.array(f(ar, at), dtype=object) * slope
+        if not finite(term).all():
+            if faded and piece.is_open(way):
+                return terms  # an overflow far out, where the integrand had long vanished
+            raise _Noisy
+        terms.append(term)
+        peak = np.maximum(peak, abs(term))
+        faded = bool((abs(term) <= peak * small).all())
+        if faded and (abs(at - piece.centre) > REACH * scale if piece.is_open(way) else slope < small * scale):
+            return terms
+    raise PrecisionError("An integral diverges, or converges too slowly to compute. Check its tails and poles.")
+
+
+def _survey(f: Integrand, pieces: list[Piece], scale: Number, bits: int, ar: Arithmetic) -> tuple[list[_Span], Array]:
+    """A coarse pass: where the mass is, how much, and whether rounding noise lies below the tolerance."""
+    step = ar.number(2 ** (-2 - (math.log2(bits) + bits / 40 * 0.382) % 1))  # no two precisions share nodes
+    walks = []
+    for piece in pieces:
+        left = _walk(f, piece, step, -1, scale, bits, ar)[::-1]
+        walks.append((-len(left), np.array(left + _walk(f, piece, step, 1, scale, bits, ar))))
+    mass = sum(abs(terms).sum(axis=0) for _, terms in walks)
+    spans = []
+    for piece, (first, terms) in zip(pieces, walks, strict=True):
+        sizes = abs(terms)
+        matters = (sizes > mass * ar.tiny(bits + 16)).any(axis=1)
+        # A small summit far out may be the flank of a large one.
+        matters[1:-1] |= ((sizes[1:-1] > sizes[:-2]) & (sizes[1:-1] > sizes[2:])).any(axis=1) & piece.is_open(1)
+        if not matters.any():
+            continue
+        low, high = np.flatnonzero(matters)[[0, -1]].tolist()
+        low, high = max(low - 1, 0), min(high + 1, len(terms) - 1)
+        with precision(ar.bits + 16, "down" if ar.rounding == "up" else "up") as other:
+            for k in {*range(low, high, 3), high}:
+                noise = abs(_terms(f, piece, step * (first + k), other) - terms[k])
+                if not (noise <= mass * ar.tiny(bits + 4)).all():
+                    raise _Noisy
+        total = terms[low : high + 1].sum(axis=0) * step
+        spans.append(_Span(piece, step * (first + low), step, high - low, total, mass))
+    return spans, mass * step
+
+
+def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithmetic) -> None:
+    """Halve each step until the sum stops changing."""
+    nodes = 0
+    for level in itertools.count():
+        mass = mass if level < 2 else np.maximum(mass / 2, sum(abs(span.total) for span in spans))
+        rough = [span for span in spans if level < 2 or not (span.change <= mass * ar.tiny(bits)).all()]
+        if not rough:
+            return
+        nodes += sum(span.count for span in rough)
+        if nodes > MAX_NODES + 100 * bits:
+            raise PrecisionError(
+                "Quadrature did not converge: the integrand oscillates too fast or has too many kinks "
+                "at this variance. Try a smaller variance or fewer digits."
+            )
+        for span in rough:
+            span.step /= 2
+            new = sum(_terms(f, span.piece, span.start + (2 * k + 1) * span.step, ar) for k in range(span.count))
+            total = span.total / 2 + new * span.step
+            if not finite(total).all():
+                raise _Noisy
+            span.change, span.total, span.count = abs(total - span.total), total, 2 * span.count
+
+
+def _converge(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[list[_Span], Array, int]:
+    """The converged spans, the integrals, and the bits that the integrand needed."""
+    for factor in (1, 2, 4, 8, 16):
+        with ar.wider(factor * ar.bits + 32) as wide:
+            try:
+                spans, mass = _survey(f, cutter(wide), scale, ar.bits, wide)
+                _refine(f, spans, mass, ar.bits, wide)
+            except _Noisy:
+                continue
+            return spans, sum((span.total for span in spans), 0 * mass), wide.bits
+    raise PrecisionError("An integrand overflows, or loses all its digits to cancellation. Write it in another form.")
+
+
+def integrate(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> list[Number]:
+    """The integrals of the components of f, each with an error below 2^−bits of the integral of its modulus.
+
+    `cutter` gives the pieces of the range, at whatever precision the integrand turns out to need.
+    """
+    return [ar.number(value) for value in _converge(f, cutter, scale, ar)[1]]
+
+
+def rule(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[Array, Array]:
+    """Nodes that integrate f, and the first component of f times each node's weight."""
+    spans, _, bits = _converge(f, cutter, scale, ar)
+    with ar.wider(bits) as wide:
+        grid = [(span, span.start + k * span.step) for span in spans for k in range(span.count + 1)]
+        nodes = [span.piece.node(t, wide)[0] for span, t in grid]
+        weights = [_terms(f, span.piece, t, wide)[0] * span.step for span, t in grid]
+    return ar.array(nodes), ar.array(weights)
+
+
+def gaussian(
+    f: Integrand, marks: Callable[[Arithmetic], list[Mark]], mean: Number, variance: Number, ar: Arithmetic
+) -> list[Number]:
+    """E f(x) for x ~ N(mean, variance).
+
+    >>> with precision(100) as ar:
+    ...     str(gaussian(lambda ar, x: [ar.cos(x)], lambda ar: [], ar.number(0), ar.number(2), ar)[0])[:22]
+    '0.36787944117144232159'
+    """
+    scale = ar.sqrt(variance)
+
+    def weighted(ar: Arithmetic, at: Number) -> list[Number]:
+        weight = ar.exp((at - mean) ** 2 / variance / -2)
+        return [value * weight for value in f(ar, at)]
+
+    norm = ar.sqrt(2 * ar.pi() * variance)
+    return [value / norm for value in integrate(weighted, lambda ar: cut(marks(ar), mean, scale, ar), scale, ar)]
+
+
+def between(marks: list[Mark], low: Number, high: Number, ar: Arithmetic) -> list[Piece]:
+    """The range from `low` to `high`, which may be infinite, in pieces."""
+    inside = [mark.at for mark in marks if low < mark.at < high]
+    points = distinct([low, *inside, *([high] if finite(high) else [])], ar)
+    pieces: list[Piece] = list(itertools.starmap(Segment, itertools.pairwise(points)))
+    return pieces if finite(high) else [*pieces, Ray(points[-1], max(abs(points[-1]), ar.number(1)))]

@@ -1,0 +1,144 @@
+"""Newton's method on many small systems at once, in any arithmetic. A row that fails comes back as NaN.
+
+The unknowns are logarithms of positive quantities, so a step of 1 is large and errors are relative.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .arithmetic import Arithmetic, Array, finite, floats
+
+System = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
+
+
+class Root(NamedTuple):
+    """Solutions, one to a row, and the inverse Jacobians there. A start for the next precision."""
+
+    at: Array
+    inverse: Array
+
+    @property
+    def found(self) -> Array:
+        return finite(self.at).all(axis=1)
+
+    def take(self, rows: Array) -> "Root":
+        return Root(self.at[rows], self.inverse[rows])
+
+    def put(self, rows: Array, other: "Root") -> None:
+        self.at[rows], self.inverse[rows] = other.at, other.inverse
+
+
+def start(at: Array, ar: Arithmetic) -> Root:
+    """A first guess, with no Jacobian yet."""
+    return Root(at, np.full((*at.shape, at.shape[1]), ar.number("nan"), dtype=at.dtype))
+
+
+def invert(matrices: Array, ar: Arithmetic) -> Array:
+    """The inverses of a stack of matrices, by Gauss–Jordan elimination; NaN for a singular one."""
+    count, n, _ = matrices.shape
+    work = np.concatenate([matrices, np.broadcast_to(np.eye(n, dtype=int), matrices.shape)], axis=2)
+    rows = np.arange(count)
+    for j in range(n):
+        best = j + np.argmax(abs(work[:, j:, j]), axis=1)
+        pivot = work[rows, best]
+        work[rows, best] = work[:, j]
+        pivot = pivot / np.where(pivot[:, j] == 0, ar.number("nan"), pivot[:, j])[:, None]
+        work = work - work[:, :, j, None] * pivot[:, None, :]
+        work[:, j] = pivot
+    return work[:, :, n:]
+
+
+def times(matrices: Array, vectors: Array) -> Array:
+    """Each matrix applied to its vector."""
+    return (matrices * vectors[:, None, :]).sum(axis=2)
+
+
+def _bits(steps: Array, ar: Arithmetic) -> Array:
+    """−log₂ of the largest component of each step."""
+    sizes = floats(ar.log(abs(steps).sum(axis=1))) / -np.log(2)
+    return np.minimum(sizes, 4.0 * ar.bits)
+
+
+def _differences(f: System, at: Array, residual: Array, rows: Array, ar: Arithmetic) -> Array:
+    h, n = ar.tiny(ar.bits * 0.45), at.shape[1]
+    moved = np.concatenate([at + np.eye(n, dtype=int)[j].astype(at.dtype) * h for j in range(n)])
+    return (f(moved, np.tile(rows, n)).reshape(n, len(rows), n) - residual).transpose(1, 2, 0) / h
+
+
+def newton(
+    f: System, guess: Root, ar: Arithmetic, jacobian: System | None = None, goal: float = 0, steps: int = 150
+) -> Root:
+    """Solve f = 0 from `guess`, until the next step would change only the last few bits (or bit `goal`).
+
+    A step is kept if it shortens the next one, and the trust radius doubles; else the radius shrinks.
+    A Jacobian is reused while that is cheaper than a new one. A row whose steps stall in rounding noise
+    is returned as it is: the comparison of two precisions decides what it is worth.
+    """
+    at, inverse = guess.at.copy(), guess.inverse.copy()
+    count, n = at.shape
+    goal = goal or (42 if ar.is_float else ar.bits - 26)
+    solved = np.zeros(count, bool)
+    rows = np.flatnonzero(guess.found)
+    if not rows.size:
+        return guess
+    residual = at.copy()
+    residual[rows] = f(at[rows], rows)
+    renew, fresh = ~finite(inverse).all(axis=(1, 2)), np.zeros(count, bool)
+    radius = np.full(count, 2.0)
+    for _ in range(steps):
+        if (stale := rows[renew[rows]]).size:
+            slopes = jacobian(at[stale], stale) if jacobian else _differences(f, at[stale], residual[stale], stale, ar)
+            inverse[stale], fresh[stale], renew[stale] = invert(slopes, ar), True, False
+        step = times(inverse[rows], residual[rows])
+        size = _bits(step, ar)
+        done = size >= goal
+        at[rows[done]] -= step[done]
+        solved[rows[done]] = True
+        going = ~done & np.isfinite(size) & (radius[rows] > 1e-9)
+        rows, step, size = rows[going], step[going], size[going]
+        if not rows.size:
+            break
+        damping = np.minimum(1.0, radius[rows] * 2.0 ** np.clip(size, -1000, 100))
+        trial = at[rows] - step * damping[:, None]
+        outcome = f(trial, rows)
+        correction = times(inverse[rows], outcome)
+        after = _bits(correction, ar)
+        better, gain = after > size, after - size
+        kept = rows[better]
+        at[kept], residual[kept] = trial[better], outcome[better]
+        converged = better & (size > 10) & (after + np.minimum(gain, size) - 4 >= goal + 16)
+        at[rows[converged]] -= correction[converged]
+        stalled = ~(gain > 1) & fresh[rows] & (size >= min(goal, ar.bits * 0.4))
+        solved[rows[converged | stalled]] = True
+        slow = (size < 10) | (goal - after > (n + 1) * gain)
+        renew[rows] = np.where(better, slow, ~fresh[rows])
+        shrunk = np.where(fresh[rows], damping * 2.0 ** np.minimum(-size, 1000) / 4, radius[rows])
+        radius[rows] = np.where(better, np.minimum(2 * radius[rows], 200), shrunk)
+        fresh[kept] = False
+        rows = rows[~(converged | stalled)]
+        if not rows.size:
+            break
+    at[~solved] = ar.number("nan")
+    return Root(at, inverse)
+
+
+def follow(solve: Callable[[Array, Root, Array], Root], first: Root, ar: Arithmetic) -> Root:
+    """Carry solutions from an easy problem at τ = 0 to the wanted one at τ = 1.
+
+    `solve(τ, guess, rows)` solves those rows, each at its own τ. The step in τ adapts row by row.
+    """
+    count = len(first.at)
+    root = solve(np.zeros(count), first, np.arange(count))
+    tau, step, slope = np.zeros(count), np.full(count, 1 / 16), 0 * root.at
+    while (rows := np.flatnonzero(root.found & (tau < 1))).size:
+        move = np.minimum(step[rows], 1 - tau[rows])
+        trial = solve(tau[rows] + move, start(root.at[rows] + slope[rows] * move[:, None], ar), rows)
+        good = trial.found
+        slope[rows[good]] = (trial.at[good] - root.at[rows[good]]) / move[good, None]
+        root.put(rows[good], trial.take(good))
+        tau[rows[good]] += move[good]
+        step[rows] *= np.where(good, 2, 1 / 4)
+        root.at[step < 2.0**-13] = ar.number("nan")
+    return root

@@ -1,0 +1,196 @@
+"""Named quantities, each defined from earlier ones. Naming keeps a deep network's formulas short."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from ..errors import InputError, PrecisionError
+from ..notation.functions import Bound, is_closed
+from ..notation.symbols import typed_name
+from .arithmetic import Arithmetic, Number, precision
+from .certify import GUARD, Real, certify, height
+from .formulas import formulas
+
+SHORT = 12  # operations in an exact value that is written out in place of its name
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Definitions that share their arguments. A template is compiled once, however many layers use it."""
+
+    names: tuple[sp.Symbol, ...]
+    templates: tuple[sp.Expr, ...]
+    arguments: tuple[tuple[sp.Symbol, sp.Expr], ...]
+    complaint: str = ""  # if set, the templates must be positive
+
+    def formulas(self) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
+        for name, template in zip(self.names, self.templates, strict=False):
+            yield name, _specialised(template, self.arguments)
+
+
+@functools.lru_cache(maxsize=4096)
+def _specialised(template: sp.Expr, arguments: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> sp.Expr:
+    value = template.xreplace(dict(arguments))
+    if value.is_number and is_closed(value) and sp.count_ops(value) < 60:
+        return min(value, sp.expand(value), key=sp.count_ops)
+    return value
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_short(value: sp.Expr) -> bool:
+    return is_closed(value) and sp.count_ops(value) <= SHORT and not height([value])
+
+
+class Scope:
+    """An ordered list of definitions, with their values to any precision."""
+
+    def __init__(self) -> None:
+        self._groups: list[_Group] = []
+        self._named: set[sp.Symbol] = set()
+        self._evaluated: dict[tuple[int, str], tuple[int, dict[sp.Symbol, Number]]] = {}
+        self._certified: dict[tuple[tuple[sp.Expr, ...], int], list[Real]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_evaluated": {}, "_certified": {}}
+
+    def copy(self) -> "Scope":
+        """A scope that starts with these definitions."""
+        other = Scope()
+        other._groups, other._named = list(self._groups), set(self._named)
+        return other
+
+    def define_all(
+        self, templates: Mapping[sp.Symbol, sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr] | None = None
+    ) -> list[sp.Expr]:
+        """Define each name as its template at `arguments`. Returns the name, or its exact value if that is short."""
+        pairs = self._pairs(templates.values(), arguments)
+        group = _Group(tuple(templates), tuple(map(sp.sympify, templates.values())), pairs)
+        self._groups.append(group)
+        self._named.update(templates)
+        results = []
+        for name, template in zip(group.names, group.templates, strict=True):
+            used = tuple(pair for pair in pairs if pair[0] in template.free_symbols)
+            opaque = [value for _, value in used if value.free_symbols & self._named]
+            if not opaque or any(value == 0 for _, value in used):
+                value = _specialised(template, used)
+                name = value if _is_short(value) and not value.free_symbols & self._named else name
+            results.append(name)
+        return results
+
+    def define(self, name: sp.Symbol, template: sp.Expr, arguments: Mapping[sp.Symbol, sp.Expr] | None = None) -> sp.Expr:
+        """`define_all` for one name."""
+        return self.define_all({name: template}, arguments)[0]
+
+    def require(self, positive: Sequence[sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr], complaint: str) -> None:
+        """Refuse to evaluate, with `complaint`, unless these templates are positive at `arguments`."""
+        if positive:
+            pairs = self._pairs(positive, arguments)
+            if any(_specialised(template, pairs).is_positive is False for template in positive):
+                raise InputError(complaint)
+            self._groups.append(_Group((), tuple(positive), pairs, complaint))
+
+    def _pairs(
+        self, templates: Iterable[sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr] | None
+    ) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
+        free = set().union(*(sp.sympify(template).free_symbols for template in templates))
+        return tuple((s, sp.sympify((arguments or {}).get(s, s))) for s in sorted(free, key=lambda s: s.name))
+
+    def definitions(self) -> dict[sp.Symbol, sp.Expr]:
+        """Every name with its formula, in order."""
+        return dict(pair for group in self._groups for pair in group.formulas())
+
+    def inline(self, expression: sp.Expr) -> sp.Expr | None:
+        """`expression` with every name written out, or None if that would be unreasonably long."""
+        for group in reversed(self._groups):
+            if expression.free_symbols & set(group.names):
+                expression = expression.xreplace(dict(group.formulas()))
+                if sum(1 for _ in sp.preorder_traversal(expression)) > 20_000:
+                    return None
+        return expression
+
+    def parameters(self, expressions: Iterable[sp.Expr]) -> set[sp.Symbol]:
+        """The users' symbols that `expressions` depend on."""
+        needed = set().union(*(e.free_symbols for e in expressions))
+        for group in reversed(self._groups):
+            if needed & set(group.names):
+                used = [t for name, t in zip(group.names, group.templates, strict=True) if name in needed]
+                free = set().union(*(t.free_symbols for t in used))
+                needed.update(*(value.free_symbols for key, value in group.arguments if key in free))
+        return needed - self._named
+
+    def require_values(self, expressions: Iterable[sp.Expr]) -> None:
+        """Refuse expressions that depend on a free symbol."""
+        if free := sorted(map(typed_name, self.parameters(expressions))):
+            raise InputError(f"There is no value for {', '.join(free)}: give --param {free[0]}=VALUE.")
+
+    def _at(self, expression: sp.Expr, values: dict[sp.Symbol, Number], ar: Arithmetic) -> Number:
+        if expression.is_Rational:
+            return ar.number(expression)
+        if expression.is_Symbol:
+            return values.get(expression, ar.number("nan"))
+        free = tuple(sorted(expression.free_symbols, key=lambda s: s.name))
+        return formulas(free, (expression,))(ar, *(self._at(s, values, ar) for s in free))[0]
+
+    def _evaluate(self, ar: Arithmetic) -> dict[sp.Symbol, Number]:
+        done, values = self._evaluated.get((ar.bits, ar.rounding), (0, {}))
+        for group in self._groups[done:]:
+            arguments = [self._at(value, values, ar) for _, value in group.arguments]
+            results = formulas(tuple(key for key, _ in group.arguments), group.templates)(ar, *arguments)
+            if group.complaint and any(value <= 0 for value in results):
+                raise InputError(group.complaint)
+            values.update(zip(group.names, results, strict=False))
+        self._evaluated[ar.bits, ar.rounding] = len(self._groups), values
+        return values
+
+    def values(self, expressions: Sequence[sp.Expr], bits: int) -> list[Real]:
+        """The values of `expressions`, each right to `bits` bits."""
+        key = tuple(expressions), bits
+        if key not in self._certified:
+            self.require_values(expressions)
+
+            def evaluate(ar: Arithmetic) -> dict[sp.Expr, Number]:
+                values = self._evaluate(ar)
+                return {e: e if e.is_Number else self._at(e, values, ar) for e in expressions}
+
+            inputs = {*expressions, *(t for g in self._groups for t in (*g.templates, *dict(g.arguments).values()))}
+            limit = 2500 if any(e.has(Bound) for e in inputs) else 40_000
+            result = certify(evaluate, bits, height(inputs), limit)
+            self._certified[key] = [result[e] for e in expressions]
+        return self._certified[key]
+
+    def known(self, expressions: Sequence[sp.Expr], bits: int) -> list[Real | None]:
+        """`values`, with None for each expression that depends on a free symbol."""
+        has_free = bool(self.parameters(expressions))
+        closed = [e for e in expressions if not (has_free and self.parameters([e]))]
+        values = dict(zip(closed, self.values(closed, bits), strict=True))
+        return [values.get(e) for e in expressions]
+
+    def is_zero(self, expression: sp.Expr) -> bool:
+        """Whether `expression` is proved to vanish. The proof is tried only where the numbers suggest it."""
+        if expression.is_Rational or self.parameters([expression]):
+            return bool(expression == 0)
+        estimates = []
+        for bits, rounding in ((80, "down"), (80 + GUARD, "up")):
+            with precision(bits, rounding) as ar:
+                estimates.append(self._at(expression, self._evaluate(ar), ar))
+        if abs(estimates[0] - estimates[1]) < abs(estimates[1]) / 1000:
+            return False
+        written = self.inline(expression)
+        if written is None:
+            return False
+        hidden = {node: sp.Dummy() for node in written.atoms(Bound)}
+        return bool(sp.expand(sp.numer(sp.together(written.xreplace(hidden)))) == 0)
+
+    def sign(self, expression: sp.Expr) -> int:
+        """−1, 0 or 1. Zero is proved, never judged by a threshold."""
+        if expression.is_Number:
+            return int(sp.sign(expression))
+        if self.is_zero(expression):
+            return 0
+        try:
+            return 1 if self.values([expression], 40)[0].value > 0 else -1
+        except PrecisionError as failure:
+            raise PrecisionError(f"The sign of {expression} could not be decided. {failure}") from None

@@ -1,0 +1,1 @@
+"""Text to sympy expressions, numbers, grids and tables, with their limits."""

@@ -1,0 +1,89 @@
+"""The usual functions, under the names that sympy, numpy and PyTorch give them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import sympy as sp
+
+from ..errors import InputError
+from .limits import EXPONENT, power
+
+Vocabulary: TypeAlias = Mapping[str, Callable[..., sp.Expr]]
+
+
+def key(name: str) -> str:
+    """What `LeakyReLU` and `leaky_relu` have in common."""
+    return name.lower().replace("_", "")
+
+
+def as_condition(value: Any) -> Any:
+    """`value`, if it is true or false at each x."""
+    if isinstance(value, sp.Expr | tuple):
+        raise InputError(f"Expected a condition such as x > 0, not {value}.")
+    return value
+
+
+def as_value(value: Any) -> sp.Expr:
+    """A formula; a condition counts as 1 where it holds and 0 elsewhere."""
+    if isinstance(value, tuple):
+        raise InputError("A comma inside brackets makes a pair, which only Piecewise takes. Decimals need a point.")
+    return value if isinstance(value, sp.Expr) else sp.Piecewise((1, value), (0, True))
+
+
+def _piecewise(*pairs: Any) -> sp.Expr:
+    if not pairs or not all(isinstance(pair, tuple) and len(pair) == 2 for pair in pairs):
+        raise InputError("Piecewise takes pairs: Piecewise((x, x > 0), (0, True)).")
+    return sp.Piecewise(*((as_value(value), as_condition(condition)) for value, condition in pairs))
+
+
+def _clip(value: sp.Expr, min: sp.Expr = -sp.oo, max: sp.Expr = sp.oo) -> sp.Expr:
+    return sp.Min(sp.Max(value, min), max)
+
+
+def _gamma(value: sp.Expr) -> sp.Expr:
+    if value.is_number and abs(value) > EXPONENT:
+        raise InputError(f"The argument of gamma passes the limit of {EXPONENT}.")
+    return sp.gamma(value)
+
+
+def _unary(function: Callable[[sp.Expr], sp.Expr]) -> Callable[[sp.Expr], sp.Expr]:
+    return lambda value: function(value)  # hides sympy's further arguments
+
+
+_OWN = "sqrt sin cos tan cot sec csc sinh cosh tanh coth sech csch erf erfc erfi sign floor ceiling Abs"
+_INVERSES = "sin cos tan sinh cosh tanh"
+
+# These take conditions; the rest take values only.
+LOGICAL: Vocabulary = {
+    "piecewise": _piecewise,
+    "where": lambda condition, yes, no: _piecewise((yes, condition), (no, sp.true)),
+    "and": lambda *conditions: sp.And(*map(as_condition, conditions)),
+    "or": lambda *conditions: sp.Or(*map(as_condition, conditions)),
+    "not": lambda condition: sp.Not(as_condition(condition)),
+    "eq": lambda a, b: sp.Eq(as_value(a), as_value(b)),
+    "ne": lambda a, b: sp.Ne(as_value(a), as_value(b)),
+}
+USUAL: Vocabulary = {
+    **{key(name): _unary(getattr(sp, name)) for name in _OWN.split()},
+    **{arc + name: _unary(getattr(sp, "a" + name)) for name in _INVERSES.split() for arc in ("a", "arc")},
+    **dict.fromkeys(("max", "maximum", "fmax"), lambda a, b, *more: sp.Max(a, b, *more)),
+    **dict.fromkeys(("min", "minimum", "fmin"), lambda a, b, *more: sp.Min(a, b, *more)),
+    **dict.fromkeys(("log", "ln"), lambda value, base=sp.E: sp.log(value) / sp.log(base)),
+    **dict.fromkeys(("clip", "clamp"), _clip),
+    **dict.fromkeys(("pow", "power"), power),
+    **dict.fromkeys(("fabs", "absolute"), _unary(sp.Abs)),
+    **dict.fromkeys(("phi", "ndtr"), lambda value: (1 + sp.erf(value / sp.sqrt(2))) / 2),
+    "exp": lambda value: power(sp.E, value),
+    "expm1": lambda value: power(sp.E, value) - 1,
+    "expit": lambda value: 1 / (1 + power(sp.E, -value)),
+    "log1p": lambda value: sp.log(1 + value),
+    "log2": lambda value: sp.log(value) / sp.log(2),
+    "log10": lambda value: sp.log(value) / sp.log(10),
+    "cbrt": lambda value: sp.sign(value) * abs(value) ** sp.Rational(1, 3),
+    "sgn": _unary(sp.sign),
+    "ceil": _unary(sp.ceiling),
+    "round": lambda value: sp.floor(value + sp.S.Half),
+    "heaviside": lambda value, at_zero=sp.S.Half: sp.Heaviside(value, at_zero),
+    "rational": lambda above, below: above / below,
+    "gamma": _gamma,
+}

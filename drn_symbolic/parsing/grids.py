@@ -1,0 +1,47 @@
+"""Grids of exact numbers: 2, or 0.5,1,2, or START:STOP:COUNT, or START:STOP:COUNT:log."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import sympy as sp
+
+from ..errors import InputError
+from .parameters import number, split
+
+MAX_POINTS = 100_000
+
+
+def _range(parts: list[str], flag: str) -> list[sp.Expr]:
+    if len(parts) < 3 or [part.lower() for part in parts[3:]] not in ([], ["log"]):
+        raise InputError(f"{flag} takes START:STOP:COUNT or START:STOP:COUNT:log, not {':'.join(parts)!r}.")
+    start, stop, count = (number(part, flag) for part in parts[:3])
+    if not count.is_Integer or not 1 <= count <= MAX_POINTS:
+        raise InputError(f"The COUNT of the {flag} grid must be a whole number from 1 to {MAX_POINTS}, not {count}.")
+    if count == 1 and start != stop:
+        raise InputError(f"A {flag} grid includes both ends, so it needs a COUNT of 2 or more.")
+    shares = [sp.Rational(i, max(count - 1, 1)) for i in range(count)]
+    if len(parts) == 3:
+        return [start + (stop - start) * share for share in shares]
+    if not (start > 0 and stop > 0):
+        raise InputError(f"A log grid for {flag} needs positive ends.")
+    # sympy's search for exact roots is slow for large denominators, and finds none there.
+    return [start * sp.Pow(stop / start, share, evaluate=share.q <= 64) for share in shares]
+
+
+def grid(value: Any, flag: str) -> list[sp.Expr]:
+    """The points of a grid given as text, as one number or as a sequence.
+
+    >>> grid("0:1:3", "--alpha"), grid("0.01:1:3:log", "--alpha")
+    ([0, 1/2, 1], [1/100, 1/10, 1])
+    """
+    if isinstance(value, str):
+        items = [split(item, ":") for item in split(value) if item]
+        points = [p for parts in items for p in (_range(parts, flag) if parts[1:] else [number(parts[0], flag)])]
+    else:
+        values = value if isinstance(value, Iterable) and getattr(value, "ndim", 1) else [value]
+        points = [v if isinstance(v, sp.Expr) and v.is_number and not v.has(sp.Float) and v.is_real else number(v, flag) for v in values]
+    if not points:
+        raise InputError(f"The {flag} grid is empty. Give 2, or 0.5,1,2, or START:STOP:COUNT.")
+    if len(points) > MAX_POINTS:
+        raise InputError(f"The {flag} grid has {len(points)} points; the limit is {MAX_POINTS}.")
+    return points

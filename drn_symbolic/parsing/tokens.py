@@ -1,0 +1,48 @@
+"""Typed text as a list of tokens, with the many spellings of each reduced to one."""
+
+import re
+import unicodedata
+
+from ..errors import InputError
+from .limits import LENGTH
+
+_SPELLINGS = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/", "≥": ">=", "≤": "<=", "≠": "!="}
+_SPELLINGS |= {"∞": " inf ", "∧": "&", "[": "(", "]": ")", "{": "(", "}": ")", "&&": "&"}
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ˣ", "0123456789-x")
+_MODULES = "np numpy jnp jax torch nn functional F math sp sympy tf keras activations scipy special mp mpmath"
+_PREFIX = re.compile(rf"(?<![A-Za-z_])(?:(?:{_MODULES.replace(' ', '|')})\.)+(?=[A-Za-z])")
+NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+_OPERATOR = re.compile(r"\*\*|[<>=!]=|[-+*/^(),<>=|&~√]")
+
+
+def _greek(match: re.Match[str]) -> str:
+    words = unicodedata.name(match[1]).replace("LAMDA", "LAMBDA").split()
+    name = words[-1].title() if "CAPITAL" in words else words[-1].lower()
+    return f" {name}{match[2] or ''} "
+
+
+def spelled(text: str) -> str:
+    """`text` without Greek letters, superscripts, other Unicode signs or module prefixes.
+
+    >>> spelled("np.tanh(βx²)")
+    'tanh( beta x^(2))'
+    """
+    if len(text) > LENGTH:
+        raise InputError(f"The text has {len(text)} characters; the limit is {LENGTH}.")
+    for theirs, ours in _SPELLINGS.items():
+        text = text.replace(theirs, ours)
+    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻ˣ]+", lambda m: f"^({m[0].translate(_RAISED)})", text)
+    return _PREFIX.sub("", re.sub("([α-ωΑ-ΡΣ-Ω])(_[A-Za-z0-9]+)?", _greek, text))
+
+
+def tokenize(text: str) -> list[str]:
+    """The numbers, names and operators of `text`."""
+    tokens, rest = [], spelled(text).strip()
+    while rest:
+        match = NUMBER.match(rest) or NAME.match(rest) or _OPERATOR.match(rest)
+        if not match:
+            raise InputError(f"{rest[0]!r} has no meaning in a formula. Write one such as x*tanh(2*x).")
+        tokens.append(match[0])
+        rest = rest[match.end() :].lstrip()
+    return tokens

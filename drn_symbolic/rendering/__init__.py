@@ -1,0 +1,1 @@
+"""Whole documents: text, LaTeX, JSON, Python source and plots. Computes nothing."""

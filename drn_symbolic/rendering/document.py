@@ -1,0 +1,52 @@
+"""A document as a list of blocks, so that text and LaTeX say the same things."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import sympy as sp
+
+CONJECTURE = (
+    "These formulas are conjectures from the replica method, exact in the limit of large dimension "
+    "(Cui, Krzakala and Zdeborová, ICML 2023)."
+)
+
+
+class Code(NamedTuple):
+    """A user's own text, shown letter for letter."""
+
+    text: str
+
+
+class Heading(NamedTuple):
+    title: str
+
+
+class Paragraph:
+    """Prose, mixed with `Code` and with short formulas."""
+
+    def __init__(self, *parts: str | Code | sp.Basic) -> None:
+        self.parts = parts
+
+
+class Formula(NamedTuple):
+    """left = right, and perhaps = value."""
+
+    left: sp.Basic
+    right: sp.Basic | None
+    value: str | None = None
+
+
+class Formulas(NamedTuple):
+    lines: list[Formula]
+
+
+class Table(NamedTuple):
+    header: list[Any]  # text, `Code` or symbols
+    rows: list[list[Any]]  # numbers as text, other text, `Code` or formulas
+
+
+class Figure(NamedTuple):
+    file: str
+    caption: str
+
+
+Block: TypeAlias = Heading | Paragraph | Formulas | Table | Figure

@@ -1,0 +1,90 @@
+"""The target in print: its activations, its layers and its shallow equivalent."""
+
+from typing import Any
+
+import sympy as sp
+
+from ..activations.definitions import correlation
+from ..networks.target import Target
+from ..notation import symbols
+from ..notation.functions import Expectation, is_closed
+from ..notation.symbols import indexed, kappa1, kappa_star, r, x
+from .coefficients import SIGMA, conditions_of, formulas_in_r
+from .document import Block, Formula, Formulas, Heading, Paragraph, Table
+from .result import digits_of
+from .spectrum import definition_lines
+
+Definitions = list[tuple[sp.Symbol, sp.Expr, Any]]
+TABLE_DIGITS = 10
+LISTED_LAYERS = 3
+SHALLOW = (symbols.m_1, symbols.D, symbols.K, symbols.rho, symbols.eps_r, symbols.T, symbols.offset)
+_EXTENSION = "Layers with a mean or a bias follow an extension of the paper's recursion. "
+
+
+def general_blocks() -> list[Block]:
+    """The paper's recursion, with the model left symbolic."""
+    layer, later, depth = sp.symbols("l j L", integer=True)
+    k1, ks, at, weight = (sp.IndexedBase(name) for name in ("kappa1", "kappa_star", "r", "Delta"))
+    noise, readout = sp.symbols("Delta Delta_a")
+    gains = sp.Product(k1[later] ** 2 * weight[later], (later, layer + 1, depth))
+    lines = [
+        Formula(kappa1, Expectation(x * SIGMA(x), r) / r),
+        Formula(kappa_star, sp.sqrt(Expectation(SIGMA(x) ** 2, r) - r * kappa1**2)),
+        Formula(at[1], weight[1] * symbols.m_1),
+        Formula(at[layer + 1], weight[layer + 1] * (at[layer] * k1[layer] ** 2 + ks[layer] ** 2)),
+        Formula(symbols.D, readout * sp.Product(weight[layer], (layer, 1, depth))),
+        Formula(symbols.K, sp.Product(k1[layer] ** 2, (layer, 1, depth))),
+        Formula(symbols.rho, symbols.K * symbols.D),
+        Formula(symbols.eps_r, noise + readout * sp.Sum(ks[layer] ** 2 * gains, (layer, 1, depth))),
+        Formula(symbols.T, symbols.rho * symbols.m_1 + symbols.eps_r),
+    ]
+    return [Heading("Shallow equivalent"), Paragraph("For centred activations and no bias:"), Formulas(lines)]
+
+
+def _activations(target: Target) -> list[Block]:
+    sigmas = list(dict.fromkeys(layer.sigma for layer in target.layers))
+    blocks: list[Block] = [Heading("Activation" + "s" * (len(sigmas) > 1))]
+    for sigma in sigmas:
+        used = [(i, layer) for i, layer in enumerate(target.layers, 1) if layer.sigma == sigma]
+        where = f"In layer{'s' * (len(used) > 1)} {', '.join(str(i) for i, _ in used)}, for " if sigmas[1:] else "For "
+        blocks += [Paragraph(where, x, " normal with mean 0 and variance ", r, ":")]
+        blocks += formulas_in_r(sigma.f, *sigma.kappas, sp.sqrt(sigma.residual), SIGMA(x)) + conditions_of(sigma.conditions)
+        if not all(map(is_closed, sigma.kappas)):
+            blocks.append(Paragraph("No closed form was found for the expectations that are left; their values come from quadrature."))
+        if any(layer.c != 0 and layer.kappas.kappa_star != 0 for _, layer in used):
+            lines = [Formula(indexed(name, "l"), correlation(sigma, order)) for order, name in enumerate(("C", "chi"))]
+            blocks += [Paragraph("For two such variables with covariance ", symbols.c, ", the mean product and its slope are"), Formulas(lines)]
+    return blocks
+
+
+def _layers(target: Target, definitions: Definitions, digits: int) -> list[Block]:
+    values = {name: value for name, _, value in definitions}
+    is_correlated = any(layer.c != 0 for layer in target.layers)
+    stems = ["r", *["c"] * is_correlated, "kappa0", "kappa1", "kappa_star"]
+    changes = [text for flag, text in ((target.center, "Each layer's mean is subtracted. "), (target.normalize, "Each layer is scaled to a second moment of 1. ")) if flag]
+    prose: list[Any] = ["Layer ", sp.Symbol("l"), " has its coefficients at the variance ", indexed("r", "l"), " of its fields. ", *changes]
+    prose += [_EXTENSION] * (is_correlated or target.constants[symbols.offset] != 0)
+    blocks: list[Block] = [Heading("Layers"), Paragraph(*prose)]
+    table = [[values.get(indexed(stem, i), 0) for stem in stems] for i in range(1, len(target.layers) + 1)]
+    is_numeric = all(value is not None for row in table for value in row)
+    if is_numeric:
+        rows = [[str(i), *(digits_of(v, min(digits, TABLE_DIGITS)) for v in row)] for i, row in enumerate(table, 1)]
+        blocks.append(Table([sp.Symbol("l"), *(indexed(stem, "l") for stem in stems)], rows))
+    own = [d for d in definitions if d[0] not in SHALLOW and not d[0].name.startswith(("student", "input", "taylor"))]
+    legend = (indexed("Q", "l"), " is a unit's second moment and ", indexed("Z", "l"), " the noise added up to its layer")
+    if len(target.layers) > LISTED_LAYERS and is_numeric:
+        last = [d for d in own if d[0] in sp.Tuple(*(f for name, f, _ in definitions if name in SHALLOW)).free_symbols and d[0].name[0] in "ZP"]
+        lines = [Formula(name, None, digits_of(value, digits)) for name, _, value in last]
+        return [*blocks, Paragraph("The JSON format defines every layer's quantities; ", *legend[2:], "."), *([Formulas(lines)] if lines else [])]
+    return [*blocks, Paragraph("In full, where ", *legend, ":"), Formulas(definition_lines(own, digits))]
+
+
+def target_blocks(target: Target, definitions: Definitions, digits: int) -> list[Block]:
+    """Everything up to ρ and ε_r."""
+    blocks = _activations(target) + _layers(target, definitions, digits) if target.layers else []
+    shallow = [d for d in definitions if d[0] in SHALLOW and (d[0] != symbols.offset or d[1] != 0)]
+    prose = Paragraph(
+        "The target has the same Bayes error as a single layer whose weights have variance ", symbols.rho,
+        ", with label noise of variance ", symbols.eps_r, ". Its output has variance ", symbols.T, ".",
+    )  # fmt: skip
+    return [*blocks, Heading("Shallow equivalent"), prose, Formulas(definition_lines(shallow, digits))]

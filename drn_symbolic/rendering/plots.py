@@ -1,0 +1,121 @@
+"""Figures. matplotlib is imported only when one is drawn, and needs no display."""
+
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from ..errors import InputError
+from ..notation.printing import latex
+from ..notation.symbols import parameter
+from ..spectra.drawing import Picture
+
+FORMATS = ("pdf", "png", "svg")
+_LINES = ("-", "--", "-.", ":")
+
+
+def file_format(path: str | Path) -> str:
+    """The format that a file name asks for."""
+    if (suffix := Path(path).suffix.lower().lstrip(".")) not in FORMATS:
+        raise InputError(f"--plot writes {', '.join('.' + f for f in FORMATS)} files; {path} is none of them.")
+    return suffix
+
+
+def figure(draw: Sequence[Callable[[Any], Any]], suffix: str) -> bytes:
+    """A figure with one panel for each function in `draw`, as the bytes of a file."""
+    from matplotlib.figure import Figure
+
+    page = Figure(figsize=(5.0 if len(draw) == 1 else 3.6 * len(draw), 3.4 if len(draw) == 1 else 3.0), layout="constrained")
+    for panel, ax in zip(draw, page.subplots(1, len(draw), squeeze=False)[0], strict=True):
+        panel(ax)
+    out = io.BytesIO()
+    page.savefig(out, format=suffix, dpi=160, metadata={"CreationDate": None} if suffix == "pdf" else None)
+    return out.getvalue()
+
+
+def _floats(values: Sequence[Any]) -> Any:
+    return np.array([np.nan if value is None else float(value) for value in values])
+
+
+def is_wide(values: Any) -> bool:
+    """Whether the values call for a logarithmic axis."""
+    return len(values) > 2 and values.min() > 0 and np.median(values) < values.max() / 8
+
+
+def error_label(inputs: dict[str, Any]) -> str:
+    """What the vertical axis measures."""
+    return "mean squared error" if inputs["task"] == "regression" else "misclassification rate"
+
+
+def labelled(ax: Any, inputs: dict[str, Any], alphas: Any) -> Any:
+    """The axes of a learning curve: those given, or pyplot's current ones."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.gca()
+    j = inputs["degree"] or 1
+    ax.set_xlabel(r"$\alpha = n/d$" if j == 1 else rf"$\alpha = {j}!\,n/d^{j}$")
+    ax.set_ylabel(error_label(inputs))
+    ax.grid(True, alpha=0.25)
+    if is_wide(alphas):
+        ax.set_xscale("log")
+    return ax
+
+
+def with_legend(ax: Any) -> Any:
+    """The axes, with a legend if anything on them has a label."""
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(fontsize="small")
+    return ax
+
+
+def learning_curve(ax: Any, inputs: dict[str, Any], alphas: Sequence[Any], errors: Sequence[Any], style: dict[str, Any]) -> Any:
+    """One more curve, in a line style of its own so that it can be told apart in print."""
+    x, y = _floats(alphas), _floats(errors)
+    ax, order = labelled(ax, inputs, x), np.argsort(x)
+    drawn = sum(not line.get_label().startswith("_") for line in ax.lines)
+    look = {"marker": "o" if len(x) < 12 else None} | ({} if "ls" in style else {"linestyle": _LINES[drawn % 4]})
+    ax.plot(x[order], np.where(np.isfinite(y), y, np.nan)[order], **look | style)
+    return with_legend(ax)
+
+
+def _name(name: str) -> str:
+    code = latex(parameter(name))
+    return name if "textit" in code else f"${code}$"
+
+
+def against_parameter(ax: Any, points: Sequence[tuple[dict[str, Any], dict[str, Any], Any]], quantity: str) -> Any:
+    """Points (parameters, what else tells curves apart, value), against the last swept parameter."""
+    swept = list(points[0][0])[-1]
+    curves: dict[str, list[tuple[Any, Any]]] = {}
+    for params, others, value in points:
+        labels = [f"${latex(v)}$" if isinstance(v, sp.Basic) else rf"$\{k}$ = {float(v):g}" for k, v in others.items()]
+        labels += [f"{_name(name)} = {float(v):g}" for name, v in params.items() if name != swept]
+        curves.setdefault(", ".join(labels), []).append((params[swept], value))
+    for i, (label, pairs) in enumerate(curves.items()):
+        x, y = (_floats(column) for column in zip(*pairs, strict=True))
+        ax.plot(x, y, label=label, linestyle=_LINES[i % 4], marker="o" if len(x) < 12 else None)
+    ax.set(xlabel=_name(swept), ylabel=quantity, xscale="log" if is_wide(x) else "linear")
+    ax.grid(True, alpha=0.25)
+    return with_legend(ax)
+
+
+def density(ax: Any, picture: Picture) -> Any:
+    """The continuous part as a filled curve, and the atoms as stems on an axis of their own."""
+    ax.set_xlabel("eigenvalue $z$")
+    handles = []
+    if len(picture.z):
+        handles += ax.plot(picture.z, picture.density, label="density")
+        ax.fill_between(picture.z, picture.density, alpha=0.2)
+        # A pole at an edge must not flatten the rest.
+        bulk = np.nanquantile(picture.density[picture.density > 1e-3 * np.nanmean(picture.density)], 0.95)
+        ax.set(ylabel="density", ylim=(0, 1.1 * min(np.nanmax(picture.density), 3 * bulk)))
+    if picture.atoms:
+        side = ax.twinx() if handles else ax
+        handles.append(side.stem(list(picture.atoms), list(picture.atoms.values()), "C3-", markerfmt="C3o", basefmt=" ", label="atoms"))
+        side.set(ylabel="weight of an atom", ylim=(0, 1.05))
+    ax.legend(handles=handles, fontsize="small")
+    return ax

@@ -1,0 +1,1 @@
+"""Potentials, and the step that turns one into equations."""

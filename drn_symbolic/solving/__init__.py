@@ -1,0 +1,1 @@
+"""Equations to digits; the best λ; sweeps."""

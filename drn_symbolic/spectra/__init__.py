@@ -1,0 +1,1 @@
+"""Measures, moments, cumulants and free convolutions; the transforms A and B."""

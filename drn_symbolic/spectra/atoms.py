@@ -1,0 +1,43 @@
+"""Finitely many eigenvalues, each with its weight. `identity` is one atom at 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from ..numerics.arithmetic import Array
+from .measure import Measure, System, Value
+
+
+def quantiles(nodes: Array, weights: Array, d: int) -> Array:
+    """d numbers that share out the weights as evenly as they can."""
+    order = np.argsort(nodes)
+    shares = np.cumsum(weights[order]) / weights.sum()
+    return nodes[order][np.searchsorted(shares, (np.arange(d) + 0.5) / d)]
+
+
+@dataclass(frozen=True)
+class Atoms(Measure):
+    """Σ wᵢ δ(z − zᵢ), as pairs (zᵢ, wᵢ)."""
+
+    pairs: tuple[tuple[sp.Expr, sp.Expr], ...]
+
+    def moments(self, count: int) -> list[sp.Expr]:
+        return [sp.Add(*(w * z**n for z, w in self.pairs)) for n in range(1, count + 1)]
+
+    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+        a, b = (sp.Add(*(w * z**n / (z + s) for z, w in self.pairs)) for n in (1, 2))
+        return a, b
+
+    @property
+    def rank(self) -> sp.Expr:
+        return sp.Add(*(w for z, w in self.pairs if z != 0))
+
+    def atoms(self, value: Value) -> dict[float, float]:
+        return {value(z): value(sp.Add(*(w for y, w in self.pairs if y == z))) for z, _ in self.pairs}
+
+    def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
+        return quantiles(*np.array(list(self.atoms(value).items())).T, d)
+
+
+IDENTITY = Atoms(((sp.S.One, sp.S.One),))

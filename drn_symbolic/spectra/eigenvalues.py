@@ -1,0 +1,54 @@
+"""The empirical measure of a long list of eigenvalues."""
+
+import decimal
+import functools
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import sympy as sp
+
+from ..notation.functions import Average
+from ..numerics.arithmetic import Arithmetic, Array
+from .atoms import quantiles
+from .measure import System, Tabulated, Value
+
+_EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+
+
+@dataclass(frozen=True)
+class Eigenvalues(Tabulated):
+    """Equal weights on exact decimal numbers."""
+
+    values: tuple[Decimal, ...]
+
+    def moments(self, count: int) -> list[sp.Expr]:
+        with decimal.localcontext(_EXACT):
+            sums = [sum((z**n for z in self.values), Decimal(0)) for n in range(1, count + 1)]
+        return [sp.Rational(*total.as_integer_ratio()) / len(self.values) for total in sums]
+
+    @functools.cached_property
+    def mean(self) -> sp.Expr:
+        return self.moments(1)[0]
+
+    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+        index = system.table(self)
+        return Average(1, 1, s, index), Average(2, 1, s, index)
+
+    @property
+    def rank(self) -> sp.Expr:
+        return sp.Rational(sum(map(bool, self.values)), len(self.values))
+
+    def nodes(self, ar: Arithmetic) -> tuple[Array, Array]:
+        convert = ar.functions["number"]
+        nodes = np.array([convert(str(z)) for z in self.values if z], dtype=float if ar.is_float else object)
+        return nodes, ar.full(len(nodes), ar.number(1) / len(self.values))
+
+    def atoms(self, value: Value) -> dict[float, float]:
+        nodes, counts = np.unique(np.array(self.values, dtype=float), return_counts=True)
+        return dict(zip(nodes.tolist(), (counts / len(self.values)).tolist(), strict=True))
+
+    def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
+        return quantiles(np.array(self.values, dtype=float), np.ones(len(self.values)), d)
+
+

@@ -1,0 +1,26 @@
+"""The uniform measure on an interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from ..numerics.arithmetic import Array
+from .measure import Measure, System, Value
+
+
+@dataclass(frozen=True)
+class Uniform(Measure):
+    """Uniform on [a, b]."""
+
+    a: sp.Expr
+    b: sp.Expr
+
+    def moments(self, count: int) -> list[sp.Expr]:
+        return [sp.Add(*(self.a**i * self.b ** (n - i) for i in range(n + 1))) / (n + 1) for n in range(1, count + 1)]
+
+    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+        return self.with_b(1 - s * sp.log((self.b + s) / (self.a + s)) / (self.b - self.a), s)
+
+    def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
+        return value(self.a) + value(self.b - self.a) * (np.arange(d) + 0.5) / d

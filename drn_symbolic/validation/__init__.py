@@ -1,0 +1,1 @@
+"""Reading others' results, comparing them with ours, and simulation."""

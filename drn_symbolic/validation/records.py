@@ -1,0 +1,208 @@
+"""Other programs' results as rows of named numbers. A row is never skipped: it is read, or the file is refused."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, suggestion
+from ..parsing import files
+from ..parsing.tokens import spelled
+
+SCHEMA = 1
+_ALIASES = {
+    "alpha": "alphas nd samplecomplexity sampleratio",
+    "error": "errors err eg egen epsg epsilong testerror testerr testmse mse generror generr generalizationerror "
+    "generalisationerror bayeserror meanerror",
+    "lambda": "lam lambdas lamb lmbda lmbd reg regularization regularisation",
+    "stderr": "se sem stderror standarderror",
+    "rho": "",
+    "eps_r": "epsilonr",
+    "q": "",
+    "m": "",
+    "V": "",
+    "q_hat": "hatq qh",
+    "m_hat": "hatm mh",
+    "V_hat": "hatv vh",
+}
+_COLUMNS = {alias: name for name, others in _ALIASES.items() for alias in [name.lower().replace("_", ""), *others.split()]}
+_BLANK = ("", "none", "null", "na", "n/a", "-")
+
+
+@dataclass(frozen=True)
+class Record:
+    """One row: where it stands, its known columns, and the raw text of the others."""
+
+    place: str
+    values: dict[str, Decimal]
+    others: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Results:
+    """The rows of a file, and the model stored with them, if any."""
+
+    records: list[Record]
+    inputs: dict[str, Any] = field(default_factory=dict)
+
+
+def column(name: str) -> str | None:
+    """The column that a heading means, whatever its case and spelling.
+
+    >>> column("Test Error"), column("α"), column("time")
+    ('error', 'alpha', None)
+    """
+    name = re.sub(r"\s*[(\[][^%]*[)\]]\s*$", "", name[:100]).replace("ϵ", "ε").replace("\u0302", "hat")
+    return None if "%" in name else _COLUMNS.get(re.sub("[^a-z0-9]", "", spelled(name).lower()))
+
+
+def _meanings(names: Sequence[str], source: str) -> list[str | None]:
+    meanings = [column(name) for name in names]
+    for needed in ("alpha", "error"):
+        if needed not in meanings:
+            raise InputError(
+                f"{source} has no column {needed!r}; it has {', '.join(map(repr, names[:12]))}. "
+                "Rename one, or name the columns in order with --columns alpha,error."
+            )
+    for meaning in filter(None, meanings):
+        if len(same := [name for name, m in zip(names, meanings, strict=True) if m == meaning]) > 1:
+            raise InputError(f"{source}: {' and '.join(map(repr, same))} both mean {meaning}. Choose with --columns.")
+    return meanings
+
+
+def _record(place: str, names: Sequence[str], meanings: Sequence[str | None], cells: Sequence[Any]) -> Record:
+    values, others = {}, {}
+    for name, meaning, cell in zip(names, meanings, map(str, cells), strict=True):
+        if meaning is None:
+            others[name] = cell
+        elif (number := files.decimal(cell)) is not None:
+            values[meaning] = number
+        elif meaning == "error" and cell == "None":
+            values[meaning] = Decimal("nan")  # a point that failed in a sweep
+        elif meaning in ("alpha", "error", "stderr") or cell.lower() not in _BLANK:
+            raise InputError(f"{place}: {cell!r} in the column {name} is not a number. Correct it or delete the row.")
+    for name in ("alpha", "stderr"):
+        if name in values and not (values[name].is_finite() and values[name] >= 0):
+            raise InputError(f"{place}: {name} must be finite and not negative, not {values[name]}.")
+    return Record(place, values, others)
+
+
+def from_mappings(items: Sequence[Any], source: str) -> list[Record]:
+    """Rows given as dictionaries, whose `order_parameters` and `params` may be nested."""
+    records = []
+    for i, item in enumerate(items, 1):
+        if not isinstance(item, Mapping):
+            raise InputError(f"{source}, record {i}: expected names with values, such as alpha and error.")
+        nested = {key: item[key] if isinstance(item.get(key), Mapping) else {} for key in ("order_parameters", "params")}
+        flat = {str(key): value for key, value in item.items() if key not in nested} | dict(nested["order_parameters"])
+        place = f"{source}, record {i}"
+        record = _record(place, list(flat), _meanings(list(flat), place), list(flat.values()))
+        records.append(Record(place, record.values, record.others | {k: str(v) for k, v in nested["params"].items()}))
+    return records
+
+
+def _from_columns(columns: Mapping[str, Any], source: str) -> list[Record]:
+    lengths = {len(values) for values in columns.values() if isinstance(values, list | np.ndarray)}
+    if len(lengths) > 1:
+        raise InputError(f"{source}: the columns differ in length.")
+    rows = range(lengths.pop() if lengths else 1)
+    items = [{k: v[i] if isinstance(v, list | np.ndarray) else v for k, v in columns.items()} for i in rows]
+    return from_mappings(items, source)
+
+
+def _from_json(text: str, source: str) -> Results:
+    try:
+        try:
+            data = json.loads(text, parse_float=str, parse_int=str)
+        except json.JSONDecodeError:
+            data = [json.loads(line, parse_float=str, parse_int=str) for line in text.splitlines() if line.strip()]
+    except (json.JSONDecodeError, RecursionError) as reason:
+        raise InputError(f"{source} is not valid JSON: {reason}.") from None
+    if isinstance(data, list):
+        return Results(from_mappings(data, source))
+    if "points" not in data:
+        return Results(_from_columns(data, source))
+    if data.get("schema", str(SCHEMA)) != str(SCHEMA):
+        raise InputError(f"{source} has schema {data['schema']}, and this version reads {SCHEMA}. Upgrade drn-symbolic.")
+    if not isinstance(data["points"], list) or not isinstance(data.get("inputs", {}), dict):
+        raise InputError(f"{source}: `points` must be a list of records, and `inputs` an object.")
+    shared = {key: data[key] for key in ("rho", "eps_r") if data.get(key) is not None}
+    points = [shared | point if isinstance(point, dict) else point for point in data["points"]]
+    return Results(from_mappings(points, source), data.get("inputs", {}))
+
+
+def _from_arrays(arrays: dict[str, Any], columns: Sequence[str] | None, source: str) -> list[Record]:
+    if len(arrays) != 1:
+        return _from_columns({k: v.ravel() if v.size != 1 else v.item() for k, v in arrays.items()}, source)
+    (array,) = arrays.values()
+    if array.dtype.names:
+        return _from_columns({name: array[name].ravel() for name in array.dtype.names}, source)
+    array = np.atleast_2d(array)
+    if not columns or array.ndim != 2 or array.shape[1] != len(columns):
+        raise InputError(f"{source} is an array of shape {array.shape}. Name its columns with --columns alpha,error.")
+    return _from_columns(dict(zip(columns, array.T, strict=True)), source)
+
+
+def _trimmed(cells: list[str], least: int = 0) -> list[str]:
+    while len(cells) > least and not cells[-1]:
+        cells = cells[:-1]
+    return cells
+
+
+def _from_table(text: str, columns: Sequence[str] | None, source: str) -> list[Record]:
+    lines = files.table(text)
+
+    def is_data(line: files.Line) -> bool:
+        numbers = [files.decimal(cell) is not None for cell in line.cells if cell]
+        return not line.is_comment and 2 * sum(numbers) >= len(numbers) > 0 and (numbers[0] or sum(numbers) > 1)
+
+    first = next((i for i, line in enumerate(lines) if is_data(line)), len(lines))
+    headed = [i for i, line in enumerate(lines[:first]) if "alpha" in map(column, line.cells)]
+    headed = [i for i in headed if "error" in map(column, lines[i].cells)] or headed
+    if not lines or not (columns or headed or first):
+        if lines:
+            raise InputError(f"{source} has no header. Name its columns with --columns alpha,error.")
+        return []
+    header = lines[headed[-1] if headed else max(first - 1, 0)].cells
+    names = list(columns or _trimmed(header))
+    meanings = _meanings(names, source)
+    if not headed and first and not lines[first - 1].is_comment and any(map(files.decimal, header)):
+        first -= len(header) == len(names)  # a first row with an unreadable cell is no title
+    body = [line for line in lines[headed[-1] + 1 if headed else first :] if not line.is_comment]
+    rows = [(line.number, _trimmed(line.cells, len(names))) for line in body if not (headed and line.cells == header)]
+    if not columns and rows and all(len(cells) == len(names) + 1 for _, cells in rows):
+        # R and pandas print row numbers with no heading over them.
+        counter = [cells[0] for _, cells in rows]
+        if counter in ([str(i + base) for i in range(len(rows))] for base in (0, 1)):
+            rows = [(number, cells[1:]) for number, cells in rows]
+    for number, cells in rows:
+        if len(cells) != len(names):
+            raise InputError(
+                f"{source}, line {number}: {len(cells)} cell(s) for {len(names)} columns. Correct the line, or mark "
+                "it as a comment with #. With decimal commas, separate the columns by semicolons."
+            )
+    return [_record(f"{source}, line {number}", names, meanings, cells) for number, cells in rows]
+
+
+def read_results(path: str | Path, columns: Sequence[str] | None = None) -> Results:
+    """The rows of a CSV, TSV, whitespace, JSON, .npy or .npz file; `-` is standard input."""
+    data, source = files.content(path), "standard input" if str(path) == "-" else str(path)
+    for name in columns or ():
+        if not column(name) and (hint := suggestion(name, [known for known in _ALIASES if len(known) > 3])):
+            raise InputError(f"--columns has the unknown name {name}.{hint} Write _ for a column to ignore.")
+    if (arrays := files.arrays(data, source)) is not None:
+        results = Results(_from_arrays(arrays, columns, source))
+    elif re.match(r'\s*(\{|\[\s*[{\]])', text := files.decode(data, source)):
+        if columns:
+            raise InputError("--columns does not apply to JSON, whose values have names.")
+        results = _from_json(text, source)
+    else:
+        results = Results(_from_table(text, columns, source))
+    if not results.records:
+        raise InputError(f"{source} has no rows of numbers, so there is nothing to check.")
+    return results
