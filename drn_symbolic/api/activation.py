@@ -105,7 +105,7 @@ class Activation(Described):
                 raise InputError("The activation is identically 0, so --normalize cannot scale it.")
             return {k: e / sp.sqrt(norm if variance is r else size) for k, e in values.items()}
 
-        norm = power - first**2 * center
+        norm = power - first**2 if center else power
         formulas, named = adjusted(formulas, r), adjusted(named, at)
         reals = dict(zip(named, scope.known(list(named.values()), bits), strict=True))
         entries = {

@@ -42,7 +42,8 @@ def _target_series(scope: Scope, target: Target, count: int) -> list[sp.Expr]:
         slopes = _slopes(scope, f"taylor_C_{{}}_{index}", layer.sigma, layer.r, layer.c, count)
         if target.normalize:
             kappa0, kappa1, kappa_star = layer.kappas
-            slopes = [e / (kappa0**2 * (not target.center) + layer.r * kappa1**2 + kappa_star**2) for e in slopes]
+            power = (0 if target.center else kappa0**2) + layer.r * kappa1**2 + kappa_star**2
+            slopes = [e / power for e in slopes]
         series = _compose(scope, "b", index, slopes, [layer.weight_variance * e for e in series])
     return [target.readout_variance * e for e in series]
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import sympy as sp
 
-from .printing import latex
+from .printing import latex, terms
 from .symbols import indexed
 
 LINE = 62.0  # in digits of 10 pt, of which the article class has 69 to the line
@@ -59,10 +59,10 @@ def _long_number(number: sp.Rational, room: float) -> list[str]:
 
 
 class Breaker:
-    """Turns equations into the rows of an `align*`. The names W₁, W₂, … run on from one call to the next."""
+    """Turns equations into the rows of an `align*`. The names U₁, U₂, … run on from one call to the next."""
 
     def __init__(self) -> None:
-        self._names = (indexed("W", i) for i in itertools.count(1))
+        self._names = (indexed("U", i) for i in itertools.count(1))
 
     def rows(self, lhs: sp.Basic, rhs: sp.Basic, room: float) -> tuple[list[str], list[str]]:
         """The rows of one equation, whose right side has `room`; and the rows that define the names it uses."""
@@ -73,7 +73,7 @@ class Breaker:
             lines = _long_number(rhs, room)
         else:
             lines = []
-            for term in rhs.as_ordered_terms() if rhs.is_Add else [rhs]:
+            for term in terms(rhs) if rhs.is_Add else [rhs]:
                 code = latex(self._shorten(term, room - 5, named))
                 code = code if not lines or code.startswith("-") else "+ " + code
                 if lines and width(lines[-1] + code) <= room - 2:

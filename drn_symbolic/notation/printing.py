@@ -10,7 +10,7 @@ import sympy as sp
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 from sympy.printing.str import StrPrinter
 
-from .functions import Average, Constant, Transform, plain
+from .functions import Average, Bound, Constant, Transform, plain
 from .symbols import LATEX, is_reserved, x
 
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
@@ -50,6 +50,13 @@ def _gather_roots(product: sp.Mul) -> sp.Expr:
     return rest * Root(sp.Mul(*above, *(1 / f for f in below)))
 
 
+def terms(e: sp.Expr) -> list[sp.Expr]:
+    """The terms of a sum, starting with a positive one: T − Kq, not −Kq + T."""
+    ordered = e.as_ordered_terms()
+    first = next((i for i, term in enumerate(ordered) if not term.as_coeff_Mul()[0].is_negative), 0)
+    return [ordered.pop(first), *ordered]
+
+
 class _Exact(StrPrinter):
     """Python refuses `str` of very long integers; Decimal does not."""
 
@@ -68,6 +75,12 @@ class _Formula(_Exact):
 
 class _Text(_Exact):
     printmethod = "_text"
+
+    def _as_ordered_terms(self, e: sp.Expr, order: Any = None) -> list[sp.Expr]:
+        return terms(e)
+
+    def _print_Indexed(self, e: sp.Indexed) -> str:
+        return f"{e.base.label}[{self._print(e.indices[0])}]"
 
     def _print_Mul(self, e: sp.Mul) -> str:
         gathered = _gather_roots(e)
@@ -131,12 +144,28 @@ class _Latex(LatexPrinter):
     def _print_Symbol(self, e: sp.Symbol, style: str = "plain") -> str:
         return _latex_name(e.name)
 
+    def _print_Indexed(self, e: sp.Indexed) -> str:
+        name, index = _latex_name(e.base.label.name), self._print(e.indices[0])
+        return f"{name}^{{({index})}}" if "_" in name else f"{name}_{{{index}}}"
+
+    def _as_ordered_terms(self, e: sp.Expr, order: Any = None) -> list[sp.Expr]:
+        return terms(e)
+
+    def _print_Pow(self, e: sp.Pow) -> str:
+        if isinstance(e.base, sp.Indexed) and e.exp == 2:
+            return f"{self.parenthesize_super(self._print(e.base))}^{{2}}"
+        return super()._print_Pow(e)
+
     def parenthesize_super(self, text: str) -> str:
         return rf"\bigl({text}\bigr)" if "^" in text else text
 
     def _print_Mul(self, e: sp.Mul) -> str:
-        gathered = _gather_roots(e) if e.is_Mul else e
-        return super()._print_Mul(gathered) if gathered.is_Mul else self._print(gathered)
+        tall = [f for f in e.args if isinstance(f, Bound)] if e.is_Mul else []
+        rest = sp.Mul(*(f for f in e.args if f not in tall)) if tall else e
+        if len(tall) == 1 and sp.denom(rest) != 1:  # an integral stands beside a fraction, not on it
+            return rf"{self._print(rest)}\,{self._print(tall[0])}"
+        gathered = _gather_roots(e) if e.is_Mul else e  # sympy sends negative powers here too
+        return super()._print_Mul(gathered) if gathered.is_Mul or gathered is e else self._print(gathered)
 
     def _call(self, name: str, inside: str, exp: str | None = None) -> str:
         return name + (f"^{{{exp}}}" if exp else "") + rf"\!\left({inside}\right)"

@@ -23,7 +23,7 @@ LATEX = {
     "E_sigma2": r"\langle\sigma^2\rangle",
     "offset": r"\Delta_{\mathrm{off}}",
 }
-_INDEXED = "r c s m k h M Q P C R Z W chi delta kappa0 kappa1 kappa_star E_sigma2"
+_INDEXED = "r c s m k h M Q P C R U Z chi delta kappa0 kappa1 kappa_star E_sigma2"
 _PLAIN = "x xi u w r s z q m V K D T A B F G L alpha lambda rho"
 _RESERVED = re.compile(
     "|".join([*LATEX, *_PLAIN.split(), r"(student|input|taylor)_\w+"])

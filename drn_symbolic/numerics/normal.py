@@ -14,7 +14,7 @@ from ..notation.functions import Phi, Ramp, phi
 from ..notation.symbols import u, xi
 from .arithmetic import Arithmetic, Array, Number, finite, floats
 from .lambdify import Compiled
-from .pieces import Line, Segment
+from .pieces import Line, Piece, Segment
 
 MAX_DOUBLINGS = 7
 
@@ -53,18 +53,19 @@ class Means:
             width, reach = np.minimum(width / slope, 1), reach * self._stretch(ar, *values)[0]
         return Line(centre, 3 * width), ar.asinh(reach / (3 * width))
 
-    def _sum(self, piece: Line | Segment, t: Array, values: Sequence[Array], ar: Arithmetic) -> Array:
+    def _sum(self, piece: Piece, t: Array, values: Sequence[Array], ar: Arithmetic) -> Array:
         at, slope = piece.node(t, ar)
         return np.stack([(term * slope).sum(axis=1) for term in np.broadcast_arrays(*self._integrands(ar, at, *values), t)[:-1]])
 
-    def _trapezoid(self, piece: Line | Segment, span: Array, half: int, values: Sequence[Array], ar: Arithmetic) -> Array:
+    def _trapezoid(self, pieces: Sequence[Piece], span: Array, half: int, values: Sequence[Array], ar: Arithmetic) -> Array:
         """The integral over |t| ≤ span, from 2·half + 1 nodes and as many doublings as each row needs."""
 
         def part(rows: Array, offsets: range) -> Array:
-            some = type(piece)(*(field[rows] for field in vars(piece).values()))
             step = span[rows] / half
             t = step * np.array(offsets, dtype=span.dtype)
-            return self._sum(some, t, [v[rows] if np.ndim(v) else v for v in values], ar) * step[:, 0]
+            arguments = [v[rows] if np.ndim(v) else v for v in values]
+            some = (type(piece)(*(field[rows] for field in vars(piece).values())) for piece in pieces)
+            return sum(self._sum(piece, t, arguments, ar) for piece in some) * step[:, 0]
 
         rows = np.flatnonzero(finite(span[:, 0]))
         total = ar.full((self._integrands.size, len(span)), "nan")
@@ -87,11 +88,11 @@ class Means:
         reach = spread * math.sqrt(1.39 * (ar.bits + 12))
         if not kinks:
             line, span = self._line(width, reach, values, ar)
-            return list(self._trapezoid(line, span, int(ar.bits * (0.4 if self._chart else 0.22)) + 2, values, ar))
+            return list(self._trapezoid([line], span, int(ar.bits * (0.4 if self._chart else 0.22)) + 2, values, ar))
         edges = np.sort(np.hstack([-reach, 0 * reach, reach, *(np.clip(k, -reach, reach) for k in kinks)]), axis=1)
         span = ar.array(np.log(0.7 * ar.bits + 8 - np.log(floats(width)))) + 0 * edges[:, :1]
-        segments = (Segment(edges[:, i, None], edges[:, i + 1, None]) for i in range(edges.shape[1] - 1))
-        return list(sum(self._trapezoid(segment, span, ar.bits, values, ar) for segment in segments))
+        segments = [Segment(edges[:, i, None], edges[:, i + 1, None]) for i in range(edges.shape[1] - 1)]
+        return list(self._trapezoid(segments, span, ar.bits // 2, values, ar))
 
 
 def _spelt_out(e: sp.Expr) -> sp.Expr:

@@ -39,6 +39,13 @@ class Formulas(NamedTuple):
     lines: list[Formula]
 
 
+class Display(NamedTuple):
+    """A line about vectors and matrices, which is stated and never computed with."""
+
+    text: str
+    latex: str
+
+
 class Table(NamedTuple):
     header: list[Any]  # text, `Code` or symbols
     rows: list[list[Any]]  # numbers as text, other text, `Code` or formulas
@@ -49,4 +56,4 @@ class Figure(NamedTuple):
     caption: str
 
 
-Block: TypeAlias = Heading | Paragraph | Formulas | Table | Figure
+Block: TypeAlias = Heading | Paragraph | Formulas | Display | Table | Figure

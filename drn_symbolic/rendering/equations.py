@@ -76,7 +76,7 @@ class PrintedEquations(Result):
             words += ["The expectation is over a standard normal ", xi]
             words += ["; Φ and φ are its distribution function and density. " if fixed.formula.has(Phi) else ". "]
         if fixed.xi_of_u is not None:
-            words += ["The equation for ", xi, " defines the proximal point ", u, ", and ", sp.Eq(Sigmoid(u), Sigmoid(u).plain(), evaluate=False), "."]
+            words += ["The equation for ", xi, " defines the proximal point ", u, ", and ", Sigmoid(u), " = ", Sigmoid(u).plain(), "."]
         return blocks + ([Paragraph(*words)] if words else [])
 
     def _features(self) -> list[Block]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..notation.breaking import LINE, Breaker, width
 from ..notation.printing import escape, latex
-from .document import Block, Code, Formula, Formulas, Heading, Paragraph, Table
+from .document import Block, Code, Display, Formula, Formulas, Heading, Paragraph, Table
 
 ROWS_ON_A_PAGE = 36
 _NUMBER = re.compile(r"(-?[0-9.]+)(?:e([-+]?[0-9]+))?")
@@ -101,6 +101,8 @@ def _block(block: Block, breaker: Breaker, heading: str) -> str:
         narrow = all(width(latex(line.left)) < 16 for line in block.lines)
         parts = [block.lines] if narrow else [[line] for line in block.lines]
         return "\n".join("\\begin{align*}\n" + " \\\\\n".join(_rows(part, breaker)) + "\n\\end{align*}" for part in parts)
+    if isinstance(block, Display):
+        return f"\\[\n{block.latex}\n\\]"
     if isinstance(block, Table):
         return "\n".join(_tables(block))
     picture = rf"\includegraphics[width=0.95\linewidth]{{{block.file}}}"
@@ -112,11 +114,12 @@ def render(blocks: Iterable[Block], standalone: bool = False, title: str = "") -
     breaker, body = Breaker(), ""
     for block in blocks:
         # An empty line before a display would leave a gap.
-        body += ("\n" if isinstance(block, Formulas) else "\n\n") + _block(block, breaker, "section" if title else "subsection*")
+        body += ("\n" if isinstance(block, Formulas | Display) else "\n\n") + _block(block, breaker, "section" if title else "subsection*")
     if not standalone:
         return body.strip()
     packages = "amsmath,amssymb" + ",graphicx" * (r"\includegraphics" in body)
     head = [r"\documentclass{article}", rf"\usepackage{{{packages}}}", r"\allowdisplaybreaks", r"\emergencystretch=4em"]
+    head += [r"\parindent=0pt", r"\parskip=3pt"]
     head += [rf"\title{{{_prose(title)}}}", r"\author{}", r"\date{}"] if title else []
     return "\n".join([*head, r"\begin{document}", *[r"\maketitle"] * bool(title), body.strip(), r"\end{document}"])
 

@@ -10,7 +10,7 @@ from ..notation import symbols
 from ..notation.functions import Expectation, is_closed
 from ..notation.symbols import indexed, kappa1, kappa_star, r, x
 from .coefficients import SIGMA, conditions_of, formulas_in_r
-from .document import Block, Formula, Formulas, Heading, Paragraph, Table
+from .document import Block, Display, Formula, Formulas, Heading, Paragraph, Table
 from .result import digits_of
 from .spectrum import definition_lines
 
@@ -18,6 +18,10 @@ Definitions = list[tuple[sp.Symbol, sp.Expr, Any]]
 TABLE_DIGITS = 10
 LISTED_LAYERS = 3
 SHALLOW = (symbols.m_1, symbols.D, symbols.K, symbols.rho, symbols.eps_r, symbols.T, symbols.offset)
+_SHALLOW = Display(
+    "y = f(sqrt(rho/d) theta.x + sqrt(eps_r) xi)",
+    r"y = f\Bigl(\sqrt{\rho}\,\frac{\theta\cdot x}{\sqrt d} + \sqrt{\epsilon_r}\,\xi\Bigr)",
+)
 _EXTENSION = "Layers with a mean or a bias follow an extension of the paper's recursion. "
 
 
@@ -83,8 +87,6 @@ def target_blocks(target: Target, definitions: Definitions, digits: int) -> list
     """Everything up to ρ and ε_r."""
     blocks = _activations(target) + _layers(target, definitions, digits) if target.layers else []
     shallow = [d for d in definitions if d[0] in SHALLOW and (d[0] != symbols.offset or d[1] != 0)]
-    prose = Paragraph(
-        "The target has the same Bayes error as a single layer whose weights have variance ", symbols.rho,
-        ", with label noise of variance ", symbols.eps_r, ". Its output has variance ", symbols.T, ".",
-    )  # fmt: skip
-    return [*blocks, Heading("Shallow equivalent"), prose, Formulas(definition_lines(shallow, digits))]
+    blocks += [Heading("Shallow equivalent"), Paragraph("The target has the same Bayes error as"), _SHALLOW]
+    prose = Paragraph("with standard normal θ and ξ. Its field has variance ", symbols.T, ", and")
+    return [*blocks, prose, Formulas(definition_lines(shallow, digits))]

@@ -7,12 +7,21 @@ import sympy as sp
 
 from ..notation import symbols
 from . import latex, text
-from .document import CONJECTURE, Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table
+from .document import CONJECTURE, Block, Code, Display, Figure, Formula, Formulas, Heading, Paragraph, Table
 from .equations import PrintedEquations
 from .result import digits_of
 from .solutions import Sweep, describe, learner_name
 
 REPORT_DIGITS = 20
+_NETWORK = Display(
+    "h_0 = x,  h_l = sigma_l(W_l h_(l-1)/sqrt(k_(l-1)) + b_l),  y = f(a.h_L/sqrt(k_L) + sqrt(Delta) xi)",
+    r"h_0 = x, \qquad h_l = \sigma_l\Bigl(\frac{W_l h_{l-1}}{\sqrt{k_{l-1}}} + b_l\Bigr), \qquad "
+    r"y = f\Bigl(\frac{a\cdot h_L}{\sqrt{k_L}} + \sqrt{\Delta}\,\xi\Bigr).",
+)
+_LIMIT = (
+    "The weights are independent and Gaussian, every width is proportional to the dimension, "
+    "and α counts the samples per dimension. "
+)
 
 
 def _errors(sweeps: Sequence[Sweep], digits: int, stride: int = 1) -> list[Block]:
@@ -37,11 +46,15 @@ def _target(sweep: Sweep) -> Paragraph:
 def report(equations: Sequence[PrintedEquations], sweeps: Sequence[Sweep], remarks: Sequence[str]) -> str:
     """A LaTeX document in the manner of a paper's appendix."""
     digits, name = min(sweeps[0].digits, REPORT_DIGITS), learner_name(sweeps[0].inputs)
-    model = Paragraph(
-        "The inputs are Gaussian in ", sp.Symbol("d"), " dimensions, the weights are independent and Gaussian, "
-        "every width is proportional to the dimension, and α counts the samples per dimension. ", CONJECTURE,
-    )  # fmt: skip
-    blocks: list[Block] = [Heading("Model"), _target(sweeps[0]), model, *(Paragraph(remark) for remark in remarks)]
+    d, f = sp.symbols("d f")
+    blocks: list[Block] = [
+        Heading("Model"),
+        _target(sweeps[0]),
+        Paragraph("Gaussian inputs in ", d, " dimensions, whose covariance has the spectrum μ, are labelled by"),
+        _NETWORK,
+        Paragraph("Here ", f, " is the identity in regression and the sign in classification. ", _LIMIT, CONJECTURE),
+        *map(Paragraph, remarks),
+    ]
     blocks += equations[0]._model_blocks()
     for each in equations:
         blocks += each._learner_blocks(f"{each.inputs['task'].capitalize()}: {name}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..notation import printing
-from .document import Block, Code, Formulas, Heading, Paragraph, Table
+from .document import Block, Code, Display, Formulas, Heading, Paragraph, Table
 
 WIDTH = 100
 
@@ -28,6 +28,8 @@ def _block(block: Block) -> str:
             gap = " " if len(first) + sum(map(len, rest)) + size < WIDTH - 8 else "\n" + " " * (size + 3)
             lines.append(f"  {_inline(left):{size}} = {first}" + "".join(f"{gap}= {side}" for side in rest))
         return "\n".join(lines)
+    if isinstance(block, Display):
+        return f"  {block.text}"
     if isinstance(block, Table):
         rows = [list(map(_inline, row)) for row in (block.header, *block.rows)]
         sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]

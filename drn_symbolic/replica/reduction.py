@@ -101,5 +101,5 @@ def quadratic_error(fixed: FixedPoint, a: sp.Expr) -> sp.Expr | None:
     if polynomial is None or polynomial.degree() != 2:
         return None
     lead, linear, constant = polynomial.all_coeffs()
-    half = sp.expand(-linear / lead) / 2
-    return half + sp.sqrt(half**2 - sp.factor(constant / lead))
+    total = sp.expand(-linear / lead)
+    return sp.Mul(sp.S.Half, total + sp.sqrt(total**2 - 4 * sp.factor(constant / lead)), evaluate=False)

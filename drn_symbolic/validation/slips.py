@@ -35,7 +35,8 @@ def _uncentred(model: Model, target: Target, in_noise: bool) -> Model:
         r = scope.define(name("r"), layer.weight_variance * power + target.bias_variance)
         kappa0, kappa1, kappa_star = define_kappas(scope, layer.sigma, r, name)
         power, gain = kappa0**2 + r * kappa1**2 + kappa_star**2, scope.define(name("K"), gain * kappa1**2)
-        added = scope.define(name("Z"), kappa_star**2 + in_noise * kappa0**2 + kappa1**2 * layer.weight_variance * added)
+        own = kappa_star**2 + (kappa0**2 if in_noise else 0)
+        added = scope.define(name("Z"), own + kappa1**2 * layer.weight_variance * added)
     constants = {K: gain, rho: gain * target.constants[D], eps_r: target.noise + target.readout_variance * added}
     constants[T] = constants[rho] * target.constants[m_1] + constants[eps_r]
     return replace(model, scope=scope, constants=model.constants | constants)
