@@ -35,7 +35,9 @@ def define_kappas(scope: Scope, sigma: Sigma, variance: sp.Expr, name: Callable[
     """Define κ₀, κ₁ and κ_* at r = `variance`, under the symbols that `name` makes."""
     require_finite(scope, sigma, variance)
     stems = (symbols.kappa0, symbols.kappa1, symbols.E_sigma2)
-    needed = [(stem, f) for stem, f in zip(stems, sigma.kappas, strict=True) if stem != stems[2] or not is_closed(f)]
+    needed = [
+        (stem, f) for stem, f in zip(stems, sigma.kappas, strict=True) if stem != stems[2] or not is_closed(f)
+    ]
     values = scope.define_all({name(stem.name): f for stem, f in needed}, {r: variance})
     arguments = {r: variance, **dict(zip(stems, values, strict=False))}
     return Kappas(values[0], values[1], scope.define(name("kappa_star"), _root(sigma), arguments))

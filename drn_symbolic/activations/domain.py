@@ -12,7 +12,20 @@ from ..numerics.lambdify import compiled
 from ..numerics.landmarks import landmarks
 from ..numerics.quadrature import distinct
 
-_PARTIAL = (sp.log, sp.tan, sp.cot, sp.sec, sp.csc, sp.coth, sp.csch, sp.asin, sp.acos, sp.atanh, sp.acosh, sp.gamma)
+_PARTIAL = (
+    sp.log,
+    sp.tan,
+    sp.cot,
+    sp.sec,
+    sp.csc,
+    sp.coth,
+    sp.csch,
+    sp.asin,
+    sp.acos,
+    sp.atanh,
+    sp.acosh,
+    sp.gamma,
+)
 
 
 def _may_fail(node: sp.Basic) -> bool:
@@ -30,11 +43,15 @@ def _check_points(f: sp.Expr) -> None:
         points = distinct([mark.at for mark in marks if mark.width < ar.tiny(200)], ar)
         ends = [ar.number("-inf"), *(points or [ar.number(0)]), ar.number("inf")]
         for low, high in itertools.pairwise(ends):
-            inside = high - 0.7 if not finite(low) else low + 0.7 if not finite(high) else (2 * low + high) / 3
+            inside = (
+                high - 0.7 if not finite(low) else low + 0.7 if not finite(high) else (2 * low + high) / 3
+            )
             value = function(ar, inside)[0]
             if value != value:
                 where = f"{float(low):.6g} < " * finite(low) + "x" + f" < {float(high):.6g}" * finite(high)
-                raise InputError(f"The activation {f} is not real for {where}. Define it there, or use abs(x).")
+                raise InputError(
+                    f"The activation {f} is not real for {where}. Define it there, or use abs(x)."
+                )
         for at, side in itertools.product(sorted(points, key=abs)[:40], (1, -1)):
             # σ² is integrable at a point only if δ·σ(at ± δ)² falls with δ.
             far, near = (function(ar, at + side * d)[0] ** 2 * d for d in (ar.tiny(60), ar.tiny(120)))

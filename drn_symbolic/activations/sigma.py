@@ -68,7 +68,10 @@ class Sigma:
     def conditions(self) -> list[sp.Basic]:
         """Where the formulas hold."""
         nonzero = dict.fromkeys(e for result in self.results for e in result.nonzero)
-        return [*map(_inequality, (*self.facts, *self.positive)), *(sp.Ne(e, 0, evaluate=False) for e in nonzero)]
+        return [
+            *map(_inequality, (*self.facts, *self.positive)),
+            *(sp.Ne(e, 0, evaluate=False) for e in nonzero),
+        ]
 
 
 def _implies(stronger: sp.Expr, weaker: sp.Expr) -> bool:
@@ -79,7 +82,9 @@ def _inequality(positive: sp.Expr) -> sp.Basic:
     for symbol in positive.free_symbols:
         slope = positive.diff(symbol)
         if slope.is_number and len(positive.free_symbols) == 1:
-            return (sp.Gt if slope > 0 else sp.Lt)(symbol, sp.expand(symbol - positive / slope), evaluate=False)
+            return (sp.Gt if slope > 0 else sp.Lt)(
+                symbol, sp.expand(symbol - positive / slope), evaluate=False
+            )
     return sp.Gt(positive, 0, evaluate=False)
 
 

@@ -30,14 +30,18 @@ def parameter_points(param: Mapping[str, Any], bits: int) -> list[tuple[dict[str
     grids = {name: grid(values, f"--param {name}") for name, values in param.items()}
     if sp.prod(map(len, grids.values())) > MAX_POINTS:
         raise InputError(f"The --param grids make more than the limit of {MAX_POINTS} points.")
-    axes = [[(name, typed(e), real.value) for e, real in zip(g, Scope().values(g, bits), strict=True)] for name, g in grids.items()]
+    axes = [
+        [(name, typed(e), real.value) for e, real in zip(g, Scope().values(g, bits), strict=True)]
+        for name, g in grids.items()
+    ]
     return [({n: t for n, t, _ in point}, {n: v for n, _, v in point}) for point in itertools.product(*axes)]
 
 
 def _steps(sigma: Sigma) -> dict[str, list[Step]]:
     titles = {"the mean": sigma.f, "the linear part": x * sigma.f, "the second moment": sigma.f**2}
     return {
-        title: result.steps() or [Step(f"no closed form found ({result.obstacle})", Expectation(f, r), result.formula)]
+        title: result.steps()
+        or [Step(f"no closed form found ({result.obstacle})", Expectation(f, r), result.formula)]
         for (title, f), result in zip(titles.items(), sigma.results, strict=True)
     }
 
@@ -52,7 +56,12 @@ class Activation(Described):
     """
 
     @exclusive
-    def __init__(self, activation: Any, param: Mapping[str, Any] | None = None, assume: str | Sequence[str] | None = None) -> None:
+    def __init__(
+        self,
+        activation: Any,
+        param: Mapping[str, Any] | None = None,
+        assume: str | Sequence[str] | None = None,
+    ) -> None:
         self._parameters = Parameters.of(param, assume)
         self._sigma = read(activation, self._parameters)
         self._inputs = {"activation": typed(activation), **self._parameters.inputs()}
@@ -91,13 +100,23 @@ class Activation(Described):
         self._parameters.check_used([self._inputs["activation"], typed(variance or 1)])
         first, slope, power = sigma.kappas
         rest = sp.sqrt(sigma.residual.xreplace({kappa0: first, kappa1: slope, E_sigma2: power}))
-        formulas = {kappa0: first, kappa1: slope, kappa_star: rest} | {indexed("h", n): sigma.hermite(n) for n in range(count)}
-        named = {} if at is None else dict(zip(formulas, define_kappas(scope, sigma, at, sp.Symbol), strict=False))
+        formulas = {kappa0: first, kappa1: slope, kappa_star: rest} | {
+            indexed("h", n): sigma.hermite(n) for n in range(count)
+        }
+        named = (
+            {}
+            if at is None
+            else dict(zip(formulas, define_kappas(scope, sigma, at, sp.Symbol), strict=False))
+        )
         if at is not None and count:
-            named |= zip(list(formulas)[3:], scope.define_all(dict(list(formulas.items())[3:]), {r: at}), strict=True)
+            named |= zip(
+                list(formulas)[3:], scope.define_all(dict(list(formulas.items())[3:]), {r: at}), strict=True
+            )
 
         def adjusted(values: dict[sp.Symbol, sp.Expr], variance: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
-            values = {k: sp.S.Zero if center and k in (kappa0, indexed("h", 0)) else e for k, e in values.items()}
+            values = {
+                k: sp.S.Zero if center and k in (kappa0, indexed("h", 0)) else e for k, e in values.items()
+            }
             if not normalize or not values:
                 return values
             size = values[kappa0] ** 2 + variance * values[kappa1] ** 2 + values[kappa_star] ** 2
@@ -109,16 +128,40 @@ class Activation(Described):
         formulas, named = adjusted(formulas, r), adjusted(named, at)
         reals = dict(zip(named, scope.known(list(named.values()), bits), strict=True))
         entries = {
-            k: Coefficient(f, None if at is None else named[k] if named[k].is_number else f.xreplace({r: at}), (v := reals.get(k)) and v.value, v and v.error)
+            k: Coefficient(
+                f,
+                None if at is None else named[k] if named[k].is_number else f.xreplace({r: at}),
+                (v := reals.get(k)) and v.value,
+                v and v.error,
+            )
             for k, f in formulas.items()
         }
         obstacles = [k for k, f in formulas.items() if not is_closed(f)]
-        options = {"variance": None if at is None else typed(variance), "center": center, "normalize": normalize}
+        options = {
+            "variance": None if at is None else typed(variance),
+            "center": center,
+            "normalize": normalize,
+        }
         shown = sp.S.One if normalize else norm
-        return Coefficients(self.inputs | options, digits, sigma.conditions, sigma.f, at, entries, shown, obstacles, _steps(sigma) if steps else {})
+        return Coefficients(
+            self.inputs | options,
+            digits,
+            sigma.conditions,
+            sigma.f,
+            at,
+            entries,
+            shown,
+            obstacles,
+            _steps(sigma) if steps else {},
+        )
 
     def sweep(
-        self, param: Mapping[str, Any], *, executor: Executor | None = None, progress: sweeps.Progress | None = None, **options: Any
+        self,
+        param: Mapping[str, Any],
+        *,
+        executor: Executor | None = None,
+        progress: sweeps.Progress | None = None,
+        **options: Any,
     ) -> CoefficientSweep:
         """`coefficients(**options)` over grids of parameter values.
 
@@ -131,11 +174,16 @@ class Activation(Described):
         digits, inputs = options.get("digits", 30), self.inputs
         points = exclusive(parameter_points)(param, bits_for(max(digits, 17)))
         batches = [(inputs, [point], options) for point in points]
-        inputs = inputs | {"variance": typed(options.get("variance", 1)), "param": inputs["param"] | {k: str(v) for k, v in param.items()}}
+        inputs = inputs | {
+            "variance": typed(options.get("variance", 1)),
+            "param": inputs["param"] | {k: str(v) for k, v in param.items()},
+        }
         try:
             done = sweeps.run(_coefficients_at, batches, executor, progress)
         except sweeps.Interrupted as stop:
-            raise sweeps.Interrupted(CoefficientSweep(inputs, digits, [(p, _text(k)) for ((p, k),) in stop.partial])) from None
+            raise sweeps.Interrupted(
+                CoefficientSweep(inputs, digits, [(p, _text(k)) for ((p, k),) in stop.partial])
+            ) from None
         if all(isinstance(k, InputError) for ((_, k),) in done):
             raise done[0][0][1]
         return CoefficientSweep(inputs, digits, [(p, _text(k)) for ((p, k),) in done])
@@ -145,10 +193,19 @@ def _text(result: Any) -> Any:
     return str(result) if isinstance(result, DrnError) else result
 
 
-def _coefficients_at(inputs: dict[str, Any], points: Sequence[Any], options: dict[str, Any]) -> list[tuple[dict[str, Any], Any]]:
+def _coefficients_at(
+    inputs: dict[str, Any], points: Sequence[Any], options: dict[str, Any]
+) -> list[tuple[dict[str, Any], Any]]:
     ((texts, values),) = points
     try:
-        return [(values, Activation(inputs["activation"], inputs["param"] | texts, inputs["assume"]).coefficients(**options))]
+        return [
+            (
+                values,
+                Activation(inputs["activation"], inputs["param"] | texts, inputs["assume"]).coefficients(
+                    **options
+                ),
+            )
+        ]
     except DrnError as failure:
         return [(values, failure)]
 

@@ -44,13 +44,17 @@ def _decimal(value: Any, digits: int = 20) -> Decimal:
 class _Group:
     """The rows that belong to one problem."""
 
-    def __init__(self, problem: Problem, records: Sequence[Record], tolerance: Tolerance, digits: int) -> None:
+    def __init__(
+        self, problem: Problem, records: Sequence[Record], tolerance: Tolerance, digits: int
+    ) -> None:
         if len(problem._regimes) > 1:
             raise InputError(UNDETERMINED)
         self.problem, self.records, self.tolerance, self.digits = problem, records, tolerance, digits
         self.model = problem._learner.models[0]
         alphas = sample_ratios([_exact(record.values["alpha"]) for record in records])
-        self.points = [Point(alpha, self._penalty(record)) for alpha, record in zip(alphas, records, strict=True)]
+        self.points = [
+            Point(alpha, self._penalty(record)) for alpha, record in zip(alphas, records, strict=True)
+        ]
 
     def _value(self, e: sp.Expr) -> Decimal:
         return _decimal(self.model.scope.values([e], bits_for(self.digits))[0].value, self.digits)
@@ -65,7 +69,9 @@ class _Group:
         unknown = set(record.values) & set(STAGES[2:-1]) - {p.name for p in regimes.parameters} - {"lambda"}
         if unknown or (given is not None and not regimes.has_penalty):
             name = min(unknown, default="lambda")
-            raise InputError(f"{record.place} has {name}, which the Bayes equations lack. Add --method ridge or logistic.")
+            raise InputError(
+                f"{record.place} has {name}, which the Bayes equations lack. Add --method ridge or logistic."
+            )
         if given is None or self.problem._names_lambda or not given.is_finite():
             return self.problem._learner.penalty
         regimes.check(_exact(given))
@@ -82,14 +88,20 @@ class _Group:
                     raise PrecisionError(f"{record.place}: {solution.failure}")
                 ours = vars(solution) | solution.order_parameters | {"lambda": solution.lam}
                 known = [name for name in STAGES if name in record.values and ours[name] is not None]
-                columns = {name: self._compare(record, name, _decimal(ours[name], self.digits)) for name in known}
+                columns = {
+                    name: self._compare(record, name, _decimal(ours[name], self.digits)) for name in known
+                }
                 rows.append(CheckedRow(record.values["alpha"], columns, "stderr" in record.values))
             if progress:
                 progress(len(rows), len(self.points))
         return rows
 
     def _compare(self, record: Record, name: str, reference: Decimal, least: Decimal = ZERO) -> Any:
-        tolerance = Tolerance(least, self.tolerance.atol, self.tolerance.sigmas) if least > self.tolerance.rtol else self.tolerance
+        tolerance = (
+            Tolerance(least, self.tolerance.atol, self.tolerance.sigmas)
+            if least > self.tolerance.rtol
+            else self.tolerance
+        )
         stderr = record.values.get("stderr", ZERO) if name == "error" else ZERO
         return tolerance.compare(record.values[name], reference, self._scale, stderr, self.digits)
 
@@ -104,7 +116,9 @@ class _Group:
                         regimes.check(point.lam)
                 errors = (Decimal(value) - left_out for value in curve(regimes, points)[error])
                 pairs = zip(self.records[some], errors, strict=True)
-                if not all(self._compare(record, "error", value, Decimal("1e-11")).passed for record, value in pairs):
+                if not all(
+                    self._compare(record, "error", value, Decimal("1e-11")).passed for record, value in pairs
+                ):
                     return False
         except DrnError:
             return False
@@ -114,12 +128,24 @@ class _Group:
         """The slips that explain every row."""
         if all(row.columns["error"].passed for row in rows):
             gain = self._value(self.model.constants[K])
-            pairs = [(record, row.columns["q"]) for record, row in zip(self.records, rows, strict=True) if "q" in row.columns]
+            pairs = [
+                (record, row.columns["q"])
+                for record, row in zip(self.records, rows, strict=True)
+                if "q" in row.columns
+            ]
             for factor, how in ((gain, "multiplied"), (gain and 1 / gain, "divided")):
-                if not all(c.passed for _, c in pairs) and all(self._compare(r, "q", c.reference * factor).passed for r, c in pairs):
-                    return [f"q is {how} by K (in the Bayes equations here, the overlap with the target is Kq)"]
+                if not all(c.passed for _, c in pairs) and all(
+                    self._compare(r, "q", c.reference * factor).passed for r, c in pairs
+                ):
+                    return [
+                        f"q is {how} by K (in the Bayes equations here, the overlap with the target is Kq)"
+                    ]
             return []
-        candidates = slips(self.model, self.problem.network._target, lambda **inputs: self.problem._changed(**inputs)._learner.models[0])
+        candidates = slips(
+            self.model,
+            self.problem.network._target,
+            lambda **inputs: self.problem._changed(**inputs)._learner.models[0],
+        )
         # A slip must explain the failure: one that changes nothing fits only by the looser float64 tolerance.
         if self._fits(Slip("", lambda: self.model)):
             return []
@@ -128,43 +154,74 @@ class _Group:
 
 @exclusive
 def check_records(
-    records: Sequence[Record], problem: Problem, rtol: Any, atol: Any, sigmas: Any, digits: int, progress: Progress | None = None
+    records: Sequence[Record],
+    problem: Problem,
+    rtol: Any,
+    atol: Any,
+    sigmas: Any,
+    digits: int,
+    progress: Progress | None = None,
 ) -> CheckReport:
     """`check`, for rows that are already read."""
     bits_for(digits)
-    exact = [number(value, flag) for flag, value in (("--rtol", rtol), ("--atol", atol), ("--sigmas", sigmas))]
+    exact = [
+        number(value, flag) for flag, value in (("--rtol", rtol), ("--atol", atol), ("--sigmas", sigmas))
+    ]
     tolerance = Tolerance(*(_decimal(real.value) for real in Scope().values(exact, bits_for(20))))
     finest = min((value for value in (tolerance.rtol, tolerance.atol) if value), default=Decimal(1))
     digits = min(MAX_DIGITS, max(digits, 12, math.ceil(-finest.log10()) + 5))
     model, penalty = problem._learner.models[0], problem._learner.penalty
-    free = sorted(map(typed_name, model.scope.parameters([*model.inputs, *([] if penalty is None else [penalty])])))
+    free = sorted(
+        map(typed_name, model.scope.parameters([*model.inputs, *([] if penalty is None else [penalty])]))
+    )
     places: dict[tuple[tuple[str, str], ...], list[int]] = {}
     for i, record in enumerate(records):
-        values = tuple((name, record.others[key]) for name in free for key in (name, name + "_") if key in record.others)
+        values = tuple(
+            (name, record.others[key]) for name in free for key in (name, name + "_") if key in record.others
+        )
         places.setdefault(values, []).append(i)
     groups = [
-        _Group(problem._changed(param=dict(values)) if values else problem, [records[i] for i in some], tolerance, digits)
+        _Group(
+            problem._changed(param=dict(values)) if values else problem,
+            [records[i] for i in some],
+            tolerance,
+            digits,
+        )
         for values, some in places.items()
     ]
     found = [group.rows(progress) for group in groups]
-    rows = dict(pair for some, checked in zip(places.values(), found, strict=True) for pair in zip(some, checked, strict=True))
+    rows = dict(
+        pair
+        for some, checked in zip(places.values(), found, strict=True)
+        for pair in zip(some, checked, strict=True)
+    )
     hints: list[str] = []
     if not all(row.passed for row in rows.values()):
         first, *others = (group.hints(checked) for group, checked in zip(groups, found, strict=True))
         hints = [hint for hint in first if all(hint in other for other in others)]
-    ignored = sorted({name for record in records for name in record.others} - _OWN - {n + end for n in free for end in ("", "_")})
+    ignored = sorted(
+        {name for record in records for name in record.others}
+        - _OWN
+        - {n + end for n in free for end in ("", "_")}
+    )
     notes = [f"Columns not compared: {', '.join(ignored)}."] * bool(ignored)
     inputs = problem.inputs
     if not problem._names_lambda and any("lambda" in record.values for record in records):
         inputs["lambda"] = "that of each row"
     hint = f"every row fits if {'; or if '.join(hints)}." if hints else None
-    return CheckReport(inputs, tuple(rows[i] for i in range(len(records))), hint, (*notes, *problem.network._spectrum._notes))
+    return CheckReport(
+        inputs, tuple(rows[i] for i in range(len(records))), hint, (*notes, *problem.network._spectrum._notes)
+    )
 
 
 def stored_model(inputs: Mapping[str, Any], records: Sequence[Record]) -> dict[str, Any]:
     """The model of a JSON result, less the parameters that vary from row to row."""
     param = inputs.get("param")
-    kept = {name: v for name, v in param.items() if name not in records[0].others} if isinstance(param, dict) else param
+    kept = (
+        {name: v for name, v in param.items() if name not in records[0].others}
+        if isinstance(param, dict)
+        else param
+    )
     return {**inputs, "param": kept}
 
 
@@ -191,7 +248,10 @@ def check(
     """
     if isinstance(results, str | Path):
         read = read_results(results, columns and several(columns))
-        records, problem = read.records, problem or Problem.from_inputs(stored_model(read.inputs, read.records))
+        records, problem = (
+            read.records,
+            problem or Problem.from_inputs(stored_model(read.inputs, read.records)),
+        )
     else:
         records = from_mappings(list(results), "The results")
     if not records or problem is None:

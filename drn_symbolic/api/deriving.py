@@ -56,12 +56,19 @@ def _symbolic(problem: Problem, digits: int) -> Equations:
     except DrnError:
         return numeric  # the theory covers this value of the parameters, but not every value
     values = {name: value for name, _, value in numeric._definitions or []}
-    return replace(general, _definitions=[(name, f, values.get(name)) for name, f, _ in general._definitions or []])
+    return replace(
+        general, _definitions=[(name, f, values.get(name)) for name, f, _ in general._definitions or []]
+    )
 
 
 @exclusive
 def derive_from(
-    inputs: Mapping[str, Any], out: Path, alpha: Any, digits: int, read: Sequence[Path] = (), progress: Progress | None = None
+    inputs: Mapping[str, Any],
+    out: Path,
+    alpha: Any,
+    digits: int,
+    read: Sequence[Path] = (),
+    progress: Progress | None = None,
 ) -> Derivation:
     """`derive`, from the keys of a model file. `read` are files that must not be overwritten."""
     problems, remarks = [Problem.from_inputs(inputs)], []
@@ -77,19 +84,28 @@ def derive_from(
     files.check_writable(paths, [*read, *problems[0].network._spectrum._paths], make_folders=True)
     sweeps = [problem.sweep(alpha, digits, progress=progress) for problem in problems]
     shown = [_symbolic(problem, min(digits, report.REPORT_DIGITS)) for problem in problems]
-    reference = json.loads(sweeps[0].json()) | {"other_tasks": [json.loads(sweep.json()) for sweep in sweeps[1:]]}
+    reference = json.loads(sweeps[0].json()) | {
+        "other_tasks": [json.loads(sweep.json()) for sweep in sweeps[1:]]
+    }
     reference["definitions"] = json.loads(problems[0].equations(digits).json())["definitions"]
     panels = [
         sweep.plot if sweep.failed else functools.partial(draw_theory, problem, [p.alpha for p in sweep])
         for problem, sweep in zip(problems, sweeps, strict=True)
     ]
     module = exported([problem.equations(digits) for problem in problems], "numpy")
-    contents = report.report(shown, sweeps, remarks), plots.figure(panels, "pdf"), module, json.dumps(reference, indent=2)
+    contents = (
+        report.report(shown, sweeps, remarks),
+        plots.figure(panels, "pdf"),
+        module,
+        json.dumps(reference, indent=2),
+    )
     files.write(dict(zip(paths, contents, strict=True)))
     return Derivation(tuple(paths), tuple(sweeps), report.summary(sweeps, remarks, list(map(str, paths))))
 
 
-def derive(activation: Any, out: str | Path, *, alpha: Any = "0.25:7:28", digits: int = 30, **model: Any) -> Derivation:
+def derive(
+    activation: Any, out: str | Path, *, alpha: Any = "0.25:7:28", digits: int = 30, **model: Any
+) -> Derivation:
     """Write report.tex, curve.pdf, equations.py and reference.json into the folder `out`.
 
     `model` takes the keywords of `Network` and `Problem`. With none of `Problem`'s, both tasks are covered.
@@ -99,4 +115,6 @@ def derive(activation: Any, out: str | Path, *, alpha: Any = "0.25:7:28", digits
     ...     [path.name for path in derive("erf", folder, alpha=[1, 2], layers=2).files]
     ['report.tex', 'curve.pdf', 'equations.py', 'reference.json']
     """
-    return derive_from(options.normalised({"activation": activation, **model}, "derive"), Path(out), alpha, digits)
+    return derive_from(
+        options.normalised({"activation": activation, **model}, "derive"), Path(out), alpha, digits
+    )

@@ -66,15 +66,22 @@ class Equations(PrintedEquations):
         names = {symbol.name: symbol for symbol in regimes.parameters}
         if set(order_parameters) != set(names):
             raise InputError(f"residuals needs alpha and exactly these order parameters: {', '.join(names)}.")
-        given = {symbols.alpha: number(alpha, "alpha")} | {names[k]: number(v, k) for k, v in order_parameters.items()}
+        given = {symbols.alpha: number(alpha, "alpha")} | {
+            names[k]: number(v, k) for k, v in order_parameters.items()
+        }
         penalty = self._penalty if lam is None else number(lam, "lam")
         if (penalty is None) == regimes.has_penalty:
-            raise InputError("residuals needs lam=… for a learner whose λ is optimal, and takes none for Bayes.")
+            raise InputError(
+                "residuals needs lam=… for a learner whose λ is optimal, and takes none for Bayes."
+            )
         bits = bits_for(self.digits)
         sides = right_sides(regimes.model, given | ({} if penalty is None else {symbols.lam: penalty}), bits)
         with precision(2 * bits) as ar:
             lefts = regimes.model.scope.values([given[symbol] for symbol in names.values()], bits)
-            return {n: float(ar.number(left.value) - ar.number(sides[s].value)) for (n, s), left in zip(names.items(), lefts, strict=True)}
+            return {
+                n: float(ar.number(left.value) - ar.number(sides[s].value))
+                for (n, s), left in zip(names.items(), lefts, strict=True)
+            }
 
     def python(self, backend: str = "numpy") -> str:
         """The source of a standalone module, for "numpy" or "mpmath", whose `solve(alpha)` returns the error.
@@ -95,7 +102,9 @@ def _export(equations: Equations) -> python.Export:
     hopeless = regimes.is_blind and (regimes.is_angle or is_optimal or not regimes.has_penalty)
     shortcuts = [("True" if hopeless else "alpha == 0", untrained)]
     shortcuts += [("alpha >= RANK", sp.S.Zero)] if regimes.recovers else []
-    penalty = "none" if not regimes.has_penalty else "optimal" if is_optimal and regimes.best is None else "given"
+    penalty = (
+        "none" if not regimes.has_penalty else "optimal" if is_optimal and regimes.best is None else "given"
+    )
     return python.Export(equations.inputs, regimes.model, shortcuts, regimes.peak_error, penalty)
 
 
@@ -106,17 +115,28 @@ def exported(tasks: Sequence[Equations], backend: str) -> str:
     regimes, bits = first._regimes(), bits_for(17) if backend == "numpy" else bits_for(first.digits) + 50
     model, student = regimes.model, regimes.model.student
     named = {symbol.name: model.constants[symbol] for symbol in CONSTANTS} | {"RANK": student.rank}
-    named |= {str(student.transforms.named(e)).lstrip("_"): e for e in student.transforms.constants if str(e) not in named}
+    named |= {
+        str(student.transforms.named(e)).lstrip("_"): e
+        for e in student.transforms.constants
+        if str(e) not in named
+    }
     if regimes.has_penalty:
         named |= {"FLOOR": student.floor, "POWER": student.power}
         if (penalty := regimes.best if first._penalty is None else first._penalty) is not None:
             is_least = not model.scope.parameters([penalty]) and not model.scope.sign(penalty - regimes.least)
-            named["LAMBDA"] = regimes.least if is_least else sp.S.Zero if model.scope.is_zero(penalty) else penalty
+            named["LAMBDA"] = (
+                regimes.least if is_least else sp.S.Zero if model.scope.is_zero(penalty) else penalty
+            )
         else:
             named |= {"LEAST_LAMBDA": regimes.least, "SCALE": sp.S.One if regimes.is_blind else regimes.scale}
-    constants: dict[str, Any] = {n: real.value for n, real in zip(named, model.scope.values(list(named.values()), bits), strict=True)}
+    constants: dict[str, Any] = {
+        n: real.value for n, real in zip(named, model.scope.values(list(named.values()), bits), strict=True)
+    }
     with precision(bits) as ar:
-        tables = [[list(map(to_mpmath, column)) for column in table.nodes(ar)] for table in student.transforms.system.tables]
+        tables = [
+            [list(map(to_mpmath, column)) for column in table.nodes(ar)]
+            for table in student.transforms.system.tables
+        ]
         if regimes.has_penalty:
             constants["B_AT_0"] = to_mpmath(Setting(model, ar, bits).bottom[1])
             constants["ALWAYS_SEPARABLE"] = regimes.is_always_separable

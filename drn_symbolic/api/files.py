@@ -9,15 +9,23 @@ from ..errors import InputError
 
 
 def _refusal(path: Path, reason: object) -> InputError:
-    return InputError(f"Cannot write {path}: {getattr(reason, 'strerror', None) or reason}. Choose another place.")
+    return InputError(
+        f"Cannot write {path}: {getattr(reason, 'strerror', None) or reason}. Choose another place."
+    )
 
 
-def check_writable(paths: Iterable[Path], inputs: Iterable[str | Path] = (), make_folders: bool = False) -> None:
+def check_writable(
+    paths: Iterable[Path], inputs: Iterable[str | Path] = (), make_folders: bool = False
+) -> None:
     """Refuse before any work is done. With `make_folders`, `write` will create missing folders."""
     taken = [Path(path).expanduser() for path in inputs]
     for path in paths:
         try:
-            if any(path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)) for other in taken):
+            if any(
+                path.resolve() == other.resolve()
+                or (path.exists() and other.exists() and path.samefile(other))
+                for other in taken
+            ):
                 raise _refusal(path, "this command also reads or writes that file")
             if path.is_dir():
                 raise _refusal(path, "it is a folder")
@@ -34,7 +42,11 @@ def write(files: Mapping[Path, str | bytes]) -> None:
     drafts: dict[Path, Path] = {}
     try:
         for path, content in files.items():
-            data = content if isinstance(content, bytes) else (content.rstrip("\n") + "\n").encode(errors="replace")
+            data = (
+                content
+                if isinstance(content, bytes)
+                else (content.rstrip("\n") + "\n").encode(errors="replace")
+            )
             if path.exists() and not path.is_file():
                 path.write_bytes(data)  # a device or a pipe must not be replaced
                 continue

@@ -27,7 +27,9 @@ def equations_of(method: str, task: str) -> tuple[str, str, FixedPoint]:
     task = choice("--task", task, dict.fromkeys(task for _, task in POTENTIALS))
     method = choice("--method", method, dict.fromkeys(method for method, _ in POTENTIALS))
     if (method, task) not in POTENTIALS:
-        raise InputError(f"--method {method} is for --task classification. For regression, use ridge or bayes.")
+        raise InputError(
+            f"--method {method} is for --task classification. For regression, use ridge or bayes."
+        )
     return method, task, stationarity(POTENTIALS[method, task])
 
 
@@ -53,7 +55,9 @@ class Learner:
     student: Any  # the student as typed, which differs from the models' beyond degree 1
 
 
-def build_learner(network: Network, task: str, method: str, lam: Any, student: Any, widths: Any, degree: Any) -> Learner:
+def build_learner(
+    network: Network, task: str, method: str, lam: Any, student: Any, widths: Any, degree: Any
+) -> Learner:
     """Refuse what does not apply, and never ignore it."""
     method, task, fixed = equations_of(method, task)
     texts, objects = formulas(student)
@@ -61,12 +65,16 @@ def build_learner(network: Network, task: str, method: str, lam: Any, student: A
     degree = whole(1 if degree is None else degree, "--degree", 1, MAX_DEGREE)
     for flag, value in (("--lambda", lam), ("--student", student), ("--widths", widths)):
         if method == "bayes" and value is not None:
-            raise InputError(f"{flag} does not apply to the Bayes error. Add --method ridge or --method logistic.")
+            raise InputError(
+                f"{flag} does not apply to the Bayes error. Add --method ridge or --method logistic."
+            )
     if widths is not None and not texts:
         raise InputError("--widths are those of the student's layers. Add --student, such as --student relu.")
     sizes = several("inf" if widths is None else widths) if texts else ()
     count = whole(max(len(texts), len(sizes)), "The student's depth", 0, MAX_LAYERS)
-    gammas = per_layer(sizes, count, "--widths", lambda text: parameters.positive(text, "--widths", infinite=True))
+    gammas = per_layer(
+        sizes, count, "--widths", lambda text: parameters.positive(text, "--widths", infinite=True)
+    )
     sigmas = per_layer(texts, count, "--student", lambda text: read(text, parameters))
     measure = network._spectrum._measure
     if isinstance(measure, Moments) and method != "bayes":
@@ -74,7 +82,9 @@ def build_learner(network: Network, task: str, method: str, lam: Any, student: A
     if task == "classification" and (refusal := offset_refusal(network)):
         raise InputError(refusal)
     if task == "classification" and target.constants[T] == 0:
-        raise InputError("The target's output is identically 0 (T = 0), so it has no sign. Add --noise, or change -a.")
+        raise InputError(
+            "The target's output is identically 0 (T = 0), so it has no sign. Add --noise, or change -a."
+        )
     measures = measure.bounds if isinstance(measure, Moments) else [measure]
     students = [build_student(scope, each, target.constants[m_1], sigmas, gammas) for each in measures]
     models = [Model(fixed, scope, target.constants, each) for each in students]
@@ -91,10 +101,15 @@ def build_learner(network: Network, task: str, method: str, lam: Any, student: A
         "method": method,
         "lambda": None if method == "bayes" else "optimal" if is_optimal else typed(lam),
         "student": texts or None,
-        "widths": ["inf" if parameters.number(size, "--widths", True) == sp.oo else size for size in sizes] or None,
+        "widths": ["inf" if parameters.number(size, "--widths", True) == sp.oo else size for size in sizes]
+        or None,
         "degree": degree,
     }
     penalty = None if is_optimal else parameters.number(lam, "--lambda")
-    words = [v for key, v in (network.inputs | inputs).items() if key not in ("param", "assume", "task", "method")]
-    parameters.check_used(text for v in words for text in (v if isinstance(v, list) else [v]) if isinstance(text, str))
+    words = [
+        v for key, v in (network.inputs | inputs).items() if key not in ("param", "assume", "task", "method")
+    ]
+    parameters.check_used(
+        text for v in words for text in (v if isinstance(v, list) else [v]) if isinstance(text, str)
+    )
     return Learner(inputs | parameters.inputs(), models, penalty, students[0])

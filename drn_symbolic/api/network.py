@@ -9,6 +9,7 @@ from ..networks.target import build_target
 from ..notation import symbols
 from ..notation.lock import exclusive
 from ..numerics.certify import bits_for
+from ..numerics.scope import Scope
 from ..parsing.parameters import Parameters, several, typed
 from ..rendering.document import Block
 from ..rendering.model import target_blocks
@@ -24,13 +25,17 @@ def formulas(given: Any) -> tuple[list[str], list[Activation]]:
     """One activation or several, as texts; and those among them that carry parameters of their own."""
     items = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
     objects = [item for item in items if isinstance(item, Activation)]
-    return [item.inputs["activation"] if isinstance(item, Activation) else typed(item) for item in items], objects
+    return [
+        item.inputs["activation"] if isinstance(item, Activation) else typed(item) for item in items
+    ], objects
 
 
 def per_layer(texts: Sequence[str], count: int, flag: str, convert: Callable[[str], T]) -> list[T]:
     """One value for all layers, or one for each."""
     if len(texts) not in (1, count):
-        raise InputError(f"{flag} has {len(texts)} values for {count} layers. Give one for all layers, or one per layer.")
+        raise InputError(
+            f"{flag} has {len(texts)} values for {count} layers. Give one for all layers, or one per layer."
+        )
     values = {text: convert(text) for text in dict.fromkeys(texts)}
     return [values[text] for text in texts] * (count if len(texts) == 1 else 1)
 
@@ -41,7 +46,9 @@ def merged(parameters: Parameters, objects: Sequence[Activation | Spectrum]) -> 
     for own in (item._parameters for item in objects):
         for name, value in own.given:
             if given.setdefault(name, value) != value:
-                raise InputError(f"The parameter {name} has two values, {given[name]} and {value}. Rename one.")
+                raise InputError(
+                    f"The parameter {name} has two values, {given[name]} and {value}. Rename one."
+                )
         assumed += [text for text in own.assumed if text not in assumed]
     return Parameters.of(given, assumed)
 
@@ -76,20 +83,35 @@ class Network(Described):
         texts, objects = formulas(activation)
         count = whole(len(texts) if layers is None else layers, "--layers", 0, MAX_LAYERS)
         if not texts and (count or layers is None):
-            raise InputError("Give an activation with -a, such as -a relu; or --layers 0 for a linear target.")
-        parameters = merged(Parameters.of(param, assume), [*objects, *([spectrum] if isinstance(spectrum, Spectrum) else [])])
+            raise InputError(
+                "Give an activation with -a, such as -a relu; or --layers 0 for a linear target."
+            )
+        parameters = merged(
+            Parameters.of(param, assume), [*objects, *([spectrum] if isinstance(spectrum, Spectrum) else [])]
+        )
         weights = several(1 if weight_variance is None else weight_variance)
         center, normalize = switch(center, "--center"), switch(normalize, "--normalize")
         bias = parameters.positive(bias_variance, "--bias-variance", or_zero=True)
-        unused = {"-a": texts, "--weight-variance": weights != ("1",), "--bias-variance": bias != 0, "--center": center, "--normalize": normalize}
+        unused = {
+            "-a": texts,
+            "--weight-variance": weights != ("1",),
+            "--bias-variance": bias != 0,
+            "--center": center,
+            "--normalize": normalize,
+        }
         for flag in (flag for flag, is_given in unused.items() if is_given and not count):
             raise InputError(f"{flag} does not apply with --layers 0, which has no hidden layer.")
         readout = parameters.positive(readout_variance, "--readout-variance")
         label_noise = parameters.positive(noise, "--noise", or_zero=True)
-        variances = per_layer(weights, count, "--weight-variance", lambda text: parameters.positive(text, "--weight-variance"))
+        variances = per_layer(
+            weights, count, "--weight-variance", lambda text: parameters.positive(text, "--weight-variance")
+        )
         sigmas = per_layer(texts, count, "-a", lambda text: read(text, parameters))
         if not isinstance(spectrum, Spectrum) or (spectrum._parameters != parameters and not spectrum._paths):
-            spectrum = Spectrum(spectrum.inputs["spectrum"] if isinstance(spectrum, Spectrum) else spectrum, **parameters.inputs())
+            spectrum = Spectrum(
+                spectrum.inputs["spectrum"] if isinstance(spectrum, Spectrum) else spectrum,
+                **parameters.inputs(),
+            )
         self._parameters, self._spectrum, self._scope = parameters, spectrum, spectrum._scope.copy()
         self._target = build_target(
             self._scope, spectrum._measure.mean, sigmas, variances,
@@ -115,8 +137,11 @@ class Network(Described):
         >>> float(Network("relu", center=True).shallow_equivalent()["rho"])
         0.25
         """
+        return self._shallow(self._scope, bits_for(digits))
+
+    def _shallow(self, scope: Scope, bits: int) -> dict[str, Any]:
         names = {"rho": symbols.rho, "eps_r": symbols.eps_r, "offset_variance": symbols.offset}
-        reals = self._scope.values([self._target.constants[symbol] for symbol in names.values()], bits_for(digits))
+        reals = scope.values([self._target.constants[symbol] for symbol in names.values()], bits)
         return {name: real.value for name, real in zip(names, reals, strict=True)}
 
     def _typeset(self) -> list[Block]:

@@ -13,7 +13,13 @@ NETWORK_KEYS = (
     "spectrum", "param", "assume",
 )  # fmt: skip
 LEARNER_KEYS = ("task", "method", "lambda", "student", "widths", "degree")
-_SPELLINGS = {"lam": "lambda", "a": "activation", "centre": "center", "normalise": "normalize", "params": "param"}
+_SPELLINGS = {
+    "lam": "lambda",
+    "a": "activation",
+    "centre": "center",
+    "normalise": "normalize",
+    "params": "param",
+}
 
 
 def assignments(items: Any) -> dict[str, Any]:
@@ -36,7 +42,9 @@ def normalised(inputs: Mapping[str, Any], source: str) -> dict[str, Any]:
         key = typed_key.strip().lower().replace("_", "-").lstrip("-")
         key = _SPELLINGS.get(key, key)
         if key not in known:
-            raise InputError(f"{source} has the unknown key {typed_key!r}.{suggestion(key, known) or ' The keys are ' + ', '.join(known) + '.'}")
+            raise InputError(
+                f"{source} has the unknown key {typed_key!r}.{suggestion(key, known) or ' The keys are ' + ', '.join(known) + '.'}"
+            )
         if key in result:
             raise InputError(f"{source} gives {key} twice. Keep one.")
         if value is not None:
@@ -47,11 +55,15 @@ def normalised(inputs: Mapping[str, Any], source: str) -> dict[str, Any]:
 def read_model(path: str | Path) -> dict[str, Any]:
     """The inputs in a TOML file. A float is kept as its text, so 0.1 is exactly 1/10."""
     try:
-        data = tomllib.loads(files.decode(files.content(path), path), parse_float=lambda text: text.replace("_", ""))
+        data = tomllib.loads(
+            files.decode(files.content(path), path), parse_float=lambda text: text.replace("_", "")
+        )
     except (ValueError, RecursionError) as reason:
         if isinstance(reason, InputError):
             raise
-        raise InputError(f'{path} is not valid TOML: {reason}. Write lines such as noise = 0.1 and activation = "relu".') from None
+        raise InputError(
+            f'{path} is not valid TOML: {reason}. Write lines such as noise = 0.1 and activation = "relu".'
+        ) from None
     return normalised(data, str(path))
 
 
@@ -60,10 +72,18 @@ def overridden(base: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, A
     result = {**base, **flags, "param": {**base.get("param", {}), **flags.get("param", {})}}
     if str(flags.get("method")).lower() == "bayes":
         # Asking for the Bayes error of a stored model sets its learner aside.
-        result = {k: v for k, v in result.items() if k in flags or k not in ("lambda", "student", "widths", "degree")}
+        result = {
+            k: v
+            for k, v in result.items()
+            if k in flags or k not in ("lambda", "student", "widths", "degree")
+        }
     return result
 
 
 def keywords(inputs: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     """Some of the inputs as Python keyword arguments."""
-    return {{"lambda": "lam"}.get(key, key.replace("-", "_")): inputs[key] for key in keys if inputs.get(key) is not None}
+    return {
+        {"lambda": "lam"}.get(key, key.replace("-", "_")): inputs[key]
+        for key in keys
+        if inputs.get(key) is not None
+    }

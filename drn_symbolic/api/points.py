@@ -10,7 +10,7 @@ import sympy as sp
 from ..errors import DrnError, InputError, PrecisionError
 from ..notation.lock import exclusive
 from ..notation.symbols import error, lam
-from ..numerics.certify import bits_for, decimal
+from ..numerics.certify import GUARD, bits_for, decimal
 from ..numerics.scope import Scope
 from ..parsing.grids import grid
 from ..rendering.solutions import Solution
@@ -39,12 +39,20 @@ def _numbers(alphas: Sequence[sp.Expr], digits: int) -> list[Any]:
 
 
 @exclusive
-def solutions(problem: "Problem", points: Sequence[Point], digits: int, params: dict[str, Any] | None = None) -> list[Solution]:
+def solutions(
+    problem: "Problem", points: Sequence[Point], digits: int, params: dict[str, Any] | None = None
+) -> list[Solution]:
     """One solution for each point, with a `failure` where the digits could not be reached."""
     inputs, bits, results = problem.inputs, bits_for(digits), []
     found = [solve(regimes, points, bits) for regimes in problem._regimes]
-    shared = {"params": params or {}, **problem.network.shallow_equivalent(digits)}
-    for alpha, solved in zip(_numbers([p.alpha for p in points], digits), zip(*found, strict=True), strict=True):
+    # At the solver's own precision the layers are already evaluated.
+    shared = {
+        "params": params or {},
+        **problem.network._shallow(problem._learner.models[0].scope, bits + GUARD),
+    }
+    for alpha, solved in zip(
+        _numbers([p.alpha for p in points], digits), zip(*found, strict=True), strict=True
+    ):
         if failure := next((s for s in solved if isinstance(s, PrecisionError)), None):
             results.append(Solution(inputs, digits, alpha, failure=str(failure), **shared))
             continue
@@ -57,15 +65,23 @@ def solutions(problem: "Problem", points: Sequence[Point], digits: int, params: 
             fields = {"error": high if agree else None, "error_low": low, "error_high": high}
             order = dict.fromkeys(order)
         estimate = max(s.values[error].error for s in solved)
-        results.append(Solution(inputs, digits, alpha, error_estimate=estimate, order_parameters=order, **fields, **shared))
+        results.append(
+            Solution(
+                inputs, digits, alpha, error_estimate=estimate, order_parameters=order, **fields, **shared
+            )
+        )
     return results
 
 
-_unpickled = functools.lru_cache(maxsize=4)(pickle.loads)  # a worker keeps its problem, and with it the constants
+_unpickled = functools.lru_cache(maxsize=4)(
+    pickle.loads
+)  # a worker keeps its problem, and with it the constants
 
 
 @exclusive
-def solve_batch(problem: "Problem | bytes | DrnError", alphas: Sequence[sp.Expr], settings: tuple[Any, ...]) -> list[Solution]:
+def solve_batch(
+    problem: "Problem | bytes | DrnError", alphas: Sequence[sp.Expr], settings: tuple[Any, ...]
+) -> list[Solution]:
     """The work of a sweep. A problem that could not be built, or whose constants fail, still has its rows."""
     inputs, digits, params = settings
     try:
@@ -76,4 +92,7 @@ def solve_batch(problem: "Problem | bytes | DrnError", alphas: Sequence[sp.Expr]
     except DrnError as failure:
         if isinstance(failure, InputError) and not params:
             raise
-        return [Solution(inputs, digits, alpha, params=params, failure=str(failure)) for alpha in _numbers(alphas, digits)]
+        return [
+            Solution(inputs, digits, alpha, params=params, failure=str(failure))
+            for alpha in _numbers(alphas, digits)
+        ]

@@ -59,13 +59,19 @@ class Problem(Described):
         degree: int = 1,
     ) -> None:
         if not isinstance(network, Network):
-            raise InputError(f'A Problem takes a Network, such as Network("relu"), not {type(network).__name__}.')
+            raise InputError(
+                f'A Problem takes a Network, such as Network("relu"), not {type(network).__name__}.'
+            )
         self.network = network
         self._learner = build_learner(network, task, method, lam, student, widths, degree)
         self._inputs = network.inputs | self._learner.inputs
         self._names_lambda = lam is not None
         penalty, model = self._learner.penalty, self._learner.models[0]
-        if penalty is not None and not penalty.is_nonnegative and not model.scope.parameters([penalty, model.student.floor]):
+        if (
+            penalty is not None
+            and not penalty.is_nonnegative
+            and not model.scope.parameters([penalty, model.student.floor])
+        ):
             self._regimes[0].check(penalty)
 
     @classmethod
@@ -76,7 +82,10 @@ class Problem(Described):
         True
         """
         given = options.normalised(inputs, "The model")
-        return cls(Network(**options.keywords(given, options.NETWORK_KEYS)), **options.keywords(given, options.LEARNER_KEYS))
+        return cls(
+            Network(**options.keywords(given, options.NETWORK_KEYS)),
+            **options.keywords(given, options.LEARNER_KEYS),
+        )
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Problem":
@@ -84,7 +93,11 @@ class Problem(Described):
         return cls.from_inputs(options.read_model(path))
 
     def _changed(self, **inputs: Any) -> "Problem":
-        base = self.inputs | {"spectrum": self.network._spectrum} | ({} if self._names_lambda else {"lambda": None})
+        base = (
+            self.inputs
+            | {"spectrum": self.network._spectrum}
+            | ({} if self._names_lambda else {"lambda": None})
+        )
         if "param" in inputs:
             base["spectrum"] = self._inputs["spectrum"]
         if inputs.get("layers") == 0:
@@ -121,7 +134,18 @@ class Problem(Described):
         margin = stationarity(MAX_MARGIN) if model.fixed.potential.loss is not None and penalty == 0 else None
         named = definitions(model.scope, bits_for(digits))
         best = regimes.best if penalty is None else None
-        return Equations(self.inputs, digits, model.fixed, model, self.network._target, named, penalty, best, margin, len(self._regimes) == 1)
+        return Equations(
+            self.inputs,
+            digits,
+            model.fixed,
+            model,
+            self.network._target,
+            named,
+            penalty,
+            best,
+            margin,
+            len(self._regimes) == 1,
+        )
 
     @exclusive
     def solve(self, alpha: Any, digits: int = 30) -> Solution:
@@ -150,10 +174,23 @@ class Problem(Described):
             raise InputError(UNDETERMINED)
         points = self._points(alphas)
         columns = solver.curve(self._regimes[0], points)
-        constants = {name: float(value) for name, value in self.network.shallow_equivalent(solver.CURVE_DIGITS).items()}
+        constants = {
+            name: float(value)
+            for name, value in self.network._shallow(
+                self._regimes[0].model.scope, bits_for(solver.CURVE_DIGITS)
+            ).items()
+        }
         ratios = np.array([p.alpha.p / p.alpha.q if p.alpha.is_Rational else float(p.alpha) for p in points])
         errors, lams = columns.pop(error), columns.pop(lam, None)
-        return Curve(self.inputs, ratios, errors, lams, {k.name: v for k, v in columns.items()}, constants["rho"], constants["eps_r"])
+        return Curve(
+            self.inputs,
+            ratios,
+            errors,
+            lams,
+            {k.name: v for k, v in columns.items()},
+            constants["rho"],
+            constants["eps_r"],
+        )
 
     def sweep(
         self,
@@ -173,7 +210,14 @@ class Problem(Described):
         >>> [round(float(point.error), 6) for point in sweep]
         [0.152176, 0.07431, 0.445011, 0.306097]
         """
-        return sweep_over(lambda values: self._changed(param=values) if values else self, alphas, digits, executor, param or {}, progress)
+        return sweep_over(
+            lambda values: self._changed(param=values) if values else self,
+            alphas,
+            digits,
+            executor,
+            param or {},
+            progress,
+        )
 
 
 def sweep_over(
@@ -195,14 +239,21 @@ def sweep_over(
     if first is None:
         raise InputError(str(problems[0]))
     inputs = first.inputs
-    inputs["param"] |= {name: values if isinstance(values, str) else ",".join(dict.fromkeys(t[name] for t, _ in grid)) for name, values in param.items()}
+    inputs["param"] |= {
+        name: values if isinstance(values, str) else ",".join(dict.fromkeys(t[name] for t, _ in grid))
+        for name, values in param.items()
+    }
     size, batches = first._batch_size(digits), []
     for problem, (_, values) in zip(problems, grid, strict=True):
         payload = pickle.dumps(problem) if executor and isinstance(problem, Problem) else problem
-        batches += [(payload, ratios[i : i + size], (inputs, digits, values)) for i in range(0, len(ratios), size)]
+        batches += [
+            (payload, ratios[i : i + size], (inputs, digits, values)) for i in range(0, len(ratios), size)
+        ]
 
     def gathered(done: Sequence[Sequence[Solution]]) -> Sweep:
-        return Sweep(inputs, digits, tuple(point for batch in done for point in batch), first.network._spectrum._notes)
+        return Sweep(
+            inputs, digits, tuple(point for batch in done for point in batch), first.network._spectrum._notes
+        )
 
     try:
         return gathered(sweeps.run(solve_batch, batches, executor, progress))

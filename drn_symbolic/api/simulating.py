@@ -44,7 +44,9 @@ def simulate(
     """
     inputs, ratios = problem.inputs, sample_ratios(alphas)
     if (inputs["method"], inputs["task"]) == ("bayes", "classification"):
-        raise InputError("No quick learner attains the Bayes error in classification. Simulate --method logistic or ridge.")
+        raise InputError(
+            "No quick learner attains the Bayes error in classification. Simulate --method logistic or ridge."
+        )
     learner = problem._changed(method="ridge") if inputs["method"] == "bayes" else problem
     scope, target = learner._learner.models[0].scope, problem.network._target
     dim = whole(DIMENSIONS.get(inputs["degree"], 10) if dim is None else dim, "--dim", 2, 10**6)
@@ -55,23 +57,45 @@ def simulate(
         return float(scope.values([e], 53)[0].value)
 
     texts = several(target_widths)
-    widths = per_layer(texts, len(target.layers), "--target-widths", lambda text: float(number(text, "--target-widths")))
+    widths = per_layer(
+        texts, len(target.layers), "--target-widths", lambda text: float(number(text, "--target-widths"))
+    )
     if min(widths, default=1) <= 0:
         raise InputError("--target-widths must be positive.")
     is_regression, sizes = inputs["task"] == "regression", list(map(float, ratios))
-    experiment = Experiment(target, learner._learner.student, learner.inputs["method"], is_regression, inputs["degree"], dim, tuple(widths), value)
+    experiment = Experiment(
+        target,
+        learner._learner.student,
+        learner.inputs["method"],
+        is_regression,
+        inputs["degree"],
+        dim,
+        tuple(widths),
+        value,
+    )
     experiment.check_size(max(sizes))
     if experiment.samples(min(sizes)) < 2:
         raise InputError(f"At α = {min(sizes):g} there are fewer than 2 samples. Raise --alpha or --dim.")
     penalty = learner._learner.penalty
     # Where nothing can be learnt, any λ is best.
-    lams = np.nan_to_num(learner.curve(ratios).lam, nan=1.0, posinf=np.inf) if penalty is None else [value(penalty)] * len(sizes)
+    lams = (
+        np.nan_to_num(learner.curve(ratios).lam, nan=1.0, posinf=np.inf)
+        if penalty is None
+        else [value(penalty)] * len(sizes)
+    )
     errors: list[list[float]] = []
 
     def result() -> Simulation:
         settings = {"dim": dim, "seeds": len(errors), "seed": seed, "target-widths": list(texts)}
         spread = np.std(errors, axis=0, ddof=1) / np.sqrt(len(errors))
-        return Simulation(inputs, settings, np.array(sizes), np.mean(errors, axis=0), spread, (BY_RIDGE,) * (learner is not problem))
+        return Simulation(
+            inputs,
+            settings,
+            np.array(sizes),
+            np.mean(errors, axis=0),
+            spread,
+            (BY_RIDGE,) * (learner is not problem),
+        )
 
     try:
         for stream in np.random.SeedSequence(seed).spawn(seeds):

@@ -48,7 +48,9 @@ class Spectrum(Described):
     """
 
     @exclusive
-    def __init__(self, spectrum: str, param: Mapping[str, Any] | None = None, assume: str | Sequence[str] | None = None) -> None:
+    def __init__(
+        self, spectrum: str, param: Mapping[str, Any] | None = None, assume: str | Sequence[str] | None = None
+    ) -> None:
         self._parameters, self._scope = Parameters.of(param, assume), Scope()
         reader = Reader(self._parameters, self._scope)
         self._measure: Measure = reader.read(typed(spectrum))
@@ -70,8 +72,15 @@ class Spectrum(Described):
 
     def _values(self, transforms: Transforms, at: sp.Expr, bits: int) -> dict[str, Real]:
         def evaluate(ar: Arithmetic) -> dict[str, Any]:
-            point, *constants = (ar.number(real.value) for real in self._scope.values([at, *transforms.constants], ar.bits))
-            a, b, sa, sb = (v[0] for v in transforms(ar.full(1, point), ar, dict(zip(transforms.constants, constants, strict=True)), True))
+            point, *constants = (
+                ar.number(real.value) for real in self._scope.values([at, *transforms.constants], ar.bits)
+            )
+            a, b, sa, sb = (
+                v[0]
+                for v in transforms(
+                    ar.full(1, point), ar, dict(zip(transforms.constants, constants, strict=True)), True
+                )
+            )
             values = {"A": a, "B": b, "A_prime": sa / point, "B_prime": sb / point}
             return values if transforms.a != 0 else dict.fromkeys(values, sp.S.Zero) | {"B": b}
 
@@ -114,7 +123,12 @@ class Spectrum(Described):
         """
         measure, scope, bits = self._measure, self._scope, bits_for(digits)
         usual = min(4, len(measure.given)) if isinstance(measure, Moments) else 4
-        series = list(map(_tidy, measure.moments(usual if moments is None else whole(moments, "--moments", 1, MAX_MOMENTS))))
+        series = list(
+            map(
+                _tidy,
+                measure.moments(usual if moments is None else whole(moments, "--moments", 1, MAX_MOMENTS)),
+            )
+        )
         names = [indexed(stem, n) for stem in "mk" for n in range(1, len(series) + 1)]
         series += map(_tidy, cumulants(series))
         series = [sp.S.Zero if not e.is_Number and scope.is_zero(e) else e for e in series]
@@ -128,10 +142,15 @@ class Spectrum(Described):
             if scope.parameters([point, *first.constants]) and not (first.unknowns or first.system.tables):
                 exact = first.a.xreplace({s: point})
             elif len(self._bounds) > 1:
-                values = {f"A_{side}": self._values(t, point, bits)["A"].value for side, t in zip(("low", "high"), self._bounds, strict=True)}
+                values = {
+                    f"A_{side}": self._values(t, point, bits)["A"].value
+                    for side, t in zip(("low", "high"), self._bounds, strict=True)
+                }
             else:
                 found = self._values(first, point, bits)
-                values = {name: real.value for name, real in found.items()} | {"error_estimate": found["A"].error}
+                values = {name: real.value for name, real in found.items()} | {
+                    "error_estimate": found["A"].error
+                }
         return SpectrumSummary(
             self.inputs,
             digits,

@@ -18,7 +18,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (derive.derive, coeffs.coeffs, spectrum.spectrum, equations.equations, solve.solve, check.check, simulate.simulate):
+for _command in (
+    derive.derive,
+    coeffs.coeffs,
+    spectrum.spectrum,
+    equations.equations,
+    solve.solve,
+    check.check,
+    simulate.simulate,
+):
     app.command()(_command)
 
 
@@ -30,7 +38,9 @@ def _version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     """Coefficients, replica equations and high-precision errors for learning deep random networks.
 
@@ -48,7 +58,10 @@ def _root(
 def _protected(arguments: list[str]) -> list[str]:
     """-x**2 is a formula, not a flag. A space in front tells the flag parser so."""
     is_formula = re.compile(r"-([xz]$|[0-9.(|√]|[A-Za-z].*[-+*/^(|²])").match
-    return [" " + word if is_formula(word) and before not in ("-o", "--output", "--out", "--plot") else word for before, word in zip(["", *arguments], arguments, strict=False)]
+    return [
+        " " + word if is_formula(word) and before not in ("-o", "--output", "--out", "--plot") else word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+    ]
 
 
 def main(arguments: list[str] | None = None) -> None:

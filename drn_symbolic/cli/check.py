@@ -11,11 +11,19 @@ from .running import Delivery, progress_bar
 @with_model
 def check(
     model: ModelFlags,
-    file: Annotated[str, typer.Argument(metavar="FILE", help="CSV, TSV, columns, JSON, .npy or .npz; - is standard input.")],
-    columns: Annotated[str | None, typer.Option("--columns", metavar="NAMES", help="The columns in order, as in alpha,error.")] = None,
+    file: Annotated[
+        str,
+        typer.Argument(metavar="FILE", help="CSV, TSV, columns, JSON, .npy or .npz; - is standard input."),
+    ],
+    columns: Annotated[
+        str | None,
+        typer.Option("--columns", metavar="NAMES", help="The columns in order, as in alpha,error."),
+    ] = None,
     rtol: Annotated[str, typer.Option("--rtol", metavar="X", help="Relative tolerance.")] = "1e-6",
     atol: Annotated[str, typer.Option("--atol", metavar="X", help="Absolute tolerance.")] = "0",
-    sigmas: Annotated[str, typer.Option("--sigmas", metavar="X", help="Standard errors allowed, with a stderr column.")] = "4",
+    sigmas: Annotated[
+        str, typer.Option("--sigmas", metavar="X", help="Standard errors allowed, with a stderr column.")
+    ] = "4",
     digits: Digits = 30,
     form: Format = "text",
     standalone: Standalone = False,

@@ -10,8 +10,12 @@ from .running import Delivery, progress_bar, swept, workers
 
 
 def coeffs(
-    expr: Annotated[str | None, typer.Argument(metavar="[EXPR]", help="A catalogue name or a formula in x.")] = None,
-    variance: Annotated[str, typer.Option("--variance", metavar="R", help="The variance r of the values.")] = "1",
+    expr: Annotated[
+        str | None, typer.Argument(metavar="[EXPR]", help="A catalogue name or a formula in x.")
+    ] = None,
+    variance: Annotated[
+        str, typer.Option("--variance", metavar="R", help="The variance r of the values.")
+    ] = "1",
     center: Annotated[bool, typer.Option("--center", help="Subtract the mean.")] = False,
     normalize: Annotated[bool, typer.Option("--normalize", help="Scale to a second moment of 1.")] = False,
     hermite: Annotated[int | None, typer.Option("--hermite", metavar="N", help="Also h_0 to h_N.")] = None,

@@ -28,7 +28,9 @@ def derive(
     from ..api.deriving import derive_from
 
     if expr is not None and "activation" in model.flags:
-        raise InputError("EXPR stands for -a, so give one of them. For different layers, use -a once per layer.")
+        raise InputError(
+            "EXPR stands for -a, so give one of them. For different layers, use -a once per layer."
+        )
     inputs = model.inputs | ({} if expr is None else {"activation": expr})
     with progress_bar() as progress:
         derivation = derive_from(inputs, out, alpha, digits, model.files, progress)

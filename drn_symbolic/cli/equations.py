@@ -12,8 +12,12 @@ from .running import Delivery, progress_bar
 @with_model
 def equations(
     model: ModelFlags,
-    general: Annotated[bool, typer.Option("--general", help="Leave the model symbolic, as the paper prints it.")] = False,
-    backend: Annotated[str | None, typer.Option("--backend", metavar="NAME", help="numpy or mpmath, for --format python.")] = None,
+    general: Annotated[
+        bool, typer.Option("--general", help="Leave the model symbolic, as the paper prints it.")
+    ] = False,
+    backend: Annotated[
+        str | None, typer.Option("--backend", metavar="NAME", help="numpy or mpmath, for --format python.")
+    ] = None,
     digits: Digits = 30,
     form: Format = "text",
     standalone: Standalone = False,

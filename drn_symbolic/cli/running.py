@@ -53,7 +53,9 @@ def workers(jobs: int) -> Iterator[Executor | None]:
     from concurrent.futures import ProcessPoolExecutor
 
     # Forked workers start with the imports done; elsewhere forking is not safe.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
+    context = multiprocessing.get_context(
+        "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+    )
     pool = ProcessPoolExecutor(jobs, context, initializer=_ignore_interrupts)
     try:
         pool.submit(int)  # starts the workers before any other thread
@@ -76,7 +78,13 @@ class Delivery:
     """Where a result goes, and in what form. It is checked before the work starts."""
 
     def __init__(
-        self, form: str, forms: str, standalone: bool, output: Path | None, plot: Path | None = None, read: Iterable[Any] = ()
+        self,
+        form: str,
+        forms: str,
+        standalone: bool,
+        output: Path | None,
+        plot: Path | None = None,
+        read: Iterable[Any] = (),
     ) -> None:
         from ..api.files import check_writable
         from ..rendering.plots import file_format
@@ -100,7 +108,9 @@ class Delivery:
         from ..api.files import write
         from ..rendering.plots import figure
 
-        text = source or (result.latex(self.standalone) if self.form == "latex" else getattr(result, self.form)())
+        text = source or (
+            result.latex(self.standalone) if self.form == "latex" else getattr(result, self.form)()
+        )
         if self.output:
             write({self.output: text})
         else:

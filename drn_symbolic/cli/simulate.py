@@ -12,10 +12,17 @@ from .running import Delivery, progress_bar
 def simulate(
     model: ModelFlags,
     alpha: Alpha,
-    dim: Annotated[int | None, typer.Option("--dim", metavar="D", help="Input dimension. [default: 400; 40 at degree 2, 16 at 3, then 10]")] = None,
+    dim: Annotated[
+        int | None,
+        typer.Option(
+            "--dim", metavar="D", help="Input dimension. [default: 400; 40 at degree 2, 16 at 3, then 10]"
+        ),
+    ] = None,
     seeds: Annotated[int, typer.Option("--seeds", metavar="N", help="Networks to average over.")] = 10,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Seed of the random numbers.")] = 0,
-    target_widths: Annotated[str, typer.Option("--target-widths", metavar="X", help="The target's widths over d.")] = "1.4",
+    target_widths: Annotated[
+        str, typer.Option("--target-widths", metavar="X", help="The target's widths over d.")
+    ] = "1.4",
     plot: Plot = None,
     form: Format = "text",
     standalone: Standalone = False,
@@ -37,6 +44,14 @@ def simulate(
 
     def work() -> Any:
         with progress_bar() as progress:
-            return simulating.simulate(problem, alpha, dim=dim, seeds=seeds, seed=seed, target_widths=target_widths, progress=progress)
+            return simulating.simulate(
+                problem,
+                alpha,
+                dim=dim,
+                seeds=seeds,
+                seed=seed,
+                target_widths=target_widths,
+                progress=progress,
+            )
 
     delivery.run(work, lambda run, ax: run.plot(draw_theory(problem, run.alpha, ax), color="C1"))

@@ -10,7 +10,9 @@ from .running import Delivery, progress_bar
 
 def spectrum(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="The measure.")],
-    moments: Annotated[int | None, typer.Option("--moments", metavar="N", help="How many moments. [default: 4]")] = None,
+    moments: Annotated[
+        int | None, typer.Option("--moments", metavar="N", help="How many moments. [default: 4]")
+    ] = None,
     at: Annotated[str | None, typer.Option("--at", metavar="S", help="Also the value of A(S).")] = None,
     param: Param = None,
     assume: Assume = None,

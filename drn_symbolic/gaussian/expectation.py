@@ -35,7 +35,11 @@ def _folded(pieces: list[Piece]) -> Iterator[Piece]:
     sums: dict[tuple[sp.Expr, sp.Expr], sp.Expr] = {}
     for piece in pieces:
         mirror = (-piece.high, -piece.low)
-        if (mirror in sums and piece.high.is_positive is None) or piece.high == 0 or (mirror in ranges and piece.high.is_negative):
+        if (
+            (mirror in sums and piece.high.is_positive is None)
+            or piece.high == 0
+            or (mirror in ranges and piece.high.is_negative)
+        ):
             piece = piece.mirrored()
         sums[piece.low, piece.high] = sums.get((piece.low, piece.high), ZERO) + piece.f
     return (Piece(*ends, f) for ends, f in sums.items())
@@ -93,7 +97,9 @@ def _by_sign(quantity: sp.Expr, above: sp.Expr, below: sp.Expr) -> sp.Expr:
     """One formula for both signs of `quantity`, with |quantity| where that is enough."""
     if not (above + below).has(sp.Piecewise):
         even, odd = tidy((above + below) / 2), tidy((above - below) / (2 * quantity))
-        if not (even + odd).has(sp.erfc) and not any(p.base == quantity for p in odd.atoms(sp.Pow) if p.exp.is_negative):
+        if not (even + odd).has(sp.erfc) and not any(
+            p.base == quantity for p in odd.atoms(sp.Pow) if p.exp.is_negative
+        ):
             return even + odd * sp.Abs(quantity)
     return sp.Piecewise((above, quantity > 0), (below, True))
 
@@ -107,7 +113,9 @@ def _cases(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts, d
         raise NoClosedForm("it depends on too many signs of parameters; narrow them with --assume")
     above, below = (_cases(f, weight, power, law, (*facts, side * quantity), depth + 1) for side in (1, -1))
     formula = _by_sign(quantity, above.formula, below.formula)
-    result = _joined([above, below], formula, Step("join the cases", law.integral(weight * f**power), formula))
+    result = _joined(
+        [above, below], formula, Step("join the cases", law.integral(weight * f**power), formula)
+    )
     for symbol in sorted(quantity.free_symbols, key=str):
         slope = quantity.diff(symbol)
         if slope.is_number and not any(fact.has(symbol) for fact in facts):
@@ -120,7 +128,12 @@ def _cases(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts, d
 
 @functools.lru_cache(maxsize=2048)
 def expectation(
-    f: sp.Expr, variance: sp.Expr, weight: sp.Expr = ONE, power: int = 1, mean: sp.Expr = ZERO, facts: Facts = ()
+    f: sp.Expr,
+    variance: sp.Expr,
+    weight: sp.Expr = ONE,
+    power: int = 1,
+    mean: sp.Expr = ZERO,
+    facts: Facts = (),
 ) -> Result:
     """E[weight(x)·f(x)ᵖᵒʷᵉʳ] for x ~ N(mean, variance). The weight is a polynomial.
 

@@ -55,6 +55,8 @@ def degree(f: sp.Expr, parity: int) -> int | None:
         first, *others = (expand(cancelled(piece.f)) for piece in pieces)
     except NoClosedForm:
         return None
-    if any(terms != first for terms in others) or any(s != Shape(s.power) or not s.power.is_Integer for s in first):
+    if any(terms != first for terms in others) or any(
+        s != Shape(s.power) or not s.power.is_Integer for s in first
+    ):
         return None
     return int(max((shape.power for shape in first), default=-1))

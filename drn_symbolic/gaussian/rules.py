@@ -55,7 +55,10 @@ class Rules:
 
     def steps(self) -> list[Step]:
         """The rules applied so far, in order."""
-        return [Step(rule, law.integral(shape.expression()), tidy(value)) for rule, shape, law, value in self._steps]
+        return [
+            Step(rule, law.integral(shape.expression()), tidy(value))
+            for rule, shape, law, value in self._steps
+        ]
 
     def _step(self, rule: str, shape: Shape, law: Normal, value: sp.Expr) -> sp.Expr:
         self._steps.append((rule, shape, law, value))
@@ -72,7 +75,9 @@ class Rules:
         if shape.erfs or (law.mean, law.low, law.high) != (0, 0, sp.oo):
             raise NoClosedForm(f"no rule takes {shape.expression()} from {law.low} to {law.high}")
         self._need(shape.power + 1)
-        value = (2 * law.variance) ** (shape.power / 2) * sp.gamma((shape.power + 1) / 2) / (2 * sp.sqrt(sp.pi))
+        value = (
+            (2 * law.variance) ** (shape.power / 2) * sp.gamma((shape.power + 1) / 2) / (2 * sp.sqrt(sp.pi))
+        )
         return self._step("Gamma function", shape, law, value)
 
     def _need(self, quantity: sp.Expr) -> None:
@@ -104,7 +109,12 @@ class Rules:
             slope += 2 * a * sp.exp(-b * b) / sp.sqrt(sp.pi) * self.integrate(shape, law)
         for end, side in ((law.low, 1), (law.high, -1)):
             if not end.is_infinite:
-                slope += side * end ** (n - 1) * sp.Mul(*(1 - erfc(a * end + b) for a, b in erfs)) * law.density(end)
+                slope += (
+                    side
+                    * end ** (n - 1)
+                    * sp.Mul(*(1 - erfc(a * end + b) for a, b in erfs))
+                    * law.density(end)
+                )
         return law.variance * slope + (law.mean * self._moment(n - 1, erfs, law) if law.mean != 0 else 0)
 
     def _base(self, erfs: Erfs, law: Normal) -> tuple[str, sp.Expr]:

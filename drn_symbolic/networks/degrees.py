@@ -18,20 +18,29 @@ from .target import Target
 ENDLESS = 10**6  # stands for a series that does not end
 
 
-def _compose(scope: Scope, family: str, index: int, slopes: list[sp.Expr], inner: list[sp.Expr]) -> list[sp.Expr]:
+def _compose(
+    scope: Scope, family: str, index: int, slopes: list[sp.Expr], inner: list[sp.Expr]
+) -> list[sp.Expr]:
     """Name the coefficients of t, t², … in Σₙ slopes[n − 1]·(Σᵢ inner[i − 1] tⁱ)ⁿ."""
     count = len(inner)
     power, total = inner, [sp.S.Zero] * count
     for slope in slopes:
         total = [old + slope * new for old, new in zip(total, power, strict=True)]
         power = [sp.Add(*(power[k] * inner[i - k - 1] for k in range(i))) for i in range(count)]
-    return [scope.define(sp.Symbol(f"taylor_{family}_{i}_{index}", real=True), e) for i, e in enumerate(total, 1)]
+    return [
+        scope.define(sp.Symbol(f"taylor_{family}_{i}_{index}", real=True), e) for i, e in enumerate(total, 1)
+    ]
 
 
-def _slopes(scope: Scope, name: str, sigma: Sigma, variance: sp.Expr, covariance: sp.Expr, count: int) -> list[sp.Expr]:
+def _slopes(
+    scope: Scope, name: str, sigma: Sigma, variance: sp.Expr, covariance: sp.Expr, count: int
+) -> list[sp.Expr]:
     """The Taylor coefficients of C(r, ·) about c."""
     orders = range(1, count + 1)
-    formulas = [sigma.hermite(n) ** 2 / r**n if covariance == 0 else correlation(sigma, n) / sp.factorial(n) for n in orders]
+    formulas = [
+        sigma.hermite(n) ** 2 / r**n if covariance == 0 else correlation(sigma, n) / sp.factorial(n)
+        for n in orders
+    ]
     names = [sp.Symbol(name.format(n), real=True) for n in orders]
     return scope.define_all(dict(zip(names, formulas, strict=True)), {r: variance, c: covariance})
 
@@ -64,7 +73,9 @@ def _highest(sigmas: Sequence[Sigma]) -> tuple[int, int]:
     return functools.reduce(through, sigmas, (0, 1))
 
 
-def at_degree(scope: Scope, target: Target, student: Student, j: int) -> tuple[dict[sp.Symbol, sp.Expr], Student]:
+def at_degree(
+    scope: Scope, target: Target, student: Student, j: int
+) -> tuple[dict[sp.Symbol, sp.Expr], Student]:
     """The constants and the one-layer kernel whose proportional problem has the same error.
 
     With bᵢ and aᵢ the Taylor coefficients of the target's and the student's kernel, ρ is bⱼ, κ₁² is aⱼ, and
@@ -85,9 +96,13 @@ def at_degree(scope: Scope, target: Target, student: Student, j: int) -> tuple[d
     learnt = sp.Add(*(b_i for i, (a_i, b_i) in enumerate(zip(a, b, strict=True), 1) if a_i != 0 or i == j))
     rest = target.constants[T] - learnt
     constants = target.constants | {rho: scope.define(sp.Symbol("taylor_rho", real=True), b[-1])}
-    constants[eps_r] = scope.define(sp.Symbol("taylor_eps_r", real=True), sp.S.Zero if scope.is_zero(rest) else rest)
+    constants[eps_r] = scope.define(
+        sp.Symbol("taylor_eps_r", real=True), sp.S.Zero if scope.is_zero(rest) else rest
+    )
     constants[T] = constants[rho] + constants[eps_r]
     floor = student.power - sp.Add(*a) if max(highest) > j else sp.S.Zero
     if a[-1] == 0 and floor == 0:
         raise InputError(f"The student's kernel has no term of degree {j} or above. Lower --degree.")
-    return constants, Student(student.measure, (replace(student.layers[0], r=sp.S.One, gain=a[-1], floor=floor),))
+    return constants, Student(
+        student.measure, (replace(student.layers[0], r=sp.S.One, gain=a[-1], floor=floor),)
+    )

@@ -83,7 +83,9 @@ class Student:
     def is_lossless(self) -> bool:
         """Whether the features span every direction of the inputs, so that B(0⁺) = m₁."""
         layers = self._split[0]
-        return self.has_signal and all(layer.floor == 0 and (layer.gamma - self.measure.rank).is_nonnegative for layer in layers)
+        return self.has_signal and all(
+            layer.floor == 0 and (layer.gamma - self.measure.rank).is_nonnegative for layer in layers
+        )
 
     def _state(self, depth: int, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
         if not depth:
@@ -92,7 +94,9 @@ class Student:
         if layer.gain == 0:
             return layer.floor / (s + layer.floor / layer.gamma), sp.S.Zero
         is_finite = layer.gamma != sp.oo
-        before = system.unknown("s", (s + layer.power / layer.gamma) / layer.gain) if is_finite else s / layer.gain
+        before = (
+            system.unknown("s", (s + layer.power / layer.gamma) / layer.gain) if is_finite else s / layer.gain
+        )
         a, b = self._state(depth - 1, before, system)
         if is_finite:
             system.equate(layer.gain * before, s + (layer.gain * before * a + layer.floor) / layer.gamma)
@@ -109,7 +113,9 @@ class Student:
         return Transforms(state, self.power)
 
 
-def build_student(scope: Scope, measure: Measure, m_1: sp.Expr, sigmas: Sequence[Sigma], widths: Sequence[sp.Expr]) -> Student:
+def build_student(
+    scope: Scope, measure: Measure, m_1: sp.Expr, sigmas: Sequence[Sigma], widths: Sequence[sp.Expr]
+) -> Student:
     """Define the student's coefficients along its own recursion, from r₁ = m₁."""
     layers: list[StudentLayer] = []
     for index, (sigma, gamma) in enumerate(zip(sigmas, widths, strict=True), 1):
@@ -121,5 +127,7 @@ def build_student(scope: Scope, measure: Measure, m_1: sp.Expr, sigmas: Sequence
         _, kappa1, kappa_star = define_kappas(scope, sigma, variance, name)
         layers.append(StudentLayer(sigma, gamma, variance, kappa1**2, kappa_star**2))
         if layers[-1].power == 0:
-            raise InputError(f"The student's layer {index} is constant, so it is 0 once centred. Choose another.")
+            raise InputError(
+                f"The student's layer {index} is constant, so it is 0 once centred. Choose another."
+            )
     return Student(measure, tuple(layers))

@@ -61,7 +61,9 @@ def _layer(
     at = {_weight: weight, _bias: bias, Q: before.Q if before else m_1, P: before.P if before else sp.S.Zero}
     at[r] = scope.define(name("r"), _weight * Q + _bias, at)
     if at[r] == 0:
-        raise InputError(f"Layer {index} has r = 0: its input is identically 0. Check the activation before it.")
+        raise InputError(
+            f"Layer {index} has r = 0: its input is identically 0. Check the activation before it."
+        )
     at[c] = scope.define(name("c"), _weight * P + _bias, at) if at[P] != 0 or bias != 0 else sp.S.Zero
     kappas = define_kappas(scope, sigma, at[r], name)
     at |= dict(zip((kappa0, kappa1, kappa_star), kappas, strict=True))
@@ -89,13 +91,19 @@ def _layer(
             return formula.xreplace(at)
         return scope.define(name(key.name.removesuffix("_l")), formula, at)
 
-    return Layer(sigma, weight, at[r], at[c], kappas, *(value(*pair) for pair in formulas.items()), is_constant)
+    return Layer(
+        sigma, weight, at[r], at[c], kappas, *(value(*pair) for pair in formulas.items()), is_constant
+    )
 
 
 def _product(factors: Iterable[sp.Expr]) -> sp.Expr:
     """High powers stay powers: 3¹⁰⁰⁰ written out would count as an input of 500 digits."""
     counts = Counter(factors)
-    return sp.S.Zero if 0 in counts else sp.Mul(*(sp.Pow(f, n, evaluate=n < 9 or f == 1) for f, n in counts.items()))
+    return (
+        sp.S.Zero
+        if 0 in counts
+        else sp.Mul(*(sp.Pow(f, n, evaluate=n < 9 or f == 1) for f, n in counts.items()))
+    )
 
 
 def build_target(
@@ -112,7 +120,10 @@ def build_target(
         layers.append(layer)
         at = {chi: layer.chi, R: layer.R, _weight: weight, Z: added}
         added = scope.define(indexed("Z", index), R + chi * _weight * Z, at) if added != 0 else layer.R
-    constants = {symbols.m_1: m_1, symbols.D: scope.define(symbols.D, _weight * _product(weights), {_weight: readout})}
+    constants = {
+        symbols.m_1: m_1,
+        symbols.D: scope.define(symbols.D, _weight * _product(weights), {_weight: readout}),
+    }
     constants[symbols.K] = scope.define(symbols.K, _product(layer.chi for layer in layers))
     constants[symbols.rho] = scope.define(symbols.rho, symbols.K * symbols.D, constants)
     constants[symbols.eps_r] = scope.define(symbols.eps_r, noise + readout * added)

@@ -33,7 +33,9 @@ def width(code: str) -> float:
         if token == r"\begin":
             item(next(tokens))
             return group() + 3
-        return _WIDTHS.get(token, 1.0 if token.isdigit() else 1.7 if token.isupper() or token in "mw" else 1.2)
+        return _WIDTHS.get(
+            token, 1.0 if token.isdigit() else 1.7 if token.isupper() or token in "mw" else 1.2
+        )
 
     def group() -> float:
         rows = [0.0]
@@ -55,7 +57,9 @@ def _long_number(number: sp.Rational, room: float) -> list[str]:
     size = int(room) - 4
     above, below = (re.findall(f".{{1,{size}}}", str(Decimal(n))) for n in (number.p, number.q))
     lines = above if number.q == 1 else [*above, r"\big/\," + below[0], *below[1:]]
-    return [line + r"\backslash" * (i not in (len(above) - 1, len(lines) - 1)) for i, line in enumerate(lines)]
+    return [
+        line + r"\backslash" * (i not in (len(above) - 1, len(lines) - 1)) for i, line in enumerate(lines)
+    ]
 
 
 class Breaker:
@@ -81,7 +85,12 @@ class Breaker:
                 else:
                     lines.append(code)
         own = [f"{latex(lhs)} &= {lines[0]}", *(rf"&\quad {line}" for line in lines[1:])]
-        return own, [row for part, name in named.items() for rows in self.rows(name, part, min(room, LINE - 8)) for row in rows]
+        return own, [
+            row
+            for part, name in named.items()
+            for rows in self.rows(name, part, min(room, LINE - 8))
+            for row in rows
+        ]
 
     def _shorten(self, whole: sp.Basic, room: float, named: dict[sp.Basic, sp.Symbol]) -> sp.Basic:
         """Name the widest parts of a term, sums first, until it fits."""

@@ -177,7 +177,9 @@ class _Latex(LatexPrinter):
         if name == "Sigmoid":
             return self._call(r"\operatorname{sig}", self._print(e.args[0]), exp)
         if isinstance(e, Transform):
-            text = self._call(name.replace("LogDet", r"\Lambda") + "'" * int(e.args[0]), self._print(e.args[1]))
+            text = self._call(
+                name.replace("LogDet", r"\Lambda") + "'" * int(e.args[0]), self._print(e.args[1])
+            )
         elif isinstance(e, Average):
             text = rf"\left(\int {self._print(e.integrand())}\,d\mu_{{{e.args[3]}}}(z)\right)"
         elif name == "Root":

@@ -106,6 +106,14 @@ def to_mpmath(value: Number) -> Any:
     return mpmath.mp.make_mpf(value._mpf_ if hasattr(value, "man_exp") else libmp.from_float(float(value)))
 
 
+def _erfc(v: Number) -> Number:
+    """MPFR's erfc finds the bits that 1 − erf loses by trial, which is several times slower than knowing them."""
+    bits = gmpy2.get_context().precision
+    if not (v > 1 and v * v < bits):
+        return gmpy2.erfc(v)
+    return 1 - gmpy2.context(precision=bits + int(1.5 * v * v) + 12).erf(v)
+
+
 @functools.cache
 def _mpfr_functions() -> Functions:
     def borrowed(name: str) -> Callable[..., Number]:
@@ -117,6 +125,7 @@ def _mpfr_functions() -> Functions:
         return call
 
     scalar = {name: getattr(gmpy2, name) for name in [*_SHARED.split(), "atan2"]}
+    scalar["erfc"] = _erfc
     scalar["power"] = lambda base, exponent: gmpy2.mpfr(base) ** exponent
     scalar |= {name: borrowed(name) for name in ("erfi", "ReErfc", "ImErfc")}
     return _multiple(scalar, gmpy2.mpfr, gmpy2.const_pi)
@@ -139,7 +148,10 @@ def _float_functions() -> Functions:
         {name: getattr(np, name) for name in names}
         | {name: _special(theirs) for name, theirs in special.items()}
         | {"number": np.float64, "pi": lambda: np.pi}
-        | {"Max": lambda *v: functools.reduce(np.maximum, v), "Min": lambda *v: functools.reduce(np.minimum, v)}
+        | {
+            "Max": lambda *v: functools.reduce(np.maximum, v),
+            "Min": lambda *v: functools.reduce(np.minimum, v),
+        }
         | {"where": lambda condition, yes, no: np.where(condition, yes(), no()) * 1.0}
     )
 
@@ -161,6 +173,8 @@ class Arithmetic:
         """`value` rounded to this arithmetic."""
         convert = self.functions["number"]
         if isinstance(value, sp.Rational):
+            if self.is_float and abs(value.p) < 2**1000:
+                return convert(value.p / value.q)
             if self.is_float:
                 return convert(libmp.to_float(libmp.from_rational(value.p, value.q, 53, "n")))
             return convert(value.p) / value.q

@@ -104,7 +104,9 @@ def certify_each(
         with precision(level + GUARD, "up") as ar:
             second = evaluate(ar, level, rows)
             for row, a, b in zip(rows, first, second, strict=True):
-                results[row] = "the solver did not converge" if a is None or b is None else _compare(a, b, bits, ar)
+                results[row] = (
+                    "the solver did not converge" if a is None or b is None else _compare(a, b, bits, ar)
+                )
         rows = [row for row in rows if isinstance(results[row], str)]
         if extra >= limit:
             break

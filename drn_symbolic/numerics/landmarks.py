@@ -76,7 +76,9 @@ def _extremum(u: Callable[[Number], Number], a: Number, b: Number, top: bool, ar
     return _bisect(lambda at: (u(at + step) - u(at - step)) * (1 if top else -1), a, b, ar)
 
 
-def _scan(u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic) -> tuple[list[Number], list[Number]]:
+def _scan(
+    u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic
+) -> tuple[list[Number], list[Number]]:
     """The zeros and the extrema of u. The extrema join the grid, so that close pairs of zeros are seen."""
     points = [(at, value) for at in grid if (value := u(at)) == value]
     noise = ar.tiny(ar.bits - 30)
@@ -91,7 +93,9 @@ def _scan(u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic) -> 
     cells = [(a, ua, b, ub) for (a, ua), (b, ub) in itertools.pairwise(points) if ar.sign(ua) != ar.sign(ub)]
     cells.sort(key=lambda cell: abs(cell[0]))
     zeros = [
-        0 * a if not (a or ua) or not (b or ub) else _bisect(u if max(ua, ub) > 0 else lambda at: -u(at), a, b, ar)
+        0 * a
+        if not (a or ua) or not (b or ub)
+        else _bisect(u if max(ua, ub) > 0 else lambda at: -u(at), a, b, ar)
         for a, ua, b, ub in cells[:MAX_MARKS]
     ]
     return zeros, extrema
@@ -136,10 +140,14 @@ class Landmarks:
                     marks.append(Mark(-origin / slope, 1 / abs(slope) if kind == "turn" else ar.number(0)))
                 continue
             zeros, extrema = _scan(u, _grid(scale, marks, ar), ar)
-            marks += [Mark(at, _width(u, at, 1, scale, ar) if kind == "turn" else ar.number(0)) for at in zeros]
+            marks += [
+                Mark(at, _width(u, at, 1, scale, ar) if kind == "turn" else ar.number(0)) for at in zeros
+            ]
             if kind != "kink":
                 levels = [1 if kind == "turn" else abs(u(at)) for at in extrema]
-                marks += [Mark(at, _width(u, at, v, scale, ar)) for at, v in zip(extrema, levels, strict=True)]
+                marks += [
+                    Mark(at, _width(u, at, v, scale, ar)) for at, v in zip(extrema, levels, strict=True)
+                ]
         return marks
 
 

@@ -25,11 +25,15 @@ class Means:
     With `xi_of_u` they also depend on u, and the integral is taken over u, so no root is sought at any node.
     """
 
-    def __init__(self, arguments: Sequence[sp.Symbol], integrands: Sequence[sp.Expr], xi_of_u: sp.Expr | None) -> None:
+    def __init__(
+        self, arguments: Sequence[sp.Symbol], integrands: Sequence[sp.Expr], xi_of_u: sp.Expr | None
+    ) -> None:
         every = sp.Tuple(*integrands)
         slopes = {f.args[0].diff(xi) for f in every.atoms(Phi, phi)}
         width = 1 / sp.sqrt(1 + sp.Add(*(a**2 for a in slopes)))
-        is_narrow = all(any(isinstance(f.as_base_exp()[0], phi) for f in sp.Mul.make_args(e)) for e in integrands)
+        is_narrow = all(
+            any(isinstance(f.as_base_exp()[0], phi) for f in sp.Mul.make_args(e)) for e in integrands
+        )
         kinks = [-f.args[0].subs(xi, 0) / f.args[0].diff(xi) for f in every.atoms(Ramp)]
         self._scales = Compiled(arguments, [width, width if is_narrow else sp.S.One, *dict.fromkeys(kinks)])
         self._chart = None if xi_of_u is None else Compiled((u, *arguments), [xi_of_u, xi_of_u.diff(u)])
@@ -41,7 +45,9 @@ class Means:
         variable = xi if xi_of_u is None else u
         self._integrands = Compiled((variable, *arguments), [_spelt_out(e) for e in weighted])
 
-    def _line(self, width: Array, reach: Array, values: Sequence[Array], ar: Arithmetic) -> tuple[Line, Array]:
+    def _line(
+        self, width: Array, reach: Array, values: Sequence[Array], ar: Arithmetic
+    ) -> tuple[Line, Array]:
         """A change of variable centred where ξ = 0, and the range of t that it needs."""
         centre = 0 * width
         if self._chart:
@@ -55,9 +61,16 @@ class Means:
 
     def _sum(self, piece: Piece, t: Array, values: Sequence[Array], ar: Arithmetic) -> Array:
         at, slope = piece.node(t, ar)
-        return np.stack([(term * slope).sum(axis=1) for term in np.broadcast_arrays(*self._integrands(ar, at, *values), t)[:-1]])
+        return np.stack(
+            [
+                (term * slope).sum(axis=1)
+                for term in np.broadcast_arrays(*self._integrands(ar, at, *values), t)[:-1]
+            ]
+        )
 
-    def _trapezoid(self, pieces: Sequence[Piece], span: Array, half: int, values: Sequence[Array], ar: Arithmetic) -> Array:
+    def _trapezoid(
+        self, pieces: Sequence[Piece], span: Array, half: int, values: Sequence[Array], ar: Arithmetic
+    ) -> Array:
         """The integral over |t| ≤ span, from 2·half + 1 nodes and as many doublings as each row needs."""
 
         def part(rows: Array, offsets: range) -> Array:
@@ -88,14 +101,17 @@ class Means:
         reach = spread * math.sqrt(1.39 * (ar.bits + 12))
         if not kinks:
             line, span = self._line(width, reach, values, ar)
-            return list(self._trapezoid([line], span, int(ar.bits * (0.4 if self._chart else 0.22)) + 2, values, ar))
-        edges = np.sort(np.hstack([-reach, 0 * reach, reach, *(np.clip(k, -reach, reach) for k in kinks)]), axis=1)
+            return list(
+                self._trapezoid([line], span, int(ar.bits * (0.4 if self._chart else 0.22)) + 2, values, ar)
+            )
+        edges = np.sort(
+            np.hstack([-reach, 0 * reach, reach, *(np.clip(k, -reach, reach) for k in kinks)]), axis=1
+        )
         span = ar.array(np.log(0.7 * ar.bits + 8 - np.log(floats(width)))) + 0 * edges[:, :1]
         segments = [Segment(edges[:, i, None], edges[:, i + 1, None]) for i in range(edges.shape[1] - 1)]
         return list(self._trapezoid(segments, span, ar.bits // 2, values, ar))
 
 
 def _spelt_out(e: sp.Expr) -> sp.Expr:
-    """φ as an exponential and Φ through erfc, so that their constants join the parameters."""
-    e = e.replace(phi, lambda at: sp.exp(-(at**2) / 2) / sp.sqrt(2 * sp.pi))
-    return e.replace(Phi, lambda at: sp.erfc(-at / sp.sqrt(2), evaluate=False) / 2)
+    """φ as an exponential, so that a product of several is one call."""
+    return sp.powsimp(e.replace(phi, lambda at: phi(at).plain()), combine="exp")

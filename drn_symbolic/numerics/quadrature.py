@@ -32,7 +32,11 @@ def cut(marks: list[Mark], centre: Number, scale: Number, ar: Arithmetic) -> lis
         return [Line(centre, width)]
     points = distinct([centre, *breaks], ar)
     left, right = (min(width, scale**2 / (scale + abs(end - centre))) for end in (points[0], points[-1]))
-    return [Ray(points[0], -left), *itertools.starmap(Segment, itertools.pairwise(points)), Ray(points[-1], right)]
+    return [
+        Ray(points[0], -left),
+        *itertools.starmap(Segment, itertools.pairwise(points)),
+        Ray(points[-1], right),
+    ]
 
 
 def distinct(points: list[Number], ar: Arithmetic) -> list[Number]:
@@ -59,7 +63,9 @@ def _terms(f: Integrand, piece: Piece, t: Number, ar: Arithmetic) -> Array:
     return np.array(f(ar, at), dtype=object) * slope
 
 
-def _walk(f: Integrand, piece: Piece, step: Number, way: int, scale: Number, bits: int, ar: Arithmetic) -> list[Array]:
+def _walk(
+    f: Integrand, piece: Piece, step: Number, way: int, scale: Number, bits: int, ar: Arithmetic
+) -> list[Array]:
     """Coarse terms from t = 0 outwards, until nothing further can matter."""
     terms: list[Array] = []
     small, peak, faded = ar.tiny(bits + 8), ar.tiny(2**29), False  # below this peak, numbers underflow
@@ -73,12 +79,18 @@ def _walk(f: Integrand, piece: Piece, step: Number, way: int, scale: Number, bit
         terms.append(term)
         peak = np.maximum(peak, abs(term))
         faded = bool((abs(term) <= peak * small).all())
-        if faded and (abs(at - piece.centre) > REACH * scale if piece.is_open(way) else slope < small * scale):
+        if faded and (
+            abs(at - piece.centre) > REACH * scale if piece.is_open(way) else slope < small * scale
+        ):
             return terms
-    raise PrecisionError("An integral diverges, or converges too slowly to compute. Check its tails and poles.")
+    raise PrecisionError(
+        "An integral diverges, or converges too slowly to compute. Check its tails and poles."
+    )
 
 
-def _survey(f: Integrand, pieces: list[Piece], scale: Number, bits: int, ar: Arithmetic) -> tuple[list[_Span], Array]:
+def _survey(
+    f: Integrand, pieces: list[Piece], scale: Number, bits: int, ar: Arithmetic
+) -> tuple[list[_Span], Array]:
     """A coarse pass: where the mass is, how much, and whether rounding noise lies below the tolerance."""
     step = ar.number(2 ** (-2 - (math.log2(bits) + bits / 40 * 0.382) % 1))  # no two precisions share nodes
     walks = []
@@ -91,7 +103,9 @@ def _survey(f: Integrand, pieces: list[Piece], scale: Number, bits: int, ar: Ari
         sizes = abs(terms)
         matters = (sizes > mass * ar.tiny(bits + 16)).any(axis=1)
         # A small summit far out may be the flank of a large one.
-        matters[1:-1] |= ((sizes[1:-1] > sizes[:-2]) & (sizes[1:-1] > sizes[2:])).any(axis=1) & piece.is_open(1)
+        matters[1:-1] |= ((sizes[1:-1] > sizes[:-2]) & (sizes[1:-1] > sizes[2:])).any(axis=1) & piece.is_open(
+            1
+        )
         if not matters.any():
             continue
         low, high = np.flatnonzero(matters)[[0, -1]].tolist()
@@ -122,7 +136,9 @@ def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithm
             )
         for span in rough:
             span.step /= 2
-            new = sum(_terms(f, span.piece, span.start + (2 * k + 1) * span.step, ar) for k in range(span.count))
+            new = sum(
+                _terms(f, span.piece, span.start + (2 * k + 1) * span.step, ar) for k in range(span.count)
+            )
             total = span.total / 2 + new * span.step
             if not finite(total).all():
                 raise _Noisy
@@ -139,7 +155,9 @@ def _converge(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tu
             except _Noisy:
                 continue
             return spans, sum((span.total for span in spans), 0 * mass), wide.bits
-    raise PrecisionError("An integrand overflows, or loses all its digits to cancellation. Write it in another form.")
+    raise PrecisionError(
+        "An integrand overflows, or loses all its digits to cancellation. Write it in another form."
+    )
 
 
 def integrate(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> list[Number]:
@@ -176,7 +194,9 @@ def gaussian(
         return [value * weight for value in f(ar, at)]
 
     norm = ar.sqrt(2 * ar.pi() * variance)
-    return [value / norm for value in integrate(weighted, lambda ar: cut(marks(ar), mean, scale, ar), scale, ar)]
+    return [
+        value / norm for value in integrate(weighted, lambda ar: cut(marks(ar), mean, scale, ar), scale, ar)
+    ]
 
 
 def between(marks: list[Mark], low: Number, high: Number, ar: Arithmetic) -> list[Piece]:

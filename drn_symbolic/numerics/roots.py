@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arithmetic import Arithmetic, Array, finite, floats
+from .arithmetic import Arithmetic, Array, Number, finite, floats
 
 System = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
+FEW = 8  # rows; more are a float64 curve, or cheap at any precision
 
 
 class Root(NamedTuple):
@@ -62,9 +63,30 @@ def _bits(steps: Array, ar: Arithmetic) -> Array:
 
 
 def _differences(f: System, at: Array, residual: Array, rows: Array, ar: Arithmetic) -> Array:
-    h, n = ar.tiny(ar.bits * 0.45), at.shape[1]
+    h = ar.tiny(ar.bits * 0.47)
+    return (_moved(f, at, rows, h) - residual[:, :, None]) / h
+
+
+def _moved(f: System, at: Array, rows: Array, h: Number) -> Array:
+    """f with each unknown in turn moved by h, along the last axis."""
+    n = at.shape[1]
     moved = np.concatenate([at + np.eye(n, dtype=int)[j].astype(at.dtype) * h for j in range(n)])
-    return (f(moved, np.tile(rows, n)).reshape(n, len(rows), n) - residual).transpose(1, 2, 0) / h
+    return f(moved, np.tile(rows, n)).reshape(n, len(rows), n).transpose(1, 2, 0)
+
+
+def _sharpened(f: System, root: Root, ar: Arithmetic) -> None:
+    """Central differences at a float64 root are cheap, and save whole steps at the next precision."""
+    if (rows := np.flatnonzero(root.found)).size:
+        h = ar.tiny(17)
+        root.inverse[rows] = invert(
+            (_moved(f, root.at[rows], rows, h) - _moved(f, root.at[rows], rows, -h)) / (2 * h), ar
+        )
+
+
+def _broyden(inverse: Array, step: Array, following: Array) -> Array:
+    """The inverse Jacobian, corrected by what a full step and the one following it have shown."""
+    along = (step[:, :, None] * inverse).sum(axis=1) / (step * (step - following)).sum(axis=1)[:, None]
+    return inverse + following[:, :, None] * along[:, None, :]
 
 
 def newton(
@@ -78,7 +100,7 @@ def newton(
     """
     at, inverse = guess.at.copy(), guess.inverse.copy()
     count, n = at.shape
-    goal = goal or (42 if ar.is_float else ar.bits - 26)
+    goal = goal or (42 if ar.is_float else ar.bits - 36)
     solved = np.zeros(count, bool)
     rows = np.flatnonzero(guess.found)
     if not rows.size:
@@ -89,7 +111,11 @@ def newton(
     radius = np.full(count, 2.0)
     for _ in range(steps):
         if (stale := rows[renew[rows]]).size:
-            slopes = jacobian(at[stale], stale) if jacobian else _differences(f, at[stale], residual[stale], stale, ar)
+            slopes = (
+                jacobian(at[stale], stale)
+                if jacobian
+                else _differences(f, at[stale], residual[stale], stale, ar)
+            )
             inverse[stale], fresh[stale], renew[stale] = invert(slopes, ar), True, False
         step = times(inverse[rows], residual[rows])
         size = _bits(step, ar)
@@ -108,7 +134,12 @@ def newton(
         better, gain = after > size, after - size
         kept = rows[better]
         at[kept], residual[kept] = trial[better], outcome[better]
-        converged = better & (size > 10) & (after + np.minimum(gain, size) - 4 >= goal + 16)
+        if (learnt := (gain > 8) & (size > 10) & (size + gain < ar.bits - 12)).any():
+            inverse[rows[learnt]] = _broyden(inverse[rows[learnt]], step[learnt], correction[learnt])
+            correction = times(inverse[rows], outcome)
+        # With one unknown that is the secant method, whose next step gains as many bits as this one had.
+        gain = np.where(learnt & (n == 1), size, gain)
+        converged = better & (size > 10) & (after + np.minimum(gain, size) - 4 >= goal + 20)
         at[rows[converged]] -= correction[converged]
         stalled = ~(gain > 1) & fresh[rows] & (size >= min(goal, ar.bits * 0.4))
         solved[rows[converged | stalled]] = True
@@ -121,7 +152,10 @@ def newton(
         if not rows.size:
             break
     at[~solved] = ar.number("nan")
-    return Root(at, inverse)
+    root = Root(at, inverse)
+    if ar.is_float and not jacobian and count <= FEW:
+        _sharpened(f, root, ar)
+    return root
 
 
 def follow(solve: Callable[[Array, Root, Array], Root], first: Root, ar: Arithmetic) -> Root:

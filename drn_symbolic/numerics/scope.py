@@ -80,11 +80,15 @@ class Scope:
             results.append(name)
         return results
 
-    def define(self, name: sp.Symbol, template: sp.Expr, arguments: Mapping[sp.Symbol, sp.Expr] | None = None) -> sp.Expr:
+    def define(
+        self, name: sp.Symbol, template: sp.Expr, arguments: Mapping[sp.Symbol, sp.Expr] | None = None
+    ) -> sp.Expr:
         """`define_all` for one name."""
         return self.define_all({name: template}, arguments)[0]
 
-    def require(self, positive: Sequence[sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr], complaint: str) -> None:
+    def require(
+        self, positive: Sequence[sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr], complaint: str
+    ) -> None:
         """Refuse to evaluate, with `complaint`, unless these templates are positive at `arguments`."""
         if positive:
             pairs = self._pairs(positive, arguments)
@@ -138,7 +142,10 @@ class Scope:
         done, values = self._evaluated.get((ar.bits, ar.rounding), (0, {}))
         for group in self._groups[done:]:
             arguments = [self._at(value, values, ar) for _, value in group.arguments]
-            results = formulas(tuple(key for key, _ in group.arguments), group.templates)(ar, *arguments)
+            if all(template.is_Rational for template in group.templates):
+                results = list(map(ar.number, group.templates))
+            else:
+                results = formulas(tuple(key for key, _ in group.arguments), group.templates)(ar, *arguments)
             if group.complaint and any(value <= 0 for value in results):
                 raise InputError(group.complaint)
             values.update(zip(group.names, results, strict=False))
@@ -155,7 +162,10 @@ class Scope:
                 values = self._evaluate(ar)
                 return {e: e if e.is_Number else self._at(e, values, ar) for e in expressions}
 
-            inputs = {*expressions, *(t for g in self._groups for t in (*g.templates, *dict(g.arguments).values()))}
+            inputs = {
+                *expressions,
+                *(t for g in self._groups for t in (*g.templates, *dict(g.arguments).values())),
+            }
             limit = 2500 if any(e.has(Bound) for e in inputs) else 40_000
             result = certify(evaluate, bits, height(inputs), limit)
             self._certified[key] = [result[e] for e in expressions]

@@ -127,7 +127,9 @@ class _Parser:
         if NUMBER.match(self.next):
             return limits.literal(self.tokens.pop())
         if not NAME.match(self.next) or self.next in _KEYWORDS:
-            raise InputError(f"Expected a number or a name but found {repr(self.next) if self.next else 'the end'}.")
+            raise InputError(
+                f"Expected a number or a name but found {repr(self.next) if self.next else 'the end'}."
+            )
         name = self.tokens.pop()
         if name in _CONSTANTS:
             return _CONSTANTS[name]

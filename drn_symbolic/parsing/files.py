@@ -36,7 +36,9 @@ def content(path: str | Path) -> bytes:
             with open(Path(path).expanduser(), "rb") as file:
                 data = file.read(MAX_BYTES + 1)
     except (OSError, ValueError) as reason:
-        raise InputError(f"Cannot read {path}: {getattr(reason, 'strerror', reason)}. Check the path.") from None
+        raise InputError(
+            f"Cannot read {path}: {getattr(reason, 'strerror', reason)}. Check the path."
+        ) from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
     return data
@@ -69,7 +71,9 @@ def arrays(data: bytes, path: str | Path) -> dict[str, Any] | None:
     except InputError:
         raise
     except (ValueError, OSError, EOFError, MemoryError, zipfile.BadZipFile) as reason:
-        raise InputError(f"{path} is not a plain numeric array (pickles are never loaded): {reason}") from None
+        raise InputError(
+            f"{path} is not a plain numeric array (pickles are never loaded): {reason}"
+        ) from None
 
 
 def decimal(cell: str) -> Decimal | None:
@@ -88,7 +92,11 @@ def decimal(cell: str) -> Decimal | None:
 def _cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         return [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+', line)]
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
+    cells = (
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        if '"' in line
+        else line.split(separator)
+    )
     return [cell.strip() for cell in cells]
 
 
@@ -97,17 +105,23 @@ def _separator(lines: list[str]) -> str:
 
     def score(separator: str) -> int:
         rows = [_cells(line, separator) for line in lines[-50:]]
-        return sum(len(row) > 1 and any(decimal(c.replace(",", ".", 1)) is not None for c in row) for row in rows)
+        return sum(
+            len(row) > 1 and any(decimal(c.replace(",", ".", 1)) is not None for c in row) for row in rows
+        )
 
     spaced = any(re.search(r"[0-9] +[-+0-9]", line) for line in lines[-3:])
     best = max(";\t| ," if spaced else ";\t|, ", key=score)
     # Tabs that only align columns leave empty cells.
-    return " " if not score(best) or (best == "\t" and any(re.search(r"\S\t\t+\S", s) for s in lines) and spaced) else best
+    return (
+        " "
+        if not score(best) or (best == "\t" and any(re.search(r"\S\t\t+\S", s) for s in lines) and spaced)
+        else best
+    )
 
 
 def table(text: str) -> list[Line]:
     """The lines that have content, cut into cells. Decimal commas become points where commas do not separate."""
-    lines = [(i, line) for i, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;|\"\xa0")]
+    lines = [(i, line) for i, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;|"\xa0')]
     lines = [(i, line) for i, line in lines if not re.fullmatch(r'"?sep=.?"?|[-=+|:\s]+', line.strip())]
     try:
         data = [re.sub(r"\s#.*", "", line) for _, line in lines if not _COMMENT.match(line)]
@@ -118,7 +132,9 @@ def table(text: str) -> list[Line]:
             line = line[comment.end() :] if comment else re.sub(r"\s#.*", "", line)
             cells = _cells(line, separator if separator in line or not comment else " ")
             if "," in line:
-                cells = [c.replace(",", ".") if decimal(c.replace(",", ".", 1)) is not None else c for c in cells]
+                cells = [
+                    c.replace(",", ".") if decimal(c.replace(",", ".", 1)) is not None else c for c in cells
+                ]
             rows.append(Line(number, cells, bool(comment)))
     except csv.Error as reason:
         raise InputError(f"Cannot read the table: {reason}.") from None

@@ -26,7 +26,9 @@ def as_condition(value: Any) -> Any:
 def as_value(value: Any) -> sp.Expr:
     """A formula; a condition counts as 1 where it holds and 0 elsewhere."""
     if isinstance(value, tuple):
-        raise InputError("A comma inside brackets makes a pair, which only Piecewise takes. Decimals need a point.")
+        raise InputError(
+            "A comma inside brackets makes a pair, which only Piecewise takes. Decimals need a point."
+        )
     return value if isinstance(value, sp.Expr) else sp.Piecewise((1, value), (0, True))
 
 

@@ -1,6 +1,8 @@
 """Grids of exact numbers: 2, or 0.5,1,2, or START:STOP:COUNT, or START:STOP:COUNT:log."""
 
+import math
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import sympy as sp
@@ -16,7 +18,9 @@ def _range(parts: list[str], flag: str) -> list[sp.Expr]:
         raise InputError(f"{flag} takes START:STOP:COUNT or START:STOP:COUNT:log, not {':'.join(parts)!r}.")
     start, stop, count = (number(part, flag) for part in parts[:3])
     if not count.is_Integer or not 1 <= count <= MAX_POINTS:
-        raise InputError(f"The COUNT of the {flag} grid must be a whole number from 1 to {MAX_POINTS}, not {count}.")
+        raise InputError(
+            f"The COUNT of the {flag} grid must be a whole number from 1 to {MAX_POINTS}, not {count}."
+        )
     if count == 1 and start != stop:
         raise InputError(f"A {flag} grid includes both ends, so it needs a COUNT of 2 or more.")
     shares = [sp.Rational(i, max(count - 1, 1)) for i in range(count)]
@@ -28,6 +32,13 @@ def _range(parts: list[str], flag: str) -> list[sp.Expr]:
     return [start * sp.Pow(stop / start, share, evaluate=share.q <= 64) for share in shares]
 
 
+def _point(value: Any, flag: str) -> sp.Expr:
+    if isinstance(value, float) and math.isfinite(value):  # curves pass hundreds
+        return sp.Rational.from_coprime_ints(*Decimal(repr(float(value))).as_integer_ratio())
+    is_exact = isinstance(value, sp.Expr) and value.is_number and not value.has(sp.Float) and value.is_real
+    return value if is_exact else number(value, flag)
+
+
 def grid(value: Any, flag: str) -> list[sp.Expr]:
     """The points of a grid given as text, as one number or as a sequence.
 
@@ -36,10 +47,12 @@ def grid(value: Any, flag: str) -> list[sp.Expr]:
     """
     if isinstance(value, str):
         items = [split(item, ":") for item in split(value) if item]
-        points = [p for parts in items for p in (_range(parts, flag) if parts[1:] else [number(parts[0], flag)])]
+        points = [
+            p for parts in items for p in (_range(parts, flag) if parts[1:] else [number(parts[0], flag)])
+        ]
     else:
         values = value if isinstance(value, Iterable) and getattr(value, "ndim", 1) else [value]
-        points = [v if isinstance(v, sp.Expr) and v.is_number and not v.has(sp.Float) and v.is_real else number(v, flag) for v in values]
+        points = [_point(v, flag) for v in values]
     if not points:
         raise InputError(f"The {flag} grid is empty. Give 2, or 0.5,1,2, or START:STOP:COUNT.")
     if len(points) > MAX_POINTS:

@@ -15,7 +15,9 @@ EXPONENT = 1000
 
 
 def _too_large() -> InputError:
-    return InputError(f"A number passes the limit: 1e-{MAGNITUDE} to 1e{MAGNITUDE}, with at most {LITERAL} digits.")
+    return InputError(
+        f"A number passes the limit: 1e-{MAGNITUDE} to 1e{MAGNITUDE}, with at most {LITERAL} digits."
+    )
 
 
 def literal(text: str) -> sp.Rational:

@@ -24,7 +24,9 @@ def typed(value: Any) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, sp.Basic):
-        exact = {f: limits.literal(repr(float(f)) if f._prec <= 53 else str(f)) for f in value.atoms(sp.Float)}
+        exact = {
+            f: limits.literal(repr(float(f)) if f._prec <= 53 else str(f)) for f in value.atoms(sp.Float)
+        }
         return as_text(value.xreplace(exact))
     if hasattr(value, "_mpf_"):
         return str(sp.Float(value, precision=max(53, value._mpf_[3] + 8)))
@@ -119,7 +121,9 @@ class Parameters:
         assumed = [typed_name(s) for _, positive, _ in self._inequalities() for s in positive.free_symbols]
         for flag, name in [("--param", n) for n, _ in self.given] + [("--assume", n) for n in assumed]:
             if name not in names:
-                raise InputError(f"{flag} names {name}, which is in none of the inputs.{suggestion(name, names)}")
+                raise InputError(
+                    f"{flag} names {name}, which is in none of the inputs.{suggestion(name, names)}"
+                )
 
     def number(self, value: Any, flag: str, infinite: bool = False) -> sp.Expr:
         """A constant expression, which may hold parameters."""

@@ -34,7 +34,12 @@ class CheckedRow:
 
     def record(self) -> dict[str, Any]:
         columns = {
-            name: {"given": _text(c.given), "reference": _text(c.reference), "digits": c.digits, "passed": c.passed}
+            name: {
+                "given": _text(c.given),
+                "reference": _text(c.reference),
+                "digits": c.digits,
+                "passed": c.passed,
+            }
             for name, c in self.columns.items()
         }
         return {"alpha": _text(self.alpha), **columns.pop("error"), "other_columns": columns}
@@ -59,8 +64,13 @@ class CheckReport(Result):
 
     @property
     def _first_wrong(self) -> str | None:
-        names = dict.fromkeys(name for row in sorted(self.rows, key=lambda row: -len(row.columns)) for name in row.columns)
-        return next((n for n in names if any(n in row.columns and not row.columns[n].passed for row in self.rows)), None)
+        names = dict.fromkeys(
+            name for row in sorted(self.rows, key=lambda row: -len(row.columns)) for name in row.columns
+        )
+        return next(
+            (n for n in names if any(n in row.columns and not row.columns[n].passed for row in self.rows)),
+            None,
+        )
 
     @property
     def _remarks(self) -> list[str]:
@@ -69,13 +79,32 @@ class CheckReport(Result):
 
     def _table(self, name: str) -> list[Block]:
         pairs = [(row, row.columns[name]) for row in self.rows if name in row.columns]
-        shown = pairs if len(pairs) <= SHOWN else sorted(pairs, key=lambda p: (p[1].passed, p[1].digits))[: SHOWN // 2]
+        shown = (
+            pairs
+            if len(pairs) <= SHOWN
+            else sorted(pairs, key=lambda p: (p[1].passed, p[1].digits))[: SHOWN // 2]
+        )
         rows = [
-            [_text(row.alpha), _text(c.given), _text(Decimal(f"{c.reference:.{max(c.digits + 3, 16)}e}") if len(str(c.reference)) > max(c.digits + 8, 21) else c.reference), str(c.digits), "ok" if c.passed else "FAIL"]
+            [
+                _text(row.alpha),
+                _text(c.given),
+                _text(
+                    Decimal(f"{c.reference:.{max(c.digits + 3, 16)}e}")
+                    if len(str(c.reference)) > max(c.digits + 8, 21)
+                    else c.reference
+                ),
+                str(c.digits),
+                "ok" if c.passed else "FAIL",
+            ]
             for row, c in shown
         ]
-        more = [Paragraph(f"These are the worst {len(shown)} of {len(pairs)} rows; the CSV format has them all.")]
-        return [Table(["alpha", f"their {name}", "ours", "digits", ""], rows), *more * (len(shown) < len(pairs))]
+        more = [
+            Paragraph(f"These are the worst {len(shown)} of {len(pairs)} rows; the CSV format has them all.")
+        ]
+        return [
+            Table(["alpha", f"their {name}", "ours", "digits", ""], rows),
+            *more * (len(shown) < len(pairs)),
+        ]
 
     def _blocks(self) -> list[Block]:
         blocks, stage = [describe(self.inputs), *self._table("error")], self._first_wrong
@@ -83,9 +112,20 @@ class CheckReport(Result):
             blocks += [Paragraph("The first stage that is wrong is ", Code(stage), ":"), *self._table(stage)]
         worst = min(self.rows, key=lambda row: (row.columns["error"].passed, row.columns["error"].digits))
         failed = sum(not row.passed for row in self.rows)
-        verdict = f"FAILED: {failed} of {len(self.rows)} rows do not match." if failed else f"Passed: all {len(self.rows)} rows match."
-        blocks.append(Paragraph(f"{verdict} The worst error is at α = {worst.alpha}, with {worst.columns['error'].digits} matching digits."))
-        return [*blocks, *(Paragraph(text) for text in ([f"Hint: {self.hint}"] if self.hint else []) + self._remarks)]
+        verdict = (
+            f"FAILED: {failed} of {len(self.rows)} rows do not match."
+            if failed
+            else f"Passed: all {len(self.rows)} rows match."
+        )
+        blocks.append(
+            Paragraph(
+                f"{verdict} The worst error is at α = {worst.alpha}, with {worst.columns['error'].digits} matching digits."
+            )
+        )
+        return [
+            *blocks,
+            *(Paragraph(text) for text in ([f"Hint: {self.hint}"] if self.hint else []) + self._remarks),
+        ]
 
     def _record(self) -> dict[str, Any]:
         return {
@@ -98,4 +138,7 @@ class CheckReport(Result):
         }
 
     def _rows(self) -> list[dict[str, Any]]:
-        return [{k: v for k, v in row.record().items() if k != "other_columns"} | {"row_passed": row.passed} for row in self.rows]
+        return [
+            {k: v for k, v in row.record().items() if k != "other_columns"} | {"row_passed": row.passed}
+            for row in self.rows
+        ]

@@ -37,14 +37,19 @@ class Coefficient:
         }
 
 
-def formulas_in_r(f: sp.Expr, first: sp.Expr, slope: sp.Expr, power: sp.Expr, rest: sp.Expr, name: sp.Expr) -> list[Block]:
+def formulas_in_r(
+    f: sp.Expr, first: sp.Expr, slope: sp.Expr, power: sp.Expr, rest: sp.Expr, name: sp.Expr
+) -> list[Block]:
     """σ, κ₀, κ₁ and κ_*, the last through E σ² where it would be long."""
     lines = [Formula(name, f), Formula(kappa0, first), Formula(kappa1, slope)]
     if is_closed(rest) and not rest.has(E_sigma2, kappa0, kappa1) and sp.count_ops(rest) <= LONG:
         lines.append(Formula(kappa_star, rest))
     else:
         known = {symbol: 0 for symbol, value in ((kappa0, first), (kappa1, slope)) if value == 0}
-        lines += [Formula(E_sigma2, power), Formula(kappa_star, sp.sqrt(E_sigma2 - kappa0**2 - r * kappa1**2).subs(known))]
+        lines += [
+            Formula(E_sigma2, power),
+            Formula(kappa_star, sp.sqrt(E_sigma2 - kappa0**2 - r * kappa1**2).subs(known)),
+        ]
     constants = sorted(f.atoms(Constant), key=str)
     lines += [Formula(c, None, str(sp.Float(c.value, 40)).rstrip("0")) for c in constants]
     return [Formulas(lines)]
@@ -102,27 +107,52 @@ class Coefficients(Result):
         return blocks + conditions_of(self.conditions)
 
     def _blocks(self) -> list[Block]:
-        changes = " and ".join(word for key, word in (("center", "centred"), ("normalize", "normalised")) if self.inputs[key])
+        changes = " and ".join(
+            word for key, word in (("center", "centred"), ("normalize", "normalised")) if self.inputs[key]
+        )
         blocks: list[Block] = [
-            Paragraph("Coefficients of ", Code(self.inputs["activation"]), f", {changes}," * bool(changes), " for ", x, " normal with variance ", r, ":"),
+            Paragraph(
+                "Coefficients of ",
+                Code(self.inputs["activation"]),
+                f", {changes}," * bool(changes),
+                " for ",
+                x,
+                " normal with variance ",
+                r,
+                ":",
+            ),
             *self._formulas(),
         ]
         if self._obstacles:
             names = [part for symbol in self._obstacles for part in (", ", symbol)]
-            blocks.append(Paragraph("No closed form found for ", *names[1:], "; values come from quadrature."))
+            blocks.append(
+                Paragraph("No closed form found for ", *names[1:], "; values come from quadrature.")
+            )
         if self._f.free_symbols - {x} and any(e.formula.has(sp.Piecewise) for e in self._entries.values()):
-            blocks.append(Paragraph("To keep one case, give the sign of a parameter with ", Code("--assume"), "."))
+            blocks.append(
+                Paragraph("To keep one case, give the sign of a parameter with ", Code("--assume"), ".")
+            )
         lines = [
-            Formula(symbol, e.exact if is_closed(e.exact) and sp.count_ops(e.exact) < 12 else None, digits_of(e.value, self.digits))
+            Formula(
+                symbol,
+                e.exact if is_closed(e.exact) and sp.count_ops(e.exact) < 12 else None,
+                digits_of(e.value, self.digits),
+            )
             for symbol, e in self._entries.items()
             if e.exact is not None and e.value is not None
         ]
         if lines and self._variance is not None:
-            blocks += [Paragraph("At ", r, " = ", self._variance, f", to {self.digits} digits:"), Formulas(lines)]
+            blocks += [
+                Paragraph("At ", r, " = ", self._variance, f", to {self.digits} digits:"),
+                Formulas(lines),
+            ]
         for title, steps in self._steps.items():
             blocks.append(Heading(f"Derivation of {title}"))
             for i, step in enumerate(steps, 1):
-                blocks += [Paragraph(f"{i}. {step.rule[0].upper()}{step.rule[1:]}:"), Formulas([Formula(step.left, step.right)])]
+                blocks += [
+                    Paragraph(f"{i}. {step.rule[0].upper()}{step.rule[1:]}:"),
+                    Formulas([Formula(step.left, step.right)]),
+                ]
         return blocks
 
     def _record(self) -> dict[str, Any]:
@@ -156,12 +186,25 @@ class Catalogue(Result):
 
     def _blocks(self) -> list[Block]:
         symbols = next(iter(self.entries.values()))._entries
-        rows = [[Code(name), *(cell or "" for cell in cells)] for name, *cells in (row.values() for row in self._rows())]
+        rows = [
+            [Code(name), *(cell or "" for cell in cells)]
+            for name, *cells in (row.values() for row in self._rows())
+        ]
         blocks: list[Block] = [
-            Paragraph("The catalogue at ", r, " = ", Code(self.inputs["variance"]), ". There is also ", Code("hermite(x, n)"), "."),
+            Paragraph(
+                "The catalogue at ",
+                r,
+                " = ",
+                Code(self.inputs["variance"]),
+                ". There is also ",
+                Code("hermite(x, n)"),
+                ".",
+            ),
             Table(["activation", *symbols], rows),
         ]
-        return blocks + [block for name, entry in self.entries.items() for block in (Heading(name), *entry._formulas())]
+        return blocks + [
+            block for name, entry in self.entries.items() for block in (Heading(name), *entry._formulas())
+        ]
 
     def _record(self) -> dict[str, Any]:
         return {"inputs": self.inputs, "catalogue": [entry._record() for entry in self.entries.values()]}
@@ -184,17 +227,34 @@ class CoefficientSweep(Result):
         return {name: input_digits(value, self.digits) for name, value in params.items()}
 
     def _rows(self) -> list[dict[str, Any]]:
-        return [self._params(p) | ({"failure": k} if isinstance(k, str) else k._rows()[0]) for p, k in self.points]
+        return [
+            self._params(p) | ({"failure": k} if isinstance(k, str) else k._rows()[0]) for p, k in self.points
+        ]
 
     def _blocks(self) -> list[Block]:
         symbols = next((list(k._entries) for _, k in self.points if not isinstance(k, str)), list(KAPPAS))
         rows = [
-            [*self._params(p).values(), *(["failed"] * len(symbols) if isinstance(k, str) else (v or "" for v in k._rows()[0].values()))]
+            [
+                *self._params(p).values(),
+                *(
+                    ["failed"] * len(symbols)
+                    if isinstance(k, str)
+                    else (v or "" for v in k._rows()[0].values())
+                ),
+            ]
             for p, k in self.points
         ]
         failures = dict.fromkeys(k for _, k in self.points if isinstance(k, str))
         return [
-            Paragraph("Coefficients of ", Code(self.inputs["activation"]), " at ", r, " = ", Code(self.inputs["variance"]), ":"),
+            Paragraph(
+                "Coefficients of ",
+                Code(self.inputs["activation"]),
+                " at ",
+                r,
+                " = ",
+                Code(self.inputs["variance"]),
+                ":",
+            ),
             Table([*map(parameter, self.points[0][0]), *symbols], rows),
             *(Paragraph("Failed: ", Code(failure)) for failure in failures),
         ]
@@ -203,12 +263,20 @@ class CoefficientSweep(Result):
         nothing = dict.fromkeys(symbol.name for symbol in KAPPAS)
         points = [
             {"params": self._params(p)}
-            | (nothing | {"failure": k} if isinstance(k, str) else {a: b for a, b in k._record().items() if a not in ("inputs", "digits")})
+            | (
+                nothing | {"failure": k}
+                if isinstance(k, str)
+                else {a: b for a, b in k._record().items() if a not in ("inputs", "digits")}
+            )
             for p, k in self.points
         ]
         return {"inputs": self.inputs, "digits": self.digits, "points": points}
 
     def plot(self, ax: Any) -> Any:
         """Draw the κ against the swept parameter."""
-        points = [(p, {"": symbol}, None if isinstance(k, str) else k.values[symbol.name]) for p, k in self.points for symbol in KAPPAS]
+        points = [
+            (p, {"": symbol}, None if isinstance(k, str) else k.values[symbol.name])
+            for p, k in self.points
+            for symbol in KAPPAS
+        ]
         return against_parameter(ax, points, "coefficient")

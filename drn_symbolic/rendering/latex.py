@@ -46,12 +46,20 @@ def _is_number(cell: Any) -> bool:
 def _size(cell: Any) -> float:
     if _is_number(cell):
         return width(_number(cell, 1e9)[0])
-    return 1.1 * len(cell if isinstance(cell, str) else cell.text) if isinstance(cell, str | Code) else width(latex(cell))
+    return (
+        1.1 * len(cell if isinstance(cell, str) else cell.text)
+        if isinstance(cell, str | Code)
+        else width(latex(cell))
+    )
 
 
 def _cell(cell: Any, room: float) -> str:
     if not _is_number(cell):
-        return _inline(cell) if _size(cell) <= room else rf"\parbox[t]{{{room * 5:.0f}pt}}{{\raggedright {_inline(cell)}}}"
+        return (
+            _inline(cell)
+            if _size(cell) <= room
+            else rf"\parbox[t]{{{room * 5:.0f}pt}}{{\raggedright {_inline(cell)}}}"
+        )
     lines = [f"${line}$" for line in _number(cell, room)]
     return r"\begin{tabular}[t]{@{}l@{}}" + r"\\".join(lines) + r"\end{tabular}" if lines[1:] else lines[0]
 
@@ -68,11 +76,23 @@ def _tables(table: Table) -> Iterator[str]:
         groups[-1].append(j)
     for group in groups:
         lines = [" & ".join(_cell(row[j], rooms[j]) for j in group) + r" \\" for row in rows]
-        step = max(1, int(ROWS_ON_A_PAGE / max(sizes[j] // max(rooms[j] - 3, 1) + 2 if sizes[j] > rooms[j] else 1 for j in group)))
+        step = max(
+            1,
+            int(
+                ROWS_ON_A_PAGE
+                / max(sizes[j] // max(rooms[j] - 3, 1) + 2 if sizes[j] > rooms[j] else 1 for j in group)
+            ),
+        )
         for i in range(1, max(len(lines), 2), step):
-            top = [r"\begin{center}", rf"\begin{{tabular}}{{{'l' * len(group)}}}", r"\hline\noalign{\smallskip}"]
+            top = [
+                r"\begin{center}",
+                rf"\begin{{tabular}}{{{'l' * len(group)}}}",
+                r"\hline\noalign{\smallskip}",
+            ]
             rule = r"\noalign{\smallskip}\hline\noalign{\smallskip}"
-            yield "\n".join([*top, lines[0], rule, *lines[i : i + step], r"\hline", r"\end{tabular}", r"\end{center}"])
+            yield "\n".join(
+                [*top, lines[0], rule, *lines[i : i + step], r"\hline", r"\end{tabular}", r"\end{center}"]
+            )
 
 
 def _rows(lines: list[Formula], breaker: Breaker) -> Iterator[str]:
@@ -95,18 +115,30 @@ def _block(block: Block, breaker: Breaker, heading: str) -> str:
     if isinstance(block, Paragraph):
         text = "".join(map(_inline, block.parts))
         # Typewriter text cannot stretch, so it cannot be justified.
-        return rf"{{\raggedright {text}\par}}" if any(isinstance(part, Code) for part in block.parts) else text
+        return (
+            rf"{{\raggedright {text}\par}}" if any(isinstance(part, Code) for part in block.parts) else text
+        )
     if isinstance(block, Formulas):
         # A wide left side would push every other line of its display to the right.
         narrow = all(width(latex(line.left)) < 16 for line in block.lines)
         parts = [block.lines] if narrow else [[line] for line in block.lines]
-        return "\n".join("\\begin{align*}\n" + " \\\\\n".join(_rows(part, breaker)) + "\n\\end{align*}" for part in parts)
+        return "\n".join(
+            "\\begin{align*}\n" + " \\\\\n".join(_rows(part, breaker)) + "\n\\end{align*}" for part in parts
+        )
     if isinstance(block, Display):
         return f"\\[\n{block.latex}\n\\]"
     if isinstance(block, Table):
         return "\n".join(_tables(block))
     picture = rf"\includegraphics[width=0.95\linewidth]{{{block.file}}}"
-    return "\n".join([r"\begin{figure}[ht]", r"\centering", picture, rf"\caption{{{_prose(block.caption)}}}", r"\end{figure}"])
+    return "\n".join(
+        [
+            r"\begin{figure}[ht]",
+            r"\centering",
+            picture,
+            rf"\caption{{{_prose(block.caption)}}}",
+            r"\end{figure}",
+        ]
+    )
 
 
 def render(blocks: Iterable[Block], standalone: bool = False, title: str = "") -> str:
@@ -114,14 +146,23 @@ def render(blocks: Iterable[Block], standalone: bool = False, title: str = "") -
     breaker, body = Breaker(), ""
     for block in blocks:
         # An empty line before a display would leave a gap.
-        body += ("\n" if isinstance(block, Formulas | Display) else "\n\n") + _block(block, breaker, "section" if title else "subsection*")
+        body += ("\n" if isinstance(block, Formulas | Display) else "\n\n") + _block(
+            block, breaker, "section" if title else "subsection*"
+        )
     if not standalone:
         return body.strip()
     packages = "amsmath,amssymb" + ",graphicx" * (r"\includegraphics" in body)
-    head = [r"\documentclass{article}", rf"\usepackage{{{packages}}}", r"\allowdisplaybreaks", r"\emergencystretch=4em"]
+    head = [
+        r"\documentclass{article}",
+        rf"\usepackage{{{packages}}}",
+        r"\allowdisplaybreaks",
+        r"\emergencystretch=4em",
+    ]
     head += [r"\parindent=0pt", r"\parskip=3pt"]
     head += [rf"\title{{{_prose(title)}}}", r"\author{}", r"\date{}"] if title else []
-    return "\n".join([*head, r"\begin{document}", *[r"\maketitle"] * bool(title), body.strip(), r"\end{document}"])
+    return "\n".join(
+        [*head, r"\begin{document}", *[r"\maketitle"] * bool(title), body.strip(), r"\end{document}"]
+    )
 
 
 def notebook(blocks: Iterable[Block]) -> str:
@@ -141,4 +182,8 @@ def notebook(blocks: Iterable[Block]) -> str:
 def _math_cell(cell: Any) -> str:
     if _is_number(cell):
         return _number(cell, 1e9)[0]
-    return rf"\text{{{escape(cell if isinstance(cell, str) else cell.text)}}}" if isinstance(cell, str | Code) else latex(cell)
+    return (
+        rf"\text{{{escape(cell if isinstance(cell, str) else cell.text)}}}"
+        if isinstance(cell, str | Code)
+        else latex(cell)
+    )

@@ -50,14 +50,34 @@ def _activations(target: Target) -> list[Block]:
     blocks: list[Block] = [Heading("Activation" + "s" * (len(sigmas) > 1))]
     for sigma in sigmas:
         used = [(i, layer) for i, layer in enumerate(target.layers, 1) if layer.sigma == sigma]
-        where = f"In layer{'s' * (len(used) > 1)} {', '.join(str(i) for i, _ in used)}, for " if sigmas[1:] else "For "
+        where = (
+            f"In layer{'s' * (len(used) > 1)} {', '.join(str(i) for i, _ in used)}, for "
+            if sigmas[1:]
+            else "For "
+        )
         blocks += [Paragraph(where, x, " normal with mean 0 and variance ", r, ":")]
-        blocks += formulas_in_r(sigma.f, *sigma.kappas, sp.sqrt(sigma.residual), SIGMA(x)) + conditions_of(sigma.conditions)
+        blocks += formulas_in_r(sigma.f, *sigma.kappas, sp.sqrt(sigma.residual), SIGMA(x)) + conditions_of(
+            sigma.conditions
+        )
         if not all(map(is_closed, sigma.kappas)):
-            blocks.append(Paragraph("No closed form was found for the expectations that are left; their values come from quadrature."))
+            blocks.append(
+                Paragraph(
+                    "No closed form was found for the expectations that are left; their values come from quadrature."
+                )
+            )
         if any(layer.c != 0 and layer.kappas.kappa_star != 0 for _, layer in used):
-            lines = [Formula(indexed(name, "l"), correlation(sigma, order)) for order, name in enumerate(("C", "chi"))]
-            blocks += [Paragraph("For two such variables with covariance ", symbols.c, ", the mean product and its slope are"), Formulas(lines)]
+            lines = [
+                Formula(indexed(name, "l"), correlation(sigma, order))
+                for order, name in enumerate(("C", "chi"))
+            ]
+            blocks += [
+                Paragraph(
+                    "For two such variables with covariance ",
+                    symbols.c,
+                    ", the mean product and its slope are",
+                ),
+                Formulas(lines),
+            ]
     return blocks
 
 
@@ -65,21 +85,56 @@ def _layers(target: Target, definitions: Definitions, digits: int) -> list[Block
     values = {name: value for name, _, value in definitions}
     is_correlated = any(layer.c != 0 for layer in target.layers)
     stems = ["r", *["c"] * is_correlated, "kappa0", "kappa1", "kappa_star"]
-    changes = [text for flag, text in ((target.center, "Each layer's mean is subtracted. "), (target.normalize, "Each layer is scaled to a second moment of 1. ")) if flag]
-    prose: list[Any] = ["Layer ", sp.Symbol("l"), " has its coefficients at the variance ", indexed("r", "l"), " of its fields. ", *changes]
+    changes = [
+        text
+        for flag, text in (
+            (target.center, "Each layer's mean is subtracted. "),
+            (target.normalize, "Each layer is scaled to a second moment of 1. "),
+        )
+        if flag
+    ]
+    prose: list[Any] = [
+        "Layer ",
+        sp.Symbol("l"),
+        " has its coefficients at the variance ",
+        indexed("r", "l"),
+        " of its fields. ",
+        *changes,
+    ]
     prose += [_EXTENSION] * (is_correlated or target.constants[symbols.offset] != 0)
     blocks: list[Block] = [Heading("Layers"), Paragraph(*prose)]
     table = [[values.get(indexed(stem, i), 0) for stem in stems] for i in range(1, len(target.layers) + 1)]
     is_numeric = all(value is not None for row in table for value in row)
     if is_numeric:
-        rows = [[str(i), *(digits_of(v, min(digits, TABLE_DIGITS)) for v in row)] for i, row in enumerate(table, 1)]
+        rows = [
+            [str(i), *(digits_of(v, min(digits, TABLE_DIGITS)) for v in row)]
+            for i, row in enumerate(table, 1)
+        ]
         blocks.append(Table([sp.Symbol("l"), *(indexed(stem, "l") for stem in stems)], rows))
-    own = [d for d in definitions if d[0] not in SHALLOW and not d[0].name.startswith(("student", "input", "taylor"))]
-    legend = (indexed("Q", "l"), " is a unit's second moment and ", indexed("Z", "l"), " the noise added up to its layer")
+    own = [
+        d
+        for d in definitions
+        if d[0] not in SHALLOW and not d[0].name.startswith(("student", "input", "taylor"))
+    ]
+    legend = (
+        indexed("Q", "l"),
+        " is a unit's second moment and ",
+        indexed("Z", "l"),
+        " the noise added up to its layer",
+    )
     if len(target.layers) > LISTED_LAYERS and is_numeric:
-        last = [d for d in own if d[0] in sp.Tuple(*(f for name, f, _ in definitions if name in SHALLOW)).free_symbols and d[0].name[0] in "ZP"]
+        last = [
+            d
+            for d in own
+            if d[0] in sp.Tuple(*(f for name, f, _ in definitions if name in SHALLOW)).free_symbols
+            and d[0].name[0] in "ZP"
+        ]
         lines = [Formula(name, None, digits_of(value, digits)) for name, _, value in last]
-        return [*blocks, Paragraph("The JSON format defines every layer's quantities; ", *legend[2:], "."), *([Formulas(lines)] if lines else [])]
+        return [
+            *blocks,
+            Paragraph("The JSON format defines every layer's quantities; ", *legend[2:], "."),
+            *([Formulas(lines)] if lines else []),
+        ]
     return [*blocks, Paragraph("In full, where ", *legend, ":"), Formulas(definition_lines(own, digits))]
 
 

@@ -20,7 +20,9 @@ _LINES = ("-", "--", "-.", ":")
 def file_format(path: str | Path) -> str:
     """The format that a file name asks for."""
     if (suffix := Path(path).suffix.lower().lstrip(".")) not in FORMATS:
-        raise InputError(f"--plot writes {', '.join('.' + f for f in FORMATS)} files; {path} is none of them.")
+        raise InputError(
+            f"--plot writes {', '.join('.' + f for f in FORMATS)} files; {path} is none of them."
+        )
     return suffix
 
 
@@ -28,7 +30,10 @@ def figure(draw: Sequence[Callable[[Any], Any]], suffix: str) -> bytes:
     """A figure with one panel for each function in `draw`, as the bytes of a file."""
     from matplotlib.figure import Figure
 
-    page = Figure(figsize=(5.0 if len(draw) == 1 else 3.6 * len(draw), 3.4 if len(draw) == 1 else 3.0), layout="constrained")
+    page = Figure(
+        figsize=(5.0 if len(draw) == 1 else 3.6 * len(draw), 3.4 if len(draw) == 1 else 3.0),
+        layout="constrained",
+    )
     for panel, ax in zip(draw, page.subplots(1, len(draw), squeeze=False)[0], strict=True):
         panel(ax)
     out = io.BytesIO()
@@ -72,12 +77,16 @@ def with_legend(ax: Any) -> Any:
     return ax
 
 
-def learning_curve(ax: Any, inputs: dict[str, Any], alphas: Sequence[Any], errors: Sequence[Any], style: dict[str, Any]) -> Any:
+def learning_curve(
+    ax: Any, inputs: dict[str, Any], alphas: Sequence[Any], errors: Sequence[Any], style: dict[str, Any]
+) -> Any:
     """One more curve, in a line style of its own so that it can be told apart in print."""
     x, y = _floats(alphas), _floats(errors)
     ax, order = labelled(ax, inputs, x), np.argsort(x)
     drawn = sum(not line.get_label().startswith("_") for line in ax.lines)
-    look = {"marker": "o" if len(x) < 12 else None} | ({} if "ls" in style else {"linestyle": _LINES[drawn % 4]})
+    look = {"marker": "o" if len(x) < 12 else None} | (
+        {} if "ls" in style else {"linestyle": _LINES[drawn % 4]}
+    )
     ax.plot(x[order], np.where(np.isfinite(y), y, np.nan)[order], **look | style)
     return with_legend(ax)
 
@@ -87,12 +96,17 @@ def _name(name: str) -> str:
     return name if "textit" in code else f"${code}$"
 
 
-def against_parameter(ax: Any, points: Sequence[tuple[dict[str, Any], dict[str, Any], Any]], quantity: str) -> Any:
+def against_parameter(
+    ax: Any, points: Sequence[tuple[dict[str, Any], dict[str, Any], Any]], quantity: str
+) -> Any:
     """Points (parameters, what else tells curves apart, value), against the last swept parameter."""
     swept = list(points[0][0])[-1]
     curves: dict[str, list[tuple[Any, Any]]] = {}
     for params, others, value in points:
-        labels = [f"${latex(v)}$" if isinstance(v, sp.Basic) else rf"$\{k}$ = {float(v):g}" for k, v in others.items()]
+        labels = [
+            f"${latex(v)}$" if isinstance(v, sp.Basic) else rf"$\{k}$ = {float(v):g}"
+            for k, v in others.items()
+        ]
         labels += [f"{_name(name)} = {float(v):g}" for name, v in params.items() if name != swept]
         curves.setdefault(", ".join(labels), []).append((params[swept], value))
     for i, (label, pairs) in enumerate(curves.items()):
@@ -115,7 +129,16 @@ def density(ax: Any, picture: Picture) -> Any:
         ax.set(ylabel="density", ylim=(0, 1.1 * min(np.nanmax(picture.density), 3 * bulk)))
     if picture.atoms:
         side = ax.twinx() if handles else ax
-        handles.append(side.stem(list(picture.atoms), list(picture.atoms.values()), "C3-", markerfmt="C3o", basefmt=" ", label="atoms"))
+        handles.append(
+            side.stem(
+                list(picture.atoms),
+                list(picture.atoms.values()),
+                "C3-",
+                markerfmt="C3o",
+                basefmt=" ",
+                label="atoms",
+            )
+        )
         side.set(ylabel="weight of an atom", ylim=(0, 1.05))
     ax.legend(handles=handles, fontsize="small")
     return ax

@@ -56,10 +56,17 @@ def _transforms(model: Model) -> str:
     transforms, body = model.student.transforms, []
     if unknowns := ", ".join(map(_code, transforms.unknowns)):
         body += [f"def residuals({unknowns}):", "    return ["]
-        body += [f"        log({_code(transforms.named(left / right))})," for left, right in transforms.system.equations]
+        body += [
+            f"        log({_code(transforms.named(left / right))}),"
+            for left, right in transforms.system.equations
+        ]
         guesses = ", ".join(_code(transforms.named(guess)) for guess in transforms.system.guesses.values())
         body += ["    ]", "", f"[{unknowns}] = newton(residuals, [{guesses}])"]
-    body += [f"A = {_code(transforms.named(transforms.a))}", f"B = {_code(transforms.named(transforms.b))}", "return A + 0 * s, B + 0 * s"]
+    body += [
+        f"A = {_code(transforms.named(transforms.a))}",
+        f"B = {_code(transforms.named(transforms.b))}",
+        "return A + 0 * s, B + 0 * s",
+    ]
     return _function("transforms", [s], "A(s), less a kernel's FLOOR / s, and B(s).", body)
 
 
@@ -69,7 +76,11 @@ def _expectations(fixed: FixedPoint, means: list[Mean]) -> Iterator[str]:
     if fixed.xi_of_u is None:
         yield from ("def integrands(xi):", "    weight = phi(xi)")
     else:
-        yield from ("def integrands(u):", f"    xi = {_code(fixed.xi_of_u)}", f"    weight = phi(xi) * {_code(fixed.xi_of_u.diff(u))}")
+        yield from (
+            "def integrands(u):",
+            f"    xi = {_code(fixed.xi_of_u)}",
+            f"    weight = phi(xi) * {_code(fixed.xi_of_u.diff(u))}",
+        )
     yield "    return ["
     yield from (f"        weight * {_code(mean.args[0])}," for mean in means)
     yield from ("    ]", "")
@@ -91,7 +102,9 @@ def _step(name: str, fixed: FixedPoint, model: Model) -> str:
     values, has_penalty = overlaps(fixed, model.zeros), potential.s.has(lam)
     body = [f"s = {_code(potential.s)}"]
     if any(rhs.has(A(1, s), B(1, s)) for _, rhs in fixed.equations):
-        body.append("A, B, sA, sB = transforms_with_slopes(s)" + " if s else (RANK, B_AT_0, 0, 0)" * has_penalty)
+        body.append(
+            "A, B, sA, sB = transforms_with_slopes(s)" + " if s else (RANK, B_AT_0, 0, 0)" * has_penalty
+        )
     else:
         body.append("A, B = transforms(s)")
     body += [f"{symbol} = {_code(e)}" for symbol, e in values.items() if symbol != error]
@@ -101,7 +114,9 @@ def _step(name: str, fixed: FixedPoint, model: Model) -> str:
     sides = sides.xreplace({mean: sp.Symbol(f"E{i}") for i, mean in enumerate(means)})
     body += [f"return {_code(stable_error(fixed))}, [", *(f"    {_code(side)}," for side in sides), "]"]
     arguments = ["alpha", *potential.conjugate, *[lam] * has_penalty]
-    return _function(name, arguments, "One pass through the equations: the test error, and the new conjugates.", body)
+    return _function(
+        name, arguments, "One pass through the equations: the test error, and the new conjugates.", body
+    )
 
 
 def _task(export: Export, suffix: str, backend: str) -> Iterator[str]:
@@ -111,10 +126,16 @@ def _task(export: Export, suffix: str, backend: str) -> Iterator[str]:
     call = {"none": "error_at{}(alpha)", "given": "error_at{}(alpha, LAMBDA)"}.get(export.penalty)
     if is_algebraic(fixed):
         about = "The test error, with every order parameter eliminated."
-        yield _function(f"error{suffix}", ["alpha", A0, B0, A1, B1], about, [f"return {_code(eliminated(fixed)[error])}"])
+        yield _function(
+            f"error{suffix}", ["alpha", A0, B0, A1, B1], about, [f"return {_code(eliminated(fixed)[error])}"]
+        )
         yield from (parts.SLOPES, parts.RIDGE.format(suffix=suffix, peak=_code(export.peak)))
     elif export.penalty == "none":
-        yield from (_step(f"step{suffix}", fixed, model), parts.FIXED_POINT, parts.BAYES.format(suffix=suffix))
+        yield from (
+            _step(f"step{suffix}", fixed, model),
+            parts.FIXED_POINT,
+            parts.BAYES.format(suffix=suffix),
+        )
     else:
         yield from (parts.SLOPES, _step("step", fixed, model), parts.FIXED_POINT, parts.PATH)
         yield from (parts.RAMP, _step("margin_step", stationarity(MAX_MARGIN), model), parts.UNPENALISED)
@@ -122,31 +143,51 @@ def _task(export: Export, suffix: str, backend: str) -> Iterator[str]:
         yield parts.MINIMUM
         call = "least_error(lambda lam: error_at{}(alpha, lam), LEAST_LAMBDA)"
     body = ["alpha = number(alpha)", "if not alpha >= 0:", '    raise ValueError("alpha must be 0 or more")']
-    body += [line for condition, value in export.shortcuts for line in (f"if {condition}:", f"    return {_code(value)}")]
+    body += [
+        line
+        for condition, value in export.shortcuts
+        for line in (f"if {condition}:", f"    return {_code(value)}")
+    ]
     about = f"The test error in {export.inputs['task']}."
     yield _function(f"solve{suffix}", ["alpha"], about, [*body, f"return {call.format(suffix)}"])
 
 
-def module(exports: Sequence[Export], constants: dict[str, Any], tables: list[Any], backend: str, digits: int) -> str:
+def module(
+    exports: Sequence[Export], constants: dict[str, Any], tables: list[Any], backend: str, digits: int
+) -> str:
     """The source of a module with `solve(alpha)`. With two tasks, `solve` takes the task as a second argument."""
     shown = 17 if backend == "numpy" else digits + 15
 
     def literal(value: Any) -> str:
         return repr(value) if isinstance(value, bool) else f'number("{decimal(value, shown)}")'
 
-    head = [f'"""Replica equations, generated by drn-symbolic. `solve(alpha)` returns the test error.\n\n{CONJECTURE}']
-    head += ['This module has no error estimate: compare it with `drn solve` before you trust it far from these settings.\n"""']
+    head = [
+        f'"""Replica equations, generated by drn-symbolic. `solve(alpha)` returns the test error.\n\n{CONJECTURE}'
+    ]
+    head += [
+        'This module has no error estimate: compare it with `drn solve` before you trust it far from these settings.\n"""'
+    ]
     source = ["\n".join(head) + "\n" + parts.PRELUDES[backend].format(digits=digits)]
     source.append(f"MODEL = {pprint.pformat(exports[0].inputs, sort_dicts=False)}")
     source.append("\n".join(f"{name} = {literal(value)}" for name, value in constants.items()))
     if tables:
         rows = [[" ".join(decimal(v, shown) for v in column) for column in table] for table in tables]
-        source += [f"TABLES = [[list(map(number, column.split())) for column in table] for table in {rows!r}]", parts.AVERAGES[backend]]
+        source += [
+            f"TABLES = [[list(map(number, column.split())) for column in table] for table in {rows!r}]",
+            parts.AVERAGES[backend],
+        ]
     source += [parts.NEWTON, _transforms(exports[0].model)]
     suffixes = [f"_{export.inputs['task']}" if exports[1:] else "" for export in exports]
     for export, suffix in zip(exports, suffixes, strict=True):
         source += _task(export, suffix, backend)
     if exports[1:]:
         choices = ", ".join(f'"{suffix[1:]}": solve{suffix}' for suffix in suffixes)
-        source.append(_function("solve", ["alpha", f'task="{suffixes[0][1:]}"'], "The test error.", [f"return {{{choices}}}[task](alpha)"]))
+        source.append(
+            _function(
+                "solve",
+                ["alpha", f'task="{suffixes[0][1:]}"'],
+                "The test error.",
+                [f"return {{{choices}}}[task](alpha)"],
+            )
+        )
     return "\n\n\n".join(dict.fromkeys(part.strip() for part in source)).replace("\n    \n", "\n\n") + "\n"

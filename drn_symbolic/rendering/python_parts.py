@@ -1,14 +1,14 @@
 """The fixed parts of an exported module: its arithmetic and its small solvers. No equation is written here."""
 
 PRELUDES = {
-    "numpy": '''
+    "numpy": """
 import numpy as np
 from numpy import arccos as acos, arctan2 as atan2, exp, inf, log, pi, sqrt
 from scipy.special import expit as Sigmoid, ndtr as Phi
 
 number, EPSILON, linear_solve = np.float64, 2e-16, np.linalg.solve
-''',
-    "mpmath": '''
+""",
+    "mpmath": """
 import mpmath
 
 mp = mpmath.mp.clone()
@@ -19,7 +19,7 @@ Phi, Sigmoid, EPSILON, linear_solve = mp.ncdf, mp.sigmoid, mp.eps, mp.lu_solve
 
 def number(value):
     return mp.mpf(str(value))
-''',
+""",
 }
 
 INTEGRALS = {
@@ -39,29 +39,29 @@ def integrate(f, edges):
 ''',
 }
 
-NORMAL = '''
+NORMAL = """
 REACH = sqrt(-2 * log(EPSILON)) + 1  # the normal density is negligible beyond
 
 
 def phi(t):
     return exp(-t * t / 2) / sqrt(2 * pi)
-'''
+"""
 
-RAMP = '''
+RAMP = """
 def Ramp(t, n):
     return (t > 0) * t**n
-'''
+"""
 
 AVERAGES = {
-    "numpy": '''
+    "numpy": """
 def Average(j, k, s, index):
     z, weights = map(np.asarray, TABLES[index - 1])
     return weights @ (z**j / (z + s) ** k)
-''',
-    "mpmath": '''
+""",
+    "mpmath": """
 def Average(j, k, s, index):
     return sum(weight * z**j / (z + s) ** k for z, weight in zip(*TABLES[index - 1]))
-''',
+""",
 }
 
 NEWTON = '''
@@ -100,13 +100,13 @@ def transforms_with_slopes(s):
     return A.real, B.real, A.imag / EPSILON, B.imag / EPSILON
 '''
 
-RIDGE = '''
+RIDGE = """
 def error_at{suffix}(alpha, lam):
     if lam + FLOOR == 0 and alpha >= RANK:
         return {peak} if alpha == RANK else error{suffix}(alpha, RANK, B_AT_0, 0, 0)
     (s,) = newton(lambda s: [log(s * alpha / (lam + FLOOR + s * transforms(s)[0]))], [(lam + POWER) / alpha])
     return error{suffix}(alpha, *transforms_with_slopes(s))
-'''
+"""
 
 FIXED_POINT = '''
 def fixed_point(step, alpha, start, steps=200):
@@ -114,10 +114,10 @@ def fixed_point(step, alpha, start, steps=200):
     return newton(lambda *old: [log(n / o) for n, o in zip(step(alpha, *old)[1], old)], start, steps)
 '''
 
-BAYES = '''
+BAYES = """
 def error_at{suffix}(alpha):
     return step{suffix}(alpha, *fixed_point(step{suffix}, alpha, [alpha]))[0]
-'''
+"""
 
 PATH = '''
 def path(alpha, lams):

@@ -25,10 +25,19 @@ _LIMIT = (
 
 
 def _errors(sweeps: Sequence[Sweep], digits: int, stride: int = 1) -> list[Block]:
-    tables = [list(Sweep(s.inputs, digits, tuple(replace(p, digits=digits) for p in s.points[::-stride][::-1]))._tables()) for s in sweeps]
+    tables = [
+        list(
+            Sweep(
+                s.inputs, digits, tuple(replace(p, digits=digits) for p in s.points[::-stride][::-1])
+            )._tables()
+        )
+        for s in sweeps
+    ]
     header, rows = [symbols.alpha], [[row[0]] for row in _table(tables[0]).rows]
     for sweep, blocks in zip(sweeps, tables, strict=True):
-        header += [sweep.inputs["task"] if name == symbols.error else name for name in _table(blocks).header[1:]]
+        header += [
+            sweep.inputs["task"] if name == symbols.error else name for name in _table(blocks).header[1:]
+        ]
         rows = [row + more[1:] for row, more in zip(rows, _table(blocks).rows, strict=True)]
     return [Table(header, rows), *(remark for blocks in tables for remark in blocks[1:])]
 
@@ -50,9 +59,13 @@ def report(equations: Sequence[PrintedEquations], sweeps: Sequence[Sweep], remar
     blocks: list[Block] = [
         Heading("Model"),
         _target(sweeps[0]),
-        Paragraph("Gaussian inputs in ", d, " dimensions, whose covariance has the spectrum μ, are labelled by"),
+        Paragraph(
+            "Gaussian inputs in ", d, " dimensions, whose covariance has the spectrum μ, are labelled by"
+        ),
         _NETWORK,
-        Paragraph("Here ", f, " is the identity in regression and the sign in classification. ", _LIMIT, CONJECTURE),
+        Paragraph(
+            "Here ", f, " is the identity in regression and the sign in classification. ", _LIMIT, CONJECTURE
+        ),
         *map(Paragraph, remarks),
     ]
     blocks += equations[0]._model_blocks()
@@ -60,7 +73,11 @@ def report(equations: Sequence[PrintedEquations], sweeps: Sequence[Sweep], remar
         blocks += each._learner_blocks(f"{each.inputs['task'].capitalize()}: {name}")
     blocks += [
         Heading("Test errors"),
-        Paragraph(f"Each value is right to the {digits} digits shown; ", Code("reference.json"), f" has {sweeps[0].digits}, and the order parameters."),
+        Paragraph(
+            f"Each value is right to the {digits} digits shown; ",
+            Code("reference.json"),
+            f" has {sweeps[0].digits}, and the order parameters.",
+        ),
         *_errors(sweeps, digits),
         Figure("curve.pdf", f"The test error ({name}) against the sample complexity α."),
     ]
@@ -70,7 +87,16 @@ def report(equations: Sequence[PrintedEquations], sweeps: Sequence[Sweep], remar
 def summary(sweeps: Sequence[Sweep], remarks: Sequence[str], files: Sequence[str]) -> str:
     """A few lines: the shallow equivalent, some errors, and the files."""
     first, digits = sweeps[0].points[0], min(sweeps[0].digits, REPORT_DIGITS)
-    lines = [Formula(symbols.rho, None, digits_of(first.rho, digits)), Formula(symbols.eps_r, None, digits_of(first.eps_r, digits))]
-    blocks: list[Block] = [_target(sweeps[0]), Formulas(lines), Paragraph(f"Test errors ({learner_name(sweeps[0].inputs)}):")]
+    lines = [
+        Formula(symbols.rho, None, digits_of(first.rho, digits)),
+        Formula(symbols.eps_r, None, digits_of(first.eps_r, digits)),
+    ]
+    blocks: list[Block] = [
+        _target(sweeps[0]),
+        Formulas(lines),
+        Paragraph(f"Test errors ({learner_name(sweeps[0].inputs)}):"),
+    ]
     blocks += _errors(sweeps, digits, stride=-(-len(sweeps[0]) // 7))
-    return text.render([*blocks, *map(Paragraph, (*remarks, CONJECTURE)), Paragraph("Wrote ", Code(", ".join(files)), ".")])
+    return text.render(
+        [*blocks, *map(Paragraph, (*remarks, CONJECTURE)), Paragraph("Wrote ", Code(", ".join(files)), ".")]
+    )

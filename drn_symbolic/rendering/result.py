@@ -24,7 +24,15 @@ def input_digits(value: Any, digits: int) -> str | None:
     if value is None:
         return None
     mantissa, e, power = decimal(value, max(digits, 17)).partition("e")
-    return (mantissa.rstrip("0").removesuffix(".") if "." in mantissa and mantissa.endswith("0" * 6) else mantissa) + e + power
+    return (
+        (
+            mantissa.rstrip("0").removesuffix(".")
+            if "." in mantissa and mantissa.endswith("0" * 6)
+            else mantissa
+        )
+        + e
+        + power
+    )
 
 
 class Result(ABC):
@@ -58,7 +66,9 @@ class Result(ABC):
     def csv(self) -> str:
         """The result's rows as CSV."""
         rows, out = self._rows(), io.StringIO()
-        writer = csv.DictWriter(out, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
+        writer = csv.DictWriter(
+            out, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n"
+        )
         writer.writeheader()
         writer.writerows({key: _inert(cell) for key, cell in row.items()} for row in rows)
         return out.getvalue().rstrip("\n")

@@ -25,15 +25,32 @@ def learner_name(inputs: dict[str, Any]) -> str:
 
 def describe(inputs: dict[str, Any]) -> Paragraph:
     """The problem in a sentence."""
-    words: list[Any] = [f"{inputs['task'].capitalize()} ({learner_name(inputs)}) of a target with {inputs['layers']} hidden layer"]
+    words: list[Any] = [
+        f"{inputs['task'].capitalize()} ({learner_name(inputs)}) of a target with {inputs['layers']} hidden layer"
+    ]
     words += ["s" * (inputs["layers"] != 1)]
     if activation := inputs["activation"]:
         words += [" of ", Code(activation if isinstance(activation, str) else ", ".join(activation))]
-    defaults = {"weight-variance": "1", "bias-variance": "0", "readout-variance": "1", "noise": "0", "spectrum": "identity", "degree": 1}
+    defaults = {
+        "weight-variance": "1",
+        "bias-variance": "0",
+        "readout-variance": "1",
+        "noise": "0",
+        "spectrum": "identity",
+        "degree": 1,
+    }
     for key in (*defaults, "center", "normalize", "student", "widths", "param"):
         if (value := inputs[key]) and value != defaults.get(key):
-            items = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value if isinstance(value, list) else [str(value)]
-            words += [f", {key}"] if value is True else [f", {key.replace('-', ' ')} ", Code(", ".join(items))]
+            items = (
+                [f"{k}={v}" for k, v in value.items()]
+                if isinstance(value, dict)
+                else value
+                if isinstance(value, list)
+                else [str(value)]
+            )
+            words += (
+                [f", {key}"] if value is True else [f", {key.replace('-', ' ')} ", Code(", ".join(items))]
+            )
     return Paragraph(*words, ".")
 
 
@@ -66,7 +83,9 @@ class Solution(Result):
             "alpha": input_digits(self.alpha, self.digits),
             **shown("error"),
             "lambda": (input_digits if is_given else digits_of)(self.lam, self.digits),
-            "order_parameters": {name: digits_of(value, self.digits) for name, value in self.order_parameters.items()},
+            "order_parameters": {
+                name: digits_of(value, self.digits) for name, value in self.order_parameters.items()
+            },
             "error_estimate": digits_of(self.error_estimate, 2),
         }
         point |= shown("error_low", "error_high") if self.error_low is not None else {}
@@ -78,10 +97,17 @@ class Solution(Result):
     def _blocks(self) -> list[Block]:
         point = self._point()
         values = {name: point.get(name) for name in ("alpha", "error", "error_low", "error_high", "lambda")}
-        values |= point["order_parameters"] | {name: digits_of(getattr(self, name), self.digits) for name in ("rho", "eps_r")}
+        values |= point["order_parameters"] | {
+            name: digits_of(getattr(self, name), self.digits) for name in ("rho", "eps_r")
+        }
         lines = [Formula(sp.Symbol(name), None, value) for name, value in values.items() if value is not None]
-        estimate = f"The error is estimated to be off by at most {point['error_estimate']} before rounding." * bool(self.error_estimate)
-        remarks = [Paragraph(text) for text in (self.note, self.failure, f"{estimate} {CONJECTURE}".strip()) if text]
+        estimate = (
+            f"The error is estimated to be off by at most {point['error_estimate']} before rounding."
+            * bool(self.error_estimate)
+        )
+        remarks = [
+            Paragraph(text) for text in (self.note, self.failure, f"{estimate} {CONJECTURE}".strip()) if text
+        ]
         return [describe(self.inputs), Formulas(lines), *remarks]
 
     def _record(self) -> dict[str, Any]:
@@ -92,7 +118,12 @@ class Solution(Result):
         params, order = point.pop("params", {}), point.pop("order_parameters")
         remarks = {key: point.pop(key) for key in ("note", "failure") if key in point}
         # A parameter may be called alpha or q, too.
-        return [{name + "_" * (name in point | order): value for name, value in params.items()} | point | order | remarks]
+        return [
+            {name + "_" * (name in point | order): value for name, value in params.items()}
+            | point
+            | order
+            | remarks
+        ]
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,7 +152,10 @@ class Sweep(Result, Sequence[Solution]):
 
     def _constants(self) -> dict[str, Any]:
         first = next((point for point in self.points if not point.params), None)
-        return {name: digits_of(first and getattr(first, name), self.digits) for name in ("rho", "eps_r", "offset_variance")}
+        return {
+            name: digits_of(first and getattr(first, name), self.digits)
+            for name in ("rho", "eps_r", "offset_variance")
+        }
 
     def _tables(self) -> Iterator[Block]:
         points = [point._point() for point in self.points]
@@ -136,13 +170,22 @@ class Sweep(Result, Sequence[Solution]):
         keys = [key for key in keys if key != "lambda" or self.inputs["lambda"] == "optimal"]
         keys += ["error"] * (self.failed and "error" not in keys)
         rows = [
-            [*point.get("params", {}).values(), *(point.get(key) or ("failed" if "failure" in point else "") for key in keys)]
+            [
+                *point.get("params", {}).values(),
+                *(point.get(key) or ("failed" if "failure" in point else "") for key in keys),
+            ]
             for point in points
         ]
-        yield Table([*map(parameter, self.points[0].params if points else ()), *(shown[key] for key in keys)], rows)
+        yield Table(
+            [*map(parameter, self.points[0].params if points else ()), *(shown[key] for key in keys)], rows
+        )
         for kind in ("note", "failure"):
             for remark in dict.fromkeys(point[kind] for point in points if kind in point):
-                places = list(dict.fromkeys(f"{float(point['alpha']):g}" for point in points if point.get(kind) == remark))
+                places = list(
+                    dict.fromkeys(
+                        f"{float(point['alpha']):g}" for point in points if point.get(kind) == remark
+                    )
+                )
                 where = f"At α = {', '.join(places[:6])}{' and others' * (len(places) > 6)}: "
                 yield Paragraph(where, remark if kind == "note" else Code(remark))
 
@@ -150,14 +193,32 @@ class Sweep(Result, Sequence[Solution]):
         if len(self.points) == 1 and not self.points[0].params:
             return self.points[0]._blocks()
         names = {"rho": symbols.rho, "eps_r": symbols.eps_r, "offset_variance": symbols.offset}
-        lines = [Formula(names[k], None, v) for k, v in self._constants().items() if v and (v != "0" or k != "offset_variance")]
+        lines = [
+            Formula(names[k], None, v)
+            for k, v in self._constants().items()
+            if v and (v != "0" or k != "offset_variance")
+        ]
         worst = max((p.error_estimate for p in self.points if p.error_estimate), default=None)
-        estimate = f"No error is estimated to be off by more than {digits_of(worst, 2)} before rounding. " * bool(worst)
-        return [describe(self.inputs), *([Formulas(lines)] if lines else []), *self._tables(), Paragraph(estimate + CONJECTURE)]
+        estimate = (
+            f"No error is estimated to be off by more than {digits_of(worst, 2)} before rounding. "
+            * bool(worst)
+        )
+        return [
+            describe(self.inputs),
+            *([Formulas(lines)] if lines else []),
+            *self._tables(),
+            Paragraph(estimate + CONJECTURE),
+        ]
 
     def _record(self) -> dict[str, Any]:
         points = [point._point() for point in self.points]
-        return {"inputs": self.inputs, "digits": self.digits, **self._constants(), "points": points, "notes": [*self.notes, CONJECTURE]}
+        return {
+            "inputs": self.inputs,
+            "digits": self.digits,
+            **self._constants(),
+            "points": points,
+            "notes": [*self.notes, CONJECTURE],
+        }
 
     def _rows(self) -> list[dict[str, Any]]:
         return [row for point in self.points for row in point._rows()]
@@ -169,9 +230,15 @@ class Sweep(Result, Sequence[Solution]):
             return plots.against_parameter(ax, points, plots.error_label(self.inputs))
         alphas, label = [p.alpha for p in self.points], learner_name(self.inputs)
         if self.points[0].error_low is None:
-            return plots.learning_curve(ax, self.inputs, alphas, [p.error for p in self.points], {"label": label} | style)
-        plots.learning_curve(ax, self.inputs, alphas, [p.error_high for p in self.points], {"label": "upper bound"} | style)
-        return plots.learning_curve(ax, self.inputs, alphas, [p.error_low for p in self.points], {"label": "lower bound"} | style)
+            return plots.learning_curve(
+                ax, self.inputs, alphas, [p.error for p in self.points], {"label": label} | style
+            )
+        plots.learning_curve(
+            ax, self.inputs, alphas, [p.error_high for p in self.points], {"label": "upper bound"} | style
+        )
+        return plots.learning_curve(
+            ax, self.inputs, alphas, [p.error_low for p in self.points], {"label": "lower bound"} | style
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,7 +255,9 @@ class Curve:
 
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""
-        return plots.learning_curve(ax, self.inputs, self.alpha, self.error, {"label": learner_name(self.inputs)} | style)
+        return plots.learning_curve(
+            ax, self.inputs, self.alpha, self.error, {"label": learner_name(self.inputs)} | style
+        )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -204,7 +273,10 @@ class Simulation(Result):
 
     def _rows(self) -> list[dict[str, Any]]:
         points = zip(self.alpha.tolist(), self.error, self.stderr, strict=True)
-        return [{"alpha": repr(alpha), "error": f"{error:.6g}", "stderr": f"{stderr:.3g}"} for alpha, error, stderr in points]
+        return [
+            {"alpha": repr(alpha), "error": f"{error:.6g}", "stderr": f"{stderr:.3g}"}
+            for alpha, error, stderr in points
+        ]
 
     def _blocks(self) -> list[Block]:
         size = f"Simulation at d = {self.settings['dim']}: the mean over {self.settings['seeds']} networks, and its standard error."
@@ -212,7 +284,12 @@ class Simulation(Result):
         return [describe(self.inputs), Paragraph(" ".join([size, *self.notes])), table]
 
     def _record(self) -> dict[str, Any]:
-        return {"inputs": self.inputs, "simulation": self.settings, "points": self._rows(), "notes": list(self.notes)}
+        return {
+            "inputs": self.inputs,
+            "simulation": self.settings,
+            "points": self._rows(),
+            "notes": list(self.notes),
+        }
 
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Add the points, with error bars, to matplotlib axes, which are returned."""

@@ -15,13 +15,17 @@ from .result import Result, digits_of
 
 def transform_blocks(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> list[Block]:
     """A and B, with the equations for their unknowns."""
-    blocks: list[Block] = [Formulas([Formula(A(0, s), transforms.a + floor / s), Formula(B(0, s), transforms.b)])]
+    blocks: list[Block] = [
+        Formulas([Formula(A(0, s), transforms.a + floor / s), Formula(B(0, s), transforms.b)])
+    ]
     if transforms.unknowns:
         names = [part for unknown in transforms.unknowns for part in (", ", unknown)]
         lines = [Formula(*sides) for sides in transforms.system.equations]
         blocks += [Paragraph("Here ", *names[1:], " is the positive solution of"), Formulas(lines)]
     if transforms.system.tables:
-        blocks.append(Paragraph("The numbered μ are the files and densities of the spectrum, in the order written."))
+        blocks.append(
+            Paragraph("The numbered μ are the files and densities of the spectrum, in the order written.")
+        )
     return blocks
 
 
@@ -31,7 +35,9 @@ def transform_record(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> dict
         "A": formula(transforms.a + floor / s),
         "B": formula(transforms.b),
         "unknowns": [unknown.name for unknown in transforms.unknowns],
-        "equations": [{"lhs": formula(left), "rhs": formula(right)} for left, right in transforms.system.equations],
+        "equations": [
+            {"lhs": formula(left), "rhs": formula(right)} for left, right in transforms.system.equations
+        ],
     }
 
 
@@ -39,9 +45,14 @@ def _exact(e: sp.Expr) -> str:
     return "inf" if e == sp.oo else formula(e)
 
 
-def definition_records(definitions: list[tuple[sp.Symbol, sp.Expr, Any]], digits: int) -> list[dict[str, Any]]:
+def definition_records(
+    definitions: list[tuple[sp.Symbol, sp.Expr, Any]], digits: int
+) -> list[dict[str, Any]]:
     """Named quantities for JSON."""
-    return [{"name": name.name, "formula": formula(f), "value": digits_of(value, digits)} for name, f, value in definitions]
+    return [
+        {"name": name.name, "formula": formula(f), "value": digits_of(value, digits)}
+        for name, f, value in definitions
+    ]
 
 
 def definition_lines(definitions: list[tuple[sp.Symbol, sp.Expr, Any]], digits: int) -> list[Formula]:
@@ -80,21 +91,38 @@ class SpectrumSummary(Result):
     def _blocks(self) -> list[Block]:
         half = len(self._series) // 2
         lines = [
-            line._replace(right=None) if line.value and line.right is not None and len(formula(line.right)) > 400 else line
+            line._replace(right=None)
+            if line.value and line.right is not None and len(formula(line.right)) > 400
+            else line
             for line in definition_lines(self._series, self.digits)
         ]
-        blocks: list[Block] = [Paragraph("The spectrum ", Code(self.inputs["spectrum"]), " has the moments"), Formulas(lines[:half])]
+        blocks: list[Block] = [
+            Paragraph("The spectrum ", Code(self.inputs["spectrum"]), " has the moments"),
+            Formulas(lines[:half]),
+        ]
         blocks += [Paragraph("and the free cumulants"), Formulas(lines[half:])]
         if self._transforms:
             blocks += [Paragraph("Its transforms are"), *transform_blocks(self._transforms)]
         else:
-            blocks.append(Paragraph("These moments do not determine the measure; they only bound ", A(0, s), "."))
+            blocks.append(
+                Paragraph("These moments do not determine the measure; they only bound ", A(0, s), ".")
+            )
         if self._definitions:
-            blocks += [Paragraph("The constants are"), Formulas(definition_lines(self._definitions, self.digits))]
+            blocks += [
+                Paragraph("The constants are"),
+                Formulas(definition_lines(self._definitions, self.digits)),
+            ]
         if self._at is not None:
             names = {"A": A(0, s), "B": B(0, s), "A_low": indexed("A", "low"), "A_high": indexed("A", "high")}
-            values = [Formula(names[key], None, digits_of(v, self.digits)) for key, v in self._values.items() if key in names and v is not None]
-            blocks += [Paragraph("At ", s, " = ", self._at, ":"), Formulas(values or [Formula(A(0, s), self._exact_a)])]
+            values = [
+                Formula(names[key], None, digits_of(v, self.digits))
+                for key, v in self._values.items()
+                if key in names and v is not None
+            ]
+            blocks += [
+                Paragraph("At ", s, " = ", self._at, ":"),
+                Formulas(values or [Formula(A(0, s), self._exact_a)]),
+            ]
         return blocks + [Paragraph(Code(note)) for note in self.notes]
 
     def _record(self) -> dict[str, Any]:
@@ -108,7 +136,10 @@ class SpectrumSummary(Result):
             "moment_values": values[:half],
             "free_cumulant_values": values[half:],
             "A": None if self._exact_a is None else formula(self._exact_a),
-            **{key: digits_of(v, 2 if key == "error_estimate" else self.digits) for key, v in self._values.items()},
+            **{
+                key: digits_of(v, 2 if key == "error_estimate" else self.digits)
+                for key, v in self._values.items()
+            },
             "transforms": self._transforms and transform_record(self._transforms),
             "definitions": definition_records(self._definitions, self.digits),
             "notes": list(self.notes),
@@ -116,5 +147,11 @@ class SpectrumSummary(Result):
 
     def _rows(self) -> list[dict[str, Any]]:
         record = self._record()
-        columns = zip(*(record[key] for key in ("moments", "free_cumulants", "moment_values", "free_cumulant_values")), strict=True)
-        return [{"n": n, "moment": mv or m, "free_cumulant": kv or k} for n, (m, k, mv, kv) in enumerate(columns, 1)]
+        columns = zip(
+            *(record[key] for key in ("moments", "free_cumulants", "moment_values", "free_cumulant_values")),
+            strict=True,
+        )
+        return [
+            {"n": n, "moment": mv or m, "free_cumulant": kv or k}
+            for n, (m, k, mv, kv) in enumerate(columns, 1)
+        ]

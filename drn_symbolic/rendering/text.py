@@ -18,7 +18,9 @@ def _block(block: Block) -> str:
     if isinstance(block, Heading):
         return f"{block.title}\n{'-' * len(block.title)}"
     if isinstance(block, Paragraph):
-        return textwrap.fill("".join(map(_inline, block.parts)), WIDTH, break_long_words=False, break_on_hyphens=False)
+        return textwrap.fill(
+            "".join(map(_inline, block.parts)), WIDTH, break_long_words=False, break_on_hyphens=False
+        )
     if isinstance(block, Formulas):
         size = max((n for line in block.lines if (n := len(_inline(line.left))) < 20), default=0)
         lines = []

@@ -23,7 +23,9 @@ def stable_error(fixed: FixedPoint) -> sp.Expr:
     """The test error. arccos loses half the digits of a small angle; the gap gives its sine directly."""
 
     def angle(cosine: sp.Expr) -> sp.Expr:
-        return sp.atan2(sp.sqrt(sp.factor((1 - cosine**2).xreplace(without_t(fixed.potential)))), cosine, evaluate=False)
+        return sp.atan2(
+            sp.sqrt(sp.factor((1 - cosine**2).xreplace(without_t(fixed.potential)))), cosine, evaluate=False
+        )
 
     return fixed.potential.error.replace(sp.acos, angle)
 
@@ -32,7 +34,9 @@ def stable_error(fixed: FixedPoint) -> sp.Expr:
 def overlaps(fixed: FixedPoint, zeros: frozenset[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
     """The overlaps, the gap and the error from the conjugates and the transforms, given what is exactly 0."""
     potential, nothing = fixed.potential, dict.fromkeys(zeros, sp.S.Zero)
-    values = {name: flattened(rhs).xreplace(nothing) for name, rhs in fixed.equations if name in potential.order}
+    values = {
+        name: flattened(rhs).xreplace(nothing) for name, rhs in fixed.equations if name in potential.order
+    }
     if potential.gap:
         name, gap = potential.gap
         gap = gap.xreplace(values)
@@ -60,7 +64,9 @@ def eliminated(fixed: FixedPoint) -> dict[sp.Symbol, sp.Expr]:
         choices = [(e, v) for e in numerators for v in unknowns if e.has(v) and sp.degree(e, v) == 1]
         equation, unknown = min(choices, key=lambda pair: sum(pair[0].has(v) for v in unknowns))
         value = sp.factor(-equation.subs(unknown, 0) / equation.diff(unknown))
-        pending = [e.xreplace({unknown: value}) for e, n in zip(pending, numerators, strict=True) if n != equation]
+        pending = [
+            e.xreplace({unknown: value}) for e, n in zip(pending, numerators, strict=True) if n != equation
+        ]
         solved = {name: e.xreplace({unknown: value}) for name, e in solved.items()} | {unknown: value}
     solved = {name: sp.factor(solved[name]) for name in unknowns}
     result = fixed.potential.error.xreplace(solved)
@@ -79,7 +85,9 @@ def best_penalty(fixed: FixedPoint) -> sp.Expr:
     _gain*eps_r/rho
     """
     solved, penalty = eliminated(fixed), sp.Dummy()
-    (objective,) = [angle.args[0] ** 2 for angle in fixed.potential.error.atoms(sp.acos)] or [fixed.potential.error]
+    (objective,) = [angle.args[0] ** 2 for angle in fixed.potential.error.atoms(sp.acos)] or [
+        fixed.potential.error
+    ]
     b = m_1 - s * A(0, s) / GAIN
     spectrum = {A0: A(0, s), A1: s * A(1, s), B0: b, B1: s * b.diff(s), FLOOR: sp.S.Zero}
     slope = sp.factor(objective.xreplace(solved)).xreplace(spectrum).diff(s)

@@ -58,8 +58,15 @@ def _stein(factor: sp.Expr) -> list[sp.Expr]:
     densities = {f: n for f, n in powers.items() if isinstance(f, phi)}
     weight = sp.Mul(*(f**n for f, n in densities.items()))
     precision = 1 + sp.Add(*(n * f.args[0].diff(xi) ** 2 for f, n in densities.items()))
-    terms = (term.as_independent(xi, as_Add=False) for term in _terms(weight * (factor / weight / xi).diff(xi)))
-    return [constant / precision * lowered for constant, rest in terms if constant != 0 for lowered in _stein(rest)]
+    terms = (
+        term.as_independent(xi, as_Add=False) for term in _terms(weight * (factor / weight / xi).diff(xi))
+    )
+    return [
+        constant / precision * lowered
+        for constant, rest in terms
+        if constant != 0
+        for lowered in _stein(rest)
+    ]
 
 
 def without_t(potential: Potential) -> dict[sp.Symbol, sp.Expr]:
@@ -96,7 +103,10 @@ def stationarity(potential: Potential) -> FixedPoint:
     ((q, D*B(0, s)), (q_hat, K*alpha/V))
     """
     equations = {}
-    for variables, partners in ((potential.conjugate, potential.order), (potential.order, potential.conjugate)):
+    for variables, partners in (
+        (potential.conjugate, potential.order),
+        (potential.order, potential.conjugate),
+    ):
         for variable in variables:
             slope = _derivative(potential, variable)
             (partner,) = (p for p in partners if slope.has(p))
@@ -105,4 +115,6 @@ def stationarity(potential: Potential) -> FixedPoint:
     if potential.loss is not None:
         ((omega, v),) = (envelope.args for envelope in potential.formula.atoms(Envelope))
         xi_of_u = concrete((u + v * Loss(1, u)) / omega.diff(xi), potential.loss)
-    return FixedPoint(potential, tuple((p, equations[p]) for p in potential.order + potential.conjugate), xi_of_u)
+    return FixedPoint(
+        potential, tuple((p, equations[p]) for p in potential.order + potential.conjugate), xi_of_u
+    )

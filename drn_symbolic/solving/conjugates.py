@@ -55,7 +55,9 @@ class Conjugates:
         hats = at.ar.exp(logs).T
         (scale,) = self._scale(at.ar, *at.constants, lams, *hats)
         transforms = at.bottom if self._unpenalised else at.transforms(scale + 0 * lams, self._slopes)
-        return self._overlaps(at, scale, *hats, *transforms) | dict(zip(self._potential.conjugate, hats, strict=True))
+        return self._overlaps(at, scale, *hats, *transforms) | dict(
+            zip(self._potential.conjugate, hats, strict=True)
+        )
 
     def columns(self, at: Setting, alphas: Array, lams: Array, root: Root) -> dict[sp.Symbol, Any]:
         """The error and the order parameters at a root."""
@@ -80,10 +82,16 @@ class Conjugates:
         if self.size > 1 and (rows := np.flatnonzero(~root.found)).size:
             end = alphas[rows], lams[rows]
             has_penalty = self._potential.s.has(lam)
-            begin = (end[0], end[1] + 100 * at.power * (1 + end[0])) if has_penalty else (end[0] / (100 + 100 * end[0]), end[1])
+            begin = (
+                (end[0], end[1] + 100 * at.power * (1 + end[0]))
+                if has_penalty
+                else (end[0] / (100 + 100 * end[0]), end[1])
+            )
 
             def step(tau: Array, guess: Root, some: Array) -> Root:
-                here = (b[some] * ar.exp(ar.log(e[some] / b[some]) * tau) for b, e in zip(begin, end, strict=True))
+                here = (
+                    b[some] * ar.exp(ar.log(e[some] / b[some]) * tau) for b, e in zip(begin, end, strict=True)
+                )
                 return self.polish(at, *here, guess, steps=15)  # type: ignore[call-arg]
 
             root.put(rows, self.polish(at, *end, follow(step, self._first(at, begin[0]), ar)))

@@ -69,7 +69,9 @@ class Setting:
         self.known = {e: ar.number(real.value) for e, real in zip(model.inputs, reals, strict=True)}
         self.constants = [self.known[model.constants[name]] for name in CONSTANTS]
         if jitter:
-            self.constants = [value * (1 + jitter * (-1) ** i * (1 + i / 3)) for i, value in enumerate(self.constants)]
+            self.constants = [
+                value * (1 + jitter * (-1) ** i * (1 + i / 3)) for i, value in enumerate(self.constants)
+            ]
         self.floor, self.power = self.known[model.student.floor], self.known[model.student.power]
         self.jitter = jitter
 
@@ -86,9 +88,14 @@ class Setting:
         """Exact numbers, or formulas in the model's names, as an array."""
         ar, scope = self.ar, self.model.scope
         values = [
-            ar.number(scope.values([e], self.level)[0].value) if e.free_symbols else constant(e, ar) for e in expressions
+            constant(e, ar)
+            if e.is_Rational or not e.free_symbols
+            else ar.number(scope.values([e], self.level)[0].value)
+            for e in expressions
         ]
-        return np.array(values, dtype=float if ar.is_float else object) * (1 - self.jitter if self.jitter else 1)
+        return np.array(values, dtype=float if ar.is_float else object) * (
+            1 - self.jitter if self.jitter else 1
+        )
 
     def transforms(self, s: Array, slopes: bool) -> tuple[Number, ...]:
         """The values of `TRANSFORMS` at s."""
@@ -127,12 +134,16 @@ class Columns:
         return self.formulas | dict(zip(self._computed, function(at.ar, *at.constants, *values), strict=True))
 
 
-def rows(columns: dict[sp.Symbol, Any], count: int, root: Root | None = None, note: str = "") -> list[Row | None]:
+def rows(
+    columns: dict[sp.Symbol, Any], count: int, root: Root | None = None, note: str = ""
+) -> list[Row | None]:
     """Columns as one row for each point; None where there is no root."""
     lists = [c.tolist() if isinstance(c, np.ndarray) else [c] * count for c in columns.values()]
     found = [True] * count if root is None else root.found.tolist()
     return [
-        Row(dict(zip(columns, values, strict=True)), root and (root.at[i], root.inverse[i]), note) if found[i] else None
+        Row(dict(zip(columns, values, strict=True)), root and (root.at[i], root.inverse[i]), note)
+        if found[i]
+        else None
         for i, values in enumerate(zip(*lists, strict=True))
     ]
 

@@ -23,7 +23,9 @@ class Optimum:
     def __init__(self, learner: Learner, least: Branch, scale: sp.Expr, has_floor: bool) -> None:
         self._learner, self._least, self._scale, self._has_floor = learner, least, scale, has_floor
 
-    def __call__(self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]) -> list[Row | None]:
+    def __call__(
+        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
+    ) -> list[Row | None]:
         guesses = [row and row.guess for row in previous]
         if lost := [i for i, guess in enumerate(guesses) if not guess]:
             for i, guess in zip(lost, self._scan(at, [points[i] for i in lost]), strict=True):
@@ -39,7 +41,11 @@ class Optimum:
     def _scan(self, at: Setting, points: Sequence[Point]) -> list[tuple[str, Any] | None]:
         """Where each minimum lies. float64 answers None rather than judge differences within its noise."""
         ar, digits = at.ar, 0.3 * at.ar.bits
-        decades = _DECADES if ar.is_float else sorted({*_DECADES, digits // 5, digits // 8, -digits // 2}, reverse=True)
+        decades = (
+            _DECADES
+            if ar.is_float
+            else sorted({*_DECADES, digits // 5, digits // 8, -digits // 2}, reverse=True)
+        )
         alphas, (scale,) = at.numbers([p.alpha for p in points]), at.numbers([self._scale])
         logs = [ar.log(scale) + ar.log(10) * decade for decade in decades]
         roots, errors = [], []
@@ -61,8 +67,12 @@ class Optimum:
             above = curve[best] * (1 + ar.tiny(0.7 * ar.bits))
             if not finite(curve[: best + 1]).all():
                 verdicts.append(None)
-            elif above < curve[0] and (above < lowest or (not end and (above < curve[best:][finite(curve[best:])]).any())):
-                verdicts.append(("inside", (logs[best], ar.number("nan"), (roots[best].at[i], roots[best].inverse[i]))))
+            elif above < curve[0] and (
+                above < lowest or (not end and (above < curve[best:][finite(curve[best:])]).any())
+            ):
+                verdicts.append(
+                    ("inside", (logs[best], ar.number("nan"), (roots[best].at[i], roots[best].inverse[i])))
+                )
             elif lowest <= above and (not ar.is_float or lowest < 2 * curve[best] - above):
                 verdicts.append(("least", end))
             else:
@@ -84,7 +94,9 @@ class Optimum:
                     root = learner.polish(wide, alphas[some], lams, state.take(some))
                     state.put(some[root.found], root.take(root.found))
                     values.append(learner.columns(wide, alphas[some], lams, root)[error])
-                difference = values[-1] - values[0] if len(offsets) == 2 else values[0] - 2 * values[1] + values[2]
+                difference = (
+                    values[-1] - values[0] if len(offsets) == 2 else values[0] - 2 * values[1] + values[2]
+                )
                 return difference / values[0]
 
         first = Root(ar.array([[g[0]] for g in guesses]), ar.array([[[g[1]]] for g in guesses]))
@@ -99,12 +111,20 @@ class Optimum:
         )
         lams = ar.exp(best.at[:, 0])
         root = learner.polish(at, alphas, lams, state)
-        columns = learner.columns(at, alphas, lams, root) | {lam: lams - at.floor if self._has_floor else lams}
+        columns = learner.columns(at, alphas, lams, root) | {
+            lam: lams - at.floor if self._has_floor else lams
+        }
         found = rows(columns, len(points), root)
-        return [row and Row(row.values, (best.at[i, 0], best.inverse[i, 0, 0], row.guess)) for i, row in enumerate(found)]
+        return [
+            row and Row(row.values, (best.at[i, 0], best.inverse[i, 0, 0], row.guess))
+            for i, row in enumerate(found)
+        ]
 
     def _lower(self, at: Setting, points: Sequence[Point], earlier: Sequence[Row]) -> list[Row | None]:
-        return [row and Row(row.values, row, f"{AT_LEAST} {row.note}".strip()) for row in self._least(at, points, earlier)]
+        return [
+            row and Row(row.values, row, f"{AT_LEAST} {row.note}".strip())
+            for row in self._least(at, points, earlier)
+        ]
 
     def _upper(self, at: Setting, points: Sequence[Point], _: Sequence[None]) -> list[Row | None]:
         """The limit λ → ∞ is taken at a λ too large for the working precision to tell from it."""
@@ -113,4 +133,6 @@ class Optimum:
             lams = wide.numbers([self._scale])[0] * (1 + alphas) / wide.ar.tiny(at.ar.bits)
             root = self._learner.search(wide, alphas, lams)
             columns = self._learner.columns(wide, alphas, lams, root)
-        return rows(columns | dict.fromkeys((q, m, V), sp.S.Zero) | {lam: sp.oo}, len(points), root, AT_INFINITY)
+        return rows(
+            columns | dict.fromkeys((q, m, V), sp.S.Zero) | {lam: sp.oo}, len(points), root, AT_INFINITY
+        )

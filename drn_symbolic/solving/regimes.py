@@ -36,7 +36,9 @@ class Regimes:
         self._is_noiseless = eps_r in model.zeros
         self.is_blind = rho in model.zeros or B0 in model.zeros
         student = model.student
-        self.recovers = not self.has_penalty and self._is_noiseless and (student.rank == 0 or self._potential.recovers)
+        self.recovers = (
+            not self.has_penalty and self._is_noiseless and (student.rank == 0 or self._potential.recovers)
+        )
         is_exact = self._is_noiseless and student.is_lossless
         self.is_always_separable = student.floor != 0 or is_exact
         self.peak_error = sp.S.Half if self.is_angle else ZERO if is_exact or T in model.zeros else sp.oo
@@ -60,17 +62,25 @@ class Regimes:
         """Refuse a λ below the least one allowed."""
         if self._sign(penalty - self.least) < 0:
             least = self.model.scope.values([self.least], 40)[0].value
-            reason = f"-κ*² = {float(least):.10g} for this kernel" if least else "0 (only kernel ridge allows less)"
+            reason = (
+                f"-κ*² = {float(least):.10g} for this kernel"
+                if least
+                else "0 (only kernel ridge allows less)"
+            )
             raise InputError(f"--lambda must be at least {reason}.")
 
-    def __call__(self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]) -> list[Row | None]:
+    def __call__(
+        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
+    ) -> list[Row | None]:
         points = [Point(p.alpha, self.best) if p.lam is None and self.has_penalty else p for p in points]
         groups: dict[Branch, list[int]] = {}
         for i, point in enumerate(points):
             groups.setdefault(self._branch(point), []).append(i)
         results: list[Row | None] = [None] * len(points)
         for branch, some in groups.items():
-            for i, row in zip(some, branch(at, [points[i] for i in some], [previous[i] for i in some]), strict=True):
+            for i, row in zip(
+                some, branch(at, [points[i] for i in some], [previous[i] for i in some]), strict=True
+            ):
                 if row and self.has_penalty and lam not in row.values:
                     row.values[lam] = self._reported(at, points[i].lam)
                 results[i] = row
@@ -82,10 +92,14 @@ class Regimes:
     def _branch(self, point: Point) -> Branch:
         student = self.model.student
         if not self.has_penalty:
-            if point.alpha == 0 or self.is_blind:
+            if point.alpha is ZERO or self.is_blind:
                 return self._untrained
-            return self._recovered if self.recovers and self._sign(point.alpha - student.rank) >= 0 else self._regular
-        if point.alpha == 0:
+            return (
+                self._recovered
+                if self.recovers and self._sign(point.alpha - student.rank) >= 0
+                else self._regular
+            )
+        if point.alpha is ZERO:
             return self._untrained
         if point.lam is None:
             return self._hopeless if self.is_blind else self._optimum
@@ -95,9 +109,13 @@ class Regimes:
             return self._unpenalised
         return (self._peak, self._overdetermined, self._interpolating)[self._sign(point.alpha - student.rank)]
 
-    def _constant(self, at: Setting, count: int, values: dict[sp.Symbol, Any], note: str = "") -> list[Row | None]:
+    def _constant(
+        self, at: Setting, count: int, values: dict[sp.Symbol, Any], note: str = ""
+    ) -> list[Row | None]:
         nothing = dict.fromkeys(self.model.zeros, ZERO)
-        formulas = dict.fromkeys(self.parameters) | {k: sp.sympify(e).xreplace(nothing) for k, e in values.items()}
+        formulas = dict.fromkeys(self.parameters) | {
+            k: sp.sympify(e).xreplace(nothing) for k, e in values.items()
+        }
         return rows(Columns((), formulas)(at), count, note=note)
 
     def _untrained(self, at: Setting, points: Sequence[Point], _: Any) -> list[Row | None]:
@@ -134,20 +152,35 @@ class Regimes:
     def _learner(self) -> Learner:
         return (Ridge if self._is_ridge else Conjugates)(self.model.fixed, self.model.zeros)
 
-    def _rooted(self, learner: Learner, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]) -> list[Row | None]:
+    def _rooted(
+        self, learner: Learner, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
+    ) -> list[Row | None]:
         alphas = at.numbers([p.alpha for p in points])
-        excess = [ZERO if p.lam is None or not self._sign(p.lam - self.least) else p.lam - self.least for p in points] if self.has_penalty else []
+        excess = (
+            [
+                ZERO if p.lam is None or not self._sign(p.lam - self.least) else p.lam - self.least
+                for p in points
+            ]
+            if self.has_penalty
+            else []
+        )
         lams = at.numbers(excess) if excess else 0 * alphas
         root = solve(learner, at, alphas, lams, [row and row.guess for row in previous])
         return rows(learner.columns(at, alphas, lams, root), len(points), root)
 
-    def _regular(self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]) -> list[Row | None]:
+    def _regular(
+        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
+    ) -> list[Row | None]:
         return self._rooted(self._learner, at, points, previous)
 
-    def _interpolating(self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]) -> list[Row | None]:
+    def _interpolating(
+        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
+    ) -> list[Row | None]:
         return self._rooted(Ridge(self.model.fixed, self.model.zeros, "interpolating"), at, points, previous)
 
-    def _unpenalised(self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]) -> list[Row | None]:
+    def _unpenalised(
+        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
+    ) -> list[Row | None]:
         """λ → 0⁺. Either the loss has a finite minimiser or the data are separable, so one system has a root."""
         model, ar, count = self.model, at.ar, len(points)
         alphas, ones = at.numbers([p.alpha for p in points]), at.ar.full(len(points), 1)
@@ -155,7 +188,9 @@ class Regimes:
         kinds = [row and row.note for row in previous]
         if not self.is_always_separable:
             finite = Conjugates(model.fixed, model.zeros, unpenalised=True)
-            guess = resumed([row.guess if row and not row.note else None for row in previous], finite.size, ar)
+            guess = resumed(
+                [row.guess if row and not row.note else None for row in previous], finite.size, ar
+            )
             # Below two samples per feature, any labels are separable (Cover, 1965).
             fresh = np.array([kind is None for kind in kinds]) & (alphas > 2 * at.known[model.student.rank])
             if fresh.any():
@@ -165,7 +200,9 @@ class Regimes:
             results = rows(finite.columns(at, alphas, 0 * ones, root), count, root)
         if rest := [i for i in range(count) if not results[i] and kinds[i] != ""]:
             margin = Conjugates(stationarity(MAX_MARGIN), model.zeros)
-            root = solve(margin, at, alphas[rest], ones[rest], [(row := previous[i]) and row.guess for i in rest])
+            root = solve(
+                margin, at, alphas[rest], ones[rest], [(row := previous[i]) and row.guess for i in rest]
+            )
             found = rows(margin.columns(at, alphas[rest], ones[rest], root), len(rest), root, SEPARABLE)
             for i, row in zip(rest, found, strict=True):
                 results[i] = row
@@ -180,4 +217,8 @@ class Regimes:
 
     def note(self, point: Point) -> str:
         """A remark on a best λ that is known in closed form."""
-        return AT_LEAST if point.lam is None and self.best is not None and not self._sign(self.best - self.least) else ""
+        return (
+            AT_LEAST
+            if point.lam is None and self.best is not None and not self._sign(self.best - self.least)
+            else ""
+        )

@@ -17,7 +17,9 @@ def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> dic
     fixed, potential = model.fixed, model.fixed.potential
     flat = {A(0, s): A0 + FLOOR, B(0, s): B0, A(1, s): (A1 - FLOOR) / s, B(1, s): B1 / s}
     zeros = dict.fromkeys(model.zeros, sp.S.Zero)
-    overlaps = {name: rhs.xreplace(flat).xreplace(zeros) for name, rhs in fixed.equations if name in potential.order}
+    overlaps = {
+        name: rhs.xreplace(flat).xreplace(zeros) for name, rhs in fixed.equations if name in potential.order
+    }
     names = tuple(name for name in given if name != alpha)
 
     def evaluate(ar: Arithmetic) -> dict[sp.Symbol, object]:

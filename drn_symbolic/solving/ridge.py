@@ -54,8 +54,13 @@ class Ridge:
     def __init__(self, fixed: FixedPoint, zeros: frozenset[sp.Symbol], regime: str = "") -> None:
         self._columns = closed_forms(fixed, zeros, regime)
         (lam,) = fixed.potential.s.free_symbols - set(fixed.potential.conjugate)
-        excess = sp.expand(s * (lam / fixed.potential.s).xreplace(eliminated(fixed)).subs(FLOOR, 0)) - _penalty
-        sides = [sp.Add(*(t for t in excess.args if t.could_extract_minus_sign() == side)) for side in (False, True)]
+        excess = (
+            sp.expand(s * (lam / fixed.potential.s).xreplace(eliminated(fixed)).subs(FLOOR, 0)) - _penalty
+        )
+        sides = [
+            sp.Add(*(t for t in excess.args if t.could_extract_minus_sign() == side))
+            for side in (False, True)
+        ]
         self._residual = compiled((s, alpha, _penalty, A0), (sp.log(-sides[0] / sides[1], evaluate=False),))
 
     def columns(self, at: Setting, alphas: Array, lams: Array, root: Root) -> dict[sp.Symbol, Any]:

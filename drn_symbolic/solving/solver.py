@@ -40,12 +40,16 @@ def solve(regimes: Regimes, points: Sequence[Point], bits: int) -> list[Solved |
         return [row and row.values for row in found]
 
     # Doubling the precision leaves only the last steps to be paid in full.
-    for rung in (first >> k for k in range(5, 0, -1) if first >> k > 120):
+    for rung in (size for k in range(5, 0, -1) if (size := first >> k) > 110):
         with precision(rung) as ar:
             evaluate(ar, first, range(len(points)))
-    results = certify_each(evaluate, len(points), bits, extra, limit=260 if model.fixed.has_expectations else 8000)
+    results = certify_each(
+        evaluate, len(points), bits, extra, limit=260 if model.fixed.has_expectations else 8000
+    )
     return [
-        result if isinstance(result, PrecisionError) else Solved(result, regimes.note(point) or (row.note if row else ""))
+        result
+        if isinstance(result, PrecisionError)
+        else Solved(result, regimes.note(point) or (row.note if row else ""))
         for result, point, row in zip(results, points, state, strict=True)
     ]
 
@@ -61,14 +65,20 @@ def curve(regimes: Regimes, points: Sequence[Point]) -> dict[sp.Symbol, Array]:
     with float64() as ar:
         found = regimes(Setting(regimes.model, ar, bits_for(CURVE_DIGITS)), points, [None] * len(points))
         kept = [i for i, row in enumerate(found) if row]
-        moved = regimes(Setting(regimes.model, ar, bits_for(CURVE_DIGITS), JITTER), [points[i] for i in kept], [found[i] for i in kept])
+        moved = regimes(
+            Setting(regimes.model, ar, bits_for(CURVE_DIGITS), JITTER),
+            [points[i] for i in kept],
+            [found[i] for i in kept],
+        )
         table, other = _table(found, names), _table(moved, names).reshape(-1, len(names))
         steady = (abs(other - table[kept]) <= CURVE_TOLERANCE / 4 * abs(other)) | (other == table[kept])
         steady[:, 1:] |= np.isnan(other[:, 1:]) & np.isnan(table[kept, 1:])
     if regimes.has_penalty and regimes.best is None and points[0].lam is None:
         steady[:, 1:] = True  # the error is flat in λ at its minimum, so float64 has half the digits of λ
     doubtful = sorted(set(range(len(points))) - set(np.array(kept)[steady.all(axis=1)].tolist()))
-    for i, result in zip(doubtful, solve(regimes, [points[i] for i in doubtful], bits_for(14)) if doubtful else [], strict=True):
+    for i, result in zip(
+        doubtful, solve(regimes, [points[i] for i in doubtful], bits_for(14)) if doubtful else [], strict=True
+    ):
         if isinstance(result, PrecisionError):
             raise PrecisionError(f"At α = {float(points[i].alpha):g}: {result}")
         table[i] = [float(real.value) if (real := result.values[name]) else np.nan for name in names]

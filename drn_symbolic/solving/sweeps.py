@@ -33,7 +33,9 @@ def run(
             if progress:
                 progress(count, total)
     except KeyboardInterrupt:
-        later = [f.result() for f in futures[len(done) :] if f.done() and not f.cancelled() and not f.exception()]
+        later = [
+            f.result() for f in futures[len(done) :] if f.done() and not f.cancelled() and not f.exception()
+        ]
         raise Interrupted(done + later) from None
     finally:
         for future in futures:

@@ -19,7 +19,10 @@ class Affine(Measure):
     shift: sp.Expr
 
     def moments(self, count: int) -> list[sp.Expr]:
-        first, *rest = (k if k == sp.oo else self.scale**n * k for n, k in enumerate(cumulants(self.base.moments(count)), 1))
+        first, *rest = (
+            k if k == sp.oo else self.scale**n * k
+            for n, k in enumerate(cumulants(self.base.moments(count)), 1)
+        )
         return from_cumulants([first + self.shift, *rest])
 
     @property

@@ -52,7 +52,9 @@ class Density(Tabulated):
             return
         with precision(200) as ar:
             pieces = self._pieces(ar, sp.Heaviside(self.f, evaluate=False))
-            points = [piece.node(ar.number(t), ar)[0] for piece, t in itertools.product(pieces, (-1.1, 0.1, 1.2))]
+            points = [
+                piece.node(ar.number(t), ar)[0] for piece, t in itertools.product(pieces, (-1.1, 0.1, 1.2))
+            ]
             values = [compiled((x,), (self.f,))(ar, at)[0] for at in points]
             for at, value in zip(points, values, strict=True):
                 if not value >= -ar.tiny(150):
@@ -60,7 +62,9 @@ class Density(Tabulated):
         if not any(values):
             raise InputError(f"The density {self.f} is 0 on its whole range.")
         if self._integral(1) == sp.oo:
-            raise InputError(f"The density {self.f} has no finite mean, and m1 must be finite. Give it a lighter tail.")
+            raise InputError(
+                f"The density {self.f} has no finite mean, and m1 must be finite. Give it a lighter tail."
+            )
 
     @functools.cached_property
     def _decay(self) -> float:
@@ -69,13 +73,21 @@ class Density(Tabulated):
             return np.inf
         with precision(1000, unbounded=True) as ar:
             near, far = (compiled((x,), (self.f,))(ar, ar.number(10) ** k)[0] for k in (40, 80))
-            return float(ar.log(near / far) / ar.log(10) / 40) if far and finite(far) else np.inf if not far else 0.0
+            return (
+                float(ar.log(near / far) / ar.log(10) / 40)
+                if far and finite(far)
+                else np.inf
+                if not far
+                else 0.0
+            )
 
     def _integral(self, n: int) -> sp.Expr:
         if n + 1 >= self._decay - 1e-12:
             return sp.oo
         try:
-            total = sp.Add(*(c * _term(shape, self.low, self.high) for shape, c in expand(x**n * self.f).items()))
+            total = sp.Add(
+                *(c * _term(shape, self.low, self.high) for shape, c in expand(x**n * self.f).items())
+            )
         except NoClosedForm:
             total = sp.nan
         return Area(x**n * self.f, self.low, self.high) if total.has(sp.nan) else total

@@ -53,7 +53,11 @@ def picture(measure: Measure, scope: Scope, points: int = 600) -> Picture:
     if len(atoms) > MAX_STEMS and isinstance(measure, Eigenvalues):
         nodes = np.array([z for z in measure.values if z], dtype=float)
         heights, edges = np.histogram(nodes, bins=min(80, int(2 * len(nodes) ** 0.5)), density=True)
-        return Picture(np.repeat(edges, 2), np.r_[0, np.repeat(heights, 2), 0] * value(measure.rank), {0.0: atoms[0.0]} if 0.0 in atoms else {})
+        return Picture(
+            np.repeat(edges, 2),
+            np.r_[0, np.repeat(heights, 2), 0] * value(measure.rank),
+            {0.0: atoms[0.0]} if 0.0 in atoms else {},
+        )
     if sum(atoms.values()) > 1 - 1e-9:
         return Picture(np.array([]), np.array([]), atoms)
     top = 1.15 * max([*atoms, *measure.sample(400, np.random.default_rng(0), value)])
@@ -64,5 +68,7 @@ def picture(measure: Measure, scope: Scope, points: int = 600) -> Picture:
     g = _continued(transforms, at, top, {name: value(name) for name in transforms.constants})
     density = -(g - sum(weight / (place + at) for place, weight in atoms.items())).imag / np.pi
     if np.isnan(density).mean() > 0.05:
-        raise PrecisionError("The density could not be continued to the real axis; its moments and A are not affected.")
+        raise PrecisionError(
+            "The density could not be continued to the real axis; its moments and A are not affected."
+        )
     return Picture(z, density.clip(0), atoms)

@@ -38,15 +38,24 @@ def _text_rows(text: str, path: str) -> Rows:
             cell = cells[has_labels + numbers.index(None)]
             raise InputError(f"{path}, line {number}: {cell!r} is not a number. Correct or delete it.")
         rows.append((f"line {number}", [n for n in numbers if n is not None]))
-    if len(header) == 1 and {len(row) for _, row in rows} <= {1, 2} and _has_decimal_commas(lines[-len(rows) :], rows):
-        return [(where, [Decimal(".".join(line.cells))]) for (where, _), line in zip(rows, lines[-len(rows) :], strict=True)]
+    if (
+        len(header) == 1
+        and {len(row) for _, row in rows} <= {1, 2}
+        and _has_decimal_commas(lines[-len(rows) :], rows)
+    ):
+        return [
+            (where, [Decimal(".".join(line.cells))])
+            for (where, _), line in zip(rows, lines[-len(rows) :], strict=True)
+        ]
     return _without_counters(rows, header)
 
 
 def _has_decimal_commas(lines: list[files.Line], rows: Rows) -> bool:
     """Whether 0,25 on each line is one number. Two by two whole numbers could as well be a matrix."""
     cells = [cell for line in lines for cell in line.cells]
-    return len(rows) != 2 and len(rows) > 1 and not any("." in cell for cell in cells) and len(cells) > len(rows)
+    return (
+        len(rows) != 2 and len(rows) > 1 and not any("." in cell for cell in cells) and len(cells) > len(rows)
+    )
 
 
 def _without_counters(rows: Rows, header: list[str]) -> Rows:
@@ -59,7 +68,12 @@ def _without_counters(rows: Rows, header: list[str]) -> Rows:
         return rows[1:]
     widths = {len(row) for _, row in rows}
     is_square = widths == {len(rows)} and not (header and not header[0])
-    if widths in ({2}, {len(rows) + 1}) and len(rows) > 1 and not is_square and counts([row[0] for _, row in rows]):
+    if (
+        widths in ({2}, {len(rows) + 1})
+        and len(rows) > 1
+        and not is_square
+        and counts([row[0] for _, row in rows])
+    ):
         return [(where, row[1:]) for where, row in rows]
     return rows
 
@@ -73,20 +87,27 @@ def _array(loaded: dict[str, Array], path: str) -> Array:
     return np.atleast_1d(np.squeeze(array.real))
 
 
-def _diagonalised(matrix: Array, places: list[str], path: str, unit: float) -> tuple[list[Decimal], list[str]]:
+def _diagonalised(
+    matrix: Array, places: list[str], path: str, unit: float
+) -> tuple[list[Decimal], list[str]]:
     d = len(matrix)
     if d > MAX_SIDE:
         raise InputError(f"{path} has {d} rows; the limit is {MAX_SIDE}. Give its eigenvalues instead.")
     for faults, fault in (
         (~np.isfinite(matrix), "is not finite"),
-        (abs(matrix - matrix.T) > d * unit * abs(matrix).max(), "breaks the symmetry; give (C + Cᵀ)/2 if that is meant"),
+        (
+            abs(matrix - matrix.T) > d * unit * abs(matrix).max(),
+            "breaks the symmetry; give (C + Cᵀ)/2 if that is meant",
+        ),
     ):
         for i, j in np.argwhere(faults)[:1]:
             raise InputError(f"{path}, {places[i]}, column {j + 1}: {matrix[i, j]} {fault}.")
     values = np.linalg.eigvalsh((matrix + matrix.T) / 2)
     values[abs(values) <= d * unit * values[-1]] = 0
     if values[0] < 0:
-        raise InputError(f"{path} has the eigenvalue {values[0]:.6g}, so it is no covariance. Was it saved with few digits?")
+        raise InputError(
+            f"{path} has the eigenvalue {values[0]:.6g}, so it is no covariance. Was it saved with few digits?"
+        )
     note = (
         f"{path}: a {d} × {d} matrix of rank {np.count_nonzero(values)}, diagonalised in float64; "
         "its eigenvalues are then taken as exact."
@@ -94,7 +115,9 @@ def _diagonalised(matrix: Array, places: list[str], path: str, unit: float) -> t
     return [Decimal(repr(value)) for value in values.tolist()], [note]
 
 
-def _cleaned(values: list[Decimal], places: list[str], path: str, unit: float) -> tuple[list[Decimal], list[str]]:
+def _cleaned(
+    values: list[Decimal], places: list[str], path: str, unit: float
+) -> tuple[list[Decimal], list[str]]:
     for value, place in zip(values, places, strict=True):
         if not value.is_finite() or (value and abs(value.adjusted()) > 300):
             raise InputError(f"{path}, {place}: {value} is not a number from 1e-300 to 1e300, or 0.")
@@ -102,11 +125,17 @@ def _cleaned(values: list[Decimal], places: list[str], path: str, unit: float) -
     negative = [i for i, value in enumerate(values) if value < 0]
     for i in negative:
         if values[i] < -noise:
-            raise InputError(f"{path}, {places[i]}: {values[i]} is negative; a covariance has no such eigenvalue.")
+            raise InputError(
+                f"{path}, {places[i]}: {values[i]} is negative; a covariance has no such eigenvalue."
+            )
         values[i] = Decimal(0)
-    notes = [f"{path}: {len(negative)} negative eigenvalue(s) of rounding size were set to 0."] * bool(negative)
+    notes = [f"{path}: {len(negative)} negative eigenvalue(s) of rounding size were set to 0."] * bool(
+        negative
+    )
     if tiny := sum(0 < value <= noise for value in values):
-        notes.append(f"{path}: {tiny} positive eigenvalue(s) of rounding size are kept. If they stand for 0, write 0.")
+        notes.append(
+            f"{path}: {tiny} positive eigenvalue(s) of rounding size are kept. If they stand for 0, write 0."
+        )
     return values, notes
 
 
@@ -130,5 +159,9 @@ def read_eigenvalues(path: str) -> tuple[Eigenvalues, list[str]]:
         array = np.array(values, dtype=float).reshape(shape) if shape[1:] else None
     if not 0 < shape[0] <= MAX_EIGENVALUES or shape[0] != shape[-1]:
         raise InputError(f"{path} holds {' × '.join(map(str, shape))} numbers. {_SHAPES}")
-    values, notes = _diagonalised(array.astype(float), places, path, unit) if shape[1:] else _cleaned(values, places, path, unit)
+    values, notes = (
+        _diagonalised(array.astype(float), places, path, unit)
+        if shape[1:]
+        else _cleaned(values, places, path, unit)
+    )
     return Eigenvalues(tuple(values)), notes

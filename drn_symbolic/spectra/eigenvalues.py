@@ -50,5 +50,3 @@ class Eigenvalues(Tabulated):
 
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
         return quantiles(np.array(self.values, dtype=float), np.ones(len(self.values)), d)
-
-

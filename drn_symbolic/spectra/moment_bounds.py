@@ -67,7 +67,9 @@ class Moments(Measure):
 
     def moments(self, count: int) -> list[sp.Expr]:
         if count > len(self.given):
-            raise InputError(f"Only {len(self.given)} moments were given; ask for at most that many with --moments.")
+            raise InputError(
+                f"Only {len(self.given)} moments were given; ask for at most that many with --moments."
+            )
         return list(self.given[:count])
 
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
@@ -89,7 +91,9 @@ UNDETERMINED = (
 def from_moments(given: tuple[sp.Expr, ...], sign: Callable[[sp.Expr], int]) -> Measure:
     """The measure that the moments determine, or its bounds. Impossible moments are refused."""
     if any(m.free_symbols for m in given):
-        raise InputError("moments(...) needs numbers, since which measures have them depends on the values; use --param.")
+        raise InputError(
+            "moments(...) needs numbers, since which measures have them depends on the values; use --param."
+        )
     series, coefficients = [sp.S.One, *given], []
     for k in range(1, len(given) + 1):
         # M = 1/(1 − c·u·M′), where M′ is the rest of the fraction.
@@ -101,7 +105,9 @@ def from_moments(given: tuple[sp.Expr, ...], sign: Callable[[sp.Expr], int]) -> 
             if k == 1:
                 raise InputError("The first moment m1 must be positive.")
             why = "is too small for" if failing == k else "does not fit the one measure that has"
-            raise InputError(f"No measure on [0, inf) has these moments: m{failing} {why} the moments before it.")
+            raise InputError(
+                f"No measure on [0, inf) has these moments: m{failing} {why} the moments before it."
+            )
         coefficients.append(rest[0])
         series = [sp.cancel(term / rest[0]) for term in rest]
     cuts = sorted((len(given) - 1, len(given)), key=lambda n: n % 2)

@@ -68,9 +68,13 @@ class Reader:
         if not fewest <= len(arguments) <= most:
             raise InputError(f"Write {usage}, not {text!r}.")
         if names.search(after):
-            raise InputError(f"In {text!r}, combine two measures with freeadd(..., ...) or freemul(..., ...).")
+            raise InputError(
+                f"In {text!r}, combine two measures with freeadd(..., ...) or freemul(..., ...)."
+            )
         measure = build(*arguments)
-        return self._affine(measure, text[: match.start()], after) if match.start() or after.strip() else measure
+        return (
+            self._affine(measure, text[: match.start()], after) if match.start() or after.strip() else measure
+        )
 
     def _bracket(self, text: str, usage: str) -> tuple[str, str]:
         """What stands in the bracket that opens `text`, and what follows it."""
@@ -97,20 +101,29 @@ class Reader:
         form = self.parameters.number(f"{before} SPEC {after}", "--spectrum")
         scale, shift = form.diff(mu), form.subs(mu, 0)
         if scale.has(mu) or scale.is_nonpositive or shift.is_negative:
-            raise InputError(f"A spectrum can be changed to k*SPEC + c with k > 0 and c >= 0, but not to {form}.")
+            raise InputError(
+                f"A spectrum can be changed to k*SPEC + c with k > 0 and c >= 0, but not to {form}."
+            )
         return Affine(measure, scale, shift)
 
     def _fold(self, kind: Callable[[Measure, Measure], Measure], parts: tuple[str, ...]) -> Measure:
-        return kind(self._inner(parts[0]), self._fold(kind, parts[1:])) if parts[1:] else self._inner(parts[0])
+        return (
+            kind(self._inner(parts[0]), self._fold(kind, parts[1:])) if parts[1:] else self._inner(parts[0])
+        )
 
     def _atoms(self, *items: str) -> Measure:
         pairs = [split(item, ":") for item in items]
         if {len(pair) for pair in pairs} not in ({1}, {2}):
             raise InputError("In atoms(...), give a weight to every atom or to none.")
         nodes = [self.parameters.positive(pair[0], "An atom", or_zero=True) for pair in pairs]
-        weights = [self.parameters.positive(p[1], "A weight", True) if p[1:] else sp.S.One / len(pairs) for p in pairs]
+        weights = [
+            self.parameters.positive(p[1], "A weight", True) if p[1:] else sp.S.One / len(pairs)
+            for p in pairs
+        ]
         if sp.cancel(sum(weights) - 1) != 0:
-            raise InputError(f"The weights in atoms(...) add up to {sum(weights)}, not 1. Write them as fractions.")
+            raise InputError(
+                f"The weights in atoms(...) add up to {sum(weights)}, not 1. Write them as fractions."
+            )
         return Atoms(tuple((z, w) for z, w in zip(nodes, weights, strict=True) if w != 0))
 
     def _range(self, a: str, b: str, infinite: bool) -> tuple[sp.Expr, sp.Expr]:
@@ -149,7 +162,9 @@ class Reader:
         if base.mean == 0:
             raise InputError("features(...) needs inputs whose mean eigenvalue m1 is positive.")
         self._layers += 1
-        kappas = define_kappas(self.scope, sigma, base.mean, lambda stem: indexed(f"input_{stem}", self._layers))
+        kappas = define_kappas(
+            self.scope, sigma, base.mean, lambda stem: indexed(f"input_{stem}", self._layers)
+        )
         if kappas.kappa1 == 0:
             return Atoms(((kappas.kappa_star**2, sp.S.One),))
         return Features(base, sigma, kappas, gamma)

@@ -17,7 +17,10 @@ class Toeplitz(Measure):
 
     def moments(self, count: int) -> list[sp.Expr]:
         # In powers of 1/s, A is the generating function of the Legendre polynomials.
-        return [sp.legendre_poly(n, sp.Symbol("_t")).subs("_t", (1 + self.a**2) / (1 - self.a**2)) for n in range(count)]
+        return [
+            sp.legendre_poly(n, sp.Symbol("_t")).subs("_t", (1 + self.a**2) / (1 - self.a**2))
+            for n in range(count)
+        ]
 
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
         return self.with_b(1 / sp.sqrt(1 + 2 * s * (1 + self.a**2) / (1 - self.a**2) + s**2), s)

@@ -27,7 +27,9 @@ class Transforms:
         self._tables: dict[tuple[int, str, int, str], tuple[Array, Array]] = {}
         everything = sp.Tuple(self.a, self.b, scale, *self.system.equations, *self.system.guesses.values())
         # Integrals that do not depend on s are constants, like the named coefficients.
-        self._hidden = {node: sp.Symbol(f"_bound{i}") for i, node in enumerate(sp.ordered(everything.atoms(Bound)))}
+        self._hidden = {
+            node: sp.Symbol(f"_bound{i}") for i, node in enumerate(sp.ordered(everything.atoms(Bound)))
+        }
         names = sorted(everything.xreplace(self._hidden).free_symbols - {s, *self.unknowns}, key=str)
         shown = {name: node for node, name in self._hidden.items()}
         self._names = tuple(names)
@@ -49,7 +51,9 @@ class Transforms:
         """Logarithmic derivatives of each equation, in s and in each unknown."""
         variables = (s, *self.unknowns)
         pairs = self.system.equations
-        return tuple(v * (left.diff(v) / left - right.diff(v) / right) for left, right in pairs for v in variables)
+        return tuple(
+            v * (left.diff(v) / left - right.diff(v) / right) for left, right in pairs for v in variables
+        )
 
     @functools.cached_property
     def _slopes(self) -> tuple[sp.Expr, ...]:
@@ -69,15 +73,23 @@ class Transforms:
             ratio = z * inverse
             first = weights * ratio
             for i, (j, k) in enumerate(node.args[:2] for node in nodes):
-                results[i, row] = first.sum() if j == k == 1 else first.dot({1: inverse, 2: z if k == 1 else ratio}[j])
+                results[i, row] = (
+                    first.sum() if j == k == 1 else first.dot({1: inverse, 2: z if k == 1 else ratio}[j])
+                )
         return list(results)
 
-    def _evaluate(self, formulas: tuple[sp.Expr, ...], ar: Arithmetic, constants: Constants, *values: Array) -> Array:
+    def _evaluate(
+        self, formulas: tuple[sp.Expr, ...], ar: Arithmetic, constants: Constants, *values: Array
+    ) -> Array:
         """The formulas at s and the unknowns, one column each."""
-        groups, places, outer = _plan(formulas, (*self._names, s, *self.unknowns), tuple(self._hidden.items()))
+        groups, places, outer = _plan(
+            formulas, (*self._names, s, *self.unknowns), tuple(self._hidden.items())
+        )
         arguments = [*(constants[name] for name in self.constants), *values]
         points = places(ar, *arguments) if groups else []
-        averages = [a for nodes, at in zip(groups, points, strict=True) for a in self._averages(nodes, at, ar)]
+        averages = [
+            a for nodes, at in zip(groups, points, strict=True) for a in self._averages(nodes, at, ar)
+        ]
         columns = np.empty((len(values[0]), len(formulas)), dtype=values[0].dtype)
         for i, column in enumerate(outer(ar, *arguments, *averages)):
             columns[:, i] = column
@@ -96,7 +108,9 @@ class Transforms:
             return self._evaluate(self._residuals, ar, constants, at[rows], *ar.exp(logs).T)
 
         def jacobian(logs: Array, rows: Array) -> Array:
-            return self._evaluate(self._jacobian, ar, constants, at[rows], *ar.exp(logs).T).reshape(-1, n, n + 1)[:, :, 1:]
+            return self._evaluate(self._jacobian, ar, constants, at[rows], *ar.exp(logs).T).reshape(
+                -1, n, n + 1
+            )[:, :, 1:]
 
         return newton(residuals, guess, ar, jacobian, steps=steps)
 
@@ -110,7 +124,11 @@ class Transforms:
         root = self.solve(at, guess, ar, constants)
         if (rows := np.flatnonzero(~root.found & (at > 0))).size:
             # Come down from a large s, where the guesses are right.
-            large = at[rows] + 100 * self._evaluate((self.scale,), ar, constants, *[at[rows]] * (1 + len(self.unknowns)))[:, 0]
+            large = (
+                at[rows]
+                + 100
+                * self._evaluate((self.scale,), ar, constants, *[at[rows]] * (1 + len(self.unknowns)))[:, 0]
+            )
             span = ar.log(at[rows] / large)
 
             def step(tau: Array, guess: Root, some: Array) -> Root:
@@ -125,7 +143,9 @@ class Transforms:
         a, b = self._evaluate((self.a, self.b), ar, constants, at, *ar.exp(logs).T).T
         return a, b
 
-    def __call__(self, at: Array, ar: Arithmetic, constants: Constants, slopes: bool = False) -> tuple[Array, ...]:
+    def __call__(
+        self, at: Array, ar: Arithmetic, constants: Constants, slopes: bool = False
+    ) -> tuple[Array, ...]:
         """A and B at each s in `at`; with `slopes`, also sA′ and sB′, by the implicit function theorem."""
         n = len(self.unknowns)
         logs = self._root(at, ar, constants).at if n else np.empty((len(at), 0), dtype=at.dtype)
@@ -137,13 +157,17 @@ class Transforms:
         total = gradients[:, :, 0]
         if n:
             jacobian = self._evaluate(self._jacobian, ar, constants, *values).reshape(-1, n, n + 1)
-            total = total - times(gradients[:, :, 1:], times(invert(jacobian[:, :, 1:], ar), jacobian[:, :, 0]))
+            total = total - times(
+                gradients[:, :, 1:], times(invert(jacobian[:, :, 1:], ar), jacobian[:, :, 0])
+            )
         return (*columns[:, :2].T, *total.T)
 
 
 @functools.lru_cache(maxsize=256)
 def _plan(
-    formulas: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ...], hidden: tuple[tuple[sp.Expr, sp.Symbol], ...]
+    formulas: tuple[sp.Expr, ...],
+    arguments: tuple[sp.Symbol, ...],
+    hidden: tuple[tuple[sp.Expr, sp.Symbol], ...],
 ) -> tuple[list[list[Average]], Callable[..., list[Number]], Callable[..., list[Number]]]:
     """The averages grouped by table and argument, those arguments, and the algebra around the averages."""
     formulas = tuple(f.xreplace(dict(hidden)) for f in formulas)

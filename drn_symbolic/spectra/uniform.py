@@ -17,7 +17,10 @@ class Uniform(Measure):
     b: sp.Expr
 
     def moments(self, count: int) -> list[sp.Expr]:
-        return [sp.Add(*(self.a**i * self.b ** (n - i) for i in range(n + 1))) / (n + 1) for n in range(1, count + 1)]
+        return [
+            sp.Add(*(self.a**i * self.b ** (n - i) for i in range(n + 1))) / (n + 1)
+            for n in range(1, count + 1)
+        ]
 
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
         return self.with_b(1 - s * sp.log((self.b + s) / (self.a + s)) / (self.b - self.a), s)

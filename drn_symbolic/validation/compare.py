@@ -29,7 +29,9 @@ class Tolerance:
             if value < 0:
                 raise InputError(f"--{name} must be 0 or more, not {value}.")
 
-    def compare(self, given: Decimal, reference: Decimal, scale: Decimal, stderr: Decimal, digits: int) -> Comparison:
+    def compare(
+        self, given: Decimal, reference: Decimal, scale: Decimal, stderr: Decimal, digits: int
+    ) -> Comparison:
         """`scale` stands in for a reference of 0; the reference has `digits` digits."""
         if not (given.is_finite() and reference.is_finite()):
             same = not given.is_nan() and given == reference
@@ -37,4 +39,6 @@ class Tolerance:
         with localcontext(Context(prec=digits + 20, Emin=MIN_EMIN, Emax=MAX_EMAX)):
             gap, size = abs(given - reference), abs(reference) or scale
             matched = digits if not gap else max(0, min(digits, -(gap / size).adjusted() - 1)) if size else 0
-            return Comparison(given, reference, matched, gap <= self.atol + self.rtol * size + self.sigmas * stderr)
+            return Comparison(
+                given, reference, matched, gap <= self.atol + self.rtol * size + self.sigmas * stderr
+            )

@@ -30,7 +30,11 @@ _ALIASES = {
     "m_hat": "hatm mh",
     "V_hat": "hatv vh",
 }
-_COLUMNS = {alias: name for name, others in _ALIASES.items() for alias in [name.lower().replace("_", ""), *others.split()]}
+_COLUMNS = {
+    alias: name
+    for name, others in _ALIASES.items()
+    for alias in [name.lower().replace("_", ""), *others.split()]
+}
 _BLANK = ("", "none", "null", "na", "n/a", "-")
 
 
@@ -71,7 +75,9 @@ def _meanings(names: Sequence[str], source: str) -> list[str | None]:
             )
     for meaning in filter(None, meanings):
         if len(same := [name for name, m in zip(names, meanings, strict=True) if m == meaning]) > 1:
-            raise InputError(f"{source}: {' and '.join(map(repr, same))} both mean {meaning}. Choose with --columns.")
+            raise InputError(
+                f"{source}: {' and '.join(map(repr, same))} both mean {meaning}. Choose with --columns."
+            )
     return meanings
 
 
@@ -85,7 +91,9 @@ def _record(place: str, names: Sequence[str], meanings: Sequence[str | None], ce
         elif meaning == "error" and cell == "None":
             values[meaning] = Decimal("nan")  # a point that failed in a sweep
         elif meaning in ("alpha", "error", "stderr") or cell.lower() not in _BLANK:
-            raise InputError(f"{place}: {cell!r} in the column {name} is not a number. Correct it or delete the row.")
+            raise InputError(
+                f"{place}: {cell!r} in the column {name} is not a number. Correct it or delete the row."
+            )
     for name in ("alpha", "stderr"):
         if name in values and not (values[name].is_finite() and values[name] >= 0):
             raise InputError(f"{place}: {name} must be finite and not negative, not {values[name]}.")
@@ -98,11 +106,18 @@ def from_mappings(items: Sequence[Any], source: str) -> list[Record]:
     for i, item in enumerate(items, 1):
         if not isinstance(item, Mapping):
             raise InputError(f"{source}, record {i}: expected names with values, such as alpha and error.")
-        nested = {key: item[key] if isinstance(item.get(key), Mapping) else {} for key in ("order_parameters", "params")}
-        flat = {str(key): value for key, value in item.items() if key not in nested} | dict(nested["order_parameters"])
+        nested = {
+            key: item[key] if isinstance(item.get(key), Mapping) else {}
+            for key in ("order_parameters", "params")
+        }
+        flat = {str(key): value for key, value in item.items() if key not in nested} | dict(
+            nested["order_parameters"]
+        )
         place = f"{source}, record {i}"
         record = _record(place, list(flat), _meanings(list(flat), place), list(flat.values()))
-        records.append(Record(place, record.values, record.others | {k: str(v) for k, v in nested["params"].items()}))
+        records.append(
+            Record(place, record.values, record.others | {k: str(v) for k, v in nested["params"].items()})
+        )
     return records
 
 
@@ -120,7 +135,9 @@ def _from_json(text: str, source: str) -> Results:
         try:
             data = json.loads(text, parse_float=str, parse_int=str)
         except json.JSONDecodeError:
-            data = [json.loads(line, parse_float=str, parse_int=str) for line in text.splitlines() if line.strip()]
+            data = [
+                json.loads(line, parse_float=str, parse_int=str) for line in text.splitlines() if line.strip()
+            ]
     except (json.JSONDecodeError, RecursionError) as reason:
         raise InputError(f"{source} is not valid JSON: {reason}.") from None
     if isinstance(data, list):
@@ -128,7 +145,9 @@ def _from_json(text: str, source: str) -> Results:
     if "points" not in data:
         return Results(_from_columns(data, source))
     if data.get("schema", str(SCHEMA)) != str(SCHEMA):
-        raise InputError(f"{source} has schema {data['schema']}, and this version reads {SCHEMA}. Upgrade drn-symbolic.")
+        raise InputError(
+            f"{source} has schema {data['schema']}, and this version reads {SCHEMA}. Upgrade drn-symbolic."
+        )
     if not isinstance(data["points"], list) or not isinstance(data.get("inputs", {}), dict):
         raise InputError(f"{source}: `points` must be a list of records, and `inputs` an object.")
     shared = {key: data[key] for key in ("rho", "eps_r") if data.get(key) is not None}
@@ -144,7 +163,9 @@ def _from_arrays(arrays: dict[str, Any], columns: Sequence[str] | None, source: 
         return _from_columns({name: array[name].ravel() for name in array.dtype.names}, source)
     array = np.atleast_2d(array)
     if not columns or array.ndim != 2 or array.shape[1] != len(columns):
-        raise InputError(f"{source} is an array of shape {array.shape}. Name its columns with --columns alpha,error.")
+        raise InputError(
+            f"{source} is an array of shape {array.shape}. Name its columns with --columns alpha,error."
+        )
     return _from_columns(dict(zip(columns, array.T, strict=True)), source)
 
 
@@ -159,7 +180,9 @@ def _from_table(text: str, columns: Sequence[str] | None, source: str) -> list[R
 
     def is_data(line: files.Line) -> bool:
         numbers = [files.decimal(cell) is not None for cell in line.cells if cell]
-        return not line.is_comment and 2 * sum(numbers) >= len(numbers) > 0 and (numbers[0] or sum(numbers) > 1)
+        return (
+            not line.is_comment and 2 * sum(numbers) >= len(numbers) > 0 and (numbers[0] or sum(numbers) > 1)
+        )
 
     first = next((i for i, line in enumerate(lines) if is_data(line)), len(lines))
     headed = [i for i, line in enumerate(lines[:first]) if "alpha" in map(column, line.cells)]
@@ -174,7 +197,11 @@ def _from_table(text: str, columns: Sequence[str] | None, source: str) -> list[R
     if not headed and first and not lines[first - 1].is_comment and any(map(files.decimal, header)):
         first -= len(header) == len(names)  # a first row with an unreadable cell is no title
     body = [line for line in lines[headed[-1] + 1 if headed else first :] if not line.is_comment]
-    rows = [(line.number, _trimmed(line.cells, len(names))) for line in body if not (headed and line.cells == header)]
+    rows = [
+        (line.number, _trimmed(line.cells, len(names)))
+        for line in body
+        if not (headed and line.cells == header)
+    ]
     if not columns and rows and all(len(cells) == len(names) + 1 for _, cells in rows):
         # R and pandas print row numbers with no heading over them.
         counter = [cells[0] for _, cells in rows]
@@ -197,7 +224,7 @@ def read_results(path: str | Path, columns: Sequence[str] | None = None) -> Resu
             raise InputError(f"--columns has the unknown name {name}.{hint} Write _ for a column to ignore.")
     if (arrays := files.arrays(data, source)) is not None:
         results = Results(_from_arrays(arrays, columns, source))
-    elif re.match(r'\s*(\{|\[\s*[{\]])', text := files.decode(data, source)):
+    elif re.match(r"\s*(\{|\[\s*[{\]])", text := files.decode(data, source)):
         if columns:
             raise InputError("--columns does not apply to JSON, whose values have names.")
         results = _from_json(text, source)

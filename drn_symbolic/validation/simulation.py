@@ -65,7 +65,10 @@ class Experiment:
             units, weight = max(1, round(width * self.dim)), value(layer.weight_variance)
             fields = h @ rng.normal(0, math.sqrt(weight / h.shape[1]), (h.shape[1], units))
             mean, variance = empirical.mean_and_variance(layer.sigma, weight * power + bias)
-            h = empirical.apply(layer.sigma, fields + rng.normal(0, math.sqrt(bias), units)) - mean * target.center
+            h = (
+                empirical.apply(layer.sigma, fields + rng.normal(0, math.sqrt(bias), units))
+                - mean * target.center
+            )
             power = variance + mean**2 * (not target.center)
             if target.normalize:
                 h, power = h / math.sqrt(power), 1.0
@@ -85,7 +88,9 @@ class Experiment:
                 values, basis = np.linalg.eigh(h)
                 h, is_kernel = basis * np.sqrt(values.clip(0)), False
             units = max(1, round(self.value(layer.gamma) * self.dim))
-            h = (empirical.apply(layer.sigma, h @ rng.standard_normal((h.shape[1], units))) - mean) / math.sqrt(units)
+            h = (
+                empirical.apply(layer.sigma, h @ rng.standard_normal((h.shape[1], units))) - mean
+            ) / math.sqrt(units)
         return h, is_kernel
 
     def errors(self, alphas: Sequence[float], lams: Sequence[float], rng: np.random.Generator) -> list[float]:

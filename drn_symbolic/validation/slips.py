@@ -37,14 +37,23 @@ def _uncentred(model: Model, target: Target, in_noise: bool) -> Model:
         power, gain = kappa0**2 + r * kappa1**2 + kappa_star**2, scope.define(name("K"), gain * kappa1**2)
         own = kappa_star**2 + (kappa0**2 if in_noise else 0)
         added = scope.define(name("Z"), own + kappa1**2 * layer.weight_variance * added)
-    constants = {K: gain, rho: gain * target.constants[D], eps_r: target.noise + target.readout_variance * added}
+    constants = {
+        K: gain,
+        rho: gain * target.constants[D],
+        eps_r: target.noise + target.readout_variance * added,
+    }
     constants[T] = constants[rho] * target.constants[m_1] + constants[eps_r]
     return replace(model, scope=scope, constants=model.constants | constants)
 
 
 def _halved(model: Model) -> Model:
     equations = tuple((name, rhs / 2 if name == q else rhs) for name, rhs in model.fixed.equations)
-    return replace(model, fixed=replace(model.fixed, equations=equations, potential=replace(model.fixed.potential, recovers=False)))
+    return replace(
+        model,
+        fixed=replace(
+            model.fixed, equations=equations, potential=replace(model.fixed.potential, recovers=False)
+        ),
+    )
 
 
 def slips(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
@@ -52,18 +61,28 @@ def slips(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterat
     depth, potential = len(target.layers), model.fixed.potential
     if target.noise != 0:
         if not potential.error.has(sp.acos):
-            yield Slip("the label noise is left out of the error, which includes it here", lambda: model, left_out=target.noise)
+            yield Slip(
+                "the label noise is left out of the error, which includes it here",
+                lambda: model,
+                left_out=target.noise,
+            )
         yield Slip("the label noise is left out of the model", lambda: rebuilt(noise=0))
     if any(layer.kappas.kappa0 != 0 for layer in target.layers):
         yield Slip("the mean κ₀ is not subtracted from κ*²", lambda: _uncentred(model, target, True))
-        yield Slip("the mean κ₀ is not subtracted from each layer's variance r", lambda: _uncentred(model, target, False))
+        yield Slip(
+            "the mean κ₀ is not subtracted from each layer's variance r",
+            lambda: _uncentred(model, target, False),
+        )
         what = "not subtracted from" if target.center else "subtracted, as with --center, from"
         yield Slip(f"the mean is {what} the activation", lambda: rebuilt(center=not target.center))
     for other in (depth - 1, depth + 1) if depth else ():
         hint = f"L is off by one: these are the errors for {other} hidden layers (the paper's depth is L + 1)"
         yield Slip(hint, lambda other=other: rebuilt(layers=other))  # type: ignore[misc]
     if not potential.s.has(lam):
-        yield Slip("the equation for q has the factor ½ that is misprinted in the talk's slides", lambda: _halved(model))
+        yield Slip(
+            "the equation for q has the factor ½ that is misprinted in the talk's slides",
+            lambda: _halved(model),
+        )
         return
     scalings: dict[str, Callable[[Point], sp.Expr]] = {
         "multiplied by α (the loss is a sum here, not a mean)": lambda p: p.alpha,

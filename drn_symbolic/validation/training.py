@@ -28,7 +28,9 @@ def ridge(train: Array, test: Array, y: Array, lam: float, is_kernel: bool, inte
         mean = y.mean() if intercept else 0.0
         train, test = _design(train, test, False, intercept)
         return test @ ((y - mean) @ train / ((train**2).sum(axis=0) + lam)) + mean
-    dual, ones = np.linalg.solve(train + (lam or 1e-10) * np.eye(len(y)), np.column_stack([y, np.ones(len(y))])).T
+    dual, ones = np.linalg.solve(
+        train + (lam or 1e-10) * np.eye(len(y)), np.column_stack([y, np.ones(len(y))])
+    ).T
     mean = dual.sum() / ones.sum() if intercept else 0.0
     return test @ (dual - mean * ones) + mean
 

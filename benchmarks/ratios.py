@@ -1,0 +1,147 @@
+"""The product beside the baselines. A ratio is reported only if the two agree."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib  # noqa: F401  (imports are not timed)
+import mpmath
+import numpy as np
+import sympy as sp
+
+import drn_symbolic as drn
+
+from . import baselines
+from .timing import timed
+
+ALPHAS = np.linspace(0.035, 7, 200)
+INTEGRABLE = (
+    "identity relu leaky_relu relu6 hardtanh hardsigmoid hardswish hardshrink softshrink "
+    "sign step abs square relu2 sin cos exp"
+)
+Activation, Network, Problem = drn.Activation, drn.Network, drn.Problem
+
+
+@dataclass(frozen=True)
+class Race:
+    """`generate` runs the product on another input first, so that its formulas are lambdified."""
+
+    name: str
+    target: int
+    product: Callable[[], Any]
+    baseline: Callable[[], Any]
+    tolerance: Any
+    generate: Callable[[], Any] | None = None
+    stride: int = 1  # the baseline computes only every so many of the product's values
+    settle: Callable[[Any], Any] = lambda result: result  # turns a result into numbers, untimed
+
+    def row(self) -> list[str]:
+        ours, theirs = timed(self.product, self.generate), timed(self.baseline, runs=3)
+        with mpmath.workdps(400):
+            pairs = zip(self.settle(ours.result)[:: self.stride], self.settle(theirs.result), strict=True)
+            if (gap := max(abs(a - b) for a, b in pairs)) > mpmath.mpf(self.tolerance):
+                raise RuntimeError(f"{self.name}: the results differ by {float(gap):.1e}")
+        ratio = theirs.seconds * self.stride / ours.seconds
+        times = (f"{1000 * seconds:,.1f}" for seconds in (theirs.seconds * self.stride, ours.seconds))
+        verdict = f"{self.target}×" + " **missed**" * (ratio < self.target)
+        return [
+            self.name,
+            *times,
+            f"{ratio:,.0f}×",
+            verdict,
+            f"{1000 * ours.preparation:,.0f}" if self.generate else "",
+        ]
+
+
+def _kappas(name: str, digits: int, variance: int = 1) -> list[Any]:
+    return list(Activation(name).coefficients(variance, digits=digits).values.values())
+
+
+def _classifier(rho: Any, eps: Any, **learner: Any) -> drn.Problem:
+    return Problem(Network(layers=0, readout_variance=rho, noise=eps), "classification", **learner)
+
+
+def _constants() -> list[str]:
+    """ρ and ε_r of the paper's depth 3."""
+    with mpmath.workdps(110):
+        return [str(value) for value in Network("tanh(2*x)", layers=2).shallow_equivalent(110).values()][:2]
+
+
+def _moments(name: str) -> list[sp.Expr]:
+    k = Activation(name).coefficients(None)
+    return [k.kappa0, drn.r * k.kappa1, k.kappa0**2 + drn.r * k.kappa1**2 + k.kappa_star**2]
+
+
+def races() -> Iterator[Race]:
+    """The rows of the table."""
+    call = functools.partial
+    for digits, target in ((100, 5), (300, 50)):
+        for name in baselines.SIGMAS:
+            ours, theirs = call(_kappas, name, digits), call(baselines.kappas, name, digits)
+            yield Race(
+                f"κ of `{name}`, {digits} digits",
+                target,
+                ours,
+                theirs,
+                f"1e{3 - digits}",
+                call(_kappas, name, 5, 2),
+            )
+
+    rho, eps = timed(_constants, runs=1).result
+    floats, logistic = (float(rho), float(eps)), {"method": "logistic", "lam": "0.1"}
+
+    def error(digits: int, **learner: Any) -> list[Any]:
+        return [_classifier(rho[: digits + 2], eps[: digits + 2], **learner).solve(2, digits).error]
+
+    def generate(**learner: Any) -> None:
+        _classifier(2, 3, **learner).solve(1, 5)
+
+    for digits in (30, 100):
+        yield Race(
+            f"Bayes classification, {digits} digits",
+            50,
+            call(error, digits),
+            lambda digits=digits: [baselines.bayes(rho, eps, 2, digits)],  # type: ignore[misc]
+            f"1e{2 - digits}",
+            generate,
+        )
+    start = baselines.logistic_state(*floats, 2, 0.1)
+    yield Race(
+        "logistic, 30 digits",
+        50,
+        call(error, 30, **logistic),
+        lambda: [baselines.logistic(rho, eps, 2, "0.1", start, 30)],
+        "1e-28",
+        call(generate, **logistic),
+    )
+    yield Race(
+        "`curve`, Bayes classification",
+        300,
+        lambda: _classifier(*floats).curve(ALPHAS).error,
+        lambda: [baselines.bayes_error(*floats, alpha) for alpha in ALPHAS],
+        "1e-11",
+        generate,
+    )
+    yield Race(
+        "`curve`, logistic",
+        300,
+        lambda: _classifier(*floats, **logistic).curve(ALPHAS).error,
+        lambda: [baselines.logistic_error(*floats, alpha, 0.1) for alpha in ALPHAS[::20]],
+        "1e-9",
+        call(generate, **logistic),
+        stride=20,
+    )
+    names = INTEGRABLE.split()
+    sigmas = timed(lambda: [Activation(name).expression for name in names], runs=1).result
+    yield Race(
+        "closed forms of 17 activations",
+        15,
+        lambda: [e for name in names for e in _moments(name)],
+        lambda: [e for sigma in sigmas for e in baselines.closed_forms(sigma, drn.x, drn.r)],
+        "1e-25",
+        settle=lambda formulas: [sp.re(e.evalf(40, subs={drn.r: sp.Rational(7, 10)})) for e in formulas],
+    )
+
+
+HEADER = ["work", "baseline, ms", "product, ms", "ratio", "target", "generating, ms"]
