@@ -1,4 +1,4 @@
-"""What a user would write without drn-symbolic: the formulas of the theory in plain mpmath, SciPy and sympy."""
+"""What a user would write without drn-symbolic: the theory's formulas in plain mpmath, SciPy and sympy."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -24,10 +24,11 @@ def assert_matches(
 ) -> None:
     """Fail, with a table and perhaps a hint, unless `solver` agrees with the high-precision solution.
 
-    `solver(alpha)` takes a float. It returns the test error, or a dictionary of columns such as `error` and `q`.
+    `solver(alpha)` takes a float. It returns the test error, or a dict of columns such as `error` and `q`.
 
     >>> import drn_symbolic as drn
-    >>> assert_matches(lambda alpha: max(1 - alpha, 0), drn.Problem(drn.Network(layers=0)), [0.5, 2], rtol=1e-12)
+    >>> noiseless = drn.Problem(drn.Network(layers=0))
+    >>> assert_matches(lambda alpha: max(1 - alpha, 0), noiseless, [0.5, 2], rtol=1e-12)
     """
     __tracebackhide__ = True
     rows = []

@@ -1,4 +1,4 @@
-"""Named activations, with PyTorch's definitions, argument names and defaults. An entry is σ and nothing else."""
+"""Named activations, with PyTorch's definitions, argument names and defaults. An entry is σ alone."""
 
 from sympy import (
     Abs,

@@ -27,7 +27,8 @@ def require_finite(scope: Scope, sigma: Sigma, variance: sp.Expr) -> None:
     """Make the scope refuse a variance at which E σ² diverges."""
     if sigma.positive:
         needs = " and ".join(text(condition) for condition in sigma.conditions)
-        complaint = f"E σ² diverges for {text(sigma.f)} at r = {text(variance)}: it needs {needs}. Lower the variance."
+        where = f"{text(sigma.f)} at r = {text(variance)}"
+        complaint = f"E σ² diverges for {where}: it needs {needs}. Lower the variance."
         scope.require(sigma.positive, {r: variance}, complaint)
 
 

@@ -235,7 +235,7 @@ def check(
     columns: str | Sequence[str] | None = None,
     digits: int = 30,
 ) -> CheckReport:
-    """Compare a file, or a list of rows, with the solution of `problem` (by default, the one stored in the file).
+    """Compare a file or a list of rows with the solution of `problem`, or of the one stored in the file.
 
     A value passes within atol + rtol·|reference| + sigmas·stderr.
 

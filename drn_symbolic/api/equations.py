@@ -54,8 +54,8 @@ class Equations(PrintedEquations):
     def residuals(self, alpha: Any, lam: Any = None, **order_parameters: Any) -> dict[str, float]:
         """Left side minus right side of each equation, at your order parameters.
 
-        They are `q` and `q_hat` for Bayes, and also `m`, `V`, `m_hat` and `V_hat` otherwise. `lam` is needed where
-        the problem's own λ is "optimal".
+        They are `q` and `q_hat` for Bayes, and also `m`, `V`, `m_hat` and `V_hat` otherwise. `lam` is needed
+        where the problem's own λ is "optimal".
 
         >>> import drn_symbolic as drn
         >>> equations = drn.Problem(drn.Network(layers=0, noise=1)).equations()

@@ -56,8 +56,8 @@ def merged(parameters: Parameters, objects: Sequence[Activation | Spectrum]) -> 
 class Network(Described):
     """The target h_l = σ_l(W_l h_{l−1}/√k + b_l), with output a·h_L/√k + √Δ ξ, on Gaussian inputs.
 
-    `activation` and `weight_variance` are one value for all layers, or a list with one for each. Numbers may be
-    text such as "1/3"; a float means its shortest decimal form.
+    `activation` and `weight_variance` are one value for all layers, or a list with one for each. Numbers
+    may be text such as "1/3"; a float means its shortest decimal form.
 
     >>> net = Network("tanh(2*x)", layers=2)
     >>> float(net.shallow_equivalent()["rho"])

@@ -9,8 +9,8 @@ from ..errors import InputError, suggestion
 from ..parsing import files
 
 NETWORK_KEYS = (
-    "activation", "layers", "weight-variance", "bias-variance", "readout-variance", "noise", "center", "normalize",
-    "spectrum", "param", "assume",
+    "activation", "layers", "weight-variance", "bias-variance", "readout-variance", "noise", "center",
+    "normalize", "spectrum", "param", "assume",
 )  # fmt: skip
 LEARNER_KEYS = ("task", "method", "lambda", "student", "widths", "degree")
 _SPELLINGS = {
@@ -42,9 +42,8 @@ def normalised(inputs: Mapping[str, Any], source: str) -> dict[str, Any]:
         key = typed_key.strip().lower().replace("_", "-").lstrip("-")
         key = _SPELLINGS.get(key, key)
         if key not in known:
-            raise InputError(
-                f"{source} has the unknown key {typed_key!r}.{suggestion(key, known) or ' The keys are ' + ', '.join(known) + '.'}"
-            )
+            way_out = suggestion(key, known) or f" The keys are {', '.join(known)}."
+            raise InputError(f"{source} has the unknown key {typed_key!r}.{way_out}")
         if key in result:
             raise InputError(f"{source} gives {key} twice. Keep one.")
         if value is not None:

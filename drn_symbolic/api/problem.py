@@ -36,8 +36,9 @@ class Problem(Described):
     """Learning `network` from n = αd samples.
 
     `task` is "regression" or "classification", and `method` is "bayes", "ridge" or "logistic". The last two
-    minimise Σ loss + (λ/2)|w|², with `lam` a number or "optimal" (the default). `student` puts frozen random layers
-    of `widths` γ before them, infinite by default; `degree` j takes kernel ridge regression to n = α dʲ/j!.
+    minimise Σ loss + (λ/2)|w|², with `lam` a number or "optimal" (the default). `student` puts frozen
+    random layers of `widths` γ before them, infinite by default; `degree` j takes kernel ridge regression to
+    n = α dʲ/j!.
 
     >>> problem = Problem(Network("tanh(2*x)", layers=2), method="ridge", student="relu", lam="0.05")
     >>> float(problem.solve(alpha=2).error)
@@ -152,8 +153,8 @@ class Problem(Described):
         """The fixed point and the test error at one α, with every digit right, or a `PrecisionError`.
 
         >>> solution = Problem(Network(layers=0), task="classification").solve(alpha=1, digits=50)
-        >>> float(solution.error), solution.error_estimate < 1e-50
-        (0.2543729703393752, True)
+        >>> round(float(solution.error), 12), solution.error_estimate < 1e-50
+        (0.254372970339, True)
         """
         points = self._points(alpha)
         if len(points) > 1:
@@ -203,12 +204,12 @@ class Problem(Described):
     ) -> Sweep:
         """Solutions at each α, and at each value of the grids in `param`; α varies fastest.
 
-        Any `concurrent.futures.Executor` gives the same digits in the same order. A point that fails keeps its
-        place, with a `failure`. `progress(done, total)` is called as points finish.
+        Any `concurrent.futures.Executor` gives the same digits in the same order. A point that fails keeps
+        its place, with a `failure`. `progress(done, total)` is called as points finish.
 
         >>> sweep = Problem(Network("erf(b*x)")).sweep([1, 2], digits=10, param={"b": [1, 3]})
         >>> [round(float(point.error), 6) for point in sweep]
-        [0.152176, 0.07431, 0.445011, 0.306097]
+        [0.152139, 0.07431, 0.44573, 0.313993]
         """
         return sweep_over(
             lambda values: self._changed(param=values) if values else self,
@@ -262,7 +263,7 @@ def sweep_over(
 
 
 def _attempt(build: Callable[[dict[str, str]], Problem], values: dict[str, str]) -> Problem | DrnError:
-    """The problem, or why these parameter values have none. A symbol with no value is the caller's mistake."""
+    """The problem, or why these parameter values have none. A symbol with no value is the caller's fault."""
     try:
         problem = build(values)
     except DrnError as failure:

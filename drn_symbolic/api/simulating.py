@@ -77,12 +77,10 @@ def simulate(
     if experiment.samples(min(sizes)) < 2:
         raise InputError(f"At α = {min(sizes):g} there are fewer than 2 samples. Raise --alpha or --dim.")
     penalty = learner._learner.penalty
-    # Where nothing can be learnt, any λ is best.
-    lams = (
-        np.nan_to_num(learner.curve(ratios).lam, nan=1.0, posinf=np.inf)
-        if penalty is None
-        else [value(penalty)] * len(sizes)
-    )
+    given = learner.curve(ratios).lam if penalty is None else [value(penalty)] * len(sizes)
+    lams = np.nan_to_num(
+        np.array(given), nan=1.0, posinf=np.inf
+    )  # where nothing can be learnt, any λ is best
     errors: list[list[float]] = []
 
     def result() -> Simulation:

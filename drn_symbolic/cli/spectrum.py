@@ -24,9 +24,9 @@ def spectrum(
 ) -> None:
     """Moments, free cumulants and the transform A of a measure.
 
-    SPEC is identity, atoms(1, 4), atoms(1: 1/4, 4: 3/4), uniform(a, b), mp(c), toeplitz(a), density(EXPR, a, b),
-    file(PATH) or moments(m1, m2, ...); or, nested freely, freeadd(SPEC, SPEC), freemul(SPEC, SPEC),
-    features(SPEC, EXPR, width), k*SPEC and SPEC + k.
+    SPEC is identity, atoms(1, 4), atoms(1: 1/4, 4: 3/4), uniform(a, b), mp(c), toeplitz(a),
+    density(EXPR, a, b), file(PATH) or moments(m1, m2, ...); or, nested freely, freeadd(SPEC, SPEC),
+    freemul(SPEC, SPEC), features(SPEC, EXPR, width), k*SPEC and SPEC + k.
 
     \b
     Examples:

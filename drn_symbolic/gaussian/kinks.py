@@ -64,9 +64,10 @@ def _crossings(u: sp.Expr, facts: Facts) -> tuple[int, list[sp.Expr]]:
         if inverse or level == 0:
             last, roots = _crossings(core.args[0] - (inverse(level) if inverse else 0), facts)
             return last * sign(scale, facts), roots
-    if sp.count_ops(u) < 40 and (factored := sp.factor(u)) != u and not factored.is_Add:
-        if factored.is_Pow or sum(f.has(x) for f in factored.args) > 1:
-            return _crossings(factored, facts)
+    factored = sp.factor(u) if sp.count_ops(u) < 40 else u
+    is_product = factored.is_Pow or (not factored.is_Add and sum(f.has(x) for f in factored.args) > 1)
+    if factored != u and is_product:
+        return _crossings(factored, facts)
     raise NoClosedForm(f"the zeros of {u} have no closed form")
 
 
@@ -92,7 +93,8 @@ def _cut(piece: Piece, facts: Facts) -> list[Piece]:
     def order(a: sp.Expr, b: sp.Expr) -> int:
         return sign(a - b, facts) if (a - b).is_finite is not False else 1 if a - b == sp.oo else -1
 
-    pieces, high = [], piece.high
+    pieces: list[Piece] = []
+    high = piece.high
     for root in [*sorted(roots, key=functools.cmp_to_key(order), reverse=True), None]:
         is_last = root is None or order(root, piece.low) <= 0
         low = piece.low if is_last else root

@@ -52,8 +52,8 @@ class Target:
 
 
 def _layer(
-    scope: Scope, index: int, sigma: Sigma, weight: sp.Expr, bias: sp.Expr, before: Layer | None, m_1: sp.Expr, *,
-    center: bool, normalize: bool,
+    scope: Scope, index: int, sigma: Sigma, weight: sp.Expr, bias: sp.Expr, before: Layer | None,
+    m_1: sp.Expr, *, center: bool, normalize: bool,
 ) -> Layer:  # fmt: skip
     def name(stem: str) -> sp.Symbol:
         return indexed(stem, index)
@@ -91,9 +91,8 @@ def _layer(
             return formula.xreplace(at)
         return scope.define(name(key.name.removesuffix("_l")), formula, at)
 
-    return Layer(
-        sigma, weight, at[r], at[c], kappas, *(value(*pair) for pair in formulas.items()), is_constant
-    )
+    moments = {key.name.removesuffix("_l"): value(key, formula) for key, formula in formulas.items()}
+    return Layer(sigma, weight, at[r], at[c], kappas, is_constant=is_constant, **moments)
 
 
 def _product(factors: Iterable[sp.Expr]) -> sp.Expr:

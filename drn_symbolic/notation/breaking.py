@@ -69,7 +69,7 @@ class Breaker:
         self._names = (indexed("U", i) for i in itertools.count(1))
 
     def rows(self, lhs: sp.Basic, rhs: sp.Basic, room: float) -> tuple[list[str], list[str]]:
-        """The rows of one equation, whose right side has `room`; and the rows that define the names it uses."""
+        """The rows of one equation, whose right side has `room`, and those that define its names."""
         named: dict[sp.Basic, sp.Symbol] = {}
         if width(latex(rhs)) <= room:
             lines = [latex(rhs)]

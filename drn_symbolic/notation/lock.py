@@ -1,4 +1,4 @@
-"""One lock around sympy, which changes mpmath's global precision for a moment whenever it compares numbers."""
+"""One lock around sympy, which changes mpmath's global precision for a moment when it compares numbers."""
 
 import functools
 import threading
@@ -22,7 +22,7 @@ def exclusive(function: Callable[P, R]) -> Callable[P, R]:
 
 
 class Frozen:
-    """An object whose public attributes are set once. Those in `_transient` are caches, and are not pickled."""
+    """An object whose public attributes are set once. Those in `_transient` are caches, never pickled."""
 
     _transient: tuple[str, ...] = ()
 

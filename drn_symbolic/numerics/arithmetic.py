@@ -107,7 +107,7 @@ def to_mpmath(value: Number) -> Any:
 
 
 def _erfc(v: Number) -> Number:
-    """MPFR's erfc finds the bits that 1 − erf loses by trial, which is several times slower than knowing them."""
+    """MPFR's erfc finds the bits that 1 − erf loses by trial, several times slower than knowing them."""
     bits = gmpy2.get_context().precision
     if not (v > 1 and v * v < bits):
         return gmpy2.erfc(v)

@@ -111,7 +111,7 @@ def _conditional(
 def correlation(
     f: Function, marks: Marks, r: Number, c: Number, orders: Sequence[int], ar: Arithmetic
 ) -> list[Number]:
-    """∂ᵏC/∂cᵏ for each k in `orders`: by Mehler's series where that is short, else by the conditional mean."""
+    """∂ᵏC/∂cᵏ for each k in `orders`: by Mehler's series where it is short, else by the conditional mean."""
     if not 0 < c < r:
         return [ar.number("nan")] * len(orders)
     known: dict[int, list[Mark]] = {}

@@ -65,7 +65,7 @@ class Scope:
     def define_all(
         self, templates: Mapping[sp.Symbol, sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr] | None = None
     ) -> list[sp.Expr]:
-        """Define each name as its template at `arguments`. Returns the name, or its exact value if that is short."""
+        """Define each name as its template at `arguments`. Returns the name, or its value if short."""
         pairs = self._pairs(templates.values(), arguments)
         group = _Group(tuple(templates), tuple(map(sp.sympify, templates.values())), pairs)
         self._groups.append(group)

@@ -120,7 +120,7 @@ def _separator(lines: list[str]) -> str:
 
 
 def table(text: str) -> list[Line]:
-    """The lines that have content, cut into cells. Decimal commas become points where commas do not separate."""
+    """The lines that have content, cut into cells. Commas that do not separate become decimal points."""
     lines = [(i, line) for i, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;|"\xa0')]
     lines = [(i, line) for i, line in lines if not re.fullmatch(r'"?sep=.?"?|[-=+|:\s]+', line.strip())]
     try:

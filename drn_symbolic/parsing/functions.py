@@ -8,7 +8,7 @@ import sympy as sp
 from ..errors import InputError
 from .limits import EXPONENT, power
 
-Vocabulary: TypeAlias = Mapping[str, Callable[..., sp.Expr]]
+Vocabulary: TypeAlias = Mapping[str, Any]  # functions; each signature says what typed text may pass
 
 
 def key(name: str) -> str:

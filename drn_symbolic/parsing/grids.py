@@ -51,7 +51,7 @@ def grid(value: Any, flag: str) -> list[sp.Expr]:
             p for parts in items for p in (_range(parts, flag) if parts[1:] else [number(parts[0], flag)])
         ]
     else:
-        values = value if isinstance(value, Iterable) and getattr(value, "ndim", 1) else [value]
+        values = value if isinstance(value, Iterable) and getattr(value, "ndim", None) != 0 else [value]
         points = [_point(v, flag) for v in values]
     if not points:
         raise InputError(f"The {flag} grid is empty. Give 2, or 0.5,1,2, or START:STOP:COUNT.")

@@ -11,8 +11,8 @@ from .solutions import describe
 
 SHOWN = 40
 FINITE_SIZE = (
-    "A simulation has a finite-size bias that its standard error leaves out: see whether the gap shrinks as d "
-    "grows, or allow for it with --rtol."
+    "A simulation has a finite-size bias that its standard error leaves out: see whether the gap shrinks as "
+    "d grows, or allow for it with --rtol."
 )
 
 
@@ -47,7 +47,7 @@ class CheckedRow:
 
 @dataclass(frozen=True, repr=False)
 class CheckReport(Result):
-    """Whether another program's numbers match, row by row, with a `hint` if a well-known slip explains them."""
+    """Whether another program's numbers match, row by row, with a `hint` if a known slip explains them."""
 
     inputs: dict[str, Any]
     rows: tuple[CheckedRow, ...]
@@ -119,7 +119,8 @@ class CheckReport(Result):
         )
         blocks.append(
             Paragraph(
-                f"{verdict} The worst error is at α = {worst.alpha}, with {worst.columns['error'].digits} matching digits."
+                f"{verdict} The worst error is at α = {worst.alpha}, "
+                f"with {worst.columns['error'].digits} matching digits."
             )
         )
         return [

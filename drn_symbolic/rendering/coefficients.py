@@ -212,7 +212,7 @@ class Catalogue(Result):
 
 @dataclass(frozen=True, repr=False)
 class CoefficientSweep(Result):
-    """Coefficients over a grid of parameter values. A point is its parameters, and its result or its failure."""
+    """Coefficients over a grid of parameter values. A point is its parameters, and its result or failure."""
 
     inputs: dict[str, Any]
     digits: int

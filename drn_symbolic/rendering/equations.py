@@ -111,7 +111,7 @@ class PrintedEquations(Result):
         student = self._model.student
         named = [d for d in self._definitions or [] if d[0].name.startswith(("student", "input", "taylor"))]
         what = "The student's features enter" if student.layers else "The spectrum μ of the inputs enters"
-        blocks = [
+        blocks: list[Block] = [
             Heading("Features" if student.layers else "Spectrum"),
             Paragraph(f"{what} through two functions:"),
         ]
@@ -119,18 +119,15 @@ class PrintedEquations(Result):
         if (degree := self.inputs["degree"] or 1) > 1:
             blocks.append(
                 Paragraph(
-                    f"Beyond the proportional regime (an extension of the paper), the Taylor coefficients of degree {degree} of the two kernels, and their tails, take the place of the constants above."
+                    "Beyond the proportional regime (an extension of the paper), the Taylor coefficients "
+                    f"of degree {degree} of the two kernels, and their tails, take the place of the "
+                    "constants above."
                 )
             )
             named += [(sp.Symbol("taylor_T"), self._model.constants[T], None)]
-        return [
-            *blocks,
-            *(
-                [Paragraph("The constants are"), Formulas(definition_lines(named, self.digits))]
-                if named
-                else []
-            ),
-        ]
+        if named:
+            blocks += [Paragraph("The constants are"), Formulas(definition_lines(named, self.digits))]
+        return blocks
 
     def _model_blocks(self) -> list[Block]:
         target = (

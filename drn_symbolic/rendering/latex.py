@@ -12,9 +12,9 @@ ROWS_ON_A_PAGE = 36
 _NUMBER = re.compile(r"(-?[0-9.]+)(?:e([-+]?[0-9]+))?")
 _SIGNS = {
     "α": r"\alpha", "λ": r"\lambda", "μ": r"\mu", "ξ": r"\xi", "ρ": r"\rho", "σ": r"\sigma", "κ": r"\kappa",
-    "χ": r"\chi", "Φ": r"\Phi", "φ": r"\varphi", "Λ": r"\Lambda", "Σ": r"\Sigma", "Δ": r"\Delta", "θ": r"\theta",
-    "→": r"\to", "∞": r"\infty", "∝": r"\propto", "×": r"\times", "½": r"\tfrac12", "²": "{}^2", "₀": "{}_0",
-    "₁": "{}_1", "⁺": "{}^+", "≥": r"\geq", "±": r"\pm",
+    "χ": r"\chi", "Φ": r"\Phi", "φ": r"\varphi", "Λ": r"\Lambda", "Σ": r"\Sigma", "Δ": r"\Delta",
+    "θ": r"\theta", "→": r"\to", "∞": r"\infty", "∝": r"\propto", "×": r"\times", "½": r"\tfrac12",
+    "²": "{}^2", "₀": "{}_0", "₁": "{}_1", "⁺": "{}^+", "≥": r"\geq", "±": r"\pm",
 }  # fmt: skip
 
 

@@ -62,7 +62,8 @@ def _activations(target: Target) -> list[Block]:
         if not all(map(is_closed, sigma.kappas)):
             blocks.append(
                 Paragraph(
-                    "No closed form was found for the expectations that are left; their values come from quadrature."
+                    "No closed form was found for the expectations that are left; "
+                    "their values come from quadrature."
                 )
             )
         if any(layer.c != 0 and layer.kappas.kappa_star != 0 for _, layer in used):

@@ -25,10 +25,8 @@ def learner_name(inputs: dict[str, Any]) -> str:
 
 def describe(inputs: dict[str, Any]) -> Paragraph:
     """The problem in a sentence."""
-    words: list[Any] = [
-        f"{inputs['task'].capitalize()} ({learner_name(inputs)}) of a target with {inputs['layers']} hidden layer"
-    ]
-    words += ["s" * (inputs["layers"] != 1)]
+    layers = f"{inputs['layers']} hidden layer{'s' * (inputs['layers'] != 1)}"
+    words: list[Any] = [f"{inputs['task'].capitalize()} ({learner_name(inputs)}) of a target with {layers}"]
     if activation := inputs["activation"]:
         words += [" of ", Code(activation if isinstance(activation, str) else ", ".join(activation))]
     defaults = {
@@ -56,7 +54,7 @@ def describe(inputs: dict[str, Any]) -> Paragraph:
 
 @dataclass(frozen=True, repr=False)
 class Solution(Result):
-    """The fixed point at one α. Numbers are mpmath's, and right to `digits` digits; what does not apply is None."""
+    """The fixed point at one α. Numbers are mpmath's, right to `digits` digits, or None where not defined."""
 
     inputs: dict[str, Any]
     digits: int
@@ -243,7 +241,7 @@ class Sweep(Result, Sequence[Solution]):
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """A learning curve as float64 arrays. `lam` is None for a Bayes learner; NaN marks what does not apply."""
+    """A learning curve as float64 arrays. `lam` is None for Bayes; NaN marks what does not apply."""
 
     inputs: dict[str, Any] = field(repr=False)
     alpha: Array
@@ -279,7 +277,8 @@ class Simulation(Result):
         ]
 
     def _blocks(self) -> list[Block]:
-        size = f"Simulation at d = {self.settings['dim']}: the mean over {self.settings['seeds']} networks, and its standard error."
+        dim, seeds = self.settings["dim"], self.settings["seeds"]
+        size = f"Simulation at d = {dim}: the mean over {seeds} networks, and its standard error."
         table = Table([symbols.alpha, symbols.error, "stderr"], [list(row.values()) for row in self._rows()])
         return [describe(self.inputs), Paragraph(" ".join([size, *self.notes])), table]
 

@@ -11,11 +11,12 @@ from .stationarity import FixedPoint, without_t
 # A without a kernel's floor; B; sA′; sB′; and the floor's share of A, κ_*²/s.
 TRANSFORMS = A0, B0, A1, B1, FLOOR = sp.symbols("_A _B _sA _sB _floor", real=True)
 GAIN = sp.Symbol("_gain", positive=True)
+FLAT = {A(0, s): A0 + FLOOR, B(0, s): B0, A(1, s): (A1 - FLOOR) / s, B(1, s): B1 / s}
 
 
 def flattened(e: sp.Expr) -> sp.Expr:
     """`e` with symbols for the transforms. In A + sA′ the floor cancels here, not in rounded numbers."""
-    flat = e.xreplace({A(0, s): A0 + FLOOR, B(0, s): B0, A(1, s): (A1 - FLOOR) / s, B(1, s): B1 / s})
+    flat = e.xreplace(FLAT)
     return sp.factor(flat) if flat != e else e
 
 
@@ -58,7 +59,8 @@ def is_algebraic(fixed: FixedPoint) -> bool:
 def eliminated(fixed: FixedPoint) -> dict[sp.Symbol, sp.Expr]:
     """Every order parameter, and the error, in terms of the transforms alone. One root s is then left."""
     pending = [name / flattened(rhs) - 1 for name, rhs in fixed.equations]
-    unknowns, solved = [name for name, _ in fixed.equations], {}
+    unknowns = [name for name, _ in fixed.equations]
+    solved: dict[sp.Symbol, sp.Expr] = {}
     while pending:
         numerators = [sp.numer(sp.cancel(e)) for e in pending]
         choices = [(e, v) for e in numerators for v in unknowns if e.has(v) and sp.degree(e, v) == 1]

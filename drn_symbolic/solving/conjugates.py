@@ -1,4 +1,4 @@
-"""Any fixed point, solved for its hatted parameters: overlaps from conjugates, and conjugates from overlaps."""
+"""Any fixed point, solved for its hatted parameters: overlaps from conjugates, and back again."""
 
 import functools
 from typing import Any
@@ -89,10 +89,10 @@ class Conjugates:
             )
 
             def step(tau: Array, guess: Root, some: Array) -> Root:
-                here = (
+                ratios, penalties = (
                     b[some] * ar.exp(ar.log(e[some] / b[some]) * tau) for b, e in zip(begin, end, strict=True)
                 )
-                return self.polish(at, *here, guess, steps=15)  # type: ignore[call-arg]
+                return self.polish(at, ratios, penalties, guess, steps=15)
 
             root.put(rows, self.polish(at, *end, follow(step, self._first(at, begin[0]), ar)))
         return root

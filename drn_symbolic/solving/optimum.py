@@ -26,7 +26,7 @@ class Optimum:
     def __call__(
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
     ) -> list[Row | None]:
-        guesses = [row and row.guess for row in previous]
+        guesses: list[Any] = [row and row.guess for row in previous]
         if lost := [i for i, guess in enumerate(guesses) if not guess]:
             for i, guess in zip(lost, self._scan(at, [points[i] for i in lost]), strict=True):
                 guesses[i] = guess
@@ -48,7 +48,8 @@ class Optimum:
         )
         alphas, (scale,) = at.numbers([p.alpha for p in points]), at.numbers([self._scale])
         logs = [ar.log(scale) + ar.log(10) * decade for decade in decades]
-        roots, errors = [], []
+        roots: list[Root] = []
+        errors = []
         for i, log in enumerate(logs):
             lams = ar.full(len(points), ar.exp(log))
             if i < 2:

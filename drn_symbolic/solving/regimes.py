@@ -181,7 +181,7 @@ class Regimes:
     def _unpenalised(
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
     ) -> list[Row | None]:
-        """λ → 0⁺. Either the loss has a finite minimiser or the data are separable, so one system has a root."""
+        """λ → 0⁺. The loss has a finite minimiser or the data are separable, so one system has a root."""
         model, ar, count = self.model, at.ar, len(points)
         alphas, ones = at.numbers([p.alpha for p in points]), at.ar.full(len(points), 1)
         results: list[Row | None] = [None] * count

@@ -3,11 +3,10 @@
 import sympy as sp
 
 from ..errors import InputError
-from ..notation.functions import A, B
 from ..notation.symbols import alpha, lam, s
 from ..numerics.arithmetic import Arithmetic
 from ..numerics.certify import Real, certify, height
-from ..replica.reduction import A0, A1, B0, B1, FLOOR, TRANSFORMS
+from ..replica.reduction import FLAT, TRANSFORMS
 from .conjugates import channel
 from .model import Columns, Model, Setting
 
@@ -15,10 +14,9 @@ from .model import Columns, Model, Setting
 def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> dict[sp.Symbol, Real]:
     """What each equation gives, at the α, λ and order parameters in `given`."""
     fixed, potential = model.fixed, model.fixed.potential
-    flat = {A(0, s): A0 + FLOOR, B(0, s): B0, A(1, s): (A1 - FLOOR) / s, B(1, s): B1 / s}
     zeros = dict.fromkeys(model.zeros, sp.S.Zero)
     overlaps = {
-        name: rhs.xreplace(flat).xreplace(zeros) for name, rhs in fixed.equations if name in potential.order
+        name: rhs.xreplace(FLAT).xreplace(zeros) for name, rhs in fixed.equations if name in potential.order
     }
     names = tuple(name for name in given if name != alpha)
 

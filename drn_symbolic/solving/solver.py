@@ -37,7 +37,7 @@ def solve(regimes: Regimes, points: Sequence[Point], bits: int) -> list[Solved |
         found = regimes(Setting(model, ar, level), [points[i] for i in some], [state[i] for i in some])
         for i, row in zip(some, found, strict=True):
             state[i] = row
-        return [row and row.values for row in found]
+        return [row.values if row else None for row in found]
 
     # Doubling the precision leaves only the last steps to be paid in full.
     for rung in (size for k in range(5, 0, -1) if (size := first >> k) > 110):
@@ -60,7 +60,7 @@ def _table(found: Sequence[Row | None], names: Sequence[sp.Symbol]) -> Array:
 
 
 def curve(regimes: Regimes, points: Sequence[Point]) -> dict[sp.Symbol, Array]:
-    """float64 solutions. A point that moves when its inputs move by a few last bits is solved in full instead."""
+    """float64 solutions. A point that moves when its inputs move by a few last bits is solved in full."""
     names = [error, *([lam] if regimes.has_penalty else []), *regimes.parameters]
     with float64() as ar:
         found = regimes(Setting(regimes.model, ar, bits_for(CURVE_DIGITS)), points, [None] * len(points))

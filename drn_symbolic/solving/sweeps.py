@@ -1,4 +1,4 @@
-"""Many points, on any executor. The batches are fixed beforehand, so the digits do not depend on who runs them."""
+"""Many points, on any executor. Batches are fixed beforehand, so no digit depends on who runs them."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor

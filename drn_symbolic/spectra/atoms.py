@@ -37,7 +37,8 @@ class Atoms(Measure):
         return {value(z): value(sp.Add(*(w for y, w in self.pairs if y == z))) for z, _ in self.pairs}
 
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
-        return quantiles(*np.array(list(self.atoms(value).items())).T, d)
+        nodes, weights = np.array(list(self.atoms(value).items())).T
+        return quantiles(nodes, weights, d)
 
 
 IDENTITY = Atoms(((sp.S.One, sp.S.One),))

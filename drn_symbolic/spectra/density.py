@@ -24,9 +24,9 @@ def _term(shape: Shape, low: sp.Expr, high: sp.Expr) -> sp.Expr:
     p = shape.power + 1
     if shape == Shape(shape.power) and (p.is_positive or (low.is_positive and p.is_number)):
         return sp.log(high / low) if p == 0 else (high**p - low**p) / p
-    if shape == Shape(shape.power, linear=shape.linear) and (low, high) == (0, sp.oo):
-        if p.is_positive and shape.linear.is_negative:
-            return sp.gamma(p) / (-shape.linear) ** p
+    is_gamma = shape == Shape(shape.power, linear=shape.linear) and (low, high) == (0, sp.oo)
+    if is_gamma and p.is_positive and shape.linear.is_negative:
+        return sp.gamma(p) / (-shape.linear) ** p
     raise NoClosedForm
 
 

@@ -106,7 +106,8 @@ def _diagonalised(
     values[abs(values) <= d * unit * values[-1]] = 0
     if values[0] < 0:
         raise InputError(
-            f"{path} has the eigenvalue {values[0]:.6g}, so it is no covariance. Was it saved with few digits?"
+            f"{path} has the eigenvalue {values[0]:.6g}, so it is no covariance. "
+            "Was it saved with few digits?"
         )
     note = (
         f"{path}: a {d} × {d} matrix of rank {np.count_nonzero(values)}, diagonalised in float64; "

@@ -55,7 +55,8 @@ class ContinuedFraction(Measure):
         return dict(zip(nodes.clip(0).tolist(), (vectors[0] ** 2).tolist(), strict=True))
 
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
-        return quantiles(*np.array(list(self.atoms(value).items())).T, d)
+        nodes, weights = np.array(list(self.atoms(value).items())).T
+        return quantiles(nodes, weights, d)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ def from_moments(given: tuple[sp.Expr, ...], sign: Callable[[sp.Expr], int]) -> 
         raise InputError(
             "moments(...) needs numbers, since which measures have them depends on the values; use --param."
         )
-    series, coefficients = [sp.S.One, *given], []
+    series = [sp.S.One, *given]
+    coefficients: list[sp.Expr] = []
     for k in range(1, len(given) + 1):
         # M = 1/(1 − c·u·M′), where M′ is the rest of the fraction.
         rest = [sp.cancel(-term) for term in reciprocal(series)[1:]]

@@ -1,4 +1,4 @@
-"""Other programs' results as rows of named numbers. A row is never skipped: it is read, or the file is refused."""
+"""Other programs' results as rows of named numbers. Every row is read, or the file is refused."""
 
 import json
 import re
@@ -17,8 +17,8 @@ from ..parsing.tokens import spelled
 SCHEMA = 1
 _ALIASES = {
     "alpha": "alphas nd samplecomplexity sampleratio",
-    "error": "errors err eg egen epsg epsilong testerror testerr testmse mse generror generr generalizationerror "
-    "generalisationerror bayeserror meanerror",
+    "error": "errors err eg egen epsg epsilong testerror testerr testmse mse generror generr "
+    "generalizationerror generalisationerror bayeserror meanerror",
     "lambda": "lam lambdas lamb lmbda lmbd reg regularization regularisation",
     "stderr": "se sem stderror standarderror",
     "rho": "",
@@ -106,7 +106,7 @@ def from_mappings(items: Sequence[Any], source: str) -> list[Record]:
     for i, item in enumerate(items, 1):
         if not isinstance(item, Mapping):
             raise InputError(f"{source}, record {i}: expected names with values, such as alpha and error.")
-        nested = {
+        nested: dict[str, Mapping[str, Any]] = {
             key: item[key] if isinstance(item.get(key), Mapping) else {}
             for key in ("order_parameters", "params")
         }
@@ -210,8 +210,8 @@ def _from_table(text: str, columns: Sequence[str] | None, source: str) -> list[R
     for number, cells in rows:
         if len(cells) != len(names):
             raise InputError(
-                f"{source}, line {number}: {len(cells)} cell(s) for {len(names)} columns. Correct the line, or mark "
-                "it as a comment with #. With decimal commas, separate the columns by semicolons."
+                f"{source}, line {number}: {len(cells)} cell(s) for {len(names)} columns. Correct the line, "
+                "or mark it as a comment with #. With decimal commas, separate the columns by semicolons."
             )
     return [_record(f"{source}, line {number}", names, meanings, cells) for number, cells in rows]
 

@@ -1,4 +1,4 @@
-"""Drawing the real deep network and its data. Nothing here uses the Gaussian equivalent or its coefficients."""
+"""Drawing the real deep network and its data. Nothing here uses the Gaussian equivalent or its κ."""
 
 import math
 import os
@@ -54,8 +54,8 @@ class Experiment:
         needed = 8 * (6 * rows * widest + 4 * widest * widest + 6 * rows * rows * self._has_kernel)
         if needed > 0.8 * _memory():
             raise InputError(
-                f"This simulation needs about {needed / 1e9:.3g} GB, and the machine has {_memory() / 1e9:.3g} GB "
-                "of memory. Lower --dim, --alpha or the widths."
+                f"This simulation needs about {needed / 1e9:.3g} GB, and the machine has "
+                f"{_memory() / 1e9:.3g} GB of memory. Lower --dim, --alpha or the widths."
             )
 
     def _labels(self, h: Array, power: float, rng: np.random.Generator) -> Array:
