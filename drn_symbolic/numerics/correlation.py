@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .arithmetic import Arithmetic, Array, Number, precision
+from .arithmetic import Arithmetic, Array, Number, finite
+from .fourier import fourier
 from .landmarks import Mark
 from .quadrature import gaussian
 
-MAX_GAUSS_NODES = 280
+MAX_GRID = 2**17
 Function = Callable[[Arithmetic, Number], Number]
 Marks = Callable[[Arithmetic], list[Mark]]
 
@@ -45,44 +46,65 @@ def _mehler(
     return [total / r**k for k, total in zip(orders, sums, strict=True)]
 
 
-@functools.lru_cache(maxsize=64)
-def _gauss_hermite(count: int, bits: int, unbounded: bool) -> tuple[Array, Array]:
-    """Nodes and weights for a standard normal variable, by Newton's method from numpy's."""
-    with precision(bits + 20, unbounded=unbounded) as ar:
-        nodes = ar.array(np.polynomial.hermite_e.hermegauss(count)[0])
-        for _ in range((bits // 40).bit_length() + 1):
-            *_, before, last = _hermite(ar.full(count, 1), nodes, count + 1)
-            nodes = nodes - last / (count * before)
-        weights = 1 / before**2
-        return nodes, weights / weights.sum()
+def _spectra(
+    values: Array, nodes: Array, size: int, spread: Number, orders: Sequence[int], ar: Arithmetic
+) -> tuple[Array, list[Array]]:
+    """Frequencies, and |F̂|² for F = σ⁽ᵏ⁾G at each order. `values` are σG, for G = exp(−x²/2·spread).
+
+    By Leibniz's rule σ⁽ᵏ⁾G = Σⱼ C(k, j) Dᵏ⁻ʲ(σ·(−D)ʲG), so σ itself is never differentiated.
+    """
+    count, unit = max(orders) + 1, ar.sqrt(spread)
+    rows = ar.full((count, size), 0)
+    rows[:, : len(nodes)] = _hermite(values, nodes / unit, count)
+    real, imag = (part[:, : size // 2 + 1] for part in fourier(rows, ar))
+    omega = ar.array(list(range(size // 2 + 1))) * (2 * ar.pi() / size / (nodes[1] - nodes[0]))
+    spectra = []
+    for k in orders:
+        a, b = real[0], imag[0]
+        for j in range(1, k + 1):
+            weight = math.comb(k, j) / unit**j
+            a, b = real[j] * weight - b * omega, imag[j] * weight + a * omega
+        spectra.append(a * a + b * b)
+    return omega, spectra
 
 
-def _smooth(
+def _parseval(
     f: Function, marks: Marks, r: Number, c: Number, orders: Sequence[int], ar: Arithmetic
 ) -> list[Number] | None:
-    """The conditional mean by a Gauss rule, if σ has no feature within √(r − c) and two rules agree."""
-    v, bits = r - c, ar.bits
-    width = min([ar.sqrt(r), *(mark.width for mark in marks(ar))])
-    if not 12 * v < width**2:
-        return None
-    count = int(0.7 * bits / ar.log(width**2 / v)) + max(orders) + 3
-    while count <= MAX_GAUSS_NODES:
-        sizes = count, count + count // 4 + 1
+    """For σ without kinks, at a cost that does not grow as c → r.
 
-        def squares(ar: Arithmetic, mean: Number, sizes: tuple[int, int] = sizes) -> list[Number]:
-            results = []
-            with ar.wider(ar.bits + max(orders) * int(ar.log(r / v))) as wide:
-                for size in sizes:
-                    nodes, weights = _gauss_hermite(size, wide.bits, wide.kind == "mpmath")
-                    values = np.array([f(wide, at) for at in mean + wide.sqrt(v) * nodes]) * weights
-                    projections = _hermite(values, nodes, max(orders) + 1)
-                    results += [projections[k].sum() ** 2 / v**k for k in orders]
-            return results
-
-        coarse, fine = np.reshape(gaussian(squares, marks, ar.number(0), c, ar), (2, -1))
-        if (abs(fine - coarse) <= fine * ar.tiny(bits - 10)).all():
-            return list(fine)
-        count *= 2
+    The joint density is G(x)G(x′) times a Gaussian in x − x′ of variance τ = (r² − c²)/c. So the k-th
+    derivative, E σ⁽ᵏ⁾(x)σ⁽ᵏ⁾(x′), is ∫|F̂(ω)|² exp(−τω²/2) dω/(2π√(2πc)), from one uniform grid.
+    """
+    bits, depth = ar.bits, 0.7 * ar.bits + 10 * (1 + max(orders))
+    reach, tau = ar.sqrt(2 * (r + c) * depth), (r - c) * (r + c) / c
+    width = min([ar.sqrt(r * depth) / 3, *(mark.width for mark in marks(ar) if abs(mark.at) < reach)])
+    step = 9 * width / depth
+    while 2 * reach + ar.sqrt(2 * tau * depth) < MAX_GRID * step:
+        with ar.wider(bits + 32) as wide:
+            side, size = int(reach / step), int((2 * reach + wide.sqrt(2 * tau * depth)) / step) + 1
+            nodes = wide.array(list(range(-side, side + 1))) * step
+            raw = np.array([f(wide, at) for at in nodes])
+            values = raw * wide.exp(nodes * nodes / (-2 * (r + c)))
+            if not finite(values).all():
+                return None
+            if max(abs(values[[0, -1]])) > max(abs(values)) * wide.tiny(bits):
+                reach *= 1.25
+                continue
+            size = 1 << size.bit_length()
+            omega, spectra = _spectra(values, nodes, size, r + c, orders, wide)
+            if any(power[-size // 32 :].sum() > power.sum() * wide.tiny(bits) for power in spectra):
+                step /= 2
+                continue
+            # Adaptive quadrature would see mass that the grid has missed.
+            on_grid = (
+                (raw * raw * wide.exp(nodes * nodes / (-2 * r))).sum() * step / wide.sqrt(2 * ar.pi() * r)
+            )
+            weights = wide.exp(omega * omega * (tau / -2)) * (2 * step / size / wide.sqrt(2 * ar.pi() * c))
+            weights[0] /= 2
+            sums = [(power * weights).sum() for power in spectra]
+        (power,) = gaussian(lambda ar, at: [f(ar, at) ** 2], marks, ar.number(0), r, ar)
+        return list(map(ar.number, sums)) if abs(on_grid - power) <= power * ar.tiny(bits - 10) else None
     return None
 
 
@@ -111,7 +133,7 @@ def _conditional(
 def correlation(
     f: Function, marks: Marks, r: Number, c: Number, orders: Sequence[int], ar: Arithmetic
 ) -> list[Number]:
-    """∂ᵏC/∂cᵏ for each k in `orders`: by Mehler's series where it is short, else by the conditional mean."""
+    """∂ᵏC/∂cᵏ for each k in `orders`: by Parseval's identity, Mehler's series or the conditional mean."""
     if not 0 < c < r:
         return [ar.number("nan")] * len(orders)
     known: dict[int, list[Mark]] = {}
@@ -121,11 +143,11 @@ def correlation(
             known[ar.bits] = marks(ar)
         return known[ar.bits]
 
-    if 300 * (r - c) < r and (sums := _smooth(f, remembered, r, c, orders, ar)) is not None:
+    if 20 * c > r and (sums := _parseval(f, remembered, r, c, orders, ar)) is not None:
         return sums
     series = functools.partial(_mehler, f, remembered, r, c, orders)
     enough = (ar.bits + 10 * max(orders)) * 0.7 / ar.log(r / c) + max(orders) + 2
     for count in (ar.bits // 6, ar.bits, 5 * ar.bits):
         if (sums := series(int(min(enough, count)) + 1, ar)) is not None:
             return sums
-    return _smooth(f, remembered, r, c, orders, ar) or _conditional(f, remembered, r, c, orders, ar)
+    return _conditional(f, remembered, r, c, orders, ar)

@@ -13,7 +13,7 @@ from .tokens import NAME, NUMBER, tokenize
 
 _COMPARISONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "==": sp.Eq, "!=": sp.Ne}
 _CONSTANTS = {"pi": sp.pi, "e": sp.E, "True": sp.true, "False": sp.false}
-_KEYWORDS = ("if", "else", "and", "or", "not")
+_KEYWORDS = ("if", "else", "and", "or", "not", "for", "in", "is")
 _ALSO_PARAMETERS = ("gamma", "phi")
 
 

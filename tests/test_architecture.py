@@ -1,0 +1,55 @@
+"""The layout that docs/architecture.md describes."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+from support import ROOT
+
+import drn_symbolic as drn
+
+ROWS = [
+    "errors", "notation", "numerics", "parsing", "gaussian", "activations", "spectra", "networks", "replica",
+    "solving", "validation", "rendering", "api", "testing", "cli", "__main__",
+]  # fmt: skip
+PACKAGE = ROOT / "drn_symbolic"
+FILES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
+
+
+def nodes(path, kind):
+    return [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, kind)]
+
+
+def test_imports_point_only_to_the_rows_above():
+    seen = 0
+    for path in FILES:
+        parts = path.relative_to(PACKAGE).with_suffix("").parts
+        for node in nodes(path, ast.ImportFrom):
+            assert not (node.module or "").startswith("drn_symbolic"), path
+            if node.level == len(parts) and node.module:
+                seen += 1
+                assert ROWS.index(node.module.split(".")[0]) <= ROWS.index(parts[0]), (path, node.module)
+    assert seen > 100
+
+
+def test_the_architecture_page_lists_the_rows_in_order():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    places = [page.index(f"| `{row}") for row in ROWS if row not in ("testing", "__main__")]
+    assert places == sorted(places)
+
+
+def test_text_is_never_evaluated():
+    for path in FILES:
+        called = {getattr(node.func, "id", getattr(node.func, "attr", "")) for node in nodes(path, ast.Call)}
+        assert not called & {"eval", "exec", "parse_expr"}, path
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, drn_symbolic.cli; print({'sympy', 'numpy', 'scipy', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("name", sorted(set(drn.__all__) - {"r", "x"}))
+def test_public_names_are_documented(name):
+    assert getattr(drn, name).__doc__
