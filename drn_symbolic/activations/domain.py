@@ -13,19 +13,8 @@ from ..numerics.landmarks import landmarks
 from ..numerics.quadrature import distinct
 
 _PARTIAL = (
-    sp.log,
-    sp.tan,
-    sp.cot,
-    sp.sec,
-    sp.csc,
-    sp.coth,
-    sp.csch,
-    sp.asin,
-    sp.acos,
-    sp.atanh,
-    sp.acosh,
-    sp.gamma,
-)
+    sp.log, sp.tan, sp.cot, sp.sec, sp.csc, sp.coth, sp.csch, sp.asin, sp.acos, sp.atanh, sp.acosh, sp.gamma,
+)  # fmt: skip
 
 
 def _may_fail(node: sp.Basic) -> bool:

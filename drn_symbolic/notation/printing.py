@@ -221,7 +221,8 @@ def formula(expression: sp.Basic) -> str:
     >>> formula(sp.Symbol("beta") * x / 10)
     "Symbol('beta')*x/10"
     """
-    return _Formula().doprint(plain(expression))
+    # To sort terms sympy would evaluate each integral, which can take minutes.
+    return _Formula({"order": "none" if expression.has(Bound) else None}).doprint(plain(expression))
 
 
 def latex(expression: Any) -> str:

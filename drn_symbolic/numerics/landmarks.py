@@ -42,7 +42,7 @@ def _switches(node: sp.Basic) -> Iterator[tuple[sp.Expr, str]]:
     elif isinstance(node, sp.log | sp.coth | sp.csch):
         yield node.args[0], "pole"
     elif isinstance(node, sp.gamma):
-        yield 1 / node, "pole"
+        yield sp.sin(sp.pi * sp.Min(node.args[0], sp.S.Half)), "pole"
     elif isinstance(node, sp.asin | sp.acos | sp.atanh | sp.acosh):
         yield 1 - node.args[0] ** 2, "pole"
     elif node.is_Pow and not (node.exp.is_Integer and 0 < node.exp < 50):

@@ -41,7 +41,6 @@ class Means:
         if xi_of_u is not None:
             weighted = [(e * xi_of_u.diff(u)).xreplace({xi: xi_of_u}) for e in weighted]
             self._stretch = Compiled(arguments, [1 / xi_of_u.as_independent(u)[0]])
-        # The constants under Φ and φ are worked out once, not at every node.
         variable = xi if xi_of_u is None else u
         self._integrands = Compiled((variable, *arguments), [_spelt_out(e) for e in weighted])
 
@@ -88,7 +87,7 @@ class Means:
         for _ in range(MAX_DOUBLINGS):
             half *= 2
             finer = total[:, rows] / 2 + part(rows, range(1 - half, half, 2))
-            rough = (abs(finer - total[:, rows]) > tolerance * abs(finer) + ar.tiny(4 * ar.bits)).any(axis=0)
+            rough = (abs(finer - total[:, rows]) > tolerance * abs(finer)).any(axis=0)
             total[:, rows] = finer
             if not (rows := rows[rough]).size:
                 return total

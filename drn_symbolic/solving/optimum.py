@@ -1,20 +1,39 @@
 """The best λ: a scan finds the deepest valley, and a zero of the derivative finds its floor."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
 
 from ..notation.symbols import V, error, lam, m, q
-from ..numerics.arithmetic import Array, finite
+from ..numerics.arithmetic import Arithmetic, Array, Number, finite
 from ..numerics.roots import Root, newton, start
 from .learner import Learner, solve
 from .model import Branch, Point, Row, Setting, resumed, rows
 
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
 AT_INFINITY = "The best λ is infinite; the error is its limit there."
-_DECADES = [4, 3, 2, 1, 0, -1, -2, -3, -4, -5, -6, -7, -8, -10, -12, -16, -24, -40]
+_SMALL = [-10, -12, -16, -24, -40]  # decades of λ, below those that are all scanned
+Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", and where to start
+
+
+def _rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic) -> bool:
+    """Whether the error is seen to rise from an end of the range, with no valley hidden in rounding or off the scan.
+
+    Beside a hidden valley the rise would be quadratic in λ; or, for the max-margin limit, in 1/ln λ.
+    """
+    if lowest == 0:
+        return True
+    is_seen = finite(curve) & (curve - lowest > lowest * ar.tiny(0.7 * ar.bits))
+    last = int(np.argmin([*is_seen, False])) - 1
+    if last < 1 or decades[last] > -4:
+        return False
+    far, near = -decades[last - 1], -decades[last]
+    ratio = (curve[last - 1] - lowest) / (curve[last] - lowest)
+    is_linear = 0.3 < ar.log(ratio) / ar.log(10) / (near - far) < 1.3
+    # Three times the drift of rise·ln λ that is still to come must leave its sign alone.
+    return is_linear or (near >= 16 and 3 * far * (ratio * far / near - 1) < near - far)
 
 
 class Optimum:
@@ -38,47 +57,77 @@ class Optimum:
                     results[i] = row and Row(row.values, (kind, row.guess), row.note)
         return results
 
-    def _scan(self, at: Setting, points: Sequence[Point]) -> list[tuple[str, Any] | None]:
-        """Where each minimum lies. float64 answers None rather than judge differences within its noise."""
-        ar, digits = at.ar, 0.3 * at.ar.bits
-        decades = (
-            _DECADES
-            if ar.is_float
-            else sorted({*_DECADES, digits // 5, digits // 8, -digits // 2}, reverse=True)
-        )
+    def _scan(self, at: Setting, points: Sequence[Point]) -> list[Verdict]:
+        """Where each minimum lies. The answer is None where this precision cannot tell."""
+        ar, digits = at.ar, int(0.3 * at.ar.bits)
         alphas, (scale,) = at.numbers([p.alpha for p in points]), at.numbers([self._scale])
+        shift = int(
+            ar.log(1 + max(alphas)) / ar.log(10)
+        )  # the loss is a sum, so the best λ may grow as α does
+        far = [] if ar.is_float else [shift + digits // 5, shift + digits // 8, -digits // 2]
+        decades = sorted({*range(-8, shift + 5), *_SMALL, *far}, reverse=True)
         logs = [ar.log(scale) + ar.log(10) * decade for decade in decades]
-        roots: list[Root] = []
-        errors = []
-        for i, log in enumerate(logs):
-            lams = ar.full(len(points), ar.exp(log))
-            if i < 2:
-                root = solve(self._learner, at, alphas, lams, [None] * len(points))
-            else:
-                trend = (roots[-1].at - roots[-2].at) * ((log - logs[i - 1]) / (logs[i - 1] - logs[i - 2]))
-                root = self._learner.polish(at, alphas, lams, start(roots[-1].at + trend, ar), steps=30)
-            roots.append(root)
-            errors.append(self._learner.columns(at, alphas, lams, root)[error])
+        roots, curves = self._path(at, alphas, logs)
         ends = self._least(at, points, [None] * len(points))
-        verdicts: list[tuple[str, Any] | None] = []
-        for i, (curve, end) in enumerate(zip(np.array(errors).T, ends, strict=True)):
-            curve = np.where(finite(curve), curve, ar.number("inf"))
+        verdicts: list[Verdict] = [None] * len(points)
+        valleys = {}
+        for i, (curve, end) in enumerate(zip(curves, ends, strict=True)):
             best = int(np.argmin(curve))
             lowest = ar.number(end.values[error] if end else "nan")
             above = curve[best] * (1 + ar.tiny(0.7 * ar.bits))
             if not finite(curve[: best + 1]).all():
-                verdicts.append(None)
-            elif above < curve[0] and (
-                above < lowest or (not end and (above < curve[best:][finite(curve[best:])]).any())
+                continue
+            rises_again = above < lowest if end else (above < curve[best:][finite(curve[best:])]).any()
+            if above < curve[0] and rises_again:
+                gap = max(-np.diff(logs[best - 1 : best + 2]))
+                valleys[i] = logs[best], gap, (roots[best].at[i], roots[best].inverse[i])
+            elif lowest <= above and _rises(curve, lowest, decades, ar):
+                verdicts[i] = "least", end
+            elif above < lowest and not ar.is_float and (limit := self._upper(at, [points[i]], [None])[0]):
+                top, value = decades.index(shift), limit.values[error]
+                if value <= above and _rises(
+                    curve[top::-1], value, [shift - d for d in decades[top::-1]], ar
+                ):
+                    verdicts[i] = "infinite", None
+        if valleys:
+            for i, guess in zip(
+                valleys, self._narrowed(at, alphas[list(valleys)], valleys.values()), strict=True
             ):
-                verdicts.append(
-                    ("inside", (logs[best], ar.number("nan"), (roots[best].at[i], roots[best].inverse[i])))
-                )
-            elif lowest <= above and (not ar.is_float or lowest < 2 * curve[best] - above):
-                verdicts.append(("least", end))
-            else:
-                verdicts.append(("infinite", None) if above < lowest and not ar.is_float else None)
+                verdicts[i] = "inside", guess
         return verdicts
+
+    def _path(self, at: Setting, alphas: Array, logs: Sequence[Number]) -> tuple[list[Root], Array]:
+        """The roots at each ln λ, and each α's errors along them, which are infinite where a root is lost."""
+        ar, learner = at.ar, self._learner
+        roots: list[Root] = []
+        errors = []
+        for i, log in enumerate(logs):
+            lams = ar.full(len(alphas), ar.exp(log))
+            if i < 2:
+                root = solve(learner, at, alphas, lams, [None] * len(alphas))
+            else:
+                trend = (roots[-1].at - roots[-2].at) * ((log - logs[i - 1]) / (logs[i - 1] - logs[i - 2]))
+                root = learner.polish(at, alphas, lams, start(roots[-1].at + trend, ar), steps=30)
+            roots.append(root)
+            errors.append(learner.columns(at, alphas, lams, root)[error])
+        curves = np.array(errors).T
+        return roots, np.where(finite(curves), curves, ar.number("inf"))
+
+    def _narrowed(self, at: Setting, alphas: Array, valleys: Iterable[Any]) -> list[Any]:
+        """Starts for Newton's method, which needs the convex floor of a valley: (ln λ ± gap, root) is halved."""
+        ar, learner = at.ar, self._learner
+        places, widths, states = zip(*valleys, strict=True)
+        logs, gaps, root = ar.array(places), ar.array(widths), resumed(states, learner.size, ar)
+        least = learner.columns(at, alphas, ar.exp(logs), root)[error]
+        while max(gaps) > 0.2:
+            gaps = gaps / 2
+            for trial in (logs - gaps, logs + gaps):
+                found = learner.polish(at, alphas, ar.exp(trial), root, steps=30)
+                errors = learner.columns(at, alphas, ar.exp(trial), found)[error]
+                lower = np.flatnonzero(errors < least)
+                logs[lower], least[lower] = trial[lower], errors[lower]
+                root.put(lower, found.take(lower))
+        return [(log, ar.number("nan"), state) for log, *state in zip(logs, *root, strict=True)]
 
     def _inside(self, at: Setting, points: Sequence[Point], guesses: Sequence[Any]) -> list[Row | None]:
         """Newton's method on d(error)/d(ln λ), a central difference taken with half as many bits again."""

@@ -104,7 +104,7 @@ class Regimes:
         if point.lam is None:
             return self._hopeless if self.is_blind else self._optimum
         if self._sign(point.lam - self.least):
-            return self._regular
+            return self._ridgeless_kernel if self._is_ridge and not self._sign(point.lam) else self._regular
         if not self._is_ridge:
             return self._unpenalised
         return (self._peak, self._overdetermined, self._interpolating)[self._sign(point.alpha - student.rank)]
@@ -177,6 +177,13 @@ class Regimes:
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
     ) -> list[Row | None]:
         return self._rooted(Ridge(self.model.fixed, self.model.zeros, "interpolating"), at, points, previous)
+
+    def _ridgeless_kernel(
+        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
+    ) -> list[Row | None]:
+        """λ = 0 lies inside a kernel's range. The error is smooth there, but V is infinite."""
+        learner = Ridge(self.model.fixed, self.model.zeros, "ridgeless kernel")
+        return self._rooted(learner, at, points, previous)
 
     def _unpenalised(
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]

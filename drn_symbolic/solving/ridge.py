@@ -35,6 +35,7 @@ def closed_forms(fixed: FixedPoint, zeros: frozenset[sp.Symbol], regime: str = "
     values = {
         "": {},
         "interpolating": {A0: alpha},
+        "ridgeless kernel": {A0: alpha - FLOOR},
         "overdetermined": {A1: sp.S.Zero, B1: sp.S.Zero},
         "exact": {A1: sp.S.Zero, B1: sp.S.Zero, B0: m_1, T: (rho * m_1 + eps_r).xreplace(nothing)},
         "silent": dict.fromkeys(TRANSFORMS, sp.S.Zero),

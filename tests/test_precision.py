@@ -1,0 +1,120 @@
+"""Every printed digit is right: at any precision, in threads, and without gmpy2."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+import mpmath
+import pytest
+from support import DEPTH3_FLAGS, assert_close, problem
+
+import drn_symbolic as drn
+
+LOGISTIC = {"task": "classification", "method": "logistic"}
+KINDS = {
+    "bayes regression": {},
+    "bayes classification": {"task": "classification"},
+    "perceptron": {"layers": 0, "task": "classification"},
+    "offset": {"activation": "silu", "layers": 2, "bias_variance": "0.1"},
+    "nested spectrum": {"spectrum": "freeadd(uniform(0, 2), freemul(mp(2), toeplitz(1/2)))"},
+    "density": {"activation": "erf", "spectrum": "density(exp(-x), 0, inf)"},
+    "ridge": {"method": "ridge", "lam": "0.1"},
+    "ridgeless": {"method": "ridge", "lam": 0, "task": "classification"},
+    "features at the best lambda": {"method": "ridge", "student": "relu", "widths": 3},
+    "degree 2": {"method": "ridge", "student": "relu", "degree": 2, "lam": "0.001"},
+    "logistic": LOGISTIC | {"lam": "0.1"},
+    "max margin": LOGISTIC | {"lam": 0},
+    "logistic at the best lambda": LOGISTIC,
+}
+
+
+def printed(solution):
+    result = json.loads(solution.json())
+    (point,) = result["points"]
+    best = [point["lambda"]] * (result["inputs"]["lambda"] == "optimal")
+    values = [result["rho"], result["eps_r"], point["error"], *best, *point["order_parameters"].values()]
+    return [Decimal(value) for value in values if value not in (None, "0", "inf")]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_shorter_results_agree_with_longer_ones(kind):
+    longest = problem(**KINDS[kind]).solve(2, 100)
+    assert 0 < longest.error_estimate < mpmath.mpf("1e-100")
+    for digits in (15, 30):
+        for short, long in zip(
+            printed(problem(**KINDS[kind]).solve(2, digits)), printed(longest), strict=True
+        ):
+            assert (len(short.as_tuple().digits), len(long.as_tuple().digits)) == (digits, 100)
+            assert abs(short - long) <= Decimal(1).scaleb(short.as_tuple().exponent)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_curves_have_twelve_digits(kind):
+    ours = problem(**KINDS[kind])
+    alphas = [0, 1e-6, 0.3, 1.01, 40, 1e5]
+    exact = [float(point.error) for point in ours.sweep(alphas, 15)]
+    assert ours.curve(alphas).error.tolist() == pytest.approx(exact, rel=1e-12, abs=0)
+
+
+def test_a_thousand_digits(mp):
+    mp.dps = 1020
+    error = problem(layers=0, noise=1).solve(1, 1000).error
+    assert abs(mp.mpf(error) - mp.phi) < mp.mpf(10) ** -1000
+
+
+def test_threads_keep_their_own_digits():
+    def solve(digits):
+        return [problem(task="classification").solve(alpha, digits).json() for alpha in (1, 2)]
+
+    before = mpmath.mp.prec
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(solve, (200, 20, 20, 20)))
+    assert mpmath.mp.prec == before
+    assert together == [solve(200), *[solve(20)] * 3]
+    assert_close(json.loads(together[0][1])["points"][0]["error"], "0.2795181744757421874639975459239902", 33)
+
+
+def test_the_callers_precision_does_not_matter():
+    with mpmath.workdps(5):
+        error = problem(noise="1/7", task="classification").solve(2).json()
+        assert mpmath.mp.dps == 5
+    assert error == problem(noise="1/7", task="classification").solve(2).json()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        (*DEPTH3_FLAGS, "--task", "classification", "--method", "logistic", "--lambda", "0.1"),
+        ("-a", "silu", "--layers", "2", "--spectrum", "freemul(mp(2), atoms(1, 4))"),
+    ],
+)
+def test_the_same_digits_without_gmpy2(cli, flags):
+    arguments = ["solve", *flags, "--alpha", "2", "--digits", "20", "--format", "json"]
+    code = "import sys; sys.modules['gmpy2'] = None; import drn_symbolic.cli as c; c.main()"
+    without = subprocess.check_output([sys.executable, "-c", code, *arguments], env=os.environ)
+    points = [
+        result["points"][0] | {"error_estimate": 0} for result in (json.loads(without), cli(*arguments).json)
+    ]
+    assert points[0] == points[1]
+
+
+def test_what_cannot_be_certified_is_not_printed(cli):
+    """κ_* is 0 here, but no rule shows it."""
+    run = cli("coeffs", "x*(tanh(x)**2 + 1/cosh(x)**2)", "--digits", 12)
+    assert (run.status, run.out) == (3, "") and "kappa_star" in run.err
+
+
+def test_objects_pickle_and_do_not_change():
+    ours = problem(method="ridge", student="relu", spectrum="mp(1/2)")
+    solution = ours.solve(2, 50)
+    for thing in (ours, ours.network, ours.equations(), solution, drn.Activation("selu").coefficients()):
+        assert repr(pickle.loads(pickle.dumps(thing))) == repr(thing)
+    assert pickle.loads(pickle.dumps(ours)).solve(2, 50).error == solution.error
+    with pytest.raises(AttributeError):
+        ours.network = None
+    with pytest.raises(AttributeError):
+        solution.error = 0

@@ -1,0 +1,71 @@
+"""The theory against real networks of finite size."""
+
+import numpy as np
+import pytest
+from support import DEPTH3_FLAGS, problem
+
+import drn_symbolic as drn
+
+RIDGE, LOGISTIC = {"method": "ridge"}, {"method": "logistic", "task": "classification"}
+CASES = {
+    "bayes": {},
+    "ridgeless": RIDGE | {"lam": 0, "noise": "0.2"},
+    "ridge classification": RIDGE | {"task": "classification"},
+    "logistic": LOGISTIC | {"lam": "0.05"},
+    "max margin": LOGISTIC | {"layers": 0, "lam": 0},
+    "random features": RIDGE | {"student": "relu", "widths": 1, "lam": "0.01"},
+    "deep features, logistic": LOGISTIC | {"student": "erf", "widths": "2,0.75", "lam": "0.2"},
+    "kernel": RIDGE | {"student": "erf", "lam": "0.01"},
+    "kernel logistic": LOGISTIC | {"student": "erf", "lam": "0.1"},
+    "spectrum": RIDGE | {"spectrum": "freemul(atoms(1, 4), mp(1/2))", "lam": "0.1"},
+    "deep relu with its mean": RIDGE | {"activation": "relu", "layers": 3},
+    "biases": RIDGE | {"activation": "erf", "layers": 2, "bias_variance": "0.5"},
+}
+
+
+def assert_sharp(theory, error, stderr):
+    """The simulation is within 4.5 % of the theory, so it is not within 4.5 % of a theory 10 % off."""
+    assert error == pytest.approx(theory, rel=0.045)
+    assert (stderr < 0.025 * theory).all()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_simulations_agree_with_the_theory(name):
+    ours = problem(**CASES[name])
+    seeds = 120 if name == "deep relu with its mean" else 30
+    run = drn.simulate(ours, [2], dim=200, seeds=seeds)
+    assert_sharp(ours.curve([2]).error, run.error, run.stderr)
+
+
+def test_a_kernel_at_degree_2():
+    """Here the finite-size bias is of order 1/d and large, so two sizes are extrapolated."""
+    ours = problem(activation="x**2 + x", noise="0.5", student="x**2 + x", degree=2, lam="1", **RIDGE)
+    small, large = (drn.simulate(ours, [1.5], dim=dim, seeds=100, target_widths=10) for dim in (16, 32))
+    assert_sharp(
+        ours.curve([1.5]).error, 2 * large.error - small.error, np.hypot(2 * large.stderr, small.stderr)
+    )
+
+
+def test_a_seed_fixes_the_result():
+    first, again, other = (drn.simulate(problem(), [1], dim=30, seeds=3, seed=seed) for seed in (5, 5, 6))
+    assert np.array_equal(first.error, again.error) and not np.array_equal(first.error, other.error)
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_its_output_is_input_for_check(cli, tmp_path, form):
+    size = ("--alpha", "1,2", "--dim", 100, "--format", form)
+    assert cli("simulate", *DEPTH3_FLAGS, *size, "-o", "run", "--plot", "run.png").status == 0
+    assert cli("check", "run", *DEPTH3_FLAGS * (form == "csv")).status == 0
+    wrong = cli("check", "run", *DEPTH3_FLAGS, "--noise", 1)
+    assert wrong.status == 1 and "finite-size" in wrong.out
+    assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_bayes_is_simulated_by_ridge_in_regression_only(cli):
+    assert "ridge" in cli("simulate", *DEPTH3_FLAGS, "--alpha", 1, "--dim", 20).out
+    assert cli("simulate", *DEPTH3_FLAGS, "--alpha", 1, "--task", "classification").status == 2
+
+
+def test_a_size_beyond_memory_is_refused():
+    with pytest.raises(drn.InputError, match="memory"):
+        drn.simulate(problem(), [1000], dim=100_000)
