@@ -1,0 +1,165 @@
+"""`drn check` and `assert_matches`: never passing by accident, and naming known slips."""
+
+import io
+import json
+import math
+
+import numpy as np
+import pytest
+from support import DEPTH3_FLAGS, EPS, RHO, problem
+
+import drn_symbolic as drn
+from drn_symbolic.testing import assert_matches
+
+ALPHAS = (0.5, 1, 2)
+ROWS = "0.5,0.42965710843165333\n1,0.3374119128888115\n2,0.2475225599893623\n"
+CLEAN = "alpha,error\n" + ROWS
+COMMAS = ROWS.replace(",", ";").replace(".", ",")
+
+
+def iterated(alpha, rho=float(RHO), eps=float(EPS), factor=1):
+    """A user's own solver for Bayes regression."""
+    overlap = 0
+    for _ in range(500):
+        snr = rho * alpha / (rho + eps - overlap)
+        overlap = factor * rho * snr / (1 + snr)
+    return rho + eps - overlap
+
+
+@pytest.fixture
+def check(cli, tmp_path):
+    def run(content, *flags, name="mine.txt"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return cli("check", name, *(flags or DEPTH3_FLAGS), "--format", "json")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.encode("utf-16"),
+        "Run of 3 May\n\nAlpha;Test_Error\n" + COMMAS,
+        "# α  eg\n" + ROWS.replace(",", "   "),
+        "alpha\tMSE\n\n" + ROWS.replace(",", "\t").replace("\n", "\n\t\n"),
+        ",alpha,error\n" + "".join(f"{i},{row}\n" for i, row in enumerate(ROWS.split())),
+        "alpha error\n5.0D-01 4.2965710843165333D-01\n1.0d0 0.3374119128888115D0\n2D0 .2475225599893623\n",
+        '"alpha","error"\n' + "".join('"{}","{}"\n'.format(*row.split(",")) for row in ROWS.split()),
+        json.dumps([{"alpha": alpha, "error": iterated(alpha)} for alpha in ALPHAS]),
+    ],
+)
+def test_files_as_people_save_them(check, content):
+    run = check(content)
+    assert run.status == 0 and [row["digits"] >= 14 for row in run.json["rows"]] == [True] * 3
+
+
+def test_numpy_files_and_standard_input(cli, monkeypatch):
+    errors = list(map(iterated, ALPHAS))
+    np.save("mine.npy", np.c_[ALPHAS, errors])
+    np.savez("mine.npz", alpha=ALPHAS, error=errors)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    for source in (("mine.npy", "--columns", "alpha,error"), ("mine.npz",), ("-",)):
+        assert "all 3 rows" in cli("check", *source, *DEPTH3_FLAGS).out
+
+
+@pytest.mark.parametrize(
+    ("content", "status"),
+    [
+        ("", 2),
+        ("alpha,error\n", 2),
+        ("[]", 2),
+        (ROWS, 2),
+        ("alpha,time\n" + ROWS, 2),
+        ("alpha,error,mse\n1,0.3374119128888115,7\n", 2),
+        (CLEAN + "3,\n", 2),
+        (CLEAN + "3\n", 2),
+        (CLEAN + "3,oops\n", 2),
+        (CLEAN + "-3,0.2\n", 2),
+        (CLEAN + "3,nan\n", 1),
+        (CLEAN + "3,inf\n", 1),
+        (CLEAN.replace("0.33741191", "0.33741291"), 1),
+        ("alpha,error,stderr\n1,5,inf\n", 2),
+    ],
+)
+def test_it_never_passes_by_accident(check, content, status):
+    assert check(content).status == status
+
+
+def test_tolerances():
+    def passes(error, stderr=0, **tolerance):
+        rows = [{"alpha": 1, "error": error, "stderr": stderr}]
+        return drn.check(rows, problem(layers=0, noise="1/2"), **tolerance).passed
+
+    assert passes(1 + 9e-7) and not passes(1 + 11e-7)
+    assert passes(1.009, atol=0.01) and not passes(1.011, atol=0.01)
+    assert passes(1.039, 0.01) and not passes(1.041, 0.01) and not passes(1.039, 0.01, sigmas=3)
+    assert passes("1." + "0" * 50 + "1", rtol="1e-50") and not passes("1." + "0" * 48 + "1", rtol="1e-50")
+
+
+def test_zero_and_infinity():
+    noiseless, peak = problem(layers=0), problem(method="ridge", lam=0)
+    assert drn.check([{"alpha": 2, "error": 1e-7}], noiseless).passed
+    assert not drn.check([{"alpha": 2, "error": 1e-5}], noiseless).passed
+    assert drn.check([{"alpha": 1, "error": math.inf}], peak).passed
+    assert not drn.check([{"alpha": 1, "error": 1e300}], peak).passed
+
+
+def test_a_stored_model_is_used_unless_flags_override_it(cli):
+    flags = ("-a", "erf(b*x)", "--param", "b=1,3", "--method", "ridge", "--spectrum", "mp(1/2)")
+    cli("solve", *flags, "--alpha", "1,2", "--format", "json", "-o", "stored.json")
+    assert cli("check", "stored.json", "--rtol", "1e-28").status == 0
+    assert cli("check", "stored.json", "--noise", "0.001").status == 1
+
+
+def test_rows_may_differ_in_lambda():
+    ridge = problem(method="ridge")
+    rows = [{"alpha": 3, "lambda": 0, "error": 1.5 * float(EPS)}]
+    rows += [{"alpha": 2, "lambda": float(EPS) / float(RHO), "error": iterated(2)}]
+    assert drn.check(rows, ridge).passed
+    assert not drn.check([row | {"lambda": 1} for row in rows], ridge).passed
+
+
+def test_the_first_wrong_stage_is_named(check):
+    run = check(f"alpha,error,rho,eps_r\n1,0.3,{RHO},0.15\n")
+    assert (run.status, run.json["first_wrong_stage"]) == (1, "eps_r")
+
+
+def solved(**inputs):
+    return lambda alpha: problem(**inputs).curve([alpha]).error[0]
+
+
+RIDGE = {"method": "ridge", "lam": "0.1"}
+
+
+@pytest.mark.parametrize(
+    ("inputs", "solver", "hint"),
+    [
+        ({"noise": "0.1"}, lambda alpha: iterated(alpha, eps=float(EPS) + 0.1) - 0.1, "left out of the error"),
+        ({"noise": "0.1"}, iterated, "left out of the model"),
+        ({"activation": "relu"}, lambda alpha: iterated(alpha, 0.25, 0.25), "not subtracted"),
+        ({"activation": "tanh(2*x)", "layers": 3}, iterated, "L is off by one"),
+        ({}, lambda alpha: iterated(alpha, factor=0.5), "factor ½"),
+        (RIDGE, lambda alpha: solved(method="ridge", lam=0.1 * alpha)(alpha), "λ is multiplied by α"),
+        (RIDGE, solved(method="ridge", lam="0.05"), "λ is divided by 2"),
+        ({}, lambda a: {"error": iterated(a), "q": float(RHO) + float(EPS) - iterated(a)}, "multiplied by K"),
+    ],
+)
+def test_known_slips_are_named(inputs, solver, hint):
+    with pytest.raises(AssertionError, match=f"Hint: .*{hint}".replace(" ", r"\s+")):
+        assert_matches(solver, problem(**inputs), ALPHAS)
+
+
+def test_a_hint_must_fit_every_row():
+    rows = [{"alpha": alpha, "error": iterated(alpha, factor=0.5 if alpha > 0.5 else 0.6)} for alpha in ALPHAS]
+    report = drn.check(rows, problem())
+    assert not report.passed and report.hint is None
+
+
+def test_the_helper_passes_a_right_solver_and_shows_a_table_for_a_wrong_one():
+    assert_matches(iterated, problem(), ALPHAS, rtol=1e-12)
+    with pytest.raises(AssertionError, match=r"(?s)digits.*0\.24752255998936"):
+        assert_matches(lambda alpha: iterated(alpha) * (1 + 1e-9), problem(), ALPHAS, rtol=1e-12)
+    with pytest.raises(drn.InputError, match="empty"):
+        assert_matches(iterated, problem(), [])

@@ -1,0 +1,104 @@
+"""The command: `derive`, failures, and output files."""
+
+import json
+import runpy
+from pathlib import Path
+
+import pytest
+from support import DEPTH3_FLAGS, RHO, assert_close
+
+import drn_symbolic as drn
+
+
+def test_derive_writes_four_files_and_replaces_only_those(cli):
+    Path("out").mkdir()
+    for name in ("notes.txt", "report.tex"):
+        Path("out", name).write_text("mine")
+    run = cli("derive", "tanh(2*x)", "--layers", 2, "--out", "out/")
+    assert run.status == 0 and "0.40909451761" in run.out and len(run.out.splitlines()) < 30
+    names = {"notes.txt", "report.tex", "curve.pdf", "equations.py", "reference.json"}
+    assert {path.name for path in Path("out").iterdir()} == names
+    assert Path("out/notes.txt").read_text() == "mine" and "conjecture" in Path("out/report.tex").read_text()
+    reference = json.loads(Path("out/reference.json").read_text())
+    assert_close(reference["rho"], RHO)
+    assert len(reference["points"]) == 28 and cli("check", "out/reference.json").status == 0
+    solve = runpy.run_path("out/equations.py")["solve"]
+    assert [solve(2), solve(2, "classification")] == pytest.approx([0.2475225599893623, 0.2795181744757422], 1e-12)
+
+
+def test_derive_says_why_classification_is_left_out(cli):
+    assert "--center" in cli("derive", "gelu", "--alpha", "1,2", "--out", "out").out
+
+
+def test_derive_keeps_a_parameter_in_the_formulas(cli):
+    cli("derive", "erf(beta*x)", "--param", "beta=3", "--alpha", "1,2", "--out", ".")
+    assert r"\beta^{2}" in Path("report.tex").read_text()
+    assert_close(json.loads(Path("reference.json").read_text())["rho"], "0.6031134685587612723873489980432123")
+
+
+@pytest.mark.parametrize(
+    ("flags", "says"),
+    [
+        (("--noise", "-1"), "--noise"),
+        (("--weight-variance", "0"), "--weight-variance"),
+        (("--alpha", "1:2:0"), "--alpha"),
+        (("--alpha", ","), "empty"),
+        (("--alpha", "-1"), "--alpha"),
+        (("--alpha", "1:2:1000000000"), "limit"),
+        (("--task", "clasification"), "classification"),
+        (("--format", "jsn"), "json"),
+        (("--digits", "1001"), "1000"),
+        (("--layers", "1001"), "1000"),
+        (("-a", "erf", "--layers", "3"), "3 layers"),
+        (("--param", "b=1"), "b"),
+        (("--spectrum", "file(missing.csv)"), "missing.csv"),
+        (("--plot", "figure.doc"), "pdf"),
+        (("-o", "missing/out.txt"), "missing"),
+        (("--standalone",), "latex"),
+        (("--nosie", "1"), "--noise"),
+    ],
+)
+def test_bad_input_gets_a_few_lines_and_status_2(cli, flags, says):
+    run = cli("solve", *DEPTH3_FLAGS, "--alpha", 2, *flags)
+    assert (run.status, run.out) == (2, "") and says in run.err and len(run.err.splitlines()) <= 5
+
+
+def test_an_unwritable_folder_is_refused(cli):
+    Path("taken").write_text("a file")
+    run = cli("derive", "erf", "--out", "taken/out")
+    assert run.status == 2 and "taken" in run.err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("spectrum", "file(input)"),
+        ("solve", "--layers", 0, "--alpha", 1, "--spectrum", "file(input)"),
+        ("solve", "--layers", 0, "--alpha", 1, "--spectrum", "file(input)", "--noise", "n", "--param", "n=1,2"),
+        ("check", "input"),
+    ],
+)
+def test_an_input_is_never_overwritten(cli, arguments):
+    Path("input").write_text("1\n2\n")
+    run = cli(*arguments, "-o", "./input")
+    assert run.status == 2 and "also reads" in run.err and Path("input").read_text() == "1\n2\n"
+
+
+def test_a_failure_leaves_the_old_output(cli):
+    Path("result").write_text("old")
+    assert cli("coeffs", "1/x", "-o", "result").status == 2
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("result", "old")]
+
+
+def test_json_has_the_fixed_fields(cli):
+    result = cli("solve", *DEPTH3_FLAGS, "--alpha", 2, "--format", "json").json
+    (point,) = result["points"]
+    assert result["schema"] == 1 and result["inputs"]["layers"] == 2 and result["offset_variance"] == "0"
+    assert point["lambda"] is None and set(point["order_parameters"]) == {"q", "q_hat"}
+    assert point["error"] == "0.247522559989362296097432450251" and 0 < float(point["error_estimate"]) < 1e-30
+
+
+def test_help_has_examples_and_version_is_the_packages(cli):
+    assert cli("--version").out.split() == ["drn", drn.__version__]
+    for command in ("derive", "coeffs", "spectrum", "equations", "solve", "check", "simulate"):
+        assert f"  drn {command}" in cli(command, "--help").out

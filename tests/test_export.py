@@ -1,0 +1,76 @@
+"""Exported modules, run where this package cannot be imported."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support import problem
+
+import drn_symbolic as drn
+
+RIDGE, LOGISTIC = {"method": "ridge"}, {"method": "logistic", "task": "classification"}
+LEARNERS = {
+    "bayes": {},
+    "bayes classification": {"task": "classification"},
+    "noiseless": {"layers": 0},
+    "perceptron": {"layers": 0, "task": "classification"},
+    "even": {"activation": "x**2 - 1"},
+    "ridge": RIDGE | {"lam": "0.1"},
+    "ridgeless": RIDGE | {"lam": 0},
+    "best ridge classification": RIDGE | {"task": "classification"},
+    "best kernel": RIDGE | {"student": "sign"},
+    "ridgeless kernel": RIDGE | {"student": "relu", "lam": 0},
+    "best features": RIDGE | {"student": "tanh", "widths": 3},
+    "ridgeless features": RIDGE | {"student": "relu", "widths": "2,1.5", "lam": 0},
+    "degree 2": RIDGE | {"activation": "relu", "student": "relu", "degree": 2, "lam": "0.001"},
+    "logistic": LOGISTIC | {"lam": "0.1"},
+    "best logistic": LOGISTIC,
+    "unpenalised logistic": LOGISTIC | {"lam": 0},
+    "logistic features": LOGISTIC | {"student": "erf", "widths": "2,inf", "lam": "0.2", "spectrum": "mp(1/2)"},
+}
+MEASURES = [
+    "atoms(0, 1, 4)", "uniform(0, 2)", "mp(2)", "toeplitz(0.9)", "density(exp(-x), 0, inf)", "file(z.npy)",
+    "freeadd(uniform(0, 2), 3*mp(2) + 1)", "freemul(toeplitz(1/2), atoms(1, 4))", "features(mp(1/2), tanh, 3)",
+]  # fmt: skip
+RUNNER = """
+import json, sys
+sys.modules.update(dict.fromkeys(sys.argv[2:]))
+from equations import solve
+print(json.dumps([{"alpha": alpha, "error": str(solve(alpha))} for alpha in json.loads(sys.argv[1])]))
+"""
+
+
+def assert_export_matches(folder, ours, backend="numpy", alphas=(0, 0.3, 1, 2, 20), rtol="1e-10"):
+    (folder / "equations.py").write_text(ours.equations(20).python(backend), "utf-8")
+    barred = ["drn_symbolic", "sympy", *(["mpmath"] if backend == "numpy" else ["numpy", "scipy"])]
+    rows = subprocess.check_output([sys.executable, "-c", RUNNER, json.dumps(alphas), *barred], cwd=folder)
+    report = drn.check(json.loads(rows), ours, rtol=rtol, digits=12)
+    assert report.passed, report
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_every_learner(tmp_path, name):
+    assert_export_matches(tmp_path, problem(**LEARNERS[name]))
+
+
+@pytest.mark.parametrize("spec", MEASURES)
+def test_every_measure(tmp_path, monkeypatch, spec):
+    monkeypatch.chdir(tmp_path)
+    np.save("z.npy", np.linspace(0, 3, 200))
+    for learner in ({}, RIDGE | {"lam": 0}):
+        assert_export_matches(tmp_path, problem(activation="erf", spectrum=spec, **learner))
+
+
+@pytest.mark.parametrize("name", ["bayes", "bayes classification", "best features", "logistic"])
+def test_the_mpmath_backend_has_the_digits_asked(tmp_path, name):
+    assert_export_matches(tmp_path, problem(**LEARNERS[name]), "mpmath", [2], "1e-20")
+
+
+def test_users_text_stays_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name = 'a_%\\N"""b.txt' if sys.platform != "win32" else "a_%b.txt"
+    (tmp_path / name).write_text("1\n2\n")
+    ours = problem(activation="erf(lambda*x)", param={"lambda": 2}, spectrum=f"file({name})")
+    assert_export_matches(tmp_path, ours)
