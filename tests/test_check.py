@@ -136,7 +136,11 @@ RIDGE = {"method": "ridge", "lam": "0.1"}
 @pytest.mark.parametrize(
     ("inputs", "solver", "hint"),
     [
-        ({"noise": "0.1"}, lambda alpha: iterated(alpha, eps=float(EPS) + 0.1) - 0.1, "left out of the error"),
+        (
+            {"noise": "0.1"},
+            lambda alpha: iterated(alpha, eps=float(EPS) + 0.1) - 0.1,
+            "left out of the error",
+        ),
         ({"noise": "0.1"}, iterated, "left out of the model"),
         ({"activation": "relu"}, lambda alpha: iterated(alpha, 0.25, 0.25), "not subtracted"),
         ({"activation": "tanh(2*x)", "layers": 3}, iterated, "L is off by one"),
@@ -152,7 +156,9 @@ def test_known_slips_are_named(inputs, solver, hint):
 
 
 def test_a_hint_must_fit_every_row():
-    rows = [{"alpha": alpha, "error": iterated(alpha, factor=0.5 if alpha > 0.5 else 0.6)} for alpha in ALPHAS]
+    rows = [
+        {"alpha": alpha, "error": iterated(alpha, factor=0.5 if alpha > 0.5 else 0.6)} for alpha in ALPHAS
+    ]
     report = drn.check(rows, problem())
     assert not report.passed and report.hint is None
 

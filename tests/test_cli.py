@@ -23,7 +23,9 @@ def test_derive_writes_four_files_and_replaces_only_those(cli):
     assert_close(reference["rho"], RHO)
     assert len(reference["points"]) == 28 and cli("check", "out/reference.json").status == 0
     solve = runpy.run_path("out/equations.py")["solve"]
-    assert [solve(2), solve(2, "classification")] == pytest.approx([0.2475225599893623, 0.2795181744757422], 1e-12)
+    assert [solve(2), solve(2, "classification")] == pytest.approx(
+        [0.2475225599893623, 0.2795181744757422], 1e-12
+    )
 
 
 def test_derive_says_why_classification_is_left_out(cli):
@@ -33,7 +35,9 @@ def test_derive_says_why_classification_is_left_out(cli):
 def test_derive_keeps_a_parameter_in_the_formulas(cli):
     cli("derive", "erf(beta*x)", "--param", "beta=3", "--alpha", "1,2", "--out", ".")
     assert r"\beta^{2}" in Path("report.tex").read_text()
-    assert_close(json.loads(Path("reference.json").read_text())["rho"], "0.6031134685587612723873489980432123")
+    assert_close(
+        json.loads(Path("reference.json").read_text())["rho"], "0.6031134685587612723873489980432123"
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,7 +48,7 @@ def test_derive_keeps_a_parameter_in_the_formulas(cli):
         (("--alpha", "1:2:0"), "--alpha"),
         (("--alpha", ","), "empty"),
         (("--alpha", "-1"), "--alpha"),
-        (("--alpha", "1:2:1000000000"), "limit"),
+        (("--alpha", "1:2:1000000000"), "100000"),
         (("--task", "clasification"), "classification"),
         (("--format", "jsn"), "json"),
         (("--digits", "1001"), "1000"),
@@ -74,7 +78,19 @@ def test_an_unwritable_folder_is_refused(cli):
     [
         ("spectrum", "file(input)"),
         ("solve", "--layers", 0, "--alpha", 1, "--spectrum", "file(input)"),
-        ("solve", "--layers", 0, "--alpha", 1, "--spectrum", "file(input)", "--noise", "n", "--param", "n=1,2"),
+        (
+            "solve",
+            "--layers",
+            0,
+            "--alpha",
+            1,
+            "--spectrum",
+            "file(input)",
+            "--noise",
+            "n",
+            "--param",
+            "n=1,2",
+        ),
         ("check", "input"),
     ],
 )

@@ -28,11 +28,13 @@ LEARNERS = {
     "logistic": LOGISTIC | {"lam": "0.1"},
     "best logistic": LOGISTIC,
     "unpenalised logistic": LOGISTIC | {"lam": 0},
-    "logistic features": LOGISTIC | {"student": "erf", "widths": "2,inf", "lam": "0.2", "spectrum": "mp(1/2)"},
+    "logistic features": LOGISTIC
+    | {"student": "erf", "widths": "2,inf", "lam": "0.2", "spectrum": "mp(1/2)"},
 }
 MEASURES = [
     "atoms(0, 1, 4)", "uniform(0, 2)", "mp(2)", "toeplitz(0.9)", "density(exp(-x), 0, inf)", "file(z.npy)",
-    "freeadd(uniform(0, 2), 3*mp(2) + 1)", "freemul(toeplitz(1/2), atoms(1, 4))", "features(mp(1/2), tanh, 3)",
+    "freeadd(uniform(0, 2), 3*mp(2) + 1)", "freemul(toeplitz(1/2), atoms(1, 4))",
+    "features(mp(1/2), tanh, 3)", "features(identity, selu, 2)", "atoms(erf(1), asin(1/3))",
 ]  # fmt: skip
 RUNNER = """
 import json, sys

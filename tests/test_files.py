@@ -67,8 +67,8 @@ def test_a_rounding_sized_negative_value_is_zero_with_a_warning(spectrum):
         ("1\n2\n-0.5\n", "line 3"),
         ("1\nnan\n2\n", "line 2"),
         ("1\n2\noops\n", "line 3"),
-        ("2,1\n0,2\n", "symmetric"),
-        ("", "no numbers"),
+        ("2,1\n0,2\n", "symmetry"),
+        ("", "0 numbers"),
     ],
 )
 def test_bad_eigenvalues_are_refused(spectrum, content, says):

@@ -87,7 +87,17 @@ def test_every_command_as_a_fragment_in_a_plain_article(cli, arguments):
 
 @needs_tex
 def test_a_standalone_document(cli):
-    cli("equations", *DEPTH3_FLAGS, "--task", "classification", "--format", "latex", "--standalone", "-o", "e.tex")
+    cli(
+        "equations",
+        *DEPTH3_FLAGS,
+        "--task",
+        "classification",
+        "--format",
+        "latex",
+        "--standalone",
+        "-o",
+        "e.tex",
+    )
     assert_compiles("e.tex")
 
 

@@ -24,7 +24,10 @@ def sweep(executor):
 
 
 def test_threads_and_processes_give_the_same_text():
-    with ThreadPoolExecutor(2) as threads, ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+    with (
+        ThreadPoolExecutor(2) as threads,
+        ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool,
+    ):
         assert sweep(threads) == sweep(pool) == sweep(None)
 
 
@@ -42,7 +45,12 @@ def test_jobs_give_the_same_text(cli):
 def test_a_parameter_sweep_has_alpha_fastest_and_draws_against_the_parameter(cli):
     flags = ("-a", "erf(b*x)", "--param", "b=1,3", "--alpha", "1,2", "--plot", "f.svg", "--format", "json")
     points = cli("solve", *flags).json["points"]
-    assert [(p["params"]["b"], p["alpha"]) for p in points] == [("1", "1"), ("1", "2"), ("3", "1"), ("3", "2")]
+    assert [(p["params"]["b"], p["alpha"]) for p in points] == [
+        ("1", "1"),
+        ("1", "2"),
+        ("3", "1"),
+        ("3", "2"),
+    ]
     assert_close(points[2]["rho"], 36 / (19 * sp.pi))
     assert "$b$" in Path("f.svg").read_text("utf-8")
 
@@ -81,7 +89,18 @@ cli.main()
 @pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_ctrl_c_delivers_what_was_done_and_leaves_nothing_behind(tmp_path, jobs):
-    flags = ("--task", "classification", "--alpha", "1:9:20000", "--jobs", jobs, "--format", "csv", "-o", "out.csv")
+    flags = (
+        "--task",
+        "classification",
+        "--alpha",
+        "1:9:20000",
+        "--jobs",
+        jobs,
+        "--format",
+        "csv",
+        "-o",
+        "out.csv",
+    )
     with subprocess.Popen(
         [sys.executable, "-c", ANNOUNCING, "solve", "-a", "erf", *flags],
         cwd=tmp_path,

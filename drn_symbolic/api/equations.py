@@ -120,6 +120,7 @@ def exported(tasks: Sequence[Equations], backend: str) -> str:
         for e in student.transforms.constants
         if str(e) not in named
     }
+    named |= {symbol.name: e for e, symbol in python.closed_forms(student.transforms).items()}
     if regimes.has_penalty:
         named |= {"FLOOR": student.floor, "POWER": student.power}
         if (penalty := regimes.best if first._penalty is None else first._penalty) is not None:

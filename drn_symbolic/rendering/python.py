@@ -8,13 +8,14 @@ from typing import Any
 import sympy as sp
 from sympy.printing.pycode import PythonCodePrinter
 
-from ..notation.functions import A, B, Mean, Phi, Ramp, phi
+from ..notation.functions import A, B, Constant, Mean, Phi, Ramp, phi
 from ..notation.symbols import error, lam, s, u, xi
 from ..numerics.certify import decimal
 from ..replica.potentials import MAX_MARGIN
 from ..replica.reduction import A0, A1, B0, B1, FLOOR, eliminated, is_algebraic, overlaps, stable_error
 from ..replica.stationarity import FixedPoint, stationarity
 from ..solving.model import Model
+from ..spectra.transforms import Transforms
 from . import python_parts as parts
 from .document import CONJECTURE
 
@@ -52,21 +53,32 @@ def _function(name: str, arguments: Sequence[Any], about: str, body: Sequence[st
     return "\n    ".join([head, f'"""{about}"""', *body])
 
 
-def _transforms(model: Model) -> str:
-    transforms, body = model.student.transforms, []
+def _formulas(transforms: Transforms) -> sp.Tuple:
+    """The ratios that are 1 at the root, the guesses for it, A and B."""
+    system = transforms.system
+    ratios = [left / right for left, right in system.equations]
+    guesses = sp.Tuple(*system.guesses.values())
+    return transforms.named(sp.Tuple(sp.Tuple(*ratios), guesses, transforms.a, transforms.b))
+
+
+def closed_forms(transforms: Transforms) -> dict[sp.Expr, sp.Symbol]:
+    """Names for the constants inside A and B that need special functions, which a module does not import."""
+    names: dict[sp.Expr, sp.Symbol] = {}
+    for node in (walk := sp.preorder_traversal(_formulas(transforms))):
+        if node.is_number and node.has(sp.Function, Constant):
+            names.setdefault(node, sp.Symbol(f"C{len(names) + 1}"))
+            walk.skip()
+    return names
+
+
+def _transforms(transforms: Transforms) -> str:
+    ratios, guesses, a, b = _formulas(transforms).xreplace(closed_forms(transforms))
+    body = []
     if unknowns := ", ".join(map(_code, transforms.unknowns)):
         body += [f"def residuals({unknowns}):", "    return ["]
-        body += [
-            f"        log({_code(transforms.named(left / right))}),"
-            for left, right in transforms.system.equations
-        ]
-        guesses = ", ".join(_code(transforms.named(guess)) for guess in transforms.system.guesses.values())
-        body += ["    ]", "", f"[{unknowns}] = newton(residuals, [{guesses}])"]
-    body += [
-        f"A = {_code(transforms.named(transforms.a))}",
-        f"B = {_code(transforms.named(transforms.b))}",
-        "return A + 0 * s, B + 0 * s",
-    ]
+        body += [f"        log({_code(ratio)})," for ratio in ratios]
+        body += ["    ]", "", f"[{unknowns}] = newton(residuals, [{', '.join(map(_code, guesses))}])"]
+    body += [f"A = {_code(a)}", f"B = {_code(b)}", "return A + 0 * s, B + 0 * s"]
     return _function("transforms", [s], "A(s), less a kernel's FLOOR / s, and B(s).", body)
 
 
@@ -170,7 +182,7 @@ def module(
             f"TABLES = [[list(map(number, column.split())) for column in table] for table in {rows!r}]",
             parts.AVERAGES[backend],
         ]
-    source += [parts.NEWTON, _transforms(exports[0].model)]
+    source += [parts.NEWTON, _transforms(exports[0].model.student.transforms)]
     suffixes = [f"_{export.inputs['task']}" if exports[1:] else "" for export in exports]
     for export, suffix in zip(exports, suffixes, strict=True):
         source += _task(export, suffix, backend)

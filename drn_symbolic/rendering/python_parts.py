@@ -9,6 +9,8 @@ This module has no error estimate: compare it with `drn solve` before you trust 
 
 PRELUDES = {
     "numpy": """
+from contextlib import nullcontext as roughly
+
 import numpy as np
 from numpy import arccos as acos, arctan2 as atan2, exp, inf, log, pi, sqrt
 from scipy.special import expit as Sigmoid, ndtr as Phi
@@ -26,6 +28,10 @@ Phi, Sigmoid, EPSILON, linear_solve = mp.ncdf, mp.sigmoid, mp.eps, mp.lu_solve
 
 def number(value):
     return mp.mpf(str(value))
+
+
+def roughly():
+    return mp.workdps(12)
 """,
 }
 
@@ -127,18 +133,21 @@ def error_at{suffix}(alpha):
 """
 
 PATH = '''
-def path(alpha, lams):
-    """Yield (lambda, error, conjugates), each fixed point starting from the one before."""
-    hats, last = [alpha] * 3, 100 * POWER * (1 + alpha)
-    for lam in lams:
-        while last != lam:
-            last = max(lam, last / 5)
-            hats = fixed_point(lambda *values, last=last: step(*values, last), alpha, hats)
-        yield lam, step(alpha, *hats, lam)[0], hats
+def approach(alpha, lam):
+    """The conjugates, followed down from a large lambda, where they are easily found."""
+    hats, here = [alpha] * 3, 100 * POWER * (1 + alpha)
+    with roughly():
+        while here != lam:
+            here = max(lam, here / 5)
+            hats = fixed_point(lambda *values, here=here: step(*values, here), alpha, hats)
+    return hats
 
 
 def error_at(alpha, lam):
-    return next(path(alpha, [lam]))[1] if lam else unpenalised_error(alpha)
+    if not lam:
+        return unpenalised_error(alpha)
+    hats = fixed_point(lambda *values: step(*values, lam), alpha, approach(alpha, lam))
+    return step(alpha, *hats, lam)[0]
 '''
 
 UNPENALISED = '''
@@ -146,17 +155,17 @@ def unpenalised_error(alpha):
     """The limit of a vanishing lambda: a finite minimiser if there is one, else the max-margin classifier."""
     if not ALWAYS_SEPARABLE and alpha > 2 * RANK:
         try:
-            guess = next(path(alpha, [POWER / 10**4]))[2]
-            hats = fixed_point(lambda *values: step(*values, 0), alpha, guess, 40)
+            hats = fixed_point(lambda *values: step(*values, 0), alpha, approach(alpha, POWER / 10**4), 40)
             return step(alpha, *hats, 0)[0]
         except ArithmeticError:
             pass
     here = min(alpha, 0.01)
-    hats = fixed_point(margin_step, here, [here] * 3)
-    while here < alpha:
-        here = min(alpha, 1.5 * here)
-        hats = fixed_point(margin_step, here, hats)
-    return margin_step(alpha, *hats)[0]
+    with roughly():
+        hats = fixed_point(margin_step, here, [here] * 3)
+        while here < alpha:
+            here = min(alpha, 1.5 * here)
+            hats = fixed_point(margin_step, here, hats)
+    return margin_step(alpha, *fixed_point(margin_step, alpha, hats))[0]
 '''
 
 MINIMUM = '''

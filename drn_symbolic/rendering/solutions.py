@@ -9,7 +9,7 @@ import sympy as sp
 from ..notation import symbols
 from ..notation.symbols import parameter
 from ..numerics.arithmetic import Array
-from . import plots
+from . import latex, plots
 from .document import CONJECTURE, Block, Code, Formula, Formulas, Paragraph, Table
 from .result import Result, digits_of, input_digits
 
@@ -250,6 +250,11 @@ class Curve:
     order_parameters: dict[str, Array] = field(repr=False)
     rho: float
     eps_r: float
+
+    def _repr_latex_(self) -> str:
+        rows = [[f"{alpha:g}", f"{error:.10g}"] for alpha, error in zip(self.alpha, self.error, strict=True)]
+        table = Table([symbols.alpha, symbols.error], rows[:: max(1, len(rows) // 10)])
+        return latex.notebook([describe(self.inputs), Paragraph(f"{len(rows)} points, among them:"), table])
 
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""

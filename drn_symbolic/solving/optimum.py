@@ -19,7 +19,7 @@ Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", 
 
 
 def _rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic) -> bool:
-    """Whether the error is seen to rise from an end of the range, with no valley hidden in rounding or off the scan.
+    """Whether the error is seen to rise from an end, with no valley hidden in rounding or off the scan.
 
     Beside a hidden valley the rise would be quadratic in λ; or, for the max-margin limit, in 1/ln λ.
     """
@@ -114,7 +114,7 @@ class Optimum:
         return roots, np.where(finite(curves), curves, ar.number("inf"))
 
     def _narrowed(self, at: Setting, alphas: Array, valleys: Iterable[Any]) -> list[Any]:
-        """Starts for Newton's method, which needs the convex floor of a valley: (ln λ ± gap, root) is halved."""
+        """Starts on the convex floor of each valley (ln λ ± gap, root), as Newton's method needs."""
         ar, learner = at.ar, self._learner
         places, widths, states = zip(*valleys, strict=True)
         logs, gaps, root = ar.array(places), ar.array(widths), resumed(states, learner.size, ar)
