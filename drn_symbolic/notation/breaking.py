@@ -62,6 +62,10 @@ def _long_number(number: sp.Rational, room: float) -> list[str]:
     ]
 
 
+def _is_long_product(e: sp.Basic) -> bool:
+    return e.is_Mul and len(e.args) > 8
+
+
 class Breaker:
     """Turns equations into the rows of an `align*`. The names U₁, U₂, … run on from one call to the next."""
 
@@ -75,6 +79,15 @@ class Breaker:
             lines = [latex(rhs)]
         elif rhs.is_Rational:
             lines = _long_number(rhs, room)
+        elif _is_long_product(rhs):
+            lines = [""]
+            for factor in sorted(rhs.args, key=lambda e: (len(str(e)), str(e))):  # χ₂ before χ₁₀
+                code = latex(self._shorten(factor, room - 8, named))
+                needs_brackets = factor.is_Add or (lines[-1] and not code.lstrip("\\")[0].isalpha())
+                code = rf"\left({code}\right)" if needs_brackets else code
+                if width(lines[-1] + code) > room - 5:
+                    lines.append(r"\times")
+                lines[-1] += " " + code
         else:
             lines = []
             for term in terms(rhs) if rhs.is_Add else [rhs]:
@@ -95,6 +108,8 @@ class Breaker:
     def _shorten(self, whole: sp.Basic, room: float, named: dict[sp.Basic, sp.Symbol]) -> sp.Basic:
         """Name the widest parts of a term, sums first, until it fits."""
         while width(latex(whole)) > room:
+            if _is_long_product(whole):
+                return named.setdefault(whole, next(self._names))
             nodes = [e for e in sp.preorder_traversal(whole) if isinstance(e, sp.Expr) and e is not whole]
             sizes = {e: width(latex(e)) for e in nodes if not e.is_Symbol}
             parts = [e for e in sizes if sizes[e] > 12 and (e.is_Add or e.is_Rational)] or list(sizes)
