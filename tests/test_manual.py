@@ -40,7 +40,9 @@ def test_examples(cli, page):
             run_session(cli, text)
         elif kind == "pycon":
             example, report = doctest.DocTestParser().get_doctest(text, names, page.name, None, 0), []
-            result = doctest.DocTestRunner(optionflags=OPTIONS).run(example, out=report.append, clear_globs=False)
+            result = doctest.DocTestRunner(optionflags=OPTIONS).run(
+                example, out=report.append, clear_globs=False
+            )
             assert result.attempted and not result.failed, "".join(report)
             names = example.globs
 
