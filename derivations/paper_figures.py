@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import drn_symbolic as drn
@@ -12,24 +11,28 @@ TARGETS = {
     "depth 3": drn.Network("tanh(2*x)", layers=2),
 }
 STUDENT = "tanh(2*x)"
-
-
-def compare(ax: Axes, problem: drn.Problem, alphas: str, look: dict[str, Any], **size: int) -> None:
-    """The learner's curve, with simulated points at `alphas`."""
-    marker = look.pop("marker")
-    problem.curve("0.02:7:120").plot(ax, **look)
-    drn.simulate(problem, alphas, **size).plot(ax, color=look["color"], fmt=marker, label=None)
+LINES = ("--", ":", "-.")
 
 
 def against_bayes(task: str, learners: dict[str, dict[str, Any]]) -> Figure:
-    figure = Figure(figsize=(9, 3.8), layout="constrained")
+    figure = Figure(figsize=(9, 4.4), layout="constrained")
     for ax, (name, target) in zip(figure.subplots(1, 2), TARGETS.items(), strict=True):
-        drn.Problem(target, task).curve("0.02:7:120").plot(ax, color="0.7", linewidth=3.5)
+        bayes = drn.Problem(target, task).curve("0.02:7:120")
+        bayes.plot(ax, color="0.7", linewidth=3.5)
+        gap = ax.inset_axes((0.42, 0.42, 0.54, 0.26))
+        gap.set_title("excess over Bayes", fontsize="small")
+        gap.tick_params(labelsize="x-small")
         for i, (label, learner) in enumerate(learners.items()):
-            look = {"label": label, "color": f"C{i}", "marker": "os^"[i], "linewidth": 1.2}
+            problem, look = (
+                drn.Problem(target, task, **learner),
+                {"color": f"C{i}", "ls": LINES[i], "lw": 1.2},
+            )
+            curve = problem.curve(bayes.alpha)
+            curve.plot(ax, label=label, **look)
+            gap.plot(curve.alpha, curve.error - bayes.error, **look)
             # Staggered, since the learners' points would hide each other.
-            alphas = f"{4 + 3 * i}/10:{64 + 3 * i}/10:7"
-            compare(ax, drn.Problem(target, task, **learner), alphas, look, dim=500, seeds=20)
+            points = drn.simulate(problem, f"{4 + 3 * i}/10:{64 + 3 * i}/10:7", dim=500, seeds=20)
+            points.plot(ax, color=f"C{i}", fmt="os^"[i], label=None)
         ax.set_title(f"{name}, each learner at its best λ")
     return figure
 

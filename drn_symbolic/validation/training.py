@@ -5,11 +5,9 @@ import numpy as np
 from ..numerics.arithmetic import Array
 
 
-def _design(train: Array, test: Array, is_kernel: bool, centred: bool) -> tuple[Array, Array]:
+def _design(train: Array, test: Array, is_kernel: bool) -> tuple[Array, Array]:
     """Features, with no more columns than rank, whose inner products are the given ones."""
     if not is_kernel:
-        mean = train.mean(axis=0) if centred else 0.0
-        train, test = train - mean, test - mean
         wide = train.shape[1] > train.shape[0]
         values, basis = np.linalg.eigh(train @ train.T if wide else train.T @ train)
         keep = values > 1e-12 * values[-1]
@@ -25,9 +23,15 @@ def ridge(train: Array, test: Array, y: Array, lam: float, is_kernel: bool, inte
     if lam == np.inf:
         return np.full(len(test), y.mean()) if intercept else test @ (y if is_kernel else y @ train)
     if not is_kernel:
-        mean = y.mean() if intercept else 0.0
-        train, test = _design(train, test, False, intercept)
-        return test @ ((y - mean) @ train / ((train**2).sum(axis=0) + lam)) + mean
+        mean, centre = (y.mean(), train.mean(axis=0)) if intercept else (0.0, 0.0)
+        train, test, y = train - centre, test - centre, y - mean
+        if lam < 1e-9 * (train**2).sum():  # the normal equations would be too ill-conditioned
+            train, test = _design(train, test, False)
+            return test @ (y @ train / ((train**2).sum(axis=0) + lam)) + mean
+        n, p = train.shape
+        if p > n:
+            return test @ (np.linalg.solve(train @ train.T + lam * np.eye(n), y) @ train) + mean
+        return test @ np.linalg.solve(train.T @ train + lam * np.eye(p), y @ train) + mean
     dual, ones = np.linalg.solve(
         train + (lam or 1e-10) * np.eye(len(y)), np.column_stack([y, np.ones(len(y))])
     ).T
@@ -49,7 +53,7 @@ def logistic(train: Array, test: Array, y: Array, lam: float, is_kernel: bool, i
     """Minimise Σ ln(1 + exp(−y w·u)) + (λ/2)|w|², by Newton's method."""
     if lam == np.inf:
         return ridge(train, test, y, lam, is_kernel, intercept)
-    train, test = _design(train, test, is_kernel, False)
+    train, test = _design(train, test, is_kernel)
     signed = y[:, None] * train
     if lam == 0 and (separator := _max_margin(signed)) is not None:
         return test @ separator
