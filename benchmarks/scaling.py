@@ -42,10 +42,8 @@ def growth() -> Iterator[list[str]]:
     for size in (1, 10_000, 100_000):
         np.savetxt(Path(f"{size}.txt"), np.random.default_rng(0).exponential(size=size))
     for size in (1, 1000, 10_000):
-        _drn(
-            f"solve {DEPTH3} --alpha {f'0.1:7:{size}' if size > 1 else 1} --digits 12 --format csv -o {size}.csv",
-            1,
-        )
+        grid = f"0.1:7:{size}" if size > 1 else "1"
+        _drn(f"solve {DEPTH3} --alpha {grid} --digits 12 --format csv -o {size}.csv", runs=1)
     yield ["size of", "least size", "usual size", "ten times that", "growth"]
     for name, (arguments, least, usual) in GROWTH.items():
         sizes = least, usual, 10 * usual

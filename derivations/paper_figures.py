@@ -54,8 +54,8 @@ def quadratic() -> Figure:
     ax, target = figure.subplots(), TARGETS["depth 2"]
     kernel = drn.Problem(target, method="ridge", student="relu", lam="0.001", degree=2)
     kernel.curve("0.02:3:100").plot(ax, label="ReLU kernel, λ = 0.001")
-    for dim, marker in ((30, "s"), (60, "o")):
-        drn.simulate(kernel, "0.25:3:12", dim=dim, seeds=20).plot(ax, fmt=marker)
+    for dim, marker in ((24, "s"), (48, "o")):
+        drn.simulate(kernel, "0.25,0.5,1,1.5,2,3", dim=dim, seeds=12).plot(ax, fmt=marker)
     ax.axhline(float(target.shallow_equivalent()["eps_r"]), color="0.4", ls=":", label="plateau of n ∝ d")
     ax.set(title="depth 2, n ∝ d²", ylim=0)
     ax.legend(fontsize="small")

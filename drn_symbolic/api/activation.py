@@ -1,6 +1,5 @@
 """Activations and their coefficients."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -17,24 +16,13 @@ from ..notation.lock import exclusive
 from ..notation.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
 from ..numerics.certify import bits_for
 from ..numerics.scope import Scope
-from ..parsing.grids import MAX_POINTS, grid
 from ..parsing.parameters import Parameters, typed
-from ..rendering.coefficients import SIGMA, Catalogue, Coefficient, Coefficients, CoefficientSweep
+from ..rendering.coefficient_tables import Catalogue, CoefficientSweep
+from ..rendering.coefficients import SIGMA, Coefficient, Coefficients
 from ..rendering.document import Block, Formula, Formulas
 from ..solving import sweeps
 from .described import Described, whole
-
-
-def parameter_points(param: Mapping[str, Any], bits: int) -> list[tuple[dict[str, str], dict[str, Any]]]:
-    """Every combination of the grids, the last varying fastest: as text, and as mpmath numbers."""
-    grids = {name: grid(values, f"--param {name}") for name, values in param.items()}
-    if sp.prod(map(len, grids.values())) > MAX_POINTS:
-        raise InputError(f"The --param grids make more than the limit of {MAX_POINTS} points.")
-    axes = [
-        [(name, typed(e), real.value) for e, real in zip(g, Scope().values(g, bits), strict=True)]
-        for name, g in grids.items()
-    ]
-    return [({n: t for n, t, _ in point}, {n: v for n, _, v in point}) for point in itertools.product(*axes)]
+from .sweeping import parameter_points
 
 
 def _steps(sigma: Sigma) -> dict[str, list[Step]]:

@@ -1,21 +1,20 @@
 """A target, a task and a learner."""
 
 import functools
-import pickle
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..errors import DrnError, InputError, PrecisionError
-from ..notation.lock import LOCK, exclusive
+from ..errors import InputError, PrecisionError
+from ..notation.lock import exclusive
 from ..notation.symbols import error, lam
 from ..numerics.certify import bits_for
-from ..parsing.grids import MAX_POINTS
+from ..rendering.curves import Curve
 from ..rendering.document import Block
-from ..rendering.solutions import Curve, Solution, Sweep
+from ..rendering.solutions import Solution, Sweep
 from ..replica.potentials import MAX_MARGIN
 from ..replica.stationarity import stationarity
 from ..solving import solver, sweeps
@@ -23,13 +22,13 @@ from ..solving.model import Point
 from ..solving.regimes import Regimes
 from ..spectra.moment_bounds import UNDETERMINED
 from . import options
-from .activation import parameter_points
 from .described import Described
 from .equations import Equations
 from .learner import build_learner
 from .network import Network
-from .points import sample_ratios, solutions, solve_batch
+from .points import sample_ratios, solutions
 from .spectrum import definitions
+from .sweeping import sweep_over
 
 
 class Problem(Described):
@@ -219,57 +218,3 @@ class Problem(Described):
             param or {},
             progress,
         )
-
-
-def sweep_over(
-    build: Callable[[dict[str, str]], Problem],
-    alphas: Any,
-    digits: int,
-    executor: Executor | None,
-    param: Mapping[str, Any],
-    progress: sweeps.Progress | None,
-) -> Sweep:
-    """`Problem.sweep`, with `build` making the problem at each point of the parameter grids."""
-    with LOCK:
-        ratios, grid = sample_ratios(alphas), parameter_points(param, bits_for(max(digits, 17)))
-        bits_for(digits)
-        if len(ratios) * len(grid) > MAX_POINTS:
-            raise InputError(f"The sweep has {len(ratios) * len(grid)} points; the limit is {MAX_POINTS}.")
-        problems = [_attempt(build, texts) for texts, _ in grid]
-    first = next((problem for problem in problems if isinstance(problem, Problem)), None)
-    if first is None:
-        raise InputError(str(problems[0]))
-    inputs = first.inputs
-    inputs["param"] |= {
-        name: values if isinstance(values, str) else ",".join(dict.fromkeys(t[name] for t, _ in grid))
-        for name, values in param.items()
-    }
-    size, batches = first._batch_size(digits), []
-    for problem, (_, values) in zip(problems, grid, strict=True):
-        payload = pickle.dumps(problem) if executor and isinstance(problem, Problem) else problem
-        batches += [
-            (payload, ratios[i : i + size], (inputs, digits, values)) for i in range(0, len(ratios), size)
-        ]
-
-    def gathered(done: Sequence[Sequence[Solution]]) -> Sweep:
-        return Sweep(
-            inputs, digits, tuple(point for batch in done for point in batch), first.network._spectrum._notes
-        )
-
-    try:
-        return gathered(sweeps.run(solve_batch, batches, executor, progress))
-    except sweeps.Interrupted as stop:
-        raise sweeps.Interrupted(gathered(stop.partial)) from None
-
-
-def _attempt(build: Callable[[dict[str, str]], Problem], values: dict[str, str]) -> Problem | DrnError:
-    """The problem, or why these parameter values have none. A symbol with no value is the caller's fault."""
-    try:
-        problem = build(values)
-    except DrnError as failure:
-        if not values:
-            raise
-        return failure
-    model, penalty = problem._learner.models[0], problem._learner.penalty
-    model.scope.require_values([*model.inputs, *([] if penalty is None else [penalty])])
-    return problem

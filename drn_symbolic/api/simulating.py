@@ -9,7 +9,7 @@ import sympy as sp
 from ..errors import InputError
 from ..notation.lock import exclusive
 from ..parsing.parameters import number, several
-from ..rendering.solutions import Simulation
+from ..rendering.curves import Simulation
 from ..solving.sweeps import Interrupted, Progress
 from ..validation.simulation import Experiment
 from .described import whole

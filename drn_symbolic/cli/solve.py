@@ -25,7 +25,8 @@ def solve(
       drn solve -a erf --task classification --method logistic --alpha 2
       drn solve -a "x*sigmoid(beta*x)" --param beta=0.1:5:50 --alpha 2 --plot f.pdf
     """
-    from ..api.problem import Problem, sweep_over
+    from ..api.problem import Problem
+    from ..api.sweeping import sweep_over
 
     delivery = Delivery(form, "text json latex csv", standalone, output, plot, model.files)
     fixed, grids = swept(model.inputs["param"])

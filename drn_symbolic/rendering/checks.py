@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Any
 
 from ..validation.compare import Comparison
+from .description import describe
 from .document import Block, Code, Paragraph, Table
 from .result import Result
-from .solutions import describe
 
 SHOWN = 40
 FINITE_SIZE = (

@@ -13,10 +13,10 @@ from ..notation.symbols import T, error, lam, s, u, xi, z
 from ..replica.reduction import quadratic_error
 from ..replica.stationarity import FixedPoint
 from ..solving.model import Model
+from .description import describe
 from .document import CONJECTURE, Block, Formula, Formulas, Heading, Paragraph
 from .model import Definitions, general_blocks, target_blocks
 from .result import Result
-from .solutions import describe
 from .spectrum import definition_lines, definition_records, transform_blocks, transform_record
 
 _MU = sp.Function("mu")(z)
@@ -177,11 +177,8 @@ class PrintedEquations(Result):
         return blocks
 
     def _blocks(self) -> list[Block]:
-        opening = (
-            describe(self.inputs)
-            if self._model
-            else Paragraph(f"{self.inputs['task'].capitalize()} ({self.inputs['method']}), for any model.")
-        )
+        task, method = self.inputs["task"].capitalize(), self.inputs["method"].replace("bayes", "Bayes")
+        opening = describe(self.inputs) if self._model else Paragraph(f"{task} ({method}), for any model.")
         return [opening, *self._model_blocks(), *self._learner_blocks(), Paragraph(CONJECTURE)]
 
     def _record(self) -> dict[str, Any]:

@@ -7,10 +7,11 @@ import sympy as sp
 
 from ..notation import symbols
 from . import latex, text
+from .description import describe, learner_name
 from .document import CONJECTURE, Block, Code, Display, Figure, Formula, Formulas, Heading, Paragraph, Table
 from .equations import PrintedEquations
 from .result import digits_of
-from .solutions import Sweep, describe, learner_name
+from .solutions import Sweep
 
 REPORT_DIGITS = 20
 _NETWORK = Display(

@@ -1,4 +1,4 @@
-"""Solutions at one point or many, float64 curves, and simulated points."""
+"""Certified solutions, at one point or many."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,48 +8,10 @@ import sympy as sp
 
 from ..notation import symbols
 from ..notation.symbols import parameter
-from ..numerics.arithmetic import Array
-from . import latex, plots
+from . import plots
+from .description import describe, learner_name
 from .document import CONJECTURE, Block, Code, Formula, Formulas, Paragraph, Table
 from .result import Result, digits_of, input_digits
-
-
-def learner_name(inputs: dict[str, Any]) -> str:
-    """A few words for a legend."""
-    method, widths = inputs["method"], inputs["widths"]
-    if method == "bayes":
-        return "Bayes"
-    kind = "" if not inputs["student"] else "kernel " if widths[-1] == "inf" else "random features, "
-    return f"{kind}{method}, " + ("best λ" if inputs["lambda"] == "optimal" else f"λ = {inputs['lambda']}")
-
-
-def describe(inputs: dict[str, Any]) -> Paragraph:
-    """The problem in a sentence."""
-    layers = f"{inputs['layers']} hidden layer{'s' * (inputs['layers'] != 1)}"
-    words: list[Any] = [f"{inputs['task'].capitalize()} ({learner_name(inputs)}) of a target with {layers}"]
-    if activation := inputs["activation"]:
-        words += [" of ", Code(activation if isinstance(activation, str) else ", ".join(activation))]
-    defaults = {
-        "weight-variance": "1",
-        "bias-variance": "0",
-        "readout-variance": "1",
-        "noise": "0",
-        "spectrum": "identity",
-        "degree": 1,
-    }
-    for key in (*defaults, "center", "normalize", "student", "widths", "param"):
-        if (value := inputs[key]) and value != defaults.get(key):
-            items = (
-                [f"{k}={v}" for k, v in value.items()]
-                if isinstance(value, dict)
-                else value
-                if isinstance(value, list)
-                else [str(value)]
-            )
-            words += (
-                [f", {key}"] if value is True else [f", {key.replace('-', ' ')} ", Code(", ".join(items))]
-            )
-    return Paragraph(*words, ".")
 
 
 @dataclass(frozen=True, repr=False)
@@ -237,67 +199,3 @@ class Sweep(Result, Sequence[Solution]):
         return plots.learning_curve(
             ax, self.inputs, alphas, [p.error_low for p in self.points], {"label": "lower bound"} | style
         )
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """A learning curve as float64 arrays. `lam` is None for Bayes; NaN marks what does not apply."""
-
-    inputs: dict[str, Any] = field(repr=False)
-    alpha: Array
-    error: Array
-    lam: Array | None
-    order_parameters: dict[str, Array] = field(repr=False)
-    rho: float
-    eps_r: float
-
-    def _repr_latex_(self) -> str:
-        rows = [[f"{alpha:g}", f"{error:.10g}"] for alpha, error in zip(self.alpha, self.error, strict=True)]
-        table = Table([symbols.alpha, symbols.error], rows[:: max(1, len(rows) // 10)])
-        return latex.notebook([describe(self.inputs), Paragraph(f"{len(rows)} points, among them:"), table])
-
-    def plot(self, ax: Any = None, **style: Any) -> Any:
-        """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""
-        return plots.learning_curve(
-            ax, self.inputs, self.alpha, self.error, {"label": learner_name(self.inputs)} | style
-        )
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Simulation(Result):
-    """Mean test errors of real networks, with their standard errors, as arrays."""
-
-    inputs: dict[str, Any]
-    settings: dict[str, Any]
-    alpha: Array
-    error: Array
-    stderr: Array
-    notes: tuple[str, ...] = ()
-
-    def _rows(self) -> list[dict[str, Any]]:
-        points = zip(self.alpha.tolist(), self.error, self.stderr, strict=True)
-        return [
-            {"alpha": repr(alpha), "error": f"{error:.6g}", "stderr": f"{stderr:.3g}"}
-            for alpha, error, stderr in points
-        ]
-
-    def _blocks(self) -> list[Block]:
-        dim, seeds = self.settings["dim"], self.settings["seeds"]
-        size = f"Simulation at d = {dim}: the mean over {seeds} networks, and its standard error."
-        table = Table([symbols.alpha, symbols.error, "stderr"], [list(row.values()) for row in self._rows()])
-        return [describe(self.inputs), Paragraph(" ".join([size, *self.notes])), table]
-
-    def _record(self) -> dict[str, Any]:
-        return {
-            "inputs": self.inputs,
-            "simulation": self.settings,
-            "points": self._rows(),
-            "notes": list(self.notes),
-        }
-
-    def plot(self, ax: Any = None, **style: Any) -> Any:
-        """Add the points, with error bars, to matplotlib axes, which are returned."""
-        ax = plots.labelled(ax, self.inputs, self.alpha)
-        look = {"fmt": "o", "markersize": 4, "capsize": 2, "label": f"simulation, d = {self.settings['dim']}"}
-        ax.errorbar(self.alpha, self.error, self.stderr, **look | style)
-        return plots.with_legend(ax)

@@ -16,8 +16,16 @@ def quantiles(nodes: Array, weights: Array, d: int) -> Array:
     return nodes[order][np.searchsorted(shares, (np.arange(d) + 0.5) / d)]
 
 
+class Atomic(Measure):
+    """A measure that has nothing but its `atoms`."""
+
+    def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
+        nodes, weights = np.array(list(self.atoms(value).items())).T
+        return quantiles(nodes, weights, d)
+
+
 @dataclass(frozen=True)
-class Atoms(Measure):
+class Atoms(Atomic):
     """Σ wᵢ δ(z − zᵢ), as pairs (zᵢ, wᵢ)."""
 
     pairs: tuple[tuple[sp.Expr, sp.Expr], ...]
@@ -35,10 +43,6 @@ class Atoms(Measure):
 
     def atoms(self, value: Value) -> dict[float, float]:
         return {value(z): value(sp.Add(*(w for y, w in self.pairs if y == z))) for z, _ in self.pairs}
-
-    def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
-        nodes, weights = np.array(list(self.atoms(value).items())).T
-        return quantiles(nodes, weights, d)
 
 
 IDENTITY = Atoms(((sp.S.One, sp.S.One),))

@@ -13,13 +13,13 @@ import sympy as sp
 
 from ..errors import InputError
 from ..numerics.arithmetic import Array
-from .atoms import quantiles
+from .atoms import Atomic
 from .measure import Measure, System, Value
 from .series import reciprocal
 
 
 @dataclass(frozen=True)
-class ContinuedFraction(Measure):
+class ContinuedFraction(Atomic):
     """The atomic measure of a finite fraction. m₁ is always the one given, even where A = 0."""
 
     coefficients: tuple[sp.Expr, ...]
@@ -53,10 +53,6 @@ class ContinuedFraction(Measure):
         side = np.sqrt(c[1:-1:2] * c[2::2])
         nodes, vectors = np.linalg.eigh(np.diag(c[::2] + c[1::2]) + np.diag(side, -1))
         return dict(zip(nodes.clip(0).tolist(), (vectors[0] ** 2).tolist(), strict=True))
-
-    def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
-        nodes, weights = np.array(list(self.atoms(value).items())).T
-        return quantiles(nodes, weights, d)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,75 @@
+"""Errors as float64 arrays: the theory's curves, and simulated points."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..notation import symbols
+from ..numerics.arithmetic import Array
+from . import latex, plots
+from .description import describe, learner_name
+from .document import Block, Paragraph, Table
+from .result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A learning curve as float64 arrays. `lam` is None for Bayes; NaN marks what does not apply."""
+
+    inputs: dict[str, Any] = field(repr=False)
+    alpha: Array
+    error: Array
+    lam: Array | None
+    order_parameters: dict[str, Array] = field(repr=False)
+    rho: float
+    eps_r: float
+
+    def _repr_latex_(self) -> str:
+        rows = [[f"{alpha:g}", f"{error:.10g}"] for alpha, error in zip(self.alpha, self.error, strict=True)]
+        table = Table([symbols.alpha, symbols.error], rows[:: max(1, len(rows) // 10)])
+        return latex.notebook([describe(self.inputs), Paragraph(f"{len(rows)} points, among them:"), table])
+
+    def plot(self, ax: Any = None, **style: Any) -> Any:
+        """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""
+        return plots.learning_curve(
+            ax, self.inputs, self.alpha, self.error, {"label": learner_name(self.inputs)} | style
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation(Result):
+    """Mean test errors of real networks, with their standard errors, as arrays."""
+
+    inputs: dict[str, Any]
+    settings: dict[str, Any]
+    alpha: Array
+    error: Array
+    stderr: Array
+    notes: tuple[str, ...] = ()
+
+    def _rows(self) -> list[dict[str, Any]]:
+        points = zip(self.alpha.tolist(), self.error, self.stderr, strict=True)
+        return [
+            {"alpha": repr(alpha), "error": f"{error:.6g}", "stderr": f"{stderr:.3g}"}
+            for alpha, error, stderr in points
+        ]
+
+    def _blocks(self) -> list[Block]:
+        dim, seeds = self.settings["dim"], self.settings["seeds"]
+        size = f"Simulation at d = {dim}: the mean over {seeds} networks, and its standard error."
+        table = Table([symbols.alpha, symbols.error, "stderr"], [list(row.values()) for row in self._rows()])
+        return [describe(self.inputs), Paragraph(" ".join([size, *self.notes])), table]
+
+    def _record(self) -> dict[str, Any]:
+        return {
+            "inputs": self.inputs,
+            "simulation": self.settings,
+            "points": self._rows(),
+            "notes": list(self.notes),
+        }
+
+    def plot(self, ax: Any = None, **style: Any) -> Any:
+        """Add the points, with error bars, to matplotlib axes, which are returned."""
+        ax = plots.labelled(ax, self.inputs, self.alpha)
+        look = {"fmt": "o", "markersize": 4, "capsize": 2, "label": f"simulation, d = {self.settings['dim']}"}
+        ax.errorbar(self.alpha, self.error, self.stderr, **look | style)
+        return plots.with_legend(ax)

@@ -1,0 +1,38 @@
+"""A problem in words, for legends and opening sentences."""
+
+from typing import Any
+
+from .document import Code, Paragraph
+
+_DEFAULTS = {
+    "weight-variance": "1", "bias-variance": "0", "readout-variance": "1", "noise": "0",
+    "spectrum": "identity", "degree": 1, "center": False, "normalize": False, "student": None,
+    "widths": None, "param": None,
+}  # fmt: skip
+
+
+def learner_name(inputs: dict[str, Any]) -> str:
+    """A few words for a legend."""
+    method, widths = inputs["method"], inputs["widths"]
+    if method == "bayes":
+        return "Bayes"
+    kind = "" if not inputs["student"] else "kernel " if widths[-1] == "inf" else "random features, "
+    return f"{kind}{method}, " + ("best λ" if inputs["lambda"] == "optimal" else f"λ = {inputs['lambda']}")
+
+
+def _listed(value: Any) -> Code:
+    if isinstance(value, dict):
+        value = [f"{name}={text}" for name, text in value.items()]
+    return Code(", ".join(value) if isinstance(value, list) else str(value))
+
+
+def describe(inputs: dict[str, Any]) -> Paragraph:
+    """The problem in a sentence."""
+    layers = f"{inputs['layers']} hidden layer{'s' * (inputs['layers'] != 1)}"
+    words: list[Any] = [f"{inputs['task'].capitalize()} ({learner_name(inputs)}) of a target with {layers}"]
+    if inputs["activation"]:
+        words += [" of ", _listed(inputs["activation"])]
+    for key, default in _DEFAULTS.items():
+        if (value := inputs[key]) and value != default:
+            words += [f", {key}"] if value is True else [f", {key.replace('-', ' ')} ", _listed(value)]
+    return Paragraph(*words, ".")
