@@ -15,8 +15,8 @@ GROWTH = {
     "digits of κ, `tanh(2*x)`": ('coeffs "tanh(2*x)" --digits {}', 10, 100),
     "layers of `tanh`": ("solve -a tanh --layers {} --alpha 2", 1, 10),
     "layers of `gelu`, not centred": ("solve -a gelu --layers {} --alpha 2", 1, 10),
-    "points of Bayes classification": (SWEEP, 1, 100),
-    "the same with `--jobs 2`": (SWEEP + " --jobs 2", 1, 100),
+    "points of Bayes classification": (SWEEP, 2, 100),
+    "the same with `--jobs 2`": (SWEEP + " --jobs 2", 2, 100),
     "eigenvalues in a file": (f'solve {DEPTH3} --spectrum "file({{}}.txt)" --alpha 2', 1, 10_000),
     "rows to `check`, Bayes regression": (f"check {{}}.csv {DEPTH3}", 1, 1000),
 }  # the command, its least size, and its usual size

@@ -22,7 +22,7 @@ def _range(parts: list[str], flag: str) -> list[sp.Expr]:
             f"The COUNT of the {flag} grid must be a whole number from 1 to {MAX_POINTS}, not {count}."
         )
     if count == 1 and start != stop:
-        raise InputError(f"A {flag} grid includes both ends, so it needs a COUNT of 2 or more.")
+        raise InputError(f"The {flag} grid includes both ends, so it needs a COUNT of 2 or more.")
     shares = [sp.Rational(i, max(count - 1, 1)) for i in range(count)]
     if len(parts) == 3:
         return [start + (stop - start) * share for share in shares]

@@ -3,6 +3,8 @@
 import functools
 
 import sympy as sp
+from sympy.polys.fields import FracElement
+from sympy.polys.rings import PolyElement
 
 from ..notation.functions import A, B
 from ..notation.symbols import D, K, T, alpha, eps_r, error, lam, m_1, rho, s
@@ -55,22 +57,30 @@ def is_algebraic(fixed: FixedPoint) -> bool:
     return fixed.potential.s.has(lam) and not fixed.has_expectations
 
 
+def _put(e: FracElement, unknown: PolyElement, value: FracElement) -> FracElement:
+    """A rational function with another in place of one of its variables."""
+    degree = max(e.numer.degree(unknown), e.denom.degree(unknown))
+    powers = [value.numer**n * value.denom ** (degree - n) for n in range(degree + 1)]
+    return e.new(
+        *(sum(p.coeff_wrt(unknown, n) * w for n, w in enumerate(powers)) for p in (e.numer, e.denom))
+    )
+
+
 @functools.lru_cache(maxsize=8)
 def eliminated(fixed: FixedPoint) -> dict[sp.Symbol, sp.Expr]:
     """Every order parameter, and the error, in terms of the transforms alone. One root s is then left."""
-    pending = [name / flattened(rhs) - 1 for name, rhs in fixed.equations]
+    # Sparse polynomials are many times faster here than expressions.
     unknowns = [name for name, _ in fixed.equations]
-    solved: dict[sp.Symbol, sp.Expr] = {}
+    field, sides = sp.sfield([*unknowns, *(rhs.xreplace(FLAT) for _, rhs in fixed.equations)])
+    names, values = [v.numer for v in sides[: len(unknowns)]], sides[: len(unknowns)]
+    pending = [v / rhs - 1 for v, rhs in zip(values, sides[len(unknowns) :], strict=True)]
     while pending:
-        numerators = [sp.numer(sp.cancel(e)) for e in pending]
-        choices = [(e, v) for e in numerators for v in unknowns if e.has(v) and sp.degree(e, v) == 1]
-        equation, unknown = min(choices, key=lambda pair: sum(pair[0].has(v) for v in unknowns))
-        value = sp.factor(-equation.subs(unknown, 0) / equation.diff(unknown))
-        pending = [
-            e.xreplace({unknown: value}) for e, n in zip(pending, numerators, strict=True) if n != equation
-        ]
-        solved = {name: e.xreplace({unknown: value}) for name, e in solved.items()} | {unknown: value}
-    solved = {name: sp.factor(solved[name]) for name in unknowns}
+        choices = [(e, v) for e in pending for v in names if e.numer.degree(v) == 1]
+        equation, unknown = min(choices, key=lambda pair: sum(pair[0].numer.degree(v) > 0 for v in names))
+        value = -field(equation.numer.coeff_wrt(unknown, 0)) / equation.numer.coeff_wrt(unknown, 1)
+        pending = [_put(e, unknown, value) for e in pending if e != equation]
+        values = [_put(e, unknown, value) for e in values]
+    solved = {name: sp.factor(value.as_expr()) for name, value in zip(unknowns, values, strict=True)}
     result = fixed.potential.error.xreplace(solved)
     return solved | {error: result if result.has(sp.acos) else sp.factor(result)}
 
