@@ -17,9 +17,9 @@ from ..numerics.scope import Scope
 from ..parsing import limits
 from ..parsing.parameters import number, several
 from ..rendering.checks import CheckedRow, CheckReport
+from ..solving.curves import curve
 from ..solving.model import Point
 from ..solving.regimes import Regimes
-from ..solving.solver import curve
 from ..solving.sweeps import Progress
 from ..spectra.moment_bounds import UNDETERMINED
 from ..validation.compare import Tolerance

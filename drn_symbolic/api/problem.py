@@ -17,7 +17,7 @@ from ..rendering.document import Block
 from ..rendering.solutions import Solution, Sweep
 from ..replica.potentials import MAX_MARGIN
 from ..replica.stationarity import stationarity
-from ..solving import solver, sweeps
+from ..solving import curves, sweeps
 from ..solving.model import Point
 from ..solving.regimes import Regimes
 from ..spectra.moment_bounds import UNDETERMINED
@@ -173,12 +173,10 @@ class Problem(Described):
         if len(self._regimes) > 1:
             raise InputError(UNDETERMINED)
         points = self._points(alphas)
-        columns = solver.curve(self._regimes[0], points)
+        columns = curves.curve(self._regimes[0], points)
         constants = {
             name: float(value)
-            for name, value in self.network._shallow(
-                self._regimes[0].model.scope, bits_for(solver.CURVE_DIGITS)
-            ).items()
+            for name, value in self.network._shallow(self._regimes[0].model.scope, curves.BITS).items()
         }
         ratios = np.array([p.alpha.p / p.alpha.q if p.alpha.is_Rational else float(p.alpha) for p in points])
         errors, lams = columns.pop(error), columns.pop(lam, None)

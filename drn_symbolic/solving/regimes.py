@@ -9,6 +9,7 @@ import sympy as sp
 
 from ..errors import InputError
 from ..notation.symbols import D, T, V, eps_r, error, lam, m, m_1, q, q_hat, rho
+from ..numerics.arithmetic import Array
 from ..numerics.roots import start
 from ..replica.potentials import MAX_MARGIN
 from ..replica.reduction import A0, B0, GAIN, TRANSFORMS, best_penalty, is_algebraic
@@ -149,29 +150,33 @@ class Regimes:
         return rows(columns(at, at.numbers([p.alpha for p in points]), *at.bottom), len(points))
 
     @functools.cached_property
-    def _learner(self) -> Learner:
+    def learner(self) -> Learner:
+        """The system that holds away from the special cases."""
         return (Ridge if self._is_ridge else Conjugates)(self.model.fixed, self.model.zeros)
 
     def _rooted(
         self, learner: Learner, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
     ) -> list[Row | None]:
-        alphas = at.numbers([p.alpha for p in points])
-        excess = (
-            [
-                ZERO if p.lam is None or not self._sign(p.lam - self.least) else p.lam - self.least
-                for p in points
-            ]
-            if self.has_penalty
-            else []
-        )
-        lams = at.numbers(excess) if excess else 0 * alphas
+        alphas, lams = self.coordinates(at, points)
         root = solve(learner, at, alphas, lams, [row and row.guess for row in previous])
         return rows(learner.columns(at, alphas, lams, root), len(points), root)
+
+    def coordinates(self, at: Setting, points: Sequence[Point]) -> tuple[Array, Array]:
+        """α, and the excess of λ over the least one allowed."""
+        alphas = at.numbers([p.alpha for p in points])
+        if not self.has_penalty:
+            return alphas, 0 * alphas
+        excess = {penalty: penalty - self.least for penalty in {p.lam for p in points}}
+        return alphas, at.numbers([excess[p.lam] if self._sign(excess[p.lam]) else ZERO for p in points])
+
+    def are_regular(self, points: Sequence[Point]) -> bool:
+        """Whether `learner` solves every one of the points."""
+        return all(self._branch(point) == self._regular for point in points)
 
     def _regular(
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
     ) -> list[Row | None]:
-        return self._rooted(self._learner, at, points, previous)
+        return self._rooted(self.learner, at, points, previous)
 
     def _interpolating(
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
@@ -201,7 +206,7 @@ class Regimes:
             # Below two samples per feature, any labels are separable (Cover, 1965).
             fresh = np.array([kind is None for kind in kinds]) & (alphas > 2 * at.known[model.student.rank])
             if fresh.any():
-                near = self._learner.search(at, alphas[fresh], ones[fresh] * at.power / 10**4)
+                near = self.learner.search(at, alphas[fresh], ones[fresh] * at.power / 10**4)
                 guess.put(fresh, start(near.at, ar))
             root = finite.polish(at, alphas, 0 * ones, guess, steps=60)
             results = rows(finite.columns(at, alphas, 0 * ones, root), count, root)
@@ -220,7 +225,7 @@ class Regimes:
         def least(at: Setting, points: Sequence[Point], previous: Sequence[Row | None]) -> list[Row | None]:
             return self(at, [Point(p.alpha, self.least) for p in points], previous)
 
-        return Optimum(self._learner, least, self.scale, self._is_ridge)
+        return Optimum(self.learner, least, self.scale, self._is_ridge)
 
     def note(self, point: Point) -> str:
         """A remark on a best λ that is known in closed form."""
