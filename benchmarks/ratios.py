@@ -13,7 +13,7 @@ import sympy as sp
 import drn_symbolic as drn
 
 from . import baselines
-from .timing import timed
+from .timing import median, timed
 
 ALPHAS = np.linspace(0.035, 7, 200)
 INTEGRABLE = (
@@ -33,11 +33,16 @@ class Race:
     baseline: Callable[[], Any]
     tolerance: Any
     generate: Callable[[], Any] | None = None
+    rounds: int = 5
     stride: int = 1  # the baseline computes only every so many of the product's values
     settle: Callable[[Any], Any] = lambda result: result  # turns a result into numbers, untimed
 
     def row(self) -> list[str]:
-        ours, theirs = timed(self.product, self.generate), timed(self.baseline, runs=3)
+        # In turns, so that a change in the machine's load meets both sides.
+        rounds = [
+            (timed(self.product, self.generate), timed(self.baseline, runs=1)) for _ in range(self.rounds)
+        ]
+        ours, theirs = map(median, zip(*rounds, strict=True))
         with mpmath.workdps(400):
             pairs = zip(self.settle(ours.result)[:: self.stride], self.settle(theirs.result), strict=True)
             if (gap := max(abs(a - b) for a, b in pairs)) > mpmath.mpf(self.tolerance):
@@ -86,6 +91,7 @@ def races() -> Iterator[Race]:
                 theirs,
                 f"1e{3 - digits}",
                 call(_kappas, name, 5, 2),
+                rounds=5 if digits < 300 else 3,
             )
 
     rho, eps = timed(_constants, runs=1).result

@@ -35,11 +35,15 @@ def _once(work: Callable[[], Any], prepare: Callable[[], Any] | None) -> Timing:
     return timing
 
 
-def timed(work: Callable[[], Any], prepare: Callable[[], Any] | None = None, runs: int = 5) -> Timing:
-    """The median times of `work` and of `prepare`, which runs before it in the same process."""
-    timings = [_once(work, prepare) for _ in range(runs)]
+def median(timings: Sequence[Timing]) -> Timing:
+    """The median times, with the first result."""
     medians = (statistics.median(timing[i] for timing in timings) for i in (0, 1))
     return Timing(*medians, timings[0].result)
+
+
+def timed(work: Callable[[], Any], prepare: Callable[[], Any] | None = None, runs: int = 3) -> Timing:
+    """The median times of `work` and of `prepare`, which runs before it in the same process."""
+    return median([_once(work, prepare) for _ in range(runs)])
 
 
 def command(arguments: Sequence[str], runs: int = 3) -> tuple[float, float]:

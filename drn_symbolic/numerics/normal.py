@@ -35,6 +35,7 @@ class Means:
             any(isinstance(f.as_base_exp()[0], phi) for f in sp.Mul.make_args(e)) for e in integrands
         )
         kinks = [-f.args[0].subs(xi, 0) / f.args[0].diff(xi) for f in every.atoms(Ramp)]
+        self._has_one_span = is_narrow and not kinks and xi_of_u is None  # so all rows share their nodes in t
         self._scales = Compiled(arguments, [width, width if is_narrow else sp.S.One, *dict.fromkeys(kinks)])
         self._chart = None if xi_of_u is None else Compiled((u, *arguments), [xi_of_u, xi_of_u.diff(u)])
         weighted = [e * phi(xi) for e in integrands]
@@ -73,7 +74,7 @@ class Means:
         """The integral over |t| ≤ span, from 2·half + 1 nodes and as many doublings as each row needs."""
 
         def part(rows: Array, offsets: range) -> Array:
-            step = span[rows] / half
+            step = span[rows[:1] if self._has_one_span else rows] / half
             t = step * np.array(offsets, dtype=span.dtype)
             arguments = [v[rows] if np.ndim(v) else v for v in values]
             some = (type(piece)(*(field[rows] for field in vars(piece).values())) for piece in pieces)

@@ -134,7 +134,8 @@ def newton(
         better, gain = after > size, after - size
         kept = rows[better]
         at[kept], residual[kept] = trial[better], outcome[better]
-        if (learnt := (gain > 8) & (size > 10) & (size + gain < ar.bits - 12)).any():
+        is_near = (gain > 2) & (damping == 1) if n == 1 else (gain > 8) & (size > 10)
+        if (learnt := is_near & (size + gain < ar.bits - 12)).any():
             inverse[rows[learnt]] = _broyden(inverse[rows[learnt]], step[learnt], correction[learnt])
             correction = times(inverse[rows], outcome)
         # With one unknown that is the secant method, whose next step gains as many bits as this one had.
@@ -143,7 +144,7 @@ def newton(
         at[rows[converged]] -= correction[converged]
         stalled = ~(gain > 1) & fresh[rows] & (size >= min(goal, ar.bits * 0.4))
         solved[rows[converged | stalled]] = True
-        slow = (size < 10) | (goal - after > (n + 1) * gain)
+        slow = ((size < 10) | (goal - after > (n + 1) * gain)) & ~(learnt & (n == 1))
         renew[rows] = np.where(better, slow, ~fresh[rows])
         shrunk = np.where(fresh[rows], damping * 2.0 ** np.minimum(-size, 1000) / 4, radius[rows])
         radius[rows] = np.where(better, np.minimum(2 * radius[rows], 200), shrunk)
