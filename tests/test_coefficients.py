@@ -243,4 +243,4 @@ def test_centring_and_normalising(mp):
 
 def test_steps_show_the_rules_or_say_that_none_applies(cli):
     assert "By parts" in cli("coeffs", "gelu", "--steps").out
-    assert "no closed form found" in cli("coeffs", "tanh", "--steps").out
+    assert "1. No closed form found" in cli("coeffs", "tanh", "--steps").out

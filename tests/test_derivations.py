@@ -1,6 +1,7 @@
 """The text outputs in derivations/ are those that the scripts give today."""
 
 import ast
+import re
 
 import pytest
 from test_latex import assert_compiles, needs_tex
@@ -17,7 +18,11 @@ def named(*suffixes):
 
 @named(".tex", ".txt")
 def test_not_stale(path):
-    assert OUTPUTS[path]() == path.read_text("utf-8"), "run python -m derivations"
+    # An error estimate is rounding noise, which differs between machines.
+    new, old = (
+        re.sub(r"more than\s\S+e-\d+", "", text) for text in (OUTPUTS[path](), path.read_text("utf-8"))
+    )
+    assert new == old, "run python -m derivations"
 
 
 @needs_tex

@@ -58,6 +58,8 @@ def test_curves_have_twelve_digits(kind):
     alphas = [0, 1e-6, 0.3, 1.01, 40, 1e5]
     exact = [float(point.error) for point in ours.sweep(alphas, 15)]
     assert ours.curve(alphas).error.tolist() == pytest.approx(exact, rel=1e-12, abs=0)
+    # Without the special case α = 0, the points are solved as whole columns.
+    assert ours.curve(alphas[1:4]).error.tolist() == pytest.approx(exact[1:4], rel=1e-12, abs=0)
 
 
 def test_a_thousand_digits(mp):

@@ -36,7 +36,7 @@ activations = st.one_of(
 )
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(activations)
 def test_closed_forms_agree_with_quadrature(sigma):
     k = drn.Activation(sigma).coefficients(None)

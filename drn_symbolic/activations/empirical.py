@@ -8,6 +8,7 @@ from ..numerics.lambdify import compiled
 from .sigma import Sigma
 
 TERMS = 40
+BLOCK = 32  # rows of a kernel matrix that stay in the cache together
 _NODES = (np.arange(-2000, 2000) + 0.5) / 200
 _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 
@@ -41,13 +42,16 @@ def kernel(sigma: Sigma, shift: float, covariance: Array) -> Array:
     """E[(σ(gᵢ) − shift)(σ(gⱼ) − shift)] for Gaussians g with this covariance, by Mehler's formula."""
     variances = np.diag(covariance)
     coefficients, powers = expansion(sigma, shift, variances)
-    correlation = covariance / np.sqrt(np.outer(variances, variances))
-    np.fill_diagonal(correlation, 0)
-    largest = max(abs(correlation).max(), 1e-3)
-    count = TERMS if largest > 0.75 else min(TERMS, int(np.log(1e-5) / np.log(largest)) + 2)
+    shares, scale = (coefficients**2).max(axis=1) / powers.max(), variances**-0.5
     result = np.zeros_like(covariance)
-    for h in coefficients[:count][::-1]:
-        result *= correlation
-        result += np.outer(h, h)
+    for first in range(0, len(covariance), BLOCK):
+        rows = slice(first, first + BLOCK)
+        correlation, block = covariance[rows] * np.outer(scale[rows], scale), result[rows]
+        np.fill_diagonal(correlation[:, rows], 0)
+        sizes = shares * abs(correlation).max() ** np.arange(TERMS)
+        for h in coefficients[: 1 + np.flatnonzero(sizes > 1e-7).max(initial=1)][::-1]:
+            block *= correlation
+            block += np.outer(h[rows], h)
+    result = (result + result.T) / 2  # blocks may stop at different terms
     np.fill_diagonal(result, powers)
     return result
