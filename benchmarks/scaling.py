@@ -1,5 +1,6 @@
 """Whole commands, start-up included: how time and memory grow, and what everyday calls cost."""
 
+import contextlib
 import shlex
 import sys
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .timing import command
+from .timing import command, timed
 
 DEPTH3 = '-a "tanh(2*x)" --layers 2'
 SWEEP = f"solve {DEPTH3} --task classification --alpha 0.1:7:{{}}"
@@ -37,6 +38,18 @@ def _drn(arguments: str, runs: int = 3) -> tuple[float, float]:
     return command([sys.executable, "-m", "drn_symbolic", *shlex.split(arguments)], runs)
 
 
+def _work(arguments: str, first: str) -> float:
+    """The seconds of a command in a process where a small one has paid for imports and lambdifying."""
+
+    def run(words: str) -> None:
+        from drn_symbolic.cli import main  # in the child, whose memory is not measured
+
+        with contextlib.suppress(SystemExit):
+            main([*shlex.split(words), "-o", "result"])
+
+    return timed(lambda: run(arguments), lambda: run(first), runs=5).seconds
+
+
 def growth() -> Iterator[list[str]]:
     """The header and rows of a table. Its input files are written to the current folder."""
     for size in (1, 10_000, 100_000):
@@ -44,16 +57,19 @@ def growth() -> Iterator[list[str]]:
     for size in (1, 1000, 10_000):
         grid = f"0.1:7:{size}" if size > 1 else "1"
         _drn(f"solve {DEPTH3} --alpha {grid} --digits 12 --format csv -o {size}.csv", runs=1)
-    yield ["size of", "least size", "usual size", "ten times that", "growth"]
+    whole = {
+        (name, size): _drn(arguments.format(size))
+        for name, (arguments, _, usual) in GROWTH.items()
+        for size in (usual, 10 * usual)
+    }
+    yield ["size of", "size", "whole command", "work alone", "growth"]
     for name, (arguments, least, usual) in GROWTH.items():
-        sizes = least, usual, 10 * usual
-        runs = [_drn(arguments.format(size)) for size in sizes]
-        cells = [
-            f"{size:,}: {seconds:.1f} s, {peak:.0f} MB"
-            for size, (seconds, peak) in zip(sizes, runs, strict=True)
-        ]
-        base, small, large = (seconds for seconds, _ in runs)
-        yield [name, *cells, f"{(large - base) / (small - base):.0f}×" if small > 1.15 * base else "–"]
+        small, large = (
+            _work(arguments.format(size), arguments.format(least)) for size in (usual, 10 * usual)
+        )
+        for size, work, last in ((usual, small, ""), (10 * usual, large, f"{large / small:.1f}×")):
+            seconds, peak = whole[name, size]
+            yield [name * (not last), f"{size:,}", f"{seconds:.1f} s, {peak:.0f} MB", f"{work:.2f} s", last]
 
 
 def everyday() -> Iterator[list[str]]:
