@@ -48,7 +48,8 @@ def test_examples(cli, page):
 
 
 def test_links_lead_somewhere():
-    links = [(p, link) for p in PAGES for link in re.findall(r"\]\((?!https:)(.+?)\)", p.read_text("utf-8"))]
+    pattern = re.compile(r'(?<!")\]\((?!https:)(.+?)\)')
+    links = [(page, link) for page in PAGES for link in pattern.findall(page.read_text("utf-8"))]
     assert len(links) > 20
     for page, link in links:
         name, _, heading = link.partition("#")

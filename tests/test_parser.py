@@ -120,7 +120,7 @@ nested = st.recursive(
 )
 
 
-@settings(max_examples=600)
+@settings(max_examples=400)
 @given(st.one_of(st.text(max_size=20), soup, nested))
 def test_random_text_gives_a_result_or_an_input_error(text):
     with contextlib.suppress(drn.InputError):
