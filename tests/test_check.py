@@ -169,3 +169,20 @@ def test_the_helper_passes_a_right_solver_and_shows_a_table_for_a_wrong_one():
         assert_matches(lambda alpha: iterated(alpha) * (1 + 1e-9), problem(), ALPHAS, rtol=1e-12)
     with pytest.raises(drn.InputError, match="empty"):
         assert_matches(iterated, problem(), [])
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "says"),
+    [
+        ("alpha,error\n#DIV/0!,0.5\n0.25,0.75\n", (), "line 2"),
+        ("alpha error\n0.5 #N/A\n0.25 0.75\n", (), "line 2"),
+        ("n/a,n/a\nx,0.5\n0.25,0.75\n", ("--columns", "alpha,error"), "line 1"),
+        ('alpha,error\n0.25,0.75\n"1,500",0\n', (), "ambiguous"),
+        ("alpha;error\n0,25;0,75\n1.500;0\n", (), "ambiguous"),
+        ("alpha,error\n", (), "no rows"),
+    ],
+)
+def test_a_spoilt_row_is_no_comment_and_no_title(cli, tmp_path, content, flags, says):
+    (tmp_path / "rows.csv").write_text(content)
+    run = cli("check", "rows.csv", "--layers", 0, *flags)
+    assert run.status == 2 and says in run.err

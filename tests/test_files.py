@@ -32,11 +32,17 @@ def spectrum(cli, tmp_path):
         "0.25,0.5,1.25,2",
         "0,25;0,5;1,25;2",
         ",z\n0,0.25\n1,0.5\n2,1.25\n3,2\n",
+        "4-element Vector{Float64}:\n 0.25\n 0.5\n 1.25\n 2.0\n",
         "2.5D-01\n5.0D-01\n1.25D0\n2.0D0\n",
     ],
 )
 def test_eigenvalues_as_people_save_them(spectrum, content):
     assert_close(spectrum(content).json["A"], sp.Rational(79, 180))
+
+
+def test_a_second_title_is_skipped_with_a_warning(spectrum):
+    run = spectrum("z\noops\n1\n")
+    assert run.status == 0 and "line 2" in run.err
 
 
 def test_a_matrix_is_diagonalised_and_says_so(spectrum):
@@ -68,7 +74,14 @@ def test_a_rounding_sized_negative_value_is_zero_with_a_warning(spectrum):
         ("1\nnan\n2\n", "line 2"),
         ("1\n2\noops\n", "line 3"),
         ("2,1\n0,2\n", "symmetry"),
-        ("", "0 numbers"),
+        ("", "no line"),
+        ("z,remark\n0.5,checked\n2,checked\n", "no line"),
+        ("z\nn/a\n1\n2\n", "line 2"),
+        ("z\n#DIV/0!\n1\n2\n", "line 2"),
+        ("0.5x\n1\n2\n", "line 1"),
+        ("2,#N/A\n1,2\n", "line 1"),
+        ("ans =\n\n   1.0e+03 *\n\n    0.5000\n    1.2500\n", "line 3"),
+        ('0.5\n"1,500"\n2.5\n', "ambiguous"),
     ],
 )
 def test_bad_eigenvalues_are_refused(spectrum, content, says):

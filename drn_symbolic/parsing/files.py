@@ -16,7 +16,11 @@ from ..errors import InputError
 MAX_BYTES = 200 * 2**20
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,4})?|nan|inf|infinity)")
 _FORTRAN = re.compile(r"(?<=[0-9.])(?:[dq](?=[-+]?[0-9])|(?=[-+][0-9]{3}$))")
-_COMMENT = re.compile(r"\s*(#|%|//|!)+\s*")
+_FAULT = r"#(?:N/A|DIV/0!|(?:VALUE|NUM|REF|NULL)!|NAME\?)"  # a spreadsheet's error value, not a comment
+_COMMENT = re.compile(rf"\s*(?!{_FAULT})(#|%|//|!)+\s*")
+_REMARK = re.compile(rf"\s(?!{_FAULT})#.*")
+_MISSING = re.compile(rf"{_FAULT}|n/?a|null|none|missing|\?", re.I)
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 class Line(NamedTuple):
@@ -119,23 +123,47 @@ def _separator(lines: list[str]) -> str:
     )
 
 
+def _with_points(lines: list[Line]) -> list[Line]:
+    """Decimal commas as points. Where a file has both marks, 1,500 or 1.500 may as well be in thousands."""
+
+    def is_number(cell: str) -> bool:
+        return decimal(cell.replace(",", ".", 1)) is not None
+
+    cells = [(line.number, cell) for line in lines if not line.is_comment for cell in line.cells]
+    commas = {cell for _, cell in cells if "," in cell and is_number(cell)}
+    if not commas:
+        return lines
+    has_points = any("." in cell and is_number(cell) for _, cell in cells)
+    if has_points and not all(cell.endswith(",") for cell in commas):
+        for number, cell in cells:
+            if _GROUPED.fullmatch(cell):
+                raise InputError(
+                    f"Line {number}: {cell} is ambiguous, since the file has both decimal points and commas. "
+                    "Use one mark, and none between thousands."
+                )
+    return [
+        line._replace(cells=[c.replace(",", ".") if c in commas else c for c in line.cells]) for line in lines
+    ]
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell stands where a number should be, so that its line is no title."""
+    return bool(_MISSING.fullmatch(cell))
+
+
 def table(text: str) -> list[Line]:
     """The lines that have content, cut into cells. Commas that do not separate become decimal points."""
     lines = [(i, line) for i, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;|"\xa0')]
     lines = [(i, line) for i, line in lines if not re.fullmatch(r'"?sep=.?"?|[-=+|:\s]+', line.strip())]
     try:
-        data = [re.sub(r"\s#.*", "", line) for _, line in lines if not _COMMENT.match(line)]
+        data = [_REMARK.sub("", line) for _, line in lines if not _COMMENT.match(line)]
         separator = _separator(data or [""])
         rows = []
         for number, line in lines:
             comment = _COMMENT.match(line)
-            line = line[comment.end() :] if comment else re.sub(r"\s#.*", "", line)
+            line = line[comment.end() :] if comment else _REMARK.sub("", line)
             cells = _cells(line, separator if separator in line or not comment else " ")
-            if "," in line:
-                cells = [
-                    c.replace(",", ".") if decimal(c.replace(",", ".", 1)) is not None else c for c in cells
-                ]
             rows.append(Line(number, cells, bool(comment)))
     except csv.Error as reason:
         raise InputError(f"Cannot read the table: {reason}.") from None
-    return rows
+    return _with_points(rows)

@@ -1,5 +1,6 @@
 """Reading a list of eigenvalues or a covariance matrix, as numpy, MATLAB, Julia or a spreadsheet saves it."""
 
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -19,25 +20,36 @@ _SHAPES = (
 Rows = list[tuple[str, list[Decimal]]]  # where each row stands in the file, and its numbers
 
 
-def _text_rows(text: str, path: str) -> Rows:
+def _is_spoilt(cells: list[str]) -> bool:
+    """Whether a line above the numbers is one of them, gone wrong; or a factor, as in MATLAB's 1.0e+03 *."""
+    has_word = re.search(r"[^\W\d]{3}", " ".join(cells))
+    return any(map(files.is_missing, cells)) or bool(re.match(r"[-+.]*\d", cells[0]) and not has_word)
+
+
+def _text_rows(text: str, path: str, notes: list[str]) -> Rows:
     # Julia, MATLAB and Python print brackets and closing semicolons around their arrays.
     lines = [line for line in files.table(text.replace("[", " ").replace("]", " ")) if not line.is_comment]
     rows: Rows = []
     header: list[str] = []
     has_labels = False
     for number, cells, _ in lines:
-        while cells and not cells[-1]:
+        while cells[1:] and not cells[-1]:
             cells.pop()
         numbers = [files.decimal(cell) for cell in cells]
         if not rows:
-            if None in numbers[1:] or numbers == [None] or (cells[1:] and not cells[0] and not header):
+            is_title = None in numbers[1:] or numbers == [None] or (cells[1:] and not cells[0] and not header)
+            if is_title and not _is_spoilt(cells):
+                if (header or re.search(r"\d\.\d", " ".join(cells))) and len(notes) < 3:
+                    notes.append(f"{path}: line {number} is not all numbers, and was skipped as a title.")
                 header = cells
                 continue
-            has_labels = numbers[0] is None
+            has_labels = numbers[0] is None and not _is_spoilt(cells)
         if None in (numbers := numbers[has_labels:]):
             cell = cells[has_labels + numbers.index(None)]
             raise InputError(f"{path}, line {number}: {cell!r} is not a number. Correct or delete it.")
         rows.append((f"line {number}", [n for n in numbers if n is not None]))
+    if not rows:
+        raise InputError(f"{path} has no line that holds only numbers. {_SHAPES}")
     if (
         len(header) == 1
         and {len(row) for _, row in rows} <= {1, 2}
@@ -143,13 +155,14 @@ def _cleaned(
 def read_eigenvalues(path: str) -> tuple[Eigenvalues, list[str]]:
     """The measure in a file, and what the user should know about how it was read."""
     data, unit = files.content(path), 2.0**-52
+    skipped: list[str] = []
     if (loaded := files.arrays(data, path)) is not None:
         array = _array(loaded, path)
         unit = max(unit, float(np.finfo(array.dtype).eps)) if array.dtype.kind == "f" else unit
         places, shape = [f"row {i + 1}" for i in range(len(array))], array.shape
         values = [Decimal(str(value)) for value in array] if array.ndim == 1 else []
     else:
-        rows = _text_rows(files.decode(data, path), path)
+        rows = _text_rows(files.decode(data, path), path, skipped)
         widths = {len(row) for _, row in rows}
         if len(widths) > 1:
             where = next(where for where, row in rows if len(row) != len(rows[0][1]))
@@ -165,4 +178,4 @@ def read_eigenvalues(path: str) -> tuple[Eigenvalues, list[str]]:
         if shape[1:]
         else _cleaned(values, places, path, unit)
     )
-    return Eigenvalues(tuple(values)), notes
+    return Eigenvalues(tuple(values)), skipped + notes

@@ -187,15 +187,20 @@ def _from_table(text: str, columns: Sequence[str] | None, source: str) -> list[R
     first = next((i for i, line in enumerate(lines) if is_data(line)), len(lines))
     headed = [i for i, line in enumerate(lines[:first]) if "alpha" in map(column, line.cells)]
     headed = [i for i in headed if "error" in map(column, lines[i].cells)] or headed
-    if not lines or not (columns or headed or first):
-        if lines:
-            raise InputError(f"{source} has no header. Name its columns with --columns alpha,error.")
+    if len(lines) <= (first > 0):
         return []
+    if not (columns or headed or first):
+        raise InputError(f"{source} has no header. Name its columns with --columns alpha,error.")
     header = lines[headed[-1] if headed else max(first - 1, 0)].cells
     names = list(columns or _trimmed(header))
     meanings = _meanings(names, source)
-    if not headed and first and not lines[first - 1].is_comment and any(map(files.decimal, header)):
-        first -= len(header) == len(names)  # a first row with an unreadable cell is no title
+
+    def is_spoilt(line: files.Line) -> bool:
+        has_value = any(files.decimal(cell) is not None or files.is_missing(cell) for cell in line.cells)
+        return has_value and not line.is_comment and len(line.cells) == len(names)
+
+    # A first row with an unreadable cell is no title.
+    first = next((i for i in range(first) if is_spoilt(lines[i])), first)
     body = [line for line in lines[headed[-1] + 1 if headed else first :] if not line.is_comment]
     rows = [
         (line.number, _trimmed(line.cells, len(names)))
