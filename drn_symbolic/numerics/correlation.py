@@ -147,7 +147,8 @@ def correlation(
         return sums
     series = functools.partial(_mehler, f, remembered, r, c, orders)
     enough = (ar.bits + 10 * max(orders)) * 0.7 / ar.log(r / c) + max(orders) + 2
-    for count in (ar.bits // 6, ar.bits, 5 * ar.bits):
+    # Up to about 16 terms for each bit, the series is quicker than the double integral.
+    for count in (ar.bits // 6, ar.bits, enough if enough < 16 * ar.bits else 5 * ar.bits):
         if (sums := series(int(min(enough, count)) + 1, ar)) is not None:
             return sums
     return _conditional(f, remembered, r, c, orders, ar)
