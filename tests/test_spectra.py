@@ -179,3 +179,8 @@ def test_moments_that_determine_the_measure_give_the_error():
 def test_impossible_measures_are_refused(spec, says):
     with pytest.raises(drn.InputError, match=says):
         drn.Spectrum(spec).summary()
+
+
+def test_too_many_atoms_are_refused_with_the_limit():
+    with pytest.raises(drn.InputError, match="limit is 500"):
+        drn.Spectrum(f"atoms({','.join(['1'] * 501)})")

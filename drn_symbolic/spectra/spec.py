@@ -65,6 +65,8 @@ class Reader:
         build, usage, fewest, most = self._kinds[kind := match[1].lower()]
         inside, after = self._bracket(text[match.end() :], usage)
         arguments = [] if not inside.strip() else [inside.strip()] if kind == "file" else split(inside)
+        if fewest < most < len(arguments):
+            raise InputError(f"{kind}(...) has {len(arguments)} values, and the limit is {most}.")
         if not fewest <= len(arguments) <= most:
             raise InputError(f"Write {usage}, not {text!r}.")
         if names.search(after):
