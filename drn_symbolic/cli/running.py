@@ -60,10 +60,14 @@ def workers(jobs: int) -> Iterator[Executor | None]:
     try:
         pool.submit(int)  # starts the workers before any other thread
         yield pool
-    finally:
+    except BaseException:
+        # First let the pool forget its cancelled work: Python 3.11 prints a traceback if it breaks with any.
+        pool.shutdown(wait=False, cancel_futures=True)
         for process in multiprocessing.active_children():
             process.terminate()
-        pool.shutdown()
+            process.join()
+        raise
+    pool.shutdown()
 
 
 def swept(param: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
