@@ -16,6 +16,7 @@ from distributed import Client
 from support import DEPTH3_FLAGS, assert_close, problem
 
 import drn_symbolic as drn
+from drn_symbolic.cli.workers import workers
 
 
 def sweep(executor):
@@ -76,6 +77,19 @@ def test_an_interrupt_in_python_keeps_what_was_done():
     with pytest.raises(KeyboardInterrupt) as stop:
         drn.Problem(drn.Network("erf")).sweep("1:2:1000", progress=interrupt)
     assert 0 < len(stop.value.partial) < 1000
+
+
+def test_workers_drop_endless_work_when_their_block_ends():
+    with workers(2) as pool:
+        futures = [pool.submit(exec, "while True: pass") for _ in range(6)]
+        while not futures[0].running():
+            time.sleep(0.01)
+    assert isinstance(futures[0].exception(), KeyboardInterrupt) and not multiprocessing.active_children()
+
+
+def test_a_killed_worker_is_a_clear_failure():
+    with pytest.raises(drn.PrecisionError, match="--jobs"), workers(2) as pool:
+        pool.submit(os._exit, 1).result()
 
 
 ANNOUNCING = """

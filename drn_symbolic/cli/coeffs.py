@@ -6,7 +6,8 @@ import typer
 
 from ..errors import InputError
 from .flags import Assume, Digits, Format, Jobs, Output, Param, Plot, Standalone
-from .running import Delivery, progress_bar, swept, workers
+from .running import Delivery, progress_bar, swept
+from .workers import workers
 
 
 def coeffs(

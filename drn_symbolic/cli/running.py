@@ -1,19 +1,15 @@
-"""What commands do around their work: progress, worker processes, Ctrl-C and output."""
+"""What commands do around their work: progress, Ctrl-C and output."""
 
 import contextlib
-import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 import typer
 
 from ..errors import InputError, choice
-
-MAX_JOBS = 256
 
 
 @contextlib.contextmanager
@@ -35,39 +31,6 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
         timer.join()
         if bar.live.is_started:
             bar.stop()
-
-
-def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-@contextlib.contextmanager
-def workers(jobs: int) -> Iterator[Executor | None]:
-    """A pool whose processes end with the block, however it ends."""
-    if not 1 <= jobs <= MAX_JOBS:
-        raise InputError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs}.")
-    if jobs == 1:
-        yield None
-        return
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    # Forked workers start with the imports done; elsewhere forking is not safe.
-    context = multiprocessing.get_context(
-        "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    )
-    pool = ProcessPoolExecutor(jobs, context, initializer=_ignore_interrupts)
-    try:
-        pool.submit(int)  # starts the workers before any other thread
-        yield pool
-    except BaseException:
-        # First let the pool forget its cancelled work: Python 3.11 prints a traceback if it breaks with any.
-        pool.shutdown(wait=False, cancel_futures=True)
-        for process in multiprocessing.active_children():
-            process.terminate()
-            process.join()
-        raise
-    pool.shutdown()
 
 
 def swept(param: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from .flags import Alpha, Digits, Format, Jobs, ModelFlags, Output, Plot, Standalone, with_model
-from .running import Delivery, progress_bar, swept, workers
+from .running import Delivery, progress_bar, swept
+from .workers import workers
 
 
 @with_model
