@@ -7,7 +7,6 @@ import typer
 from ..errors import InputError
 from .flags import Assume, Digits, Format, Jobs, Output, Param, Plot, Standalone
 from .running import Delivery, progress_bar, swept
-from .workers import workers
 
 
 def coeffs(
@@ -40,6 +39,7 @@ def coeffs(
     """
     from ..api.activation import Activation, catalogue
     from ..api.options import assignments
+    from .workers import workers
 
     delivery = Delivery(form, "text json latex csv", standalone, output, plot)
     fixed, grids = swept(assignments(param or []))

@@ -4,7 +4,6 @@ from typing import Any
 
 from .flags import Alpha, Digits, Format, Jobs, ModelFlags, Output, Plot, Standalone, with_model
 from .running import Delivery, progress_bar, swept
-from .workers import workers
 
 
 @with_model
@@ -28,6 +27,7 @@ def solve(
     """
     from ..api.problem import Problem
     from ..api.sweeping import sweep_over
+    from .workers import workers
 
     delivery = Delivery(form, "text json latex csv", standalone, output, plot, model.files)
     fixed, grids = swept(model.inputs["param"])
