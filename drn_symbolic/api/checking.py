@@ -170,10 +170,7 @@ def check_records(
     tolerance = Tolerance(*(_decimal(real.value) for real in Scope().values(exact, bits_for(20))))
     finest = min((value for value in (tolerance.rtol, tolerance.atol) if value), default=Decimal(1))
     digits = min(MAX_DIGITS, max(digits, 12, math.ceil(-finest.log10()) + 5))
-    model, penalty = problem._learner.models[0], problem._learner.penalty
-    free = sorted(
-        map(typed_name, model.scope.parameters([*model.inputs, *([] if penalty is None else [penalty])]))
-    )
+    free = sorted(map(typed_name, problem._learner.models[0].scope.parameters(problem._needed)))
     places: dict[tuple[tuple[str, str], ...], list[int]] = {}
     for i, record in enumerate(records):
         values = tuple(

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
 from ..errors import InputError, PrecisionError
 from ..notation.lock import exclusive
@@ -107,6 +108,12 @@ class Problem(Described):
     @functools.cached_property
     def _regimes(self) -> list[Regimes]:
         return [Regimes(model) for model in self._learner.models]
+
+    @property
+    def _needed(self) -> list[sp.Expr]:
+        """The quantities that must have values before anything is solved."""
+        penalty = self._learner.penalty
+        return [*self._learner.models[0].inputs, *([] if penalty is None else [penalty])]
 
     def _points(self, alphas: Any) -> list[Point]:
         return [Point(alpha, self._learner.penalty) for alpha in sample_ratios(alphas)]

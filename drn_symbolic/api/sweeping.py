@@ -85,6 +85,5 @@ def _attempt(build: Build, values: dict[str, str]) -> "Problem | DrnError":
         if not values:
             raise
         return failure
-    model, penalty = problem._learner.models[0], problem._learner.penalty
-    model.scope.require_values([*model.inputs, *([] if penalty is None else [penalty])])
+    problem._learner.models[0].scope.require_values(problem._needed)
     return problem
