@@ -129,10 +129,11 @@ def _with_points(lines: list[Line]) -> list[Line]:
     def is_number(cell: str) -> bool:
         return decimal(cell.replace(",", ".", 1)) is not None
 
-    cells = [(line.number, cell) for line in lines if not line.is_comment for cell in line.cells]
-    commas = {cell for _, cell in cells if "," in cell and is_number(cell)}
+    data = [line for line in lines if not line.is_comment]
+    commas = {cell for line in data for cell in line.cells if "," in cell and is_number(cell)}
     if not commas:
         return lines
+    cells = [(line.number, cell) for line in data for cell in line.cells]
     has_points = any("." in cell and is_number(cell) for _, cell in cells)
     if has_points and not all(cell.endswith(",") for cell in commas):
         for number, cell in cells:

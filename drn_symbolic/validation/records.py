@@ -187,7 +187,7 @@ def _from_table(text: str, columns: Sequence[str] | None, source: str) -> list[R
     first = next((i for i, line in enumerate(lines) if is_data(line)), len(lines))
     headed = [i for i, line in enumerate(lines[:first]) if "alpha" in map(column, line.cells)]
     headed = [i for i in headed if "error" in map(column, lines[i].cells)] or headed
-    if len(lines) <= (first > 0):
+    if not lines or len(lines) == first == 1:  # nothing, or a header alone
         return []
     if not (columns or headed or first):
         raise InputError(f"{source} has no header. Name its columns with --columns alpha,error.")
