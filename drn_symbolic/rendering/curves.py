@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..notation import symbols
+from ..notation.lock import exclusive
 from ..numerics.arithmetic import Array
 from . import latex, plots
 from .description import describe, learner_name
@@ -23,6 +24,7 @@ class Curve:
     rho: float
     eps_r: float
 
+    @exclusive
     def _repr_latex_(self) -> str:
         rows = [[f"{alpha:g}", f"{error:.10g}"] for alpha, error in zip(self.alpha, self.error, strict=True)]
         table = Table([symbols.alpha, symbols.error], rows[:: max(1, len(rows) // 10)])
