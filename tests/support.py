@@ -10,6 +10,7 @@ import drn_symbolic as drn
 ROOT = Path(__file__).parent.parent
 DEPTH3 = {"activation": "tanh(2*x)", "layers": 2}
 DEPTH3_FLAGS = ("-a", "tanh(2*x)", "--layers", "2")
+RIDGE, LOGISTIC = {"method": "ridge"}, {"method": "logistic", "task": "classification"}
 RHO, EPS = "0.4090945176105272348175715141434217", "0.1525061195831021899722338332538117"
 
 _wide = mpmath.mp.clone()

@@ -6,11 +6,10 @@ import sys
 
 import numpy as np
 import pytest
-from support import problem
+from support import LOGISTIC, RIDGE, problem
 
 import drn_symbolic as drn
 
-RIDGE, LOGISTIC = {"method": "ridge"}, {"method": "logistic", "task": "classification"}
 LEARNERS = {
     "bayes": {},
     "bayes classification": {"task": "classification"},

@@ -5,11 +5,10 @@ import pytest
 import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import EPS, RHO, assert_close, problem
+from support import EPS, LOGISTIC, RHO, RIDGE, assert_close, problem
 
 import drn_symbolic as drn
 
-RIDGE, LOGISTIC = {"method": "ridge"}, {"method": "logistic", "task": "classification"}
 LEARNERS = st.sampled_from([RIDGE, RIDGE | {"task": "classification"}, LOGISTIC])
 SPECTRA = st.sampled_from(["identity", "mp(1/2)", "mp(3)", "atoms(1, 4)", "toeplitz(0.7)"])
 PENALTIES = st.sampled_from(["0.001", "0.05", "1", "30"])

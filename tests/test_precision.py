@@ -10,11 +10,10 @@ from decimal import Decimal
 
 import mpmath
 import pytest
-from support import DEPTH3_FLAGS, assert_close, problem
+from support import DEPTH3_FLAGS, LOGISTIC, assert_close, problem
 
 import drn_symbolic as drn
 
-LOGISTIC = {"task": "classification", "method": "logistic"}
 KINDS = {
     "bayes regression": {},
     "bayes classification": {"task": "classification"},

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from support import DEPTH3_FLAGS, problem
+from support import DEPTH3_FLAGS, LOGISTIC, RIDGE, problem
 
 import drn_symbolic as drn
 
-RIDGE, LOGISTIC = {"method": "ridge"}, {"method": "logistic", "task": "classification"}
 CASES = {
     "bayes": {},
     "ridgeless": RIDGE | {"lam": 0, "noise": "0.2"},
