@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 import sympy as sp
+from drn_symbolic.replica.potentials import POTENTIALS
+from drn_symbolic.replica.potentials.bayes import bayes
+from drn_symbolic.replica.stationarity import stationarity
 from support import assert_close, normal_mean, problem
 
 import drn_symbolic as drn
 from drn_symbolic.notation import symbols
 from drn_symbolic.notation.functions import A, B, Mean, Phi, phi, plain
 from drn_symbolic.notation.symbols import D, K, T, V, V_hat, alpha, m, m_hat, q, q_hat, rho, s, u, w, xi
-from drn_symbolic.replica.potentials import POTENTIALS
-from drn_symbolic.replica.potentials.bayes import bayes
-from drn_symbolic.replica.stationarity import stationarity
 
 OVERLAPS = {
     V: A(0, s) / V_hat,

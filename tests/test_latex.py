@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from drn_symbolic.replica.potentials import POTENTIALS
 from support import DEPTH3_FLAGS, problem
 
 import drn_symbolic as drn
-from drn_symbolic.replica.potentials import POTENTIALS
 
 needs_tex = pytest.mark.skipif(
     not shutil.which("pdflatex"), reason="pdflatex is not installed (on Debian: texlive-latex-recommended)"

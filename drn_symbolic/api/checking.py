@@ -28,7 +28,21 @@ from ..validation.slips import Slip, slips
 from .points import sample_ratios, solutions
 from .problem import Problem
 
-STAGES = ("rho", "eps_r", "lambda", "q", "m", "V", "q_hat", "m_hat", "V_hat", "error")
+STAGES = (
+    "rho",
+    "eps_r",
+    "lambda",
+    "q",
+    "m",
+    "V",
+    "q_hat",
+    "m_hat",
+    "V_hat",
+    "intercept",
+    "error",
+    "train_loss",
+    "train_error",
+)
 _OWN = {"", "_", "index", "error_estimate", "offset_variance", "note", "failure"}
 ZERO = Decimal(0)
 
@@ -66,11 +80,11 @@ class _Group:
     def _penalty(self, record: Record) -> sp.Expr | None:
         """A row's λ is an input, unless the problem names its own; then it is compared."""
         given, regimes = record.values.get("lambda"), self.problem._regimes[0]
-        unknown = set(record.values) & set(STAGES[2:-1]) - {p.name for p in regimes.parameters} - {"lambda"}
-        if unknown or (given is not None and not regimes.has_penalty):
+        unknown = set(record.values) & set(STAGES[3:]) - {name.name for name in regimes.system.observables}
+        if unknown or (given is not None and not regimes.penalty):
             name = min(unknown, default="lambda")
             raise InputError(
-                f"{record.place} has {name}, which the Bayes equations lack. Add --method ridge or logistic."
+                f"{record.place} has {name}, which this learner lacks. Check --method, --loss and --intercept."
             )
         if given is None or self.problem._names_lambda or not given.is_finite():
             return self.problem._learner.penalty
@@ -86,7 +100,12 @@ class _Group:
             for record, solution in zip(self.records[i : i + size], found, strict=True):
                 if solution.failure:
                     raise PrecisionError(f"{record.place}: {solution.failure}")
-                ours = vars(solution) | solution.order_parameters | {"lambda": solution.lam}
+                ours = (
+                    vars(solution)
+                    | solution.order_parameters
+                    | solution.observables
+                    | {"lambda": solution.lam}
+                )
                 known = [name for name in STAGES if name in record.values and ours[name] is not None]
                 columns = {
                     name: self._compare(record, name, _decimal(ours[name], self.digits)) for name in known
@@ -144,6 +163,7 @@ class _Group:
         candidates = slips(
             self.model,
             self.problem.network._target,
+            self.problem._learner.method.has_labels,
             lambda **inputs: self.problem._changed(**inputs)._learner.models[0],
         )
         # A slip must explain the failure: one that changes nothing fits only by the looser float64 tolerance.

@@ -11,16 +11,20 @@ import numpy as np
 
 from ..errors import DrnError, InputError
 from ..notation.lock import exclusive
+from ..notation.symbols import offset
 from ..rendering import plots, report
 from ..rendering.solutions import Sweep
 from ..solving.sweeps import Progress
 from ..spectra.moment_bounds import UNDETERMINED
 from . import files, options
 from .equations import Equations, exported
-from .learner import offset_refusal
 from .problem import Problem
 
 NAMES = ("report.tex", "curve.pdf", "equations.py", "reference.json")
+AT_ONE_DEVIATION = (
+    "The target adds a constant to its output, which differs from target to target. Classification is "
+    "given for a constant of one standard deviation."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,13 +76,17 @@ def derive_from(
 ) -> Derivation:
     """`derive`, from the keys of a model file. `read` are files that must not be overwritten."""
     problems, remarks = [Problem.from_inputs(inputs)], []
+    if problems[0]._learner.models[0].random:
+        problems, remarks = [problems[0]._changed(offset="sd")], [AT_ONE_DEVIATION]
     if len(problems[0]._regimes) > 1:
         raise InputError(UNDETERMINED)
     if not any(inputs.get(key) is not None for key in options.LEARNER_KEYS):
         try:
-            problems.append(problems[0]._changed(task="classification"))
+            has_offset = problems[0].network._target.constants[offset] != 0
+            problems.append(problems[0]._changed(task="classification", offset="sd" if has_offset else None))
+            remarks += [AT_ONE_DEVIATION] if has_offset else []
         except InputError as refusal:
-            remarks.append(f"Classification is left out. {offset_refusal(problems[0].network) or refusal}")
+            remarks.append(f"Classification is left out. {refusal}")
     remarks += problems[0].network._spectrum._notes
     paths = [out / name for name in NAMES]
     files.check_writable(paths, [*read, *problems[0].network._spectrum._paths], make_folders=True)

@@ -12,7 +12,7 @@ NETWORK_KEYS = (
     "activation", "layers", "weight-variance", "bias-variance", "readout-variance", "noise", "center",
     "normalize", "spectrum", "param", "assume",
 )  # fmt: skip
-LEARNER_KEYS = ("task", "method", "lambda", "student", "widths", "degree")
+LEARNER_KEYS = ("task", "method", "lambda", "student", "widths", "degree", "loss", "intercept", "offset")
 _SPELLINGS = {
     "lam": "lambda",
     "a": "activation",
@@ -69,14 +69,13 @@ def read_model(path: str | Path) -> dict[str, Any]:
 def overridden(base: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
     """`base` with `flags` on top. Parameters merge by name."""
     result = {**base, **flags, "param": {**base.get("param", {}), **flags.get("param", {})}}
+    aside: tuple[str, ...] = ()
     if str(flags.get("method")).lower() == "bayes":
-        # Asking for the Bayes error of a stored model sets its learner aside.
-        result = {
-            k: v
-            for k, v in result.items()
-            if k in flags or k not in ("lambda", "student", "widths", "degree")
-        }
-    return result
+        aside = ("lambda", "student", "widths", "degree", "loss", "intercept")
+    elif "loss" in flags or str(flags.get("method", "erm")).lower() != "erm":
+        aside = ("method", "loss")
+    # Asking for another learner sets aside what belongs to the stored one.
+    return {key: value for key, value in result.items() if key in flags or key not in aside}
 
 
 def keywords(inputs: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:

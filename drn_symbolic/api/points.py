@@ -58,7 +58,8 @@ def solutions(
             continue
         values = {name: real and real.value for name, real in solved[0].values.items()}
         fields = {"error": values.pop(error), "lam": values.pop(lam, None), "note": solved[0].note}
-        order = {name.name: values[name] for name in problem._regimes[0].parameters}
+        order = {name.name: values.pop(name) for name in problem._regimes[0].system.order_parameters}
+        fields["observables"] = {name.name: value for name, value in values.items()}
         if solved[1:]:
             low, high = (s.values[error].value for s in solved)
             agree = decimal(low, digits) == decimal(high, digits)

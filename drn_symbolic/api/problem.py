@@ -16,8 +16,6 @@ from ..numerics.certify import bits_for
 from ..rendering.curves import Curve
 from ..rendering.document import Block
 from ..rendering.solutions import Solution, Sweep
-from ..replica.potentials import MAX_MARGIN
-from ..replica.stationarity import stationarity
 from ..solving import curves, sweeps
 from ..solving.model import Point
 from ..solving.regimes import Regimes
@@ -35,10 +33,12 @@ from .sweeping import sweep_over
 class Problem(Described):
     """Learning `network` from n = αd samples.
 
-    `task` is "regression" or "classification", and `method` is "bayes", "ridge" or "logistic". The last two
-    minimise Σ loss + (λ/2)|w|², with `lam` a number or "optimal" (the default). `student` puts frozen
-    random layers of `widths` γ before them, infinite by default; `degree` j takes kernel ridge regression to
-    n = α dʲ/j!.
+    `task` is "regression" or "classification". With no `loss` the learner is Bayes-optimal. With one, a name
+    or a convex formula in y and z, it minimises Σ loss + (λ/2)|w|², where `lam` is a number or "optimal" (the
+    default); the methods "ridge" and "logistic" are shorthands. `student` puts frozen random layers of `widths`
+    γ before it, infinite by default; `degree` j takes kernel ridge regression to n = α dʲ/j!. In
+    classification, `offset` states the constant that the target adds, over which errors are otherwise
+    averaged, and `intercept` lets the learner fit one.
 
     >>> problem = Problem(Network("tanh(2*x)", layers=2), method="ridge", student="relu", lam="0.05")
     >>> float(problem.solve(alpha=2).error)
@@ -52,19 +52,25 @@ class Problem(Described):
         self,
         network: Network,
         task: str = "regression",
-        method: str = "bayes",
+        method: str | None = None,
         *,
         lam: Any = None,
         student: Any = None,
         widths: Any = None,
         degree: int = 1,
+        loss: Any = None,
+        intercept: bool = False,
+        offset: Any = None,
     ) -> None:
         if not isinstance(network, Network):
             raise InputError(
                 f'A Problem takes a Network, such as Network("relu"), not {type(network).__name__}.'
             )
         self.network = network
-        self._learner = build_learner(network, task, method, lam, student, widths, degree)
+        self._learner = build_learner(
+            network, task, method, lam=lam, student=student, widths=widths, degree=degree, loss=loss,
+            intercept=intercept, offset=offset,
+        )  # fmt: skip
         self._inputs = network.inputs | self._learner.inputs
         self._names_lambda = lam is not None
         penalty, model = self._learner.penalty, self._learner.models[0]
@@ -121,9 +127,10 @@ class Problem(Described):
     def _batch_size(self, digits: int) -> int:
         """How many points to solve together: enough to share the overhead, few enough to show progress."""
         regimes = self._regimes[0]
-        if digits > 100 or (regimes.has_penalty and self._learner.penalty is None and regimes.best is None):
+        is_searched = regimes.penalty and self._learner.penalty is None and regimes.best is None
+        if digits > 100 or is_searched or regimes.model.random:
             return 1
-        is_slow = regimes.model.fixed.has_expectations or regimes.model.student.transforms.system.tables
+        is_slow = regimes.system.has_means or regimes.model.student.transforms.system.tables
         return 8 if is_slow else 200
 
     def _typeset(self) -> list[Block]:
@@ -138,19 +145,18 @@ class Problem(Described):
         """
         regimes, penalty = self._regimes[0], self._learner.penalty
         model = regimes.model
-        margin = stationarity(MAX_MARGIN) if model.fixed.potential.loss is not None and penalty == 0 else None
         named = definitions(model.scope, bits_for(digits))
         best = regimes.best if penalty is None else None
         return Equations(
             self.inputs,
             digits,
-            model.fixed,
+            regimes.system,
             model,
             self.network._target,
             named,
             penalty,
             best,
-            margin,
+            regimes.printed_limits(penalty),
             len(self._regimes) == 1,
         )
 

@@ -37,7 +37,9 @@ def equations(
     delivery = Delivery(form, "text json latex python", standalone, output, read=model.files)
     if backend and delivery.form != "python":
         raise InputError("--backend applies to --format python only.")
-    learner = {key: model.inputs[key] for key in ("task", "method") if key in model.inputs}
+    learner = {
+        key: model.inputs[key] for key in ("task", "method", "loss", "intercept") if key in model.inputs
+    }
     with progress_bar():
         if not general or any(value for key, value in model.inputs.items() if key not in learner):
             problem = Problem.from_inputs(model.inputs)

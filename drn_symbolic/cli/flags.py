@@ -83,7 +83,27 @@ _MODEL = {
     "task": option(
         _TEXT, "--task", metavar="TASK", help="regression or classification. [default: regression]"
     ),
-    "method": option(_TEXT, "--method", metavar="METHOD", help="bayes, ridge or logistic. [default: bayes]"),
+    "method": option(
+        _TEXT,
+        "--method",
+        metavar="METHOD",
+        help="bayes or erm; ridge and logistic name a loss. [default: bayes]",
+    ),
+    "loss": option(
+        _TEXT,
+        "--loss",
+        metavar="EXPR",
+        help="A convex formula in y and z, or a name such as hinge or huber(1/2).",
+    ),
+    "intercept": option(
+        bool | None, "--intercept/--no-intercept", help="Fit an intercept in classification."
+    ),
+    "offset": option(
+        _TEXT,
+        "--offset",
+        metavar="X",
+        help="The target's constant in classification; sd is its standard deviation. [default: average over it]",
+    ),
     "lam": option(_TEXT, "--lambda", metavar="X", help="The penalty, or optimal. [default: optimal]"),
     "student": option(
         _TEXTS,

@@ -4,7 +4,7 @@ from typing import Any
 
 import sympy as sp
 
-from .symbols import s, x, xi, z
+from .symbols import eta, s, u, x, xi, z
 
 
 class Special(sp.Function):
@@ -23,6 +23,10 @@ class Special(sp.Function):
 class Phi(Special):
     """The normal distribution function."""
 
+    @classmethod
+    def eval(cls, at: sp.Expr) -> sp.Expr | None:
+        return {sp.S.Zero: sp.S.Half, sp.oo: sp.S.One, -sp.oo: sp.S.Zero}.get(at)
+
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return phi(*self.args)
 
@@ -33,6 +37,12 @@ class Phi(Special):
 class phi(Special):
     """The normal density."""
 
+    @classmethod
+    def eval(cls, at: sp.Expr) -> sp.Expr | None:
+        if at == 0:
+            return 1 / sp.sqrt(2 * sp.pi)
+        return cls(-at) if at.could_extract_minus_sign() else None
+
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return -self.args[0] * self
 
@@ -42,6 +52,12 @@ class phi(Special):
 
 class Sigmoid(Special):
     """1/(1 + e⁻ᵘ), kept whole so that it cannot overflow."""
+
+    is_positive = True
+
+    @classmethod
+    def eval(cls, at: sp.Expr) -> sp.Expr | None:
+        return sp.S.Half if at == 0 else None
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return self * Sigmoid(-self.args[0])
@@ -60,16 +76,14 @@ class Softplus(Special):
         return sp.log(1 + sp.exp(self.args[0]))
 
 
-class Ramp(Special):
-    """Ramp(u, n) is uⁿ for u > 0, and 0 elsewhere."""
+class LogCosh(Special):
+    """ln cosh u."""
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
-        u, n = self.args
-        return n * Ramp(u, n - 1) if n else sp.DiracDelta(u)
+        return sp.tanh(*self.args)
 
     def plain(self) -> sp.Expr:
-        u, n = self.args
-        return sp.Max(u, 0) ** n if n else sp.Heaviside(u)
+        return sp.log(sp.cosh(self.args[0]))
 
 
 class ReErfc(Special):
@@ -203,16 +217,73 @@ class Area(Bound):
 
 
 class Mean(Bound):
-    """Mean(f) is E f(ξ) for the standard normal ξ of a potential. Differentiation passes inside."""
+    """Mean(f, low, high) is E[f(ξ); low < ξ < high] for the standard normal ξ of a potential.
+
+    With a `chart`, an increasing ξ(u), f may also depend on u, and the ends are values of u.
+    """
 
     variable = xi
 
+    def __new__(
+        cls, f: sp.Expr, low: sp.Expr = -sp.oo, high: sp.Expr = sp.oo, chart: sp.Expr | None = None
+    ) -> sp.Expr:
+        if f == 0 or low == high:
+            return sp.S.Zero
+        return super().__new__(cls, *map(sp.S, (f, low, high)), *([] if chart is None else [chart]))
+
+    @property
+    def ends(self) -> tuple[sp.Expr, sp.Expr]:
+        return self.args[1:3]
+
+    @property
+    def chart(self) -> sp.Expr | None:
+        return self.args[3] if self.args[3:] else None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.ends == (-sp.oo, sp.oo)
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return super().free_symbols - (set() if self.chart is None else {u})
+
+    def edges(self, f: sp.Expr, low: sp.Expr = sp.S.One, high: sp.Expr = sp.S.One) -> sp.Expr:
+        """φ·f at the upper end times `high`, less the same at the lower end."""
+        pairs = zip(self.ends, (-low, high), strict=True)
+        return sp.Add(*(k * phi(at) * f.subs(self.variable, at) for at, k in pairs if not at.is_infinite))
+
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        inside = self.args[0].diff(symbol)
-        return Mean(inside) if inside != 0 else inside
+        if self.chart is not None:
+            raise NotImplementedError("Differentiate the envelope, before a loss is put in.")
+        f, low, high = self.args
+        return self.func(f.diff(symbol), low, high) + self.edges(f, low.diff(symbol), high.diff(symbol))
 
     def plain(self) -> sp.Expr:
-        return sp.Integral(self.args[0] * _normal(xi, sp.S.One), (xi, -sp.oo, sp.oo))
+        weighted = self.args[0] * _normal(self.variable, sp.S.One)
+        if self.chart is None:
+            return sp.Integral(weighted, (self.variable, *self.ends))
+        return sp.Integral(weighted.xreplace({xi: self.chart}) * self.chart.diff(u), (u, *self.ends))
+
+
+class InnerMean(Mean):
+    """The same over a second standard normal η, at a given ξ."""
+
+    variable = eta
+
+
+def guarded(e: sp.Expr) -> sp.Expr:
+    """`e` with ln(1 + eᵘ) and ln cosh u kept whole. They then cannot overflow, and have short derivatives."""
+
+    def logarithm(inside: sp.Expr) -> sp.Expr:
+        scale, core = inside.as_coeff_Mul()
+        if isinstance(core, sp.cosh):
+            return sp.log(scale) + LogCosh(*core.args)
+        scale, core = (inside - 1).as_coeff_Mul()
+        if isinstance(core, sp.exp) and scale > 0:
+            return Softplus(core.args[0] + sp.log(scale))
+        return sp.log(inside)
+
+    return e.replace(sp.log, logarithm)
 
 
 def plain(expression: sp.Basic) -> sp.Basic:

@@ -3,6 +3,7 @@
 import builtins
 import keyword
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -10,8 +11,8 @@ import sympy as sp
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 from sympy.printing.str import StrPrinter
 
-from .functions import Average, Bound, Constant, Transform, plain
-from .symbols import LATEX, is_reserved, x
+from .functions import Average, Bound, Constant, Mean, Transform, plain
+from .symbols import LATEX, is_reserved, u, x, xi
 
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 _GREEK = (set(greek_letters_set) - {"omicron"}) | set(_CAPITALS.split())
@@ -55,6 +56,16 @@ def terms(e: sp.Expr) -> list[sp.Expr]:
     ordered = e.as_ordered_terms()
     first = next((i for i, term in enumerate(ordered) if not term.as_coeff_Mul()[0].is_negative), 0)
     return [ordered.pop(first), *ordered]
+
+
+def _range(mean: Mean, show: Callable[[sp.Expr], str], separator: str) -> str:
+    """The condition under a mean that is taken over part of the line."""
+    low, high = mean.ends
+    variable = mean.variable if mean.chart is None else u
+    parts = [part for part in (low, variable, high) if not part.is_infinite]
+    if parts == [low, variable]:
+        return f"{separator}{show(variable)} > {show(low)}"
+    return "" if mean.is_whole else separator + " < ".join(map(show, parts))
 
 
 class _Exact(StrPrinter):
@@ -104,14 +115,15 @@ class _Text(_Exact):
         return f"{slope}E[f(x)*f(x'); f = {f}, variance {r}, covariance c = {c}]"
 
     def _print_Mean(self, e: sp.Expr) -> str:
-        return f"E[{self._print(e.args[0])}]"
+        name = "E" if e.variable == xi else f"E_{e.variable}"
+        return f"{name}[{self._print(e.args[0])}{_range(e, self._print, '; ')}]"
 
     def _print_Function(self, e: sp.Expr) -> str:
         if isinstance(e, Transform):
             return f"{type(e).__name__}{chr(39) * int(e.args[0])}({self._print(e.args[1])})"
         if isinstance(e, Average):
             return f"Integral({self._print(e.integrand())}, dmu_{e.args[3]}(z))"
-        if type(e).__name__ in ("Ramp", "ReErfc", "ImErfc", "Softplus"):
+        if type(e).__name__ in ("LogCosh", "ReErfc", "ImErfc", "Softplus"):
             return self._print(e.plain())
         return super()._print_Function(e)
 
@@ -187,7 +199,7 @@ class _Latex(LatexPrinter):
         elif name in ("ReErfc", "ImErfc"):
             at = self._print(e.args[0] + sp.I * e.args[1])
             text = self._call(rf"\operatorname{{{name[:2]}}}\operatorname{{erfc}}", at)
-        elif name in ("Ramp", "Softplus"):
+        elif name in ("LogCosh", "Softplus"):
             text = self._print(e.plain())
         else:
             return super()._print_Function(e, exp)
@@ -204,7 +216,8 @@ class _Latex(LatexPrinter):
         return rf"{slope}\mathbb{{E}}_{{{law}}}\prod_{{y=x,x'}}\left[{self._print(f)}\right]_{{{x}=y}}"
 
     def _print_Mean(self, e: sp.Expr) -> str:
-        return rf"\mathbb{{E}}_\xi\!\left[{self._print(e.args[0])}\right]"
+        inside = self._print(e.args[0]) + _range(e, self._print, r";\,")
+        return rf"\mathbb{{E}}_{self._print(e.variable)}\!\left[{inside}\right]"
 
     def _print_Area(self, e: sp.Expr) -> str:
         return self._print(e.plain())

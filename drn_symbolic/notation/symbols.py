@@ -4,14 +4,24 @@ import re
 
 import sympy as sp
 
-x, xi, u, lam, m = sp.symbols("x xi u lambda m", real=True)
+x, xi, eta, u, lam, m = sp.symbols("x xi eta u lambda m", real=True)
 r, s, z, alpha, rho, eps_r, T, K, D, m_1 = sp.symbols("r s z alpha rho eps_r T K D m_1", positive=True)
 q, V, w, q_hat, m_hat, V_hat = sp.symbols("q V w q_hat m_hat V_hat", positive=True)
 kappa0, kappa1 = sp.symbols("kappa0 kappa1", real=True)
 kappa_star, E_sigma2, offset, error = sp.symbols("kappa_star E_sigma2 offset error", nonnegative=True)
 c = sp.Symbol("c_l", positive=True)  # not "c", which users write in mp(c)
+b_0, c_0 = sp.symbols("b_0 c_0", real=True)  # the target's constant, and the learner's
+train_loss, train_error, intercept = sp.symbols("train_loss train_error intercept", real=True)
+
+# What a model tells a System. No user's parameter can start with an underscore.
+TRANSFORMS = A0, B0, A1, B1 = sp.symbols("_A _B _sA _sB", real=True)  # A less a kernel's floor; B; sA′; sB′
+FLOOR, GAIN = sp.symbols("_floor _gain", positive=True)  # a kernel's κ_*² and κ₁²
+POWER, RANK, B_AT_0 = sp.symbols("_power _rank _B_at_0", positive=True)  # a feature's variance; A(0⁺); B(0⁺)
+EXCESS = sp.Symbol("_excess", positive=True)  # λ less the least one allowed, so that nothing cancels there
 
 LATEX = {
+    "train_loss": r"\mathcal{L}_t",
+    "train_error": r"\epsilon_t",
     "eps_r": r"\epsilon_r",
     "error": r"\epsilon_g",
     "q_hat": r"\hat q",
@@ -24,7 +34,7 @@ LATEX = {
     "offset": r"\Delta_{\mathrm{off}}",
 }
 _INDEXED = "r c s m k h M Q P C R U Z chi delta kappa0 kappa1 kappa_star E_sigma2"
-_PLAIN = "x xi u w r s z q m V K D T A B F G L alpha lambda rho"
+_PLAIN = "x xi u w r s z q m V K D T A B F G L b_0 alpha lambda rho"
 _RESERVED = re.compile(
     "|".join([*LATEX, *_PLAIN.split(), r"(student|input|taylor)_\w+"])
     + rf"|({_INDEXED.replace(' ', '|')})_(\d+|l|L)"

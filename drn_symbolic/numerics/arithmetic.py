@@ -23,7 +23,10 @@ Number: TypeAlias = Any  # a float, an mpfr or an mpf; or an array of one of the
 Array: TypeAlias = Any
 Functions: TypeAlias = dict[str, Any]
 
-_SHARED = "exp log sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh floor ceil erf erfc gamma"
+_SHARED = (
+    "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh floor ceil "
+    "erf erfc gamma"
+)
 _local = threading.local()
 
 
@@ -47,7 +50,8 @@ def _complete(f: Functions) -> Functions:
         "Phi": lambda v: f["erfc"](v / -f["sqrt"](2)) / 2,
         "phi": lambda v: f["exp"](v * v / -2) / f["sqrt"](2 * f["pi"]()),
         "Sigmoid": lambda v: 1 / (1 + f["exp"](-v)),
-        "Ramp": lambda v, n: (1 + f["sign"](v)) / 2 * v**n,
+        "Softplus": lambda v: (v + abs(v)) / 2 + f["log1p"](f["exp"](-abs(v))),
+        "LogCosh": lambda v: abs(v) + f["log1p"](f["expm1"](-2 * abs(v)) / 2),
     } | f
 
 

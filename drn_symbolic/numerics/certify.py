@@ -5,7 +5,7 @@ rounds up. With rounding to nearest, both could absorb the same small term and a
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from typing import Any, TypeAlias
@@ -60,24 +60,31 @@ def decimal(value: Any, digits: int) -> str:
     return format(rounded, "f" if -5 <= rounded.adjusted() < digits else "e")
 
 
-def _compare(first: Values, second: Values, bits: int, ar: Arithmetic) -> dict[Any, Real | None] | str:
+def _agreed(coarse: Any, fine: Any, bits: int, ar: Arithmetic) -> Real | str | None:
+    """The agreed value, or what stands in its way."""
+    if fine is None or isinstance(fine, sp.Basic) or coarse is None or isinstance(coarse, sp.Basic):
+        if type(fine) is not type(coarse) or fine != coarse:
+            return "differs between two evaluations"
+        return None if fine is None else Real(to_mpmath(constant(fine, ar)), mpmath.mpf(0))
+    if not (finite(fine) and finite(coarse)):
+        return "overflows or is undefined"
+    if fine and abs(fine - coarse) <= ar.tiny(bits) * abs(fine):
+        return Real(to_mpmath(fine), to_mpmath(abs(fine - coarse) + ar.tiny(ar.bits - 8) * abs(fine)))
+    if abs(fine - coarse) >= abs(fine) / 2:
+        return "cannot be told from 0, and no rule shows that it is exactly 0"
+    return "differs between two evaluations"
+
+
+def _compare(
+    first: Values, second: Values, bits: int, ar: Arithmetic, optional: Collection[Any]
+) -> dict[Any, Real | None] | str:
     """The agreed values, or what stands in their way."""
     agreed: dict[Any, Real | None] = {}
-    tolerance, floor = ar.tiny(bits), ar.tiny(ar.bits - 8)
     for name, fine in second.items():
-        coarse = first[name]
-        if fine is None or isinstance(fine, sp.Basic) or coarse is None or isinstance(coarse, sp.Basic):
-            if type(fine) is not type(coarse) or fine != coarse:
-                return f"{name} differs between two evaluations"
-            agreed[name] = None if fine is None else Real(to_mpmath(constant(fine, ar)), mpmath.mpf(0))
-        elif not (finite(fine) and finite(coarse)):
-            return f"{name} overflows or is undefined"
-        elif not fine or abs(fine - coarse) > tolerance * abs(fine):
-            if abs(fine - coarse) >= abs(fine) / 2:
-                return f"{name} cannot be told from 0, and no rule shows that it is exactly 0"
-            return f"{name} differs between two evaluations"
-        else:
-            agreed[name] = Real(to_mpmath(fine), to_mpmath(abs(fine - coarse) + floor * abs(fine)))
+        result = _agreed(first[name], fine, bits, ar)
+        if isinstance(result, str) and name not in optional:
+            return f"{name} {result}"
+        agreed[name] = None if isinstance(result, str) else result
     return agreed
 
 
@@ -87,16 +94,19 @@ def certify_each(
     bits: int,
     extra: int = 0,
     limit: int = 2500,
+    optional: Collection[Any] = (),
 ) -> list[dict[Any, Real | None] | PrecisionError]:
     """Certify `count` problems at once, each to `bits` bits or with the reason why not.
 
     `evaluate(ar, level, rows)` returns the values of those rows, or None for a row that did not converge.
     Both evaluations of a pair get the same `level`, the precision of the first. The bits added for
-    cancellation start at `extra` and grow until they pass `limit`.
+    cancellation start at `extra` and grow until they pass `limit`. An `optional` value gets one more
+    try, and is then given up as None.
     """
     results: dict[int, Any] = {}
     rows = list(range(count))
     limit += extra
+    spared: tuple[Any, ...] = ()
     while rows:
         level = bits + GUARD + extra
         with precision(level, "down") as ar:
@@ -105,12 +115,14 @@ def certify_each(
             second = evaluate(ar, level, rows)
             for row, a, b in zip(rows, first, second, strict=True):
                 results[row] = (
-                    "the solver did not converge" if a is None or b is None else _compare(a, b, bits, ar)
+                    "the solver did not converge"
+                    if a is None or b is None
+                    else _compare(a, b, bits, ar, spared)
                 )
         rows = [row for row in rows if isinstance(results[row], str)]
         if extra >= limit:
             break
-        extra = min(limit, 3 * extra + 64)
+        extra, spared = min(limit, 3 * extra + 64), tuple(optional)
     for row in rows:
         results[row] = PrecisionError(
             f"With {int(level * 0.301)} digits of working precision, {results[row]}. "

@@ -102,6 +102,7 @@ class Compiled:
             cse=functools.partial(sp.cse, order="none"),
             docstring_limit=0,
             use_imps=False,
+            dummify=any(argument.name in KNOWN for argument in arguments),  # it would hide the function
         ).__code__
         self._bound: dict[str, Callable[..., list[Number]]] = {}
 

@@ -7,13 +7,13 @@ from .document import Code, Paragraph
 _DEFAULTS = {
     "weight-variance": "1", "bias-variance": "0", "readout-variance": "1", "noise": "0",
     "spectrum": "identity", "degree": 1, "center": False, "normalize": False, "student": None,
-    "widths": None, "param": None,
+    "widths": None, "offset": None, "intercept": False, "param": None,
 }  # fmt: skip
 
 
 def learner_name(inputs: dict[str, Any]) -> str:
     """A few words for a legend."""
-    method, widths = inputs["method"], inputs["widths"]
+    method, widths = inputs["loss"] or inputs["method"], inputs["widths"]
     if method == "bayes":
         return "Bayes"
     kind = "" if not inputs["student"] else "kernel " if widths[-1] == "inf" else "random features, "

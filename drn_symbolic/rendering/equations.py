@@ -9,10 +9,11 @@ import sympy as sp
 from ..networks.target import Target
 from ..notation.functions import A, B, LogDet, Mean, Phi, Sigmoid, Transform
 from ..notation.printing import formula
-from ..notation.symbols import T, error, lam, s, u, xi, z
-from ..replica.reduction import quadratic_error
-from ..replica.stationarity import FixedPoint
+from ..notation.symbols import T, b_0, c_0, error, lam, offset, s, train_error, train_loss, u, xi, z
 from ..solving.model import Model
+from ..systems.system import System
+from ..theories.bayes import quadratic_error
+from ..theories.theory import Traits
 from .description import describe
 from .document import CONJECTURE, Block, Formula, Formulas, Heading, Paragraph
 from .model import Definitions, general_blocks, target_blocks
@@ -29,13 +30,13 @@ class PrintedEquations(Result):
 
     inputs: dict[str, Any]
     digits: int
-    _fixed: FixedPoint
+    _system: System
     _model: Model | None = None
     _target: Target | None = None
     _definitions: Definitions | None = None
     _penalty: sp.Expr | None = None  # λ, if it is given
     _best: sp.Expr | None = None  # the best λ, if it has a closed form
-    _margin: FixedPoint | None = None  # what holds at λ → 0⁺ on separable data
+    _limits: tuple[System, ...] = ()  # those at this λ that have a potential of their own
     _is_determined: bool = True
 
     def _specialised(self, e: sp.Expr) -> sp.Expr:
@@ -45,7 +46,7 @@ class PrintedEquations(Result):
         values = {
             name: value
             for name, value in self._model.constants.items()
-            if value != 0 and sp.count_ops(value) < 4
+            if value != 0 and name != b_0 and sp.count_ops(value) < 4
         }
         values |= {lam: self._penalty} if self._penalty else {}
         if e.has(A, B) and self._is_simple:
@@ -64,40 +65,64 @@ class PrintedEquations(Result):
 
     def _whole(self, e: sp.Expr) -> sp.Expr:
         """`e` specialised, with its abbreviations written out."""
-        return self._specialised(self._specialised(e).xreplace(self._fixed.where))
+        return self._specialised(self._specialised(e).xreplace(self._system.definitions))
 
-    def _equations(self, fixed: FixedPoint) -> list[Block]:
-        lines = [Formula(name, self._specialised(rhs)) for name, rhs in fixed.equations]
-        return [Formulas(lines)]
-
-    def _potential(self, fixed: FixedPoint) -> list[Block]:
-        where = [Formula(name, self._specialised(e)) for name, e in fixed.where.items()]
-        where += [Formula(xi, fixed.xi_of_u)] if fixed.xi_of_u is not None else []
-        where += [Formula(LogDet(0, s), _integral(LogDet))] if fixed.formula.has(LogDet) else []
-        blocks: list[Block] = [
-            Formulas([Formula(fixed.potential.name, self._specialised(fixed.formula))]),
+    def _stationary(self, system: System) -> list[Block]:
+        """The potential and its equations, then the errors."""
+        assert system.potential is not None
+        reported = {
+            name: e
+            for name in (error, train_loss, train_error)
+            if (e := system.observables.get(name)) is not None
+        }
+        formulas = [system.potential.right, *(e.right for e in system.equations), *reported.values()]
+        shown, charts = _without_charts(sp.Tuple(*formulas))
+        potential, *sides = map(self._specialised, shown)
+        where = [Formula(name, self._specialised(e)) for name, e in system.needed(formulas).items()]
+        where += [Formula(xi, chart) for chart in charts.values()]
+        where += [Formula(LogDet(0, s), _integral(LogDet))] if shown.has(LogDet) else []
+        lefts = [*(e.left for e in system.equations), *reported]
+        lines = [Formula(left, side) for left, side in zip(lefts, sides, strict=True)]
+        return [
+            Formulas([Formula(system.potential.left, potential)]),
             Paragraph("where"),
             Formulas(where),
+            *self._legend(shown, list(charts)),
+            Paragraph("Setting its derivatives to zero gives"),
+            Formulas(lines[: len(system.equations)]),
+            Paragraph(
+                "The test error, the training loss and the training error are"
+                if len(reported) > 1
+                else "The test error is"
+            ),
+            Formulas(lines[len(system.equations) :]),
         ]
+
+    def _legend(self, formulas: sp.Tuple, points: list[sp.Symbol]) -> list[Block]:
         words: list[Any] = []
-        if fixed.formula.has(Mean):
+        if formulas.has(Mean):
             words += ["The expectation is over a standard normal ", xi]
+            is_cut = not all(mean.is_whole for mean in formulas.atoms(Mean))
+            words += [", and leaves out what breaks the condition after a semicolon. " if is_cut else ". "]
+        if formulas.has(Phi):
+            words += ["Φ and φ are the standard normal distribution function and density. "]
+        for point in points:
+            words += ["The equation for ", xi, " in ", point, " defines that proximal point. "]
+        if formulas.has(Sigmoid):
+            words += [Sigmoid(u), " = ", Sigmoid(u).plain(), ". "]
+        if formulas.has(c_0):
+            words += [c_0, " is the intercept. "]
+        if formulas.has(b_0) and self._model and b_0 in self._model.constants:
+            words += ["The target's constant is ", b_0, " = ", self._model.constants[b_0], "."]
+        elif formulas.has(b_0):
             words += [
-                "; Φ and φ are its distribution function and density. " if fixed.formula.has(Phi) else ". "
-            ]
-        if fixed.xi_of_u is not None:
-            words += [
-                "The equation for ",
-                xi,
-                " defines the proximal point ",
-                u,
-                ", and ",
-                Sigmoid(u),
-                " = ",
-                Sigmoid(u).plain(),
+                "The errors are averaged over the target's constant ",
+                b_0,
+                ", normal with mean 0 and variance ",
+                offset,
                 ".",
             ]
-        return blocks + ([Paragraph(*words)] if words else [])
+        return [Paragraph(*words)] if words else []
 
     def _features(self) -> list[Block]:
         if self._model is None or not self._is_determined:
@@ -141,7 +166,7 @@ class PrintedEquations(Result):
     def _closed_error(self) -> sp.Expr | None:
         if self._model is None or not self._is_simple:
             return None
-        root = quadratic_error(self._fixed, self._model.student.transforms.a)
+        root = quadratic_error(self._model.theory.system(Traits()), self._model.student.transforms.a)
         return None if root is None else root.xreplace(self._model.constants)
 
     def _learner_blocks(self, title: str = "Fixed-point equations") -> list[Block]:
@@ -149,15 +174,7 @@ class PrintedEquations(Result):
             Heading(title),
             Paragraph("The order parameters are the stationary point of the potential"),
         ]
-        blocks += [
-            *self._potential(self._fixed),
-            Paragraph("Setting its derivatives to zero gives"),
-            *self._equations(self._fixed),
-        ]
-        blocks += [
-            Paragraph("The test error is"),
-            Formulas([Formula(error, self._specialised(self._fixed.potential.error))]),
-        ]
+        blocks += self._stationary(self._system)
         if self._closed_error is not None:
             blocks += [
                 Paragraph("For this spectrum the equations are a quadratic, whose root is"),
@@ -165,41 +182,55 @@ class PrintedEquations(Result):
             ]
         if self._best is not None:
             blocks += [Paragraph("At every α it is least at"), Formulas([Formula(lam, self._best)])]
-        if self._margin is not None:
-            blocks += [
-                Paragraph("As λ → 0⁺ on separable data, the learner becomes the max-margin classifier, with")
-            ]
-            blocks += [
-                *self._potential(self._margin),
-                Paragraph("Its equations are"),
-                *self._equations(self._margin),
-            ]
+        for limit in self._limits:
+            blocks += [Paragraph("As λ → 0⁺ there is a second case. ", limit.note, " Its potential is")]
+            blocks += self._stationary(limit)
         return blocks
 
     def _blocks(self) -> list[Block]:
-        task, method = self.inputs["task"].capitalize(), self.inputs["method"].replace("bayes", "Bayes")
+        task, method = (
+            self.inputs["task"].capitalize(),
+            self.inputs.get("loss") or self.inputs["method"].replace("bayes", "Bayes"),
+        )
         opening = describe(self.inputs) if self._model else Paragraph(f"{task} ({method}), for any model.")
         return [opening, *self._model_blocks(), *self._learner_blocks(), Paragraph(CONJECTURE)]
 
     def _record(self) -> dict[str, Any]:
-        student, fixed = self._model and self._model.student, self._fixed
+        student, system = self._model and self._model.student, self._system
+        assert system.potential is not None
+        charts = {mean.chart for e in system.equations for mean in e.right.atoms(Mean)} - {None}
         return {
             "inputs": self.inputs,
             "digits": self.digits,
             "definitions": definition_records(self._definitions or [], self.digits),
-            "potential": formula(self._whole(fixed.formula)),
+            "potential": formula(self._whole(system.potential.right)),
             "equations": [
-                {"lhs": name.name, "rhs": formula(self._whole(rhs))} for name, rhs in fixed.equations
+                {"lhs": str(left), "rhs": formula(self._whole(right))} for left, right, _ in system.equations
             ],
-            "error": formula(self._whole(fixed.potential.error)),
+            "error": formula(self._whole(system.observables[error])),
             "error_closed_form": None if self._closed_error is None else formula(self._closed_error),
             "best_lambda": None if self._best is None else formula(self._best),
-            "xi": None if fixed.xi_of_u is None else formula(fixed.xi_of_u),
+            "xi": formula(charts.pop()) if len(charts) == 1 else None,
             "transforms": transform_record(student.transforms, student.floor)
             if student and self._is_determined
             else None,
             "notes": [CONJECTURE],
         }
+
+
+def _without_charts(formulas: sp.Tuple) -> tuple[sp.Tuple, dict[sp.Symbol, sp.Expr]]:
+    """The formulas with a name for each proximal point, and ξ in terms of each."""
+    charted = [mean for mean in sp.ordered(formulas.atoms(Mean)) if mean.chart is not None]
+    charts = list(dict.fromkeys(mean.chart for mean in charted))
+    names = {chart: sp.Symbol(f"u_{i}") if charts[1:] else u for i, chart in enumerate(charts, 1)}
+    plain = {
+        mean: Mean(
+            mean.args[0].subs(u, names[mean.chart]),
+            *(mean.chart.subs(u, at) if not at.is_infinite else at for at in mean.ends),
+        )
+        for mean in charted
+    }
+    return formulas.xreplace(plain), {name: chart.subs(u, name) for chart, name in names.items()}
 
 
 def _integral(kind: type[Transform]) -> sp.Expr:

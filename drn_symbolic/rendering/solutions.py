@@ -33,6 +33,22 @@ class Solution(Result):
     params: dict[str, Any] = field(default_factory=dict)
     note: str = ""
     failure: str = ""
+    observables: dict[str, Any] = field(default_factory=dict)  # whatever else the theory reports
+
+    @property
+    def train_loss(self) -> Any:
+        """The mean loss on the training samples, without the penalty."""
+        return self.observables.get("train_loss")
+
+    @property
+    def train_error(self) -> Any:
+        """The test error's counterpart on the training samples."""
+        return self.observables.get("train_error")
+
+    @property
+    def intercept(self) -> Any:
+        """The fitted intercept; in regression, less the target's own constant."""
+        return self.observables.get("intercept")
 
     def _point(self) -> dict[str, Any]:
         def shown(*names: str) -> dict[str, Any]:
@@ -52,11 +68,13 @@ class Solution(Result):
         if self.params:
             point["params"] = {name: input_digits(value, self.digits) for name, value in self.params.items()}
             point |= shown("rho", "eps_r", "offset_variance")
+        point |= {name: digits_of(value, self.digits) for name, value in self.observables.items()}
         return point | {key: getattr(self, key) for key in ("note", "failure") if getattr(self, key)}
 
     def _blocks(self) -> list[Block]:
         point = self._point()
         values = {name: point.get(name) for name in ("alpha", "error", "error_low", "error_high", "lambda")}
+        values |= {name: point[name] for name in self.observables}
         values |= point["order_parameters"] | {
             name: digits_of(getattr(self, name), self.digits) for name in ("rho", "eps_r")
         }
@@ -76,10 +94,10 @@ class Solution(Result):
     def _rows(self) -> list[dict[str, Any]]:
         point = self._point()
         params, order = point.pop("params", {}), point.pop("order_parameters")
-        remarks = {key: point.pop(key) for key in ("note", "failure") if key in point}
+        remarks = {key: point.pop(key) for key in ("note", "failure", *self.observables) if key in point}
         # A parameter may be called alpha or q, too.
         return [
-            {name + "_" * (name in point | order): value for name, value in params.items()}
+            {name + "_" * (name in point | order | remarks): value for name, value in params.items()}
             | point
             | order
             | remarks
@@ -181,7 +199,12 @@ class Sweep(Result, Sequence[Solution]):
         }
 
     def _rows(self) -> list[dict[str, Any]]:
-        return [row for point in self.points for row in point._rows()]
+        rows = [row for point in self.points for row in point._rows()]
+        added = {
+            name for point in self.points for name in point.observables
+        }  # later releases' columns go last
+        names = sorted(dict.fromkeys(name for row in rows for name in row), key=added.__contains__)
+        return [{name: row.get(name) for name in names} for row in rows]
 
     def plot(self, ax: Any, **style: Any) -> Any:
         """Draw the error against α, or against the swept parameter if there is one."""

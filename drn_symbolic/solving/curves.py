@@ -9,13 +9,13 @@ from ..errors import PrecisionError
 from ..notation.symbols import error, lam
 from ..numerics.arithmetic import Array, float64
 from ..numerics.certify import bits_for
-from .model import Point, Row, Setting
+from .model import Point, Setting
 from .regimes import Regimes
+from .rows import Names, Row
 from .solver import solve
 
 BITS, TOLERANCE = bits_for(12), 1e-12
 JITTER = 2.0**-51
-Names = Sequence[sp.Symbol]
 
 
 def _by_rows(regimes: Regimes, points: Sequence[Point], names: Names, *settings: Setting) -> Iterator[Array]:
@@ -25,7 +25,7 @@ def _by_rows(regimes: Regimes, points: Sequence[Point], names: Names, *settings:
     for at in settings:
         table = np.full((len(points), len(names)), np.nan)
         for i, row in zip(
-            some, regimes(at, [points[i] for i in some], [found[i] for i in some]), strict=True
+            some, regimes(at, [points[i] for i in some], [found[i] for i in some], names), strict=True
         ):
             found[i], table[i] = row, [row.values[name] for name in names] if row else np.nan
         some = [i for i in some if found[i]]
@@ -36,32 +36,31 @@ def _by_columns(
     regimes: Regimes, points: Sequence[Point], names: Names, *settings: Setting
 ) -> Iterator[Array]:
     """The same with no work point by point, where one system holds at all of them."""
-    learner, root = regimes.learner, None
-    exact = regimes.coordinates(settings[0], points)
+    learner, root = regimes.regular, None
+    exact = regimes.given(settings[0], points)
     for at in settings:
-        alphas, lams = (values * (1 - at.jitter) for values in exact)
-        root = learner.search(at, alphas, lams) if root is None else learner.polish(at, alphas, lams, root)
-        columns = learner.columns(at, alphas, lams, root)
-        if regimes.has_penalty:
-            columns[lam] = at.numbers([point.lam for point in points])
+        given = {name: values * (1 - at.jitter) for name, values in exact.items()}
+        root = learner.solve(at, given) if root is None else learner.polish(at, given, root)
+        columns = {**given, **learner.columns(at, given, root, names)}
         table = np.column_stack([np.full(len(points), columns[name], float) for name in names])
         yield np.where(root.found[:, None], table, np.nan)
 
 
 def curve(regimes: Regimes, points: Sequence[Point]) -> dict[sp.Symbol, Array]:
     """float64 solutions. A point that moves when its inputs move by a few last bits is solved in full."""
-    names = [error, *([lam] if regimes.has_penalty else []), *regimes.parameters]
+    names = [error, *([lam] if regimes.penalty else []), *regimes.system.order_parameters]
+    is_searched = regimes.penalty and (points := regimes.completed(points))[0].lam is None
     tables = _by_columns if regimes.are_regular(points) else _by_rows
     with float64() as ar:
         settings = (Setting(regimes.model, ar, BITS, jitter) for jitter in (0, JITTER))
         table, other = tables(regimes, points, names, *settings)
         steady = (abs(other - table) <= TOLERANCE / 4 * abs(other)) | (other == table)
         steady[:, 1:] |= np.isnan(other[:, 1:]) & np.isnan(table[:, 1:])
-    if regimes.has_penalty and regimes.best is None and points[0].lam is None:
+    if is_searched:
         steady[:, 1:] = True  # the error is flat in λ at its minimum, so float64 has half the digits of λ
     if doubtful := np.flatnonzero(~steady.all(axis=1)).tolist():
         for i, result in zip(
-            doubtful, solve(regimes, [points[i] for i in doubtful], bits_for(14)), strict=True
+            doubtful, solve(regimes, [points[i] for i in doubtful], bits_for(14), names), strict=True
         ):
             if isinstance(result, PrecisionError):
                 raise PrecisionError(f"At α = {float(points[i].alpha):g}: {result}")

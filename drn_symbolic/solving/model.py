@@ -1,47 +1,65 @@
 """What the solver is given, and the same in numbers."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
 from ..networks.student import Student
-from ..notation.symbols import D, K, T, eps_r, m_1, rho
+from ..notation.symbols import B0, B1, B_AT_0, FLOOR, GAIN, POWER, RANK, TRANSFORMS, D, K, T, eps_r, m_1, rho
 from ..numerics.arithmetic import Arithmetic, Array, Number, precision
-from ..numerics.lambdify import compiled, constant
-from ..numerics.roots import Root, start
+from ..numerics.lambdify import constant
+from ..numerics.normal import means
 from ..numerics.scope import Scope
-from ..replica.reduction import B0, B1, FLOOR
-from ..replica.stationarity import FixedPoint
+from ..systems.system import System
+from ..theories.theory import Theory, Traits
 
 CONSTANTS = (rho, eps_r, T, K, D, m_1)
 
 
 @dataclass(frozen=True)
 class Model:
-    """Fixed-point equations, with the exact constants and the features that specialise them."""
+    """A theory, with the exact constants and the features that specialise it.
 
-    fixed: FixedPoint
+    The errors are averaged over each parameter in `random`, which is normal with that variance.
+    """
+
+    theory: Theory
     scope: Scope
     constants: dict[sp.Symbol, sp.Expr]
     student: Student
+    random: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
 
     @functools.cached_property
-    def zeros(self) -> frozenset[sp.Symbol]:
-        """The symbols of the equations that vanish exactly."""
-        zeros = {name for name in CONSTANTS if self.constants[name] == 0}
+    def parameters(self) -> dict[sp.Symbol, sp.Expr]:
+        """What each constant of the System stands for."""
+        student = self.student
+        own = {FLOOR: student.floor, GAIN: student.gain, POWER: student.power, RANK: student.rank}
+        return self.constants | own
+
+    @functools.cached_property
+    def traits(self) -> Traits:
+        zeros = {name for name in (*CONSTANTS, FLOOR, RANK) if self.parameters[name] == 0}
         zeros |= set() if self.student.has_signal else {B0, B1}
-        return frozenset(zeros | ({FLOOR} if self.student.floor == 0 else set()))
+        return Traits(frozenset(zeros), self.student.is_lossless, self.student.is_wide)
+
+    @property
+    def system(self) -> System:
+        return self.theory.system(self.traits)
 
     @functools.cached_property
     def inputs(self) -> tuple[sp.Expr, ...]:
         """Every quantity whose value the solver needs."""
-        own = self.student.floor, self.student.power, self.student.rank, *self.student.transforms.constants
-        return tuple(dict.fromkeys((*(self.constants[name] for name in CONSTANTS), *own)))
+        own = *self.parameters.values(), *self.random.values(), *self.student.transforms.constants
+        return tuple(dict.fromkeys(own))
+
+    def exact(self, e: sp.Expr) -> sp.Expr:
+        """A formula in the System's constants, in the names of the scope."""
+        return sp.S(e.xreplace(self.parameters))
 
 
 class Point(NamedTuple):
@@ -51,29 +69,19 @@ class Point(NamedTuple):
     lam: sp.Expr | None
 
 
-@dataclass
-class Row:
-    """The solution at one point in one arithmetic, and what lets a finer one start from it."""
-
-    values: dict[sp.Symbol, Any]
-    guess: Any = None
-    note: str = ""
-
-
 class Setting:
-    """A model's constants in one arithmetic. They are right to `level` bits."""
+    """A model's constants in one arithmetic. They are right to `level` bits.
+
+    `jitter` moves every input by about that fraction, to see how far float64 can be trusted.
+    """
 
     def __init__(self, model: Model, ar: Arithmetic, level: int, jitter: float = 0.0) -> None:
-        self.model, self.ar, self.level = model, ar, level
+        self.model, self.ar, self.level, self.jitter = model, ar, level, jitter
         reals = model.scope.values(model.inputs, level)
-        self.known = {e: ar.number(real.value) for e, real in zip(model.inputs, reals, strict=True)}
-        self.constants = [self.known[model.constants[name]] for name in CONSTANTS]
-        if jitter:
-            self.constants = [
-                value * (1 + jitter * (-1) ** i * (1 + i / 3)) for i, value in enumerate(self.constants)
-            ]
-        self.floor, self.power = self.known[model.student.floor], self.known[model.student.power]
-        self.jitter = jitter
+        self._known = {e: ar.number(real.value) for e, real in zip(model.inputs, reals, strict=True)}
+        self.constants = {name: self._known[e] for name, e in model.parameters.items()}
+        for i, name in enumerate(CONSTANTS if jitter else ()):
+            self.constants[name] *= 1 + jitter * (-1) ** i * (1 + i / 3)
 
     @contextmanager
     def wider(self, bits: int, level: int | None = None) -> Iterator["Setting"]:
@@ -97,60 +105,22 @@ class Setting:
             1 - self.jitter if self.jitter else 1
         )
 
-    def transforms(self, s: Array, slopes: bool) -> tuple[Number, ...]:
-        """The values of `TRANSFORMS` at s."""
-        a, b, *rest = self.model.student.transforms(s, self.ar, self.known, slopes)
-        return (a, b, *(rest or (0, 0)), self.floor / s)
-
-    @functools.cached_property
-    def bottom(self) -> tuple[Number, ...]:
-        """The values of `TRANSFORMS` at s → 0⁺, the floor aside."""
-        student, bits = self.model.student, self.ar.bits
-        b = self.constants[CONSTANTS.index(m_1)]
-        if not student.is_lossless:
+    def constant(self, symbol: sp.Symbol) -> Number:
+        """The value of one of the System's constants."""
+        if symbol == B_AT_0 and symbol not in self.constants:
             # B nears its limit at least as fast as √s.
-            with precision(5 * bits, self.ar.rounding) as ar:
-                known = {name: ar.number(value) for name, value in self.known.items()}
-                b = student.transforms(ar.full(1, ar.number(self.power) * ar.tiny(2 * bits)), ar, known)[1][0]
-        return self.known[student.rank], self.ar.number(b), 0, 0, 0
+            with precision(5 * self.ar.bits, self.ar.rounding) as ar:
+                known = {name: ar.number(value) for name, value in self._known.items()}
+                small = ar.full(1, ar.number(self.constants[POWER]) * ar.tiny(2 * self.ar.bits))
+                b = self.model.student.transforms(small, ar, known)[1][0]
+            self.constants[symbol] = self.ar.number(b)
+        return self.constants[symbol]
 
+    def value(self, e: sp.Expr) -> Number:
+        """A formula in the System's constants."""
+        return means((e,))(self.ar, self.constants)[0]
 
-Branch = Callable[[Setting, Sequence[Point], Sequence[Row | None]], list[Row | None]]
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Named formulas in the constants and `arguments`. Those that are exact numbers stay exact."""
-
-    arguments: tuple[sp.Symbol, ...]
-    formulas: dict[sp.Symbol, sp.Expr | None] = field(default_factory=dict)
-
-    @functools.cached_property
-    def _computed(self) -> dict[sp.Symbol, sp.Expr]:
-        return {name: e for name, e in self.formulas.items() if e is not None and not e.is_Number}
-
-    def __call__(self, at: Setting, *values: Number) -> dict[sp.Symbol, Any]:
-        function = compiled((*CONSTANTS, *self.arguments), tuple(self._computed.values()))
-        return self.formulas | dict(zip(self._computed, function(at.ar, *at.constants, *values), strict=True))
-
-
-def rows(
-    columns: dict[sp.Symbol, Any], count: int, root: Root | None = None, note: str = ""
-) -> list[Row | None]:
-    """Columns as one row for each point; None where there is no root."""
-    lists = [c.tolist() if isinstance(c, np.ndarray) else [c] * count for c in columns.values()]
-    found = [True] * count if root is None else root.found.tolist()
-    return [
-        Row(dict(zip(columns, values, strict=True)), root and (root.at[i], root.inverse[i]), note)
-        if found[i]
-        else None
-        for i, values in enumerate(zip(*lists, strict=True))
-    ]
-
-
-def resumed(guesses: Sequence[Any], size: int, ar: Arithmetic) -> Root:
-    """Earlier rows' roots in this arithmetic, with NaN where there is none."""
-    root = start(ar.full((len(guesses), size), "nan"), ar)
-    if known := [i for i, guess in enumerate(guesses) if guess]:
-        root.put(known, Root(*(ar.array(np.array([guesses[i][part] for i in known])) for part in (0, 1))))
-    return root
+    def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]:
+        """A and B at s, and with `slopes` sA′ and sB′."""
+        values = self.model.student.transforms(s, self.ar, self._known, slopes)
+        return dict(zip(TRANSFORMS, values, strict=False))

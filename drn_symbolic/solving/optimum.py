@@ -6,14 +6,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import sympy as sp
 
-from ..notation.symbols import V, error, lam, m, q
+from ..notation.symbols import EXCESS, alpha, error, lam
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite
 from ..numerics.roots import Root, newton, start
-from .learner import Learner, solve
-from .model import Branch, Point, Row, Setting, resumed, rows
+from ..systems.system import AT_INFINITY, Penalty
+from .model import Point, Setting
+from .roots import Given
+from .rows import Branch, Names, Row, Solvable, resumed, rows
 
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
-AT_INFINITY = "The best λ is infinite; the error is its limit there."
 _SMALL = [-10, -12, -16, -24, -40]  # decades of λ, below those that are all scanned
 Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", and where to start
 
@@ -39,8 +40,17 @@ def _rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic)
 class Optimum:
     """Minimises the error of `learner` over λ, ends included. `least` solves at the lower end."""
 
-    def __init__(self, learner: Learner, least: Branch, scale: sp.Expr, has_floor: bool) -> None:
-        self._learner, self._least, self._scale, self._has_floor = learner, least, scale, has_floor
+    def __init__(self, learner: Solvable, penalty: Penalty, least: Branch, names: Names) -> None:
+        self._learner, self._penalty, self._least, self._names = learner, penalty, least, names
+
+    def _given(self, at: Setting, alphas: Array, excess: Array) -> Given:
+        return {alpha: alphas, EXCESS: excess, lam: excess + at.value(self._penalty.least)}
+
+    def _polish(self, at: Setting, given: Given, guess: Root | None, steps: int = 0) -> tuple[Root, Array]:
+        """The roots near `guess`, or from nothing; and their errors."""
+        learner = self._learner
+        root = learner.solve(at, given) if guess is None else learner.polish(at, given, guess, steps)
+        return root, learner.columns(at, given, root, [error])[error]
 
     def __call__(
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
@@ -60,7 +70,7 @@ class Optimum:
     def _scan(self, at: Setting, points: Sequence[Point]) -> list[Verdict]:
         """Where each minimum lies. The answer is None where this precision cannot tell."""
         ar, digits = at.ar, int(0.3 * at.ar.bits)
-        alphas, (scale,) = at.numbers([p.alpha for p in points]), at.numbers([self._scale])
+        alphas, scale = at.numbers([p.alpha for p in points]), at.value(self._penalty.scale)
         shift = int(
             ar.log(1 + max(alphas)) / ar.log(10)
         )  # the loss is a sum, so the best λ may grow as α does
@@ -98,18 +108,19 @@ class Optimum:
 
     def _path(self, at: Setting, alphas: Array, logs: Sequence[Number]) -> tuple[list[Root], Array]:
         """The roots at each ln λ, and each α's errors along them, which are infinite where a root is lost."""
-        ar, learner = at.ar, self._learner
+        ar = at.ar
         roots: list[Root] = []
         errors = []
         for i, log in enumerate(logs):
-            lams = ar.full(len(alphas), ar.exp(log))
-            if i < 2:
-                root = solve(learner, at, alphas, lams, [None] * len(alphas))
-            else:
+            guess = None
+            if i >= 2:
                 trend = (roots[-1].at - roots[-2].at) * ((log - logs[i - 1]) / (logs[i - 1] - logs[i - 2]))
-                root = learner.polish(at, alphas, lams, start(roots[-1].at + trend, ar), steps=30)
+                guess = start(roots[-1].at + trend, ar)
+            root, values = self._polish(
+                at, self._given(at, alphas, ar.full(len(alphas), ar.exp(log))), guess, 30
+            )
             roots.append(root)
-            errors.append(learner.columns(at, alphas, lams, root)[error])
+            errors.append(values)
         curves = np.array(errors).T
         return roots, np.where(finite(curves), curves, ar.number("inf"))
 
@@ -118,12 +129,11 @@ class Optimum:
         ar, learner = at.ar, self._learner
         places, widths, states = zip(*valleys, strict=True)
         logs, gaps, root = ar.array(places), ar.array(widths), resumed(states, learner.size, ar)
-        least = learner.columns(at, alphas, ar.exp(logs), root)[error]
+        least = learner.columns(at, self._given(at, alphas, ar.exp(logs)), root, [error])[error]
         while max(gaps) > 0.2:
             gaps = gaps / 2
             for trial in (logs - gaps, logs + gaps):
-                found = learner.polish(at, alphas, ar.exp(trial), root, steps=30)
-                errors = learner.columns(at, alphas, ar.exp(trial), found)[error]
+                found, errors = self._polish(at, self._given(at, alphas, ar.exp(trial)), root, 30)
                 lower = np.flatnonzero(errors < least)
                 logs[lower], least[lower] = trial[lower], errors[lower]
                 root.put(lower, found.take(lower))
@@ -140,10 +150,10 @@ class Optimum:
             with at.wider(3 * ar.bits // 2) as wide:
                 values = []
                 for offset in offsets:
-                    lams = wide.ar.exp(logs[:, 0] + offset * h)
-                    root = learner.polish(wide, alphas[some], lams, state.take(some))
+                    given = self._given(wide, alphas[some], wide.ar.exp(logs[:, 0] + offset * h))
+                    root, value = self._polish(wide, given, state.take(some))
                     state.put(some[root.found], root.take(root.found))
-                    values.append(learner.columns(wide, alphas[some], lams, root)[error])
+                    values.append(value)
                 difference = (
                     values[-1] - values[0] if len(offsets) == 2 else values[0] - 2 * values[1] + values[2]
                 )
@@ -159,11 +169,9 @@ class Optimum:
             goal=20 if ar.is_float else 0,
             steps=40,
         )
-        lams = ar.exp(best.at[:, 0])
-        root = learner.polish(at, alphas, lams, state)
-        columns = learner.columns(at, alphas, lams, root) | {
-            lam: lams - at.floor if self._has_floor else lams
-        }
+        given = self._given(at, alphas, ar.exp(best.at[:, 0]))
+        root = learner.polish(at, given, state)
+        columns = learner.columns(at, given, root, self._names) | {lam: given[lam]}
         found = rows(columns, len(points), root)
         return [
             row and Row(row.values, (best.at[i, 0], best.inverse[i, 0, 0], row.guess))
@@ -180,9 +188,10 @@ class Optimum:
         """The limit λ → ∞ is taken at a λ too large for the working precision to tell from it."""
         with at.wider(4 * at.ar.bits, 4 * at.level) as wide:
             alphas = wide.numbers([p.alpha for p in points])
-            lams = wide.numbers([self._scale])[0] * (1 + alphas) / wide.ar.tiny(at.ar.bits)
-            root = self._learner.search(wide, alphas, lams)
-            columns = self._learner.columns(wide, alphas, lams, root)
-        return rows(
-            columns | dict.fromkeys((q, m, V), sp.S.Zero) | {lam: sp.oo}, len(points), root, AT_INFINITY
-        )
+            given = self._given(
+                wide, alphas, wide.value(self._penalty.scale) * (1 + alphas) / wide.ar.tiny(at.ar.bits)
+            )
+            root = self._learner.solve(wide, given)
+            columns = self._learner.columns(wide, given, root, self._names)
+        limits = {name: e for name, e in self._penalty.endless.items() if name in columns} | {lam: sp.oo}
+        return rows(columns | limits, len(points), root, AT_INFINITY)

@@ -1,236 +1,154 @@
-"""Which equations hold at each point. Every boundary between regimes is decided exactly."""
+"""Which System holds at each point. Every boundary between them is decided exactly."""
 
 import functools
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from ..errors import InputError
-from ..notation.symbols import D, T, V, eps_r, error, lam, m, m_1, q, q_hat, rho
-from ..numerics.arithmetic import Array
-from ..numerics.roots import start
-from ..replica.potentials import MAX_MARGIN
-from ..replica.reduction import A0, B0, GAIN, TRANSFORMS, best_penalty, is_algebraic
-from ..replica.stationarity import stationarity
-from .conjugates import Conjugates
-from .learner import Learner, solve
-from .model import Branch, Columns, Model, Point, Row, Setting, resumed, rows
-from .optimum import AT_INFINITY, AT_LEAST, Optimum
-from .ridge import Ridge, closed_forms
+from ..notation.symbols import EXCESS, alpha, lam
+from ..numerics.arithmetic import Number
+from ..systems.system import Limit, Sign, System
+from .averages import Average
+from .model import Model, Point, Setting
+from .optimum import AT_LEAST, Optimum
+from .roots import Given, solver
+from .rows import Names, Row, Solvable, rows, settle
 
-PEAK = "This is the interpolation peak; the order parameters have no limit that is common to both sides."
-SEPARABLE = "The data are separable: this is the max-margin classifier, with its own order parameters."
-NO_SIGNAL = "Nothing can be learnt, so every λ has the same error."
 ZERO = sp.S.Zero
 
 
 class Regimes:
-    """Solves a model at any points, by sending each to the branch that holds there."""
+    """Solves a model at any points, by sending each to the case of its System that holds there."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self._potential = model, model.fixed.potential
-        self.parameters = self._potential.order + self._potential.conjugate
-        self.has_penalty, self._is_ridge = self._potential.s.has(lam), is_algebraic(model.fixed)
-        self.is_angle = self._potential.error.has(sp.acos)
-        self._is_noiseless = eps_r in model.zeros
-        self.is_blind = rho in model.zeros or B0 in model.zeros
-        student = model.student
-        self.recovers = (
-            not self.has_penalty and self._is_noiseless and (student.rank == 0 or self._potential.recovers)
-        )
-        is_exact = self._is_noiseless and student.is_lossless
-        self.is_always_separable = student.floor != 0 or is_exact
-        self.peak_error = sp.S.Half if self.is_angle else ZERO if is_exact or T in model.zeros else sp.oo
-        self.least = -model.student.floor if self._is_ridge else ZERO  # the least λ allowed
-        self._sign = functools.cache(model.scope.sign)
+        self.model, self.system = model, model.system
+        self.penalty = penalty = self.system.penalty
+        self.least = model.exact(penalty.least) if penalty else ZERO  # the least λ allowed
+        self._cases, self._sign = self.system.cases, functools.cache(model.scope.sign)
+        self._quantity, self._solvable = functools.cache(model.exact), functools.cache(self._make_solvable)
 
     @functools.cached_property
     def best(self) -> sp.Expr | None:
         """The best λ in closed form, where it has one."""
-        if not (self._is_ridge and self.model.student.is_wide) or self.is_blind:
-            return None
-        values = self.model.constants | {GAIN: self.model.student.gain}
-        return best_penalty(self.model.fixed).xreplace(values) + self.least
-
-    @property
-    def scale(self) -> sp.Expr:
-        """The order of magnitude of the best λ."""
-        return self.model.student.power * (T / (rho * m_1)).xreplace(self.model.constants)
+        formula = self.penalty.best() if self.penalty else None
+        return None if formula is None else self.model.exact(formula)
 
     def check(self, penalty: sp.Expr) -> None:
         """Refuse a λ below the least one allowed."""
         if self._sign(penalty - self.least) < 0:
             least = self.model.scope.values([self.least], 40)[0].value
             reason = (
-                f"-κ*² = {float(least):.10g} for this kernel"
+                f"{float(least):.10g} (-κ*²) for this kernel"
                 if least
                 else "0 (only kernel ridge allows less)"
             )
             raise InputError(f"--lambda must be at least {reason}.")
 
+    def _holds(self, condition: Sign, point: Point) -> bool:
+        quantity = condition.quantity
+        if quantity is alpha:
+            return condition.admits(int(point.alpha is not ZERO))
+        if quantity.has(alpha):
+            return condition.admits(self._sign(self._quantity(quantity).xreplace({alpha: point.alpha})))
+        return condition.admits(self._sign(self._at_penalty(quantity, point.lam)))
+
+    @functools.lru_cache(maxsize=64)  # noqa: B019
+    def _at_penalty(self, quantity: sp.Expr, penalty: sp.Expr) -> sp.Expr:
+        return sp.S(self._quantity(quantity).xreplace({lam: penalty, EXCESS: penalty - self.least}))
+
+    def case(self, point: Point) -> Limit | None:
+        """The case that holds at a point; None where the best λ has to be looked for."""
+        cases = self.penalty.settled if self.penalty and point.lam is None else self._cases
+        return next((case for case in cases if all(self._holds(c, point) for c in case.conditions)), None)
+
+    def printed_limits(self, penalty: sp.Expr | None) -> tuple[System, ...]:
+        """The limits at this λ that have a potential of their own."""
+        if penalty is None or self.model.scope.parameters([penalty]):
+            return ()
+        point = Point(sp.S.One, penalty)
+        cases = [
+            c
+            for c in self.system.limits
+            if all(self._holds(s, point) for s in c.conditions if not s.quantity.has(alpha))
+        ]
+        return tuple(dict.fromkeys(s.printed for case in cases for s in case.systems() if s.printed))
+
+    def completed(self, points: Sequence[Point]) -> list[Point]:
+        """The points, with the best λ put in where it has a closed form."""
+        return [Point(p.alpha, self.best) if p.lam is None and self.penalty else p for p in points]
+
+    def are_regular(self, points: Sequence[Point]) -> bool:
+        """Whether no point lies at a limit, so that `regular` solves them all."""
+        return all(self.case(point) is self._cases[-1] for point in points)
+
+    def _make_solvable(self, systems: tuple[System, ...]) -> Solvable:
+        random = self.model.random
+        return Average(systems, *next(iter(random.items()))) if random else solver(systems[0])
+
+    @property
+    def regular(self) -> Solvable:
+        return self._solvable(self._cases[-1].systems())
+
+    def given(self, at: Setting, points: Sequence[Point]) -> Given:
+        """α and λ as numbers; and the excess of λ over the least one allowed, which is worked out exactly."""
+        given = {alpha: at.numbers([p.alpha for p in points])}
+        if points[0].lam is not None:
+            for name in (lam, EXCESS):
+                exact = {p: self._at_penalty(name, p) for p in {point.lam for point in points}}
+                values = {p: at.numbers([e if self._sign(e) else ZERO])[0] for p, e in exact.items()}
+                given[name] = at.ar.array([values[point.lam] for point in points])
+        return given
+
     def __call__(
-        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
+        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None], names: Names
     ) -> list[Row | None]:
-        points = [Point(p.alpha, self.best) if p.lam is None and self.has_penalty else p for p in points]
-        groups: dict[Branch, list[int]] = {}
+        """The named observables at each point, and λ."""
+        points = self.completed(points)
+        groups: dict[Limit | None, list[int]] = {}
         for i, point in enumerate(points):
-            groups.setdefault(self._branch(point), []).append(i)
+            groups.setdefault(self.case(point), []).append(i)
         results: list[Row | None] = [None] * len(points)
-        for branch, some in groups.items():
-            for i, row in zip(
-                some, branch(at, [points[i] for i in some], [previous[i] for i in some]), strict=True
-            ):
-                if row and self.has_penalty and lam not in row.values:
+        for case, some in groups.items():
+            found = self._solve(case, at, [points[i] for i in some], [previous[i] for i in some], names)
+            for i, row in zip(some, found, strict=True):
+                if row and self.penalty and lam not in row.values:
                     row.values[lam] = self._reported(at, points[i].lam)
                 results[i] = row
         return results
 
-    def _reported(self, at: Setting, penalty: sp.Expr | None) -> Any:
+    def _solve(
+        self,
+        case: Limit | None,
+        at: Setting,
+        points: Sequence[Point],
+        previous: Sequence[Row | None],
+        names: Names,
+    ) -> list[Row | None]:
+        if case is None:
+            assert self.penalty is not None
+
+            def least(at: Setting, some: Sequence[Point], earlier: Sequence[Row | None]) -> list[Row | None]:
+                return self(at, [Point(p.alpha, self.least) for p in some], earlier, names)
+
+            return Optimum(self.regular, self.penalty, least, names)(at, points, previous)
+        systems, given = case.systems(), self.given(at, points)
+        if not self.model.random:
+            return settle(systems, at, given, previous, [*names, lam])
+        average = self._solvable(systems)
+        root = average.solve(at, given)
+        note = "" if systems[1:] else systems[0].note
+        return rows(average.columns(at, given, root, [*names, lam]), len(points), root, note)
+
+    def _reported(self, at: Setting, penalty: sp.Expr | None) -> Number:
         return None if penalty is None else ZERO if not self._sign(penalty) else at.numbers([penalty])[0]
-
-    def _branch(self, point: Point) -> Branch:
-        student = self.model.student
-        if not self.has_penalty:
-            if point.alpha is ZERO or self.is_blind:
-                return self._untrained
-            return (
-                self._recovered
-                if self.recovers and self._sign(point.alpha - student.rank) >= 0
-                else self._regular
-            )
-        if point.alpha is ZERO:
-            return self._untrained
-        if point.lam is None:
-            return self._hopeless if self.is_blind else self._optimum
-        if self._sign(point.lam - self.least):
-            return self._ridgeless_kernel if self._is_ridge and not self._sign(point.lam) else self._regular
-        if not self._is_ridge:
-            return self._unpenalised
-        return (self._peak, self._overdetermined, self._interpolating)[self._sign(point.alpha - student.rank)]
-
-    def _constant(
-        self, at: Setting, count: int, values: dict[sp.Symbol, Any], note: str = ""
-    ) -> list[Row | None]:
-        nothing = dict.fromkeys(self.model.zeros, ZERO)
-        formulas = dict.fromkeys(self.parameters) | {
-            k: sp.sympify(e).xreplace(nothing) for k, e in values.items()
-        }
-        return rows(Columns((), formulas)(at), count, note=note)
-
-    def _untrained(self, at: Setting, points: Sequence[Point], _: Any) -> list[Row | None]:
-        """α → 0⁺, or a Bayes learner with nothing to learn."""
-        values = dict.fromkeys({q, m, *self._potential.conjugate} & set(self.parameters), ZERO)
-        values[error] = sp.S.Half if self.is_angle else T
-        results = self._constant(at, len(points), values)
-        for row, point in zip(results, points, strict=True):
-            if row and point.lam is not None:
-                row.values[V] = at.power / self._reported(at, point.lam) if self._sign(point.lam) else sp.oo
-        return results
-
-    def _recovered(self, at: Setting, points: Sequence[Point], _: Any) -> list[Row | None]:
-        return self._constant(at, len(points), {error: 0, q: D * m_1, q_hat: sp.oo})
-
-    def _peak(self, at: Setting, points: Sequence[Point], _: Any) -> list[Row | None]:
-        return self._constant(at, len(points), {error: self.peak_error}, PEAK)
-
-    def _hopeless(self, at: Setting, points: Sequence[Point], _: Any) -> list[Row | None]:
-        """The best λ where the features carry no signal."""
-        if self.is_angle or T in self.model.zeros:
-            return self._constant(at, len(points), {error: sp.S.Half if self.is_angle else 0}, NO_SIGNAL)
-        columns = closed_forms(self.model.fixed, self.model.zeros, "silent")
-        values = columns(at, at.numbers([p.alpha for p in points]), *[0] * len(TRANSFORMS))
-        return rows(values | {lam: sp.oo}, len(points), note=AT_INFINITY)
-
-    def _overdetermined(self, at: Setting, points: Sequence[Point], _: Any) -> list[Row | None]:
-        student = self.model.student
-        zeros = self.model.zeros | ({A0} if student.rank == 0 else set())
-        columns = closed_forms(self.model.fixed, zeros, "exact" if student.is_lossless else "overdetermined")
-        return rows(columns(at, at.numbers([p.alpha for p in points]), *at.bottom), len(points))
-
-    @functools.cached_property
-    def learner(self) -> Learner:
-        """The system that holds away from the special cases."""
-        return (Ridge if self._is_ridge else Conjugates)(self.model.fixed, self.model.zeros)
-
-    def _rooted(
-        self, learner: Learner, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
-    ) -> list[Row | None]:
-        alphas, lams = self.coordinates(at, points)
-        root = solve(learner, at, alphas, lams, [row and row.guess for row in previous])
-        return rows(learner.columns(at, alphas, lams, root), len(points), root)
-
-    def coordinates(self, at: Setting, points: Sequence[Point]) -> tuple[Array, Array]:
-        """α, and the excess of λ over the least one allowed."""
-        alphas = at.numbers([p.alpha for p in points])
-        if not self.has_penalty:
-            return alphas, 0 * alphas
-        excess = {penalty: penalty - self.least for penalty in {p.lam for p in points}}
-        return alphas, at.numbers([excess[p.lam] if self._sign(excess[p.lam]) else ZERO for p in points])
-
-    def are_regular(self, points: Sequence[Point]) -> bool:
-        """Whether `learner` solves every one of the points."""
-        return all(self._branch(point) == self._regular for point in points)
-
-    def _regular(
-        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
-    ) -> list[Row | None]:
-        return self._rooted(self.learner, at, points, previous)
-
-    def _interpolating(
-        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
-    ) -> list[Row | None]:
-        return self._rooted(Ridge(self.model.fixed, self.model.zeros, "interpolating"), at, points, previous)
-
-    def _ridgeless_kernel(
-        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
-    ) -> list[Row | None]:
-        """λ = 0 lies inside a kernel's range. The error is smooth there, but V is infinite."""
-        learner = Ridge(self.model.fixed, self.model.zeros, "ridgeless kernel")
-        return self._rooted(learner, at, points, previous)
-
-    def _unpenalised(
-        self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
-    ) -> list[Row | None]:
-        """λ → 0⁺. The loss has a finite minimiser or the data are separable, so one system has a root."""
-        model, ar, count = self.model, at.ar, len(points)
-        alphas, ones = at.numbers([p.alpha for p in points]), at.ar.full(len(points), 1)
-        results: list[Row | None] = [None] * count
-        kinds = [row and row.note for row in previous]
-        if not self.is_always_separable:
-            finite = Conjugates(model.fixed, model.zeros, unpenalised=True)
-            guess = resumed(
-                [row.guess if row and not row.note else None for row in previous], finite.size, ar
-            )
-            # Below two samples per feature, any labels are separable (Cover, 1965).
-            fresh = np.array([kind is None for kind in kinds]) & (alphas > 2 * at.known[model.student.rank])
-            if fresh.any():
-                near = self.learner.search(at, alphas[fresh], ones[fresh] * at.power / 10**4)
-                guess.put(fresh, start(near.at, ar))
-            root = finite.polish(at, alphas, 0 * ones, guess, steps=60)
-            results = rows(finite.columns(at, alphas, 0 * ones, root), count, root)
-        if rest := [i for i in range(count) if not results[i] and kinds[i] != ""]:
-            margin = Conjugates(stationarity(MAX_MARGIN), model.zeros)
-            root = solve(
-                margin, at, alphas[rest], ones[rest], [(row := previous[i]) and row.guess for i in rest]
-            )
-            found = rows(margin.columns(at, alphas[rest], ones[rest], root), len(rest), root, SEPARABLE)
-            for i, row in zip(rest, found, strict=True):
-                results[i] = row
-        return results
-
-    @functools.cached_property
-    def _optimum(self) -> Branch:
-        def least(at: Setting, points: Sequence[Point], previous: Sequence[Row | None]) -> list[Row | None]:
-            return self(at, [Point(p.alpha, self.least) for p in points], previous)
-
-        return Optimum(self.learner, least, self.scale, self._is_ridge)
 
     def note(self, point: Point) -> str:
         """A remark on a best λ that is known in closed form."""
-        return (
-            AT_LEAST
-            if point.lam is None and self.best is not None and not self._sign(self.best - self.least)
-            else ""
-        )
+        is_least = point.lam is None and self.best is not None and not self._sign(self.best - self.least)
+        return AT_LEAST if is_least else ""
+
+    def caveat(self, point: Point) -> str:
+        """What may explain a failure at this point."""
+        case = self.case(self.completed([point])[0]) or self._cases[-1]
+        return case.systems()[0].caveat

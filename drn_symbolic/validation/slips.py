@@ -7,8 +7,9 @@ import sympy as sp
 
 from ..activations.definitions import define_kappas
 from ..networks.target import Target
-from ..notation.symbols import D, K, T, eps_r, indexed, lam, m_1, q, rho
+from ..notation.symbols import D, K, T, eps_r, indexed, m_1, rho
 from ..solving.model import Model, Point
+from ..theories.bayes import Bayes
 
 ZERO = sp.S.Zero
 
@@ -46,21 +47,15 @@ def _uncentred(model: Model, target: Target, in_noise: bool) -> Model:
     return replace(model, scope=scope, constants=model.constants | constants)
 
 
-def _halved(model: Model) -> Model:
-    equations = tuple((name, rhs / 2 if name == q else rhs) for name, rhs in model.fixed.equations)
-    return replace(
-        model,
-        fixed=replace(
-            model.fixed, equations=equations, potential=replace(model.fixed.potential, recovers=False)
-        ),
-    )
+def _halved(model: Model, theory: Bayes) -> Model:
+    return replace(model, theory=replace(theory, prior=theory.prior / 2, recovers=False))
 
 
-def slips(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
+def slips(model: Model, target: Target, has_labels: bool, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
     """The slips that can apply. `rebuilt(**inputs)` gives the model with some inputs changed."""
-    depth, potential = len(target.layers), model.fixed.potential
+    depth, theory = len(target.layers), model.theory
     if target.noise != 0:
-        if not potential.error.has(sp.acos):
+        if not has_labels:
             yield Slip(
                 "the label noise is left out of the error, which includes it here",
                 lambda: model,
@@ -78,10 +73,10 @@ def slips(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterat
     for other in (depth - 1, depth + 1) if depth else ():
         hint = f"L is off by one: these are the errors for {other} hidden layers (the paper's depth is L + 1)"
         yield Slip(hint, lambda other=other: rebuilt(layers=other))  # type: ignore[misc]
-    if not potential.s.has(lam):
+    if isinstance(theory, Bayes):
         yield Slip(
             "the equation for q has the factor ½ that is misprinted in the talk's slides",
-            lambda: _halved(model),
+            lambda: _halved(model, theory),
         )
         return
     scalings: dict[str, Callable[[Point], sp.Expr]] = {

@@ -1,0 +1,1 @@
+"""A System printed as Python, around a small runtime."""

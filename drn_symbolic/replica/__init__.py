@@ -1,1 +1,0 @@
-"""Potentials, and the step that turns one into equations."""

@@ -1,0 +1,135 @@
+"""Errors averaged over a normal parameter, on whose sign they do not depend: one solution at each node."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import sympy as sp
+
+from ..errors import PrecisionError
+from ..notation.functions import Mean
+from ..notation.symbols import T, alpha, error, lam, train_error, train_loss, xi
+from ..numerics.arithmetic import Array, Number, float64
+from ..numerics.normal import means
+from ..numerics.pieces import Line
+from ..numerics.roots import Root, start
+from ..systems.system import System
+from .model import Setting
+from .roots import Columns, Given
+from .rows import Names, Row, settle
+
+AVERAGED = (error, train_loss, train_error)  # the order parameters differ from target to target
+MAX_DOUBLINGS = 4
+FLOAT_BITS = 36  # what a float64 solution can be trusted with
+
+
+class Average:
+    """Has the calls of a `Solver`, but keeps its roots to itself, since the nodes depend on the precision."""
+
+    size = 0
+
+    def __init__(self, systems: Sequence[System], symbol: sp.Symbol, variance: sp.Expr) -> None:
+        self._systems, self._symbol, self._variance = systems, symbol, variance
+        self._rough: dict[tuple[float, float], Row | None] = {}
+        self._fine: dict[tuple[float, float], Row | None] = {}
+
+    def solve(self, at: Setting, given: Given, guess: Root | None = None) -> Root:
+        return start(at.ar.full((len(given[alpha]), 0), 0), at.ar)
+
+    def polish(self, at: Setting, given: Given, guess: Root, steps: int = 0) -> Root:
+        return guess
+
+    def columns(self, at: Setting, given: Given, root: Root, names: Names) -> Columns:
+        """The averages; NaN where float64 could not find one."""
+        system, deviation = self._systems[0], at.ar.sqrt(at.numbers([self._variance])[0])
+        wanted = {
+            n: e if n in (*AVERAGED, lam) else None for n, e in system.observables.items() if n in names
+        }
+        varying = [n for n, e in wanted.items() if e is not None and (self._systems[1:] or not e.is_Number)]
+        if not varying:
+            return wanted
+        if not (system.unknowns or system.definitions):  # a formula, which may have a kink at 0
+            halves = (2 * Mean(wanted[n].subs(self._symbol, self._symbol * xi), 0) for n in varying)  # type: ignore[union-attr]
+            values = means(tuple(halves))(at.ar, at.constants | {self._symbol: deviation})
+            return wanted | {n: value + 0 * given[alpha] for n, value in zip(varying, values, strict=True)}
+        table = [
+            self._average(at, {k: column[i] for k, column in given.items()}, deviation, varying)
+            for i in range(len(given[alpha]))
+        ]
+        return wanted | dict(zip(varying, np.array(table).T, strict=True))
+
+    def _average(self, at: Setting, point: dict[sp.Symbol, Number], deviation: Number, names: Names) -> Array:
+        ar = at.ar
+        line = Line(0, 6 / ar.sqrt(1 / deviation**2 + 1 / at.constant(T)))
+        span = float(ar.asinh(deviation * math.sqrt(1.39 * (ar.bits + 12)) / line.width))
+        count = int(span * (0.13 * ar.bits + 2)) + 1
+        step, sums, scale = math.ceil(span / count * 2**16) / 2**16, 0, None
+        for level in range(MAX_DOUBLINGS + 1):
+            offsets = np.arange(1, count << level, 2) / 2**level if level else np.arange(count + 1.0)
+            nodes, slopes = line.node(ar.array(step * offsets), ar)
+            weights = (
+                ar.phi(nodes / deviation) * slopes / deviation * (step / 2**level) * (2 - (offsets == 0))
+            )
+            values, scale = self._values(at, point, nodes, weights, scale, names)
+            finer = sums / 2 + (values * weights).sum(axis=1)
+            # Halving the step squares the error, as in `numerics.normal`.
+            if level and not (abs(finer - sums) > abs(finer) * ar.tiny(0.5 * ar.bits - 4)).any():
+                return finer
+            sums = finer
+        return self._failed(at, "does not converge") * sums
+
+    def _values(
+        self,
+        at: Setting,
+        point: dict[sp.Symbol, Number],
+        nodes: Array,
+        weights: Array,
+        scale: Array,
+        names: Names,
+    ) -> tuple[Array, Array]:
+        """The observables at each node, with no more bits than its share of the average needs."""
+        keys = [(float(point[alpha]), float(node)) for node in nodes]
+
+        def solved(where: Setting, some: Sequence[int], guesses: Sequence[Row | None]) -> list[Row | None]:
+            given = {k: where.ar.full(len(some), v) for k, v in point.items()}
+            return settle(
+                self._systems, where, given | {self._symbol: where.ar.array(nodes[some])}, guesses, names
+            )
+
+        with float64() as fast:
+            rough = solved(
+                Setting(at.model, fast, at.level, at.jitter),
+                list(range(len(keys))),
+                [self._rough.get(k) for k in keys],
+            )
+            self._rough |= dict(zip(keys, rough, strict=True))
+            sizes = np.array([[float(row.values[n]) if row else np.nan for row in rough] for n in names])
+            for i in range(1, len(keys)):  # where there is no solution, the last one stands in for a bound
+                sizes[:, i] = np.where(np.isnan(sizes[:, i]), sizes[:, i - 1], sizes[:, i])
+        terms = abs(at.ar.array(sizes)) * weights
+        scale = terms.sum(axis=1) if scale is None else scale
+        shares = [max(row) for row in (terms / np.where(scale == 0, 1, scale)[:, None]).T]
+        needs = [at.ar.bits + 4 + float(at.ar.log(share)) / math.log(2) for share in shares]
+        results = [
+            row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
+        ]
+        groups: dict[int, list[int]] = {}
+        for i, need in enumerate(needs):
+            if not at.ar.is_float and need > (FLOAT_BITS if results[i] else 0):
+                groups.setdefault(min(at.ar.bits, 16 * math.ceil(max(need, 64) / 16)), []).append(i)
+        for bits, some in groups.items():
+            with at.wider(bits) as wide:
+                found = solved(wide, some, [self._fine.get(keys[i]) or rough[i] for i in some])
+            for i, row in zip(some, found, strict=True):
+                results[i] = self._fine[keys[i]] = row
+        if lost := [i for i, row in enumerate(results) if not row]:
+            return self._failed(at, f"finds no solution at {keys[lost[0]][1]:.3g}") * sizes, scale
+        if len({row.guess[0] for row in results if row and row.guess}) > 1:
+            return self._failed(at, "has a kink, where the data become separable") * sizes, scale
+        return at.ar.array([[row.values[n] for row in results if row] for n in names]), scale
+
+    def _failed(self, at: Setting, reason: str) -> float:
+        if at.ar.is_float:
+            return np.nan
+        advice = f"{self._systems[0].caveat} State the offset with --offset, such as --offset sd.".strip()
+        raise PrecisionError(f"The average over the offset {reason}. {advice}")

@@ -1,0 +1,90 @@
+"""The one step from a potential to its equations."""
+
+from collections.abc import Callable, Sequence
+
+import sympy as sp
+
+from ..notation.functions import Mean
+from .stein import gathered, stein
+from .system import Equation, Named, Step, System, Unknown
+
+Rule = tuple[str, Callable[[sp.Expr], sp.Expr]]  # a name, and a rewriting that keeps the value
+
+
+def derivative(e: sp.Expr, variable: sp.Symbol, definitions: Named) -> sp.Expr:
+    """The total derivative, through the `definitions`, which keep their names."""
+    total = e.diff(variable)
+    for name, formula in definitions.items():
+        slope = formula.diff(variable)
+        total += e.diff(name) * (slope if formula.is_Add else name * sp.cancel(slope / formula))
+    return total
+
+
+def _coupled(slope: sp.Expr, free: Sequence[sp.Symbol], varying: set[sp.Symbol]) -> tuple[sp.Expr, sp.Expr]:
+    """One of the `free` unknowns that stands alone in a term of `slope`, and its constant factor there."""
+    hidden = {mean: sp.Dummy() for mean in slope.atoms(Mean)}
+    terms = sp.Add.make_args(sp.expand_mul(slope.xreplace(hidden), deep=False))
+    parts = [term.as_independent(*varying, *hidden.values(), as_Add=False) for term in terms]
+    factors = {v: k for v in free if (k := sp.Add(*(k for k, rest in parts if rest == v))) != 0}
+    # One that stands nowhere else is the best: its equation is then explicit.
+    return min(factors.items(), key=lambda pair: slope.count(pair[0]), default=(sp.S.Zero, sp.S.Zero))
+
+
+def stationary(
+    potential: Equation,
+    unknowns: Sequence[Unknown],
+    definitions: Named | None = None,
+    identities: Named | None = None,
+    rules: Sequence[Rule] = (),
+) -> System:
+    """Set each derivative of the potential to zero, and solve it for the unknown that it is coupled to.
+
+    `identities` may be put in to shorten the equations; `rules` are applied after Stein's lemma.
+
+    >>> from drn_symbolic.notation.functions import LogCosh
+    >>> from drn_symbolic.notation.printing import text
+    >>> from drn_symbolic.notation.symbols import q, xi
+    >>> glass = Equation(sp.Symbol("F"), (1 - q) ** 2 + Mean(LogCosh(2 * sp.sqrt(q) * xi)))
+    >>> [f"{left} = {text(right)}" for left, right, _ in stationary(glass, [Unknown(q)]).equations]
+    ['q = E[tanh(2*sqrt(q)*xi)**2]']
+    """
+    definitions, symbols = definitions or {}, [unknown.symbol for unknown in unknowns]
+    varying = {*symbols, *definitions}
+
+    def tidy(e: sp.Expr) -> sp.Expr:
+        return gathered(e, lambda factor: sp.factor(factor.xreplace(identities or {})))
+
+    steps: list[Step] = []
+    solved: dict[sp.Symbol, sp.Expr] = {}
+    others: list[Equation] = []
+    for variable in symbols:
+        raw = derivative(potential.right, variable, definitions)
+        steps.append(Step(variable, "differentiation", raw))
+        left, factor = _coupled(raw, [v for v in symbols if v not in solved], varying)
+        slope = raw
+        for name, rule in (("Stein's lemma", stein), *rules):
+            if (after := rule(slope)) != slope:
+                slope = (
+                    gathered(after, lambda k: k) if left == 0 else factor * left + tidy(after - factor * left)
+                )
+                steps.append(Step(variable, name, slope))
+        if left != 0:
+            solved[left] = tidy(left - sp.expand_mul(slope / factor, deep=False))
+        else:
+            others.append(Equation(left, _essential(tidy(slope), varying)))
+    equations = (*(Equation(v, solved[v]) for v in symbols if v in solved), *others)
+    potential = potential._replace(right=_applied(potential.right, rules))
+    return System(tuple(unknowns), definitions, equations, potential=potential, steps=tuple(steps))
+
+
+def _applied(e: sp.Expr, rules: Sequence[Rule]) -> sp.Expr:
+    for _, rule in rules:
+        e = rule(e)
+    return e
+
+
+def _essential(e: sp.Expr, varying: set[sp.Symbol]) -> sp.Expr:
+    """`e` without the constant factors that its terms share, which do not move its zeros."""
+    hidden = {mean: sp.Dummy() for mean in e.atoms(Mean)}
+    rest = sp.factor_terms(e.xreplace(hidden)).as_independent(*varying, *hidden.values(), as_Add=False)[1]
+    return rest.xreplace({name: mean for mean, name in hidden.items()}) if e != 0 else e

@@ -1,0 +1,150 @@
+"""A System: the one object from which a theory is printed, solved and exported."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import sympy as sp
+
+from ..notation.functions import Mean, Sigmoid
+from ..notation.symbols import TRANSFORMS, s
+
+Named = Mapping[sp.Symbol, sp.Expr]
+AT_INFINITY = "The best λ is infinite; the error is its limit there."
+
+
+class Unknown(NamedTuple):
+    """An unknown, its open interval, and where a search for it starts."""
+
+    symbol: sp.Symbol
+    low: sp.Expr = sp.S.Zero
+    high: sp.Expr = sp.oo
+    start: sp.Expr = sp.S.One
+
+    def at(self, t: sp.Expr) -> sp.Expr:
+        """The unknown at a coordinate t that runs over the whole line, and in which a step of 1 is large."""
+        if self.low.is_infinite:
+            return sp.sinh(t) if self.high.is_infinite else self.high - sp.exp(-t)
+        return self.low + (sp.exp(t) if self.high.is_infinite else (self.high - self.low) * Sigmoid(t))
+
+    def coordinate(self, value: sp.Expr) -> sp.Expr:
+        """The inverse of `at`."""
+        if self.low.is_infinite:
+            return sp.asinh(value) if self.high.is_infinite else -sp.log(self.high - value)
+        return sp.log((value - self.low) / (1 if self.high.is_infinite else self.high - value))
+
+
+class Equation(NamedTuple):
+    """left = right. Where both sides are positive it is best solved `in_logs`."""
+
+    left: sp.Expr
+    right: sp.Expr
+    in_logs: bool = False
+
+    @property
+    def residual(self) -> sp.Expr:
+        return sp.log(self.right / self.left, evaluate=False) if self.in_logs else self.right - self.left
+
+
+class Step(NamedTuple):
+    """The derivative of the potential in `variable`, as it reads once `rule` has been applied."""
+
+    variable: sp.Symbol
+    rule: str
+    slope: sp.Expr
+
+
+class Sign(NamedTuple):
+    """A condition on the parameters: that `quantity` has this `relation` to 0."""
+
+    quantity: sp.Expr
+    relation: Literal["<", "<=", "==", ">=", ">"] = "=="
+
+    def admits(self, sign: int) -> bool:
+        return "<=>"[sign + 1] in self.relation
+
+
+class Limit(NamedTuple):
+    """Under all the `conditions` one of `systems()` holds: the one with a solution. They are built on use."""
+
+    conditions: tuple[Sign, ...]
+    systems: Callable[[], tuple["System", ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    """What is known of a System's λ, whose best value is the one with the least error."""
+
+    least: sp.Expr  # the least λ allowed
+    scale: sp.Expr  # the order of magnitude of the best one
+    best: Callable[[], sp.Expr | None]  # its closed form, if it has one
+    endless: Mapping[sp.Symbol, sp.Expr | None]  # the observables that are exact or undefined as λ → ∞
+    settled: tuple[Limit, ...] = ()  # what holds at the best λ where there is none to look for
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """Unknowns, equations for them, and what to report at a solution.
+
+    Every other symbol is a parameter, such as α or ρ. With no unknowns, a System is a closed form.
+    """
+
+    unknowns: tuple[Unknown, ...] = ()
+    definitions: Named = field(default_factory=dict)  # in order, each from the unknowns and earlier ones
+    equations: tuple[Equation, ...] = ()
+    observables: Mapping[sp.Symbol, sp.Expr | None] = field(default_factory=dict)  # None: not defined here
+    potential: Equation | None = None  # its name and its formula
+    steps: tuple[Step, ...] = ()
+    reduced: "System | None" = None  # the same equations with fewer unknowns, which is what is solved
+    printed: "System | None" = None  # for a reduced limit that has a potential of its own: all its equations
+    limits: tuple[Limit, ...] = ()  # the first whose conditions hold takes the place of `reduced`
+    penalty: Penalty | None = None
+    easier: Named = field(default_factory=dict)  # factors on parameters that make the solution easy to find
+    note: str = ""  # for the user, beside a solution
+    caveat: str = ""  # for the user, where no solution is found
+
+    @property
+    def symbols(self) -> tuple[sp.Symbol, ...]:
+        """The unknowns' symbols."""
+        return tuple(unknown.symbol for unknown in self.unknowns)
+
+    @property
+    def order_parameters(self) -> tuple[sp.Symbol, ...]:
+        """The unknowns that are reported under their own names."""
+        return tuple(symbol for symbol in self.symbols if symbol in self.observables)
+
+    @property
+    def cases(self) -> tuple[Limit, ...]:
+        """The limits, and last what holds everywhere else."""
+        return (*self.limits, Limit((), lambda: (self.reduced or self,)))
+
+    @property
+    def has_means(self) -> bool:
+        return any(equation.right.has(Mean) for equation in self.equations)
+
+    def needed(self, expressions: Iterable[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+        """The definitions on which `expressions` depend, in order. The transforms depend on s."""
+        symbols = set().union(*(e.free_symbols for e in expressions))
+        for name, formula in reversed(list(self.definitions.items())):
+            if name in symbols or (name == s and symbols.intersection(TRANSFORMS)):
+                symbols.add(name)
+                symbols |= formula.free_symbols
+        return {name: formula for name, formula in self.definitions.items() if name in symbols}
+
+    def given(self, values: Named) -> "System":
+        """The System with some parameters put in. A definition that becomes a number is put in too."""
+        known, definitions = dict(values), {}
+        for name, formula in self.definitions.items():
+            definitions[name] = sp.S(formula.xreplace(known))
+            if definitions[name].is_Number:
+                known[name] = definitions.pop(name)
+
+        def put(e: sp.Expr) -> sp.Expr:
+            return sp.S(e.xreplace(known))
+
+        return replace(
+            self,
+            definitions=definitions,
+            equations=tuple(e._replace(left=put(e.left), right=put(e.right)) for e in self.equations),
+            observables={name: None if e is None else put(e) for name, e in self.observables.items()},
+        )

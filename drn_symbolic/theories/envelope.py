@@ -1,0 +1,134 @@
+"""The Moreau envelope M_V(ω) = min_u [(u − ω)²/2V + ℓ(u)]: differentiated for any loss, then made concrete.
+
+A second derivative of the loss would lose its kinks. At a kink a whole interval of ω has the same minimiser,
+and that interval is a stretch of its own here.
+"""
+
+import functools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sympy as sp
+
+from ..notation.functions import Mean
+from ..notation.symbols import V, u, xi
+from .losses import Loss, is_parabola
+
+_omega = sp.Dummy("omega", real=True)
+
+
+class Proximal(sp.Function):
+    """Proximal(ω, V) is the minimiser u, and the prediction on a training sample."""
+
+    is_real = True
+
+
+class Fitted(sp.Function):
+    """Fitted(ω, V) is the loss at the minimiser."""
+
+    is_real = True
+
+
+class Force(sp.Function):
+    """Force(ω, V, n) is the n-th derivative in ω of g = (u − ω)/V."""
+
+    is_real = True
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return Force(*self.args[:2], self.args[2] + 1)
+
+
+class Envelope(sp.Function):
+    """Envelope(ω, V) is the minimum. By the envelope rule, its derivatives need none of the minimiser."""
+
+    is_real = True
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        g = Force(*self.args, 0)
+        return -g if argindex == 1 else -(g**2) / 2
+
+
+class _Stretch(NamedTuple):
+    """A range of ω; or, where the minimiser is implicit, a range of u, with ω as its `chart`."""
+
+    low: sp.Expr
+    high: sp.Expr
+    proximal: sp.Expr
+    value: sp.Expr
+    force: sp.Expr
+    stiffness: sp.Expr  # ∂g/∂ω
+    chart: sp.Expr | None = None
+
+
+def _stretches(loss: Loss) -> Iterator[_Stretch]:
+    def omega(f: sp.Expr, at: sp.Expr) -> sp.Expr:
+        return at if at.is_infinite else at + V * sp.expand(f.diff(u).subs(u, at))
+
+    def kink(f: sp.Expr, at: sp.Expr, low: sp.Expr, high: sp.Expr) -> _Stretch:
+        return _Stretch(low, high, at, sp.expand(f.subs(u, at)), (at - _omega) / V, -1 / V)
+
+    reached = -sp.oo
+    for low, high, f in loss.pieces:
+        yield kink(f, low, reached, omega(f, low))
+        reached, slope = omega(f, high), f.diff(u)
+        # 1 − tanh² would cancel far out, where a large V magnifies it.
+        curvature = sp.factor(sp.expand(slope.diff(u).replace(_is_tanh_squared, _by_sech)))
+        stiffness = -curvature / (1 + V * curvature)
+        if is_parabola(f):
+            at = (_omega - V * slope.subs(u, 0)) / (1 + V * curvature)
+            yield _Stretch(
+                omega(f, low), reached, at, *(sp.factor(e.subs(u, at)) for e in (f, -slope)), stiffness
+            )
+        else:
+            yield _Stretch(low, high, u, f, -slope, stiffness, u + V * slope)
+    yield kink(f, high, reached, sp.oo)
+
+
+def _is_tanh_squared(e: sp.Basic) -> bool:
+    return e.is_Pow and e.exp == 2 and isinstance(e.base, sp.tanh)
+
+
+def _by_sech(e: sp.Pow) -> sp.Expr:
+    return 1 - sp.sech(*e.base.args) ** 2
+
+
+@functools.lru_cache(maxsize=128)
+def _nonempty(loss: Loss) -> tuple[_Stretch, ...]:
+    return tuple(stretch for stretch in _stretches(loss) if stretch.low != stretch.high)
+
+
+def _on(stretch: _Stretch, f: sp.Expr, omega: sp.Expr) -> sp.Expr:
+    """The mean of f over one stretch."""
+    meanings = {
+        Envelope: lambda *_: stretch.value + V * stretch.force**2 / 2,
+        Force: lambda _, __, n: (stretch.force, stretch.stiffness)[n],
+        Proximal: lambda *_: stretch.proximal,
+        Fitted: lambda *_: stretch.value,
+    }
+    for kind, meaning in meanings.items():
+        own = sp.factor if kind is Envelope and stretch.chart is None else sp.S
+        f = f.xreplace({node: own(meaning(*node.args)).subs(_omega, omega) for node in f.atoms(kind)})
+    shift, scale = omega.subs(xi, 0), omega.diff(xi)
+    factor, rest = f.as_independent(xi, u, as_Add=False)
+    if stretch.chart is not None:
+        return factor * Mean(rest, stretch.low, stretch.high, (stretch.chart - shift) / scale)
+    return factor * Mean(rest, *(at if at.is_infinite else (at - shift) / scale for at in stretch[:2]))
+
+
+def concrete(e: sp.Expr, loss: Loss) -> sp.Expr:
+    """`e` for this loss. Each mean of an abstract envelope becomes one mean for each stretch.
+
+    >>> from drn_symbolic.notation.printing import text
+    >>> from drn_symbolic.parsing.parameters import Parameters
+    >>> from drn_symbolic.theories.losses import read_loss
+    >>> text(concrete(Mean(Force(xi, V, 0)), read_loss("hinge", True, Parameters())))
+    'E[1; xi < 1 - V] - E[xi - 1; 1 - V < xi < 1]/V'
+    """
+
+    def put(mean: Mean) -> sp.Expr:
+        (omega,) = {node.args[0] for node in mean.atoms(Envelope, Force, Proximal, Fitted)}
+        return sp.Add(*(_on(stretch, mean.args[0], omega) for stretch in _nonempty(loss)))
+
+    return e.xreplace(
+        {mean: put(mean) for mean in e.atoms(Mean) if mean.has(Envelope, Force, Proximal, Fitted)}
+    )

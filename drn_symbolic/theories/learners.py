@@ -1,0 +1,245 @@
+"""The System of a learner: G of `erm.py`, reduced for solving, with its limits at the ends of α and λ."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from ..gaussian.kinks import Piece
+from ..notation.functions import Phi
+from ..notation.symbols import (
+    A0,
+    A1,
+    B0,
+    B1,
+    B_AT_0,
+    EXCESS,
+    FLOOR,
+    POWER,
+    RANK,
+    T,
+    V,
+    alpha,
+    b_0,
+    c_0,
+    eps_r,
+    error,
+    intercept,
+    lam,
+    m,
+    m_1,
+    q,
+    rho,
+    s,
+    train_error,
+    train_loss,
+    u,
+    w,
+)
+from ..systems.system import AT_INFINITY, Equation, Limit, Named, Penalty, Sign, System, Unknown
+from . import ridge
+from .erm import CONJUGATES, ORDER, Risk, general
+from .losses import LEAST, Loss
+from .theory import SHARE, Traits, angle, flattened
+
+ZERO, ONE = sp.S.Zero, sp.S.One
+PEAK = "This is the interpolation peak; the order parameters have no limit that is common to both sides."
+SEPARABLE = "The data are separable: this is the max-margin classifier, with its own order parameters."
+INSIDE = (
+    "Every sample can be given the least loss: this is the shortest such fit, with its own order parameters."
+)
+NO_SIGNAL = "Nothing can be learnt, so every λ has the same error."
+DEGENERATE = (
+    "A loss with a kink may have no regular solution: it can fit a noiseless target exactly, or, with an "
+    "intercept, give up its weights and predict the larger class."
+)
+
+
+@dataclass(frozen=True)
+class Erm:
+    """The learner that minimises `risk`."""
+
+    risk: Risk
+
+    def system(self, traits: Traits) -> System:
+        return _system(self.risk, traits)
+
+
+def _when(*conditions: Sign) -> Callable[..., Limit]:
+    """A limit under all the conditions, from functions that each make a System."""
+    return lambda *makers: Limit(conditions, functools.cache(lambda: tuple(make() for make in makers)))
+
+
+def _only(risk: Risk, values: Named, note: str = "") -> System:
+    """A closed form, in which every other observable is undefined."""
+    return System(observables={name: values.get(name) for name in general(risk).observables}, note=note)
+
+
+def _conjugates(system: System, risk: Risk, traits: Traits, easier: Named) -> System:
+    """The overlaps are explicit, so the conjugates and the intercept are the unknowns that are left."""
+    overlaps = {left: flattened(right) for left, right, _ in system.equations if left in ORDER}
+    stable = system.observables[error].replace(sp.acos, lambda cosine: angle(cosine, {T: (w + m**2) / q}))
+    has_kink = len(risk.loss.pieces) > 1
+    return System(
+        system.unknowns[len(ORDER) :],
+        {s: system.definitions[s], SHARE: FLOOR / s, **overlaps, w: risk.gap},
+        tuple(e._replace(in_logs=e.left != 0) for e in system.equations if e.left not in ORDER),
+        {**system.observables, error: stable},
+        easier={**easier, **({b_0: ONE / 64} if risk.has_offset else {})},
+        caveat=DEGENERATE if has_kink and (eps_r in traits.zeros or risk.c != 0) else "",
+    ).given(traits.nothing)
+
+
+def _unpenalised(risk: Risk, traits: Traits) -> System:
+    """λ = 0 where the loss has a single minimiser, so that s = 0."""
+    values = {A0: RANK, A1: ZERO, B1: ZERO, B0: m_1 if traits.is_lossless else B_AT_0}
+    return _conjugates(general(risk), risk, traits, {alpha: sp.Integer(64)}).given(values)
+
+
+@functools.lru_cache(maxsize=32)
+def _shortest_fit(risk: Risk) -> System:
+    """λ → 0⁺ where every sample can be given the least loss: λ = 1, and an infinite loss anywhere else."""
+    low, high = risk.loss.least
+    low = ONE if low == sp.oo else low  # any margin gives the same classifier
+    walled = replace(risk, loss=replace(risk.loss, pieces=(Piece(low, high, ZERO),)))
+    system = general(walled, ONE)
+    note = SEPARABLE if high == sp.oo else INSIDE
+    return replace(system, observables={**system.observables, train_loss: risk.loss.bottom}, note=note)
+
+
+def _shortest(risk: Risk, traits: Traits) -> System:
+    system = _shortest_fit(risk)
+    reduced = _conjugates(system, risk, traits, {alpha: 1 / (100 + 100 * alpha)})
+    return replace(reduced, note=system.note, printed=system)
+
+
+def _located(system: System, loss: Loss) -> System:
+    """With one more unknown for where the loss is least, if that is used and has no closed form."""
+    if loss.least[0] != LEAST:
+        return system
+    slope = Equation(ZERO, loss.formula.diff(u).subs(u, LEAST))
+    return replace(
+        system,
+        unknowns=(*system.unknowns, Unknown(LEAST, -sp.oo, start=ZERO)),
+        equations=(*system.equations, slope),
+    )
+
+
+def _peak(risk: Risk, traits: Traits) -> System:
+    if risk.loss.of_margin:
+        return _only(risk, {error: sp.S.Half}, PEAK)
+    is_exact = T in traits.zeros or (eps_r in traits.zeros and traits.is_lossless)
+    return _located(_only(risk, {error: risk.loss.least[0] ** 2 if is_exact else sp.oo}, PEAK), risk.loss)
+
+
+def _fitted(regime: Callable[[Risk, Traits], System], risk: Risk, traits: Traits) -> System:
+    """A regime of ridge in which every sample has the least loss, for a loss that is least at one point."""
+    parabola = replace(risk.loss, pieces=(Piece(-sp.oo, sp.oo, (u - risk.loss.least[0]) ** 2 / 2),))
+    system = regime(replace(risk, loss=parabola), traits)
+    return _located(
+        replace(system, observables={**system.observables, train_loss: risk.loss.bottom}), risk.loss
+    )
+
+
+def _recovered(risk: Risk, traits: Traits) -> System:
+    """A noiseless target that the features represent, or a constant one, is fitted exactly."""
+    c = sp.Add(*risk.loss.least) / 2
+    values = {error: c**2, q: T, m: T, intercept: c, train_loss: risk.loss.bottom, train_error: c**2}
+    return _located(_only(risk, values).given(traits.nothing), risk.loss)
+
+
+def _without_penalty(risk: Risk, traits: Traits) -> Iterator[Limit]:
+    """λ → 0⁺, which depends only on where the loss is least."""
+    low, high = risk.loss.least
+    has_floor, is_exact = FLOOR not in traits.zeros, eps_r in traits.zeros and traits.is_lossless
+    unpenalised, shortest = (functools.partial(f, risk, traits) for f in (_unpenalised, _shortest))
+    if low == high != sp.oo:
+        if has_floor:
+            yield _when(Sign(lam))(lambda: _fitted(ridge.ridgeless_kernel, risk, traits))
+        yield _when(Sign(lam), Sign(alpha - RANK, "<"))(lambda: _fitted(ridge.interpolating, risk, traits))
+        yield _when(Sign(lam), Sign(alpha - RANK))(lambda: _peak(risk, traits))
+        is_recovered = is_exact and not risk.loss.of_margin
+        yield _when(Sign(lam))(lambda: _recovered(risk, traits) if is_recovered else unpenalised())
+        return
+    is_realisable = not risk.loss.of_margin or (high == sp.oo and (risk.has_intercept or not risk.has_offset))
+    # Any labels are separable below two samples per feature (Cover, 1965), and can be fitted below one.
+    few = Sign(alpha - (2 if high == sp.oo else 1) * RANK, "<=")
+    yield _when(Sign(lam), *([] if has_floor or (is_exact and is_realisable) else [few]))(shortest)
+    yield _when(Sign(lam))(unpenalised, shortest)
+
+
+def _quadratic(risk: Risk, traits: Traits) -> Iterator[Limit]:
+    """The least λ of a quadratic loss, and the negative ones of its kernel."""
+    has_floor = FLOOR not in traits.zeros
+
+    def regime(make: Callable[[Risk, Traits], System], is_negative: bool = has_floor) -> Callable[[], System]:
+        return lambda: ridge.negative(make(risk, traits)) if is_negative else make(risk, traits)
+
+    yield _when(Sign(EXCESS), Sign(alpha - RANK))(lambda: _peak(risk, traits))
+    yield _when(Sign(EXCESS), Sign(alpha - RANK, ">"))(regime(ridge.overdetermined))
+    yield _when(Sign(EXCESS))(regime(ridge.interpolating))
+    if has_floor:
+        yield _when(Sign(lam))(regime(ridge.ridgeless_kernel, False))
+        yield _when(Sign(lam, "<"))(regime(ridge.regular))
+
+
+def _guessing(risk: Risk) -> sp.Expr:
+    """The error in classification with no weights. An intercept takes the sign of the offset."""
+    return Phi(-abs(b_0) / sp.sqrt(T)) if risk.c != 0 else sp.S.Half
+
+
+def _untrained(risk: Risk, traits: Traits, spread: sp.Expr | None) -> System:
+    """α → 0⁺, where V is `spread`. There are still many samples, so the intercept is learnt."""
+    values = dict.fromkeys((q, m, *CONJUGATES), ZERO) | ({} if spread is None else {V: spread})
+    if risk.loss.of_margin:
+        return _only(risk, values | {error: _guessing(risk)}).given(traits.nothing)
+    if risk.c == 0 or spread in (None, sp.oo):
+        c = sp.Add(*risk.loss.least) / 2
+        return _located(
+            _only(risk, values | {error: T + c**2, intercept: c}).given(traits.nothing), risk.loss
+        )
+    system = general(risk)
+    return replace(
+        _only(risk, values | {error: T + c_0**2, intercept: c_0}),
+        unknowns=system.unknowns[-1:],
+        equations=system.equations[-1:],
+    ).given({q: ZERO, m: ZERO, w: T, V: spread})
+
+
+def _penalty(risk: Risk, traits: Traits) -> Penalty:
+    is_quadratic = risk.loss.is_quadratic
+    settled = [_when(Sign(alpha))(lambda: _untrained(risk, traits, None))]
+    if traits.is_blind and (risk.loss.of_margin or T in traits.zeros):
+        hopeless = _guessing(risk) if risk.loss.of_margin else (sp.Add(*risk.loss.least) / 2) ** 2
+        settled.append(_when()(lambda: _located(_only(risk, {error: hopeless}, NO_SIGNAL), risk.loss)))
+    elif traits.is_blind and is_quadratic:
+        settled.append(_when()(lambda: _endless(ridge.silent(risk, traits))))
+    has_form = is_quadratic and traits.is_wide and not (traits.is_blind or risk.has_offset)
+    return Penalty(
+        least=sp.S(ridge.least_penalty(risk).xreplace(traits.nothing)) if is_quadratic else ZERO,
+        scale=POWER if rho in traits.zeros else POWER * T / (rho * m_1),
+        best=lambda: ridge.best_penalty(risk) if has_form else None,
+        endless=dict.fromkeys(ORDER, ZERO),
+        settled=tuple(settled),
+    )
+
+
+def _endless(system: System) -> System:
+    return replace(system, observables={**system.observables, lam: sp.oo}, note=AT_INFINITY)
+
+
+@functools.lru_cache(maxsize=64)
+def _system(risk: Risk, traits: Traits) -> System:
+    limits = [
+        _when(Sign(alpha), Sign(lam))(lambda: _untrained(risk, traits, sp.oo)),
+        _when(Sign(alpha))(lambda: _untrained(risk, traits, POWER / lam)),
+    ]
+    if risk.loss.is_quadratic:
+        reduced = ridge.regular(risk, traits)
+        limits += _quadratic(risk, traits)
+    else:
+        reduced = _conjugates(general(risk), risk, traits, {lam: 1 + 100 * POWER * (1 + alpha) / lam})
+        limits += [_when()(lambda: _recovered(risk, traits))] if T in traits.zeros else []
+        limits += _without_penalty(risk, traits)
+    return replace(general(risk), reduced=reduced, limits=tuple(limits), penalty=_penalty(risk, traits))
