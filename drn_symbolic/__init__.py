@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .api.deriving import derive
     from .api.equations import Equations, general_equations
     from .api.network import Network
+    from .api.potentials import potential
     from .api.problem import Problem
     from .api.simulating import simulate
     from .api.spectrum import Spectrum
@@ -36,6 +37,7 @@ __all__ = [
     "check",
     "derive",
     "general_equations",
+    "potential",
     "r",
     "simulate",
     "x",
@@ -48,6 +50,7 @@ _HOMES = {
     "api.deriving": ("derive",),
     "api.equations": ("Equations", "general_equations"),
     "api.network": ("Network",),
+    "api.potentials": ("potential",),
     "api.problem": ("Problem",),
     "api.simulating": ("simulate",),
     "api.spectrum": ("Spectrum",),

@@ -13,6 +13,7 @@ NETWORK_KEYS = (
     "normalize", "spectrum", "param", "assume",
 )  # fmt: skip
 LEARNER_KEYS = ("task", "method", "lambda", "student", "widths", "degree", "loss", "intercept", "offset")
+POTENTIAL_KEYS = ("potential", "unknown", "observable", "param", "assume")
 _SPELLINGS = {
     "lam": "lambda",
     "a": "activation",
@@ -22,7 +23,7 @@ _SPELLINGS = {
 }
 
 
-def assignments(items: Any) -> dict[str, Any]:
+def assignments(items: Any, flag: str = "--param", example: str = "beta=1.7") -> dict[str, Any]:
     """NAME=VALUE texts, or a table of them, as a dictionary."""
     if isinstance(items, Mapping):
         return dict(items)
@@ -30,14 +31,16 @@ def assignments(items: Any) -> dict[str, Any]:
     for item in items if isinstance(items, list | tuple) else [items]:
         name, equals, value = (part.strip() for part in str(item).partition("="))
         if not (name and equals and value) or name in found:
-            raise InputError(f"--param takes NAME=VALUE, once for each name, such as beta=1.7; not {item!r}.")
+            raise InputError(f"{flag} takes NAME=VALUE, once for each name, such as {example}; not {item!r}.")
         found[name] = value
     return found
 
 
-def normalised(inputs: Mapping[str, Any], source: str) -> dict[str, Any]:
+def normalised(
+    inputs: Mapping[str, Any], source: str, known: tuple[str, ...] = (*NETWORK_KEYS, *LEARNER_KEYS)
+) -> dict[str, Any]:
     """The inputs that are given, under their proper keys. An unknown key is refused."""
-    known, result = (*NETWORK_KEYS, *LEARNER_KEYS), {}
+    result = {}
     for typed_key, value in inputs.items():
         key = typed_key.strip().lower().replace("_", "-").lstrip("-")
         key = _SPELLINGS.get(key, key)
@@ -51,7 +54,7 @@ def normalised(inputs: Mapping[str, Any], source: str) -> dict[str, Any]:
     return result
 
 
-def read_model(path: str | Path) -> dict[str, Any]:
+def read_model(path: str | Path, known: tuple[str, ...] = (*NETWORK_KEYS, *LEARNER_KEYS)) -> dict[str, Any]:
     """The inputs in a TOML file. A float is kept as its text, so 0.1 is exactly 1/10."""
     try:
         data = tomllib.loads(
@@ -63,7 +66,7 @@ def read_model(path: str | Path) -> dict[str, Any]:
         raise InputError(
             f'{path} is not valid TOML: {reason}. Write lines such as noise = 0.1 and activation = "relu".'
         ) from None
-    return normalised(data, str(path))
+    return normalised(data, str(path), known)
 
 
 def overridden(base: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:

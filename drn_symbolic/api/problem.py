@@ -150,13 +150,12 @@ class Problem(Described):
         return Equations(
             self.inputs,
             digits,
-            regimes.system,
+            model.theory,
             model,
             self.network._target,
             named,
             penalty,
             best,
-            regimes.printed_limits(penalty),
             len(self._regimes) == 1,
         )
 

@@ -8,10 +8,12 @@ import sympy as sp
 
 from ..errors import InputError
 from ..notation.lock import exclusive
+from ..notation.symbols import b_0
 from ..parsing.parameters import number, several
 from ..rendering.curves import Simulation
 from ..solving.sweeps import Interrupted, Progress
 from ..validation.simulation import Experiment
+from ..validation.training import Trainer
 from .described import whole
 from .network import per_layer
 from .points import sample_ratios
@@ -43,11 +45,13 @@ def simulate(
     True
     """
     inputs, ratios = problem.inputs, sample_ratios(alphas)
-    if (inputs["method"], inputs["task"]) == ("bayes", "classification"):
-        raise InputError(
-            "No quick learner attains the Bayes error in classification. Simulate --method logistic or ridge."
-        )
-    learner = problem._changed(method="ridge") if inputs["method"] == "bayes" else problem
+    method = problem._learner.method
+    if method.has_labels and not method.loss:
+        raise InputError("No quick learner attains the Bayes error in classification. Simulate a --loss.")
+    learner = problem if method.loss else problem._changed(method="ridge")
+    method, model = learner._learner.method, learner._learner.models[0]
+    assert method.loss is not None
+    model.scope.require_values(learner._needed)
     scope, target = learner._learner.models[0].scope, problem.network._target
     dim = whole(DIMENSIONS.get(inputs["degree"], 10) if dim is None else dim, "--dim", 2, 10**6)
     seeds, seed = whole(seeds, "--seeds", 2, 10**5), whole(seed, "--seed", 0, 2**63)
@@ -62,16 +66,17 @@ def simulate(
     )
     if min(widths, default=1) <= 0:
         raise InputError("--target-widths must be positive.")
-    is_regression, sizes = inputs["task"] == "regression", list(map(float, ratios))
+    sizes = list(map(float, ratios))
     experiment = Experiment(
         target,
         learner._learner.student,
-        learner.inputs["method"],
-        is_regression,
+        Trainer(method.loss, method.has_intercept),
+        not method.has_labels,
         inputs["degree"],
         dim,
         tuple(widths),
         value,
+        None if inputs["offset"] is None else value(model.constants.get(b_0, sp.S.Zero)),
     )
     experiment.check_size(max(sizes))
     if experiment.samples(min(sizes)) < 2:

@@ -9,7 +9,7 @@ import typer
 
 from .. import __version__
 from ..errors import DrnError
-from . import check, coeffs, derive, equations, simulate, solve, spectrum
+from . import check, coeffs, derive, equations, potential, simulate, solve, spectrum
 
 app = typer.Typer(
     add_completion=False,
@@ -24,6 +24,7 @@ for _command in (
     spectrum.spectrum,
     equations.equations,
     solve.solve,
+    potential.potential,
     check.check,
     simulate.simulate,
 ):

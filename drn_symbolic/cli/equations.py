@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import Digits, Format, ModelFlags, Output, Standalone, with_model
+from .flags import Backend, Digits, Format, ModelFlags, Output, Standalone, with_model
 from .running import Delivery, progress_bar
 
 
@@ -15,9 +15,7 @@ def equations(
     general: Annotated[
         bool, typer.Option("--general", help="Leave the model symbolic, as the paper prints it.")
     ] = False,
-    backend: Annotated[
-        str | None, typer.Option("--backend", metavar="NAME", help="numpy or mpmath, for --format python.")
-    ] = None,
+    backend: Backend = None,
     digits: Digits = 30,
     form: Format = "text",
     standalone: Standalone = False,

@@ -29,6 +29,9 @@ Format = Annotated[
         "--format", metavar="FORMAT", help="text, json or latex; csv for rows; python for equations."
     ),
 ]
+Backend = Annotated[
+    str | None, typer.Option("--backend", metavar="NAME", help="numpy or mpmath, for --format python.")
+]
 Standalone = Annotated[bool, typer.Option("--standalone", help="Make LaTeX a whole document.")]
 Output = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")

@@ -15,7 +15,7 @@ with float64() as _ar:
     KNOWN = frozenset(_ar.functions) | {"ReErfc", "ImErfc", "Abs", "Piecewise"}
 
 
-class _Printer(PythonCodePrinter):
+class CodePrinter(PythonCodePrinter):
     """Prints no Python float, and no function that would silently work in 17 digits."""
 
     def _print(self, e: Any, **kwargs: Any) -> str:
@@ -98,7 +98,7 @@ class Compiled:
             list(arguments),
             wrapped,
             modules=[{}],
-            printer=_Printer({"order": "none"}),
+            printer=CodePrinter({"order": "none"}),
             cse=functools.partial(sp.cse, order="none"),
             docstring_limit=0,
             use_imps=False,

@@ -24,8 +24,9 @@ _STEPS = (Phi, phi, Sigmoid, Softplus, LogCosh, sp.tanh, sp.erf, sp.erfc, sp.cos
 Values = Mapping[sp.Symbol, Number]
 
 
-def _outermost(e: sp.Basic) -> Iterator[Mean]:
-    yield from [e] if isinstance(e, Mean) else (node for arg in e.args for node in _outermost(arg))
+def outermost(e: sp.Basic) -> Iterator[Mean]:
+    """The means in `e` that lie inside no other."""
+    yield from [e] if isinstance(e, Mean) else (node for arg in e.args for node in outermost(arg))
 
 
 class Means:
@@ -41,7 +42,7 @@ class Means:
     def __init__(self, expressions: tuple[sp.Expr, ...]) -> None:
         self.symbols = tuple(sorted(sp.Tuple(*expressions).free_symbols, key=str))
         groups: dict[tuple[sp.Basic, ...], list[Mean]] = {}
-        for node in dict.fromkeys(node for e in expressions for node in _outermost(e)):
+        for node in dict.fromkeys(node for e in expressions for node in outermost(e)):
             groups.setdefault((node.variable, *node.args[1:]), []).append(node)
         self._passes = [_Pass(nodes) for nodes in groups.values()]
         nodes = (node for group in groups.values() for node in group)
@@ -66,7 +67,7 @@ class _Pass:
         xi, chart = first.variable, first.chart
         self._symbols = tuple(sorted(sp.Tuple(*nodes).free_symbols, key=str))
         self._variable, self._is_open = xi if chart is None else u, [end.is_infinite for end in first.ends]
-        self._scales = means((*first.ends, *(e for mark in _marks(every, xi) for e in mark)))
+        self._scales = means((*first.ends, *(e for mark in marks(every, xi) for e in mark)))
         weighted = [f * phi(xi) for f in every]
         self._chart = None if chart is None else means((chart, chart.diff(u), 1 / chart.as_independent(u)[0]))
         if chart is not None:
@@ -248,7 +249,7 @@ def _rows(values: Values, rows: Array) -> dict[sp.Symbol, Number]:
     return {symbol: value[rows] if np.ndim(value) else value for symbol, value in values.items()}
 
 
-def _marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
+def marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
     """The centre and the width of the Gaussian bulk, and then of each step in the integrands."""
     lines = {
         at: (at.subs(xi, 0), slope)

@@ -106,6 +106,15 @@ class Scope:
         """Every name with its formula, in order."""
         return dict(pair for group in self._groups for pair in group.formulas())
 
+    def requirements(self) -> list[sp.Expr]:
+        """What must be positive for the definitions to hold."""
+        return [
+            _specialised(t, group.arguments)
+            for group in self._groups
+            if group.complaint
+            for t in group.templates
+        ]
+
     def inline(self, expression: sp.Expr) -> sp.Expr | None:
         """`expression` with every name written out, or None if that would be unreasonably long."""
         for group in reversed(self._groups):

@@ -11,9 +11,10 @@ from ..notation.functions import A, B, LogDet, Mean, Phi, Sigmoid, Transform
 from ..notation.printing import formula
 from ..notation.symbols import T, b_0, c_0, error, lam, offset, s, train_error, train_loss, u, xi, z
 from ..solving.model import Model
+from ..solving.regimes import Regimes
 from ..systems.system import System
 from ..theories.bayes import quadratic_error
-from ..theories.theory import Traits
+from ..theories.theory import Theory, Traits
 from .description import describe
 from .document import CONJECTURE, Block, Formula, Formulas, Heading, Paragraph
 from .model import Definitions, general_blocks, target_blocks
@@ -30,14 +31,17 @@ class PrintedEquations(Result):
 
     inputs: dict[str, Any]
     digits: int
-    _system: System
+    _theory: Theory
     _model: Model | None = None
     _target: Target | None = None
     _definitions: Definitions | None = None
     _penalty: sp.Expr | None = None  # λ, if it is given
     _best: sp.Expr | None = None  # the best λ, if it has a closed form
-    _limits: tuple[System, ...] = ()  # those at this λ that have a potential of their own
     _is_determined: bool = True
+
+    @property
+    def _system(self) -> System:
+        return self._theory.system(Traits())
 
     def _specialised(self, e: sp.Expr) -> sp.Expr:
         if self._model is None:
@@ -166,7 +170,7 @@ class PrintedEquations(Result):
     def _closed_error(self) -> sp.Expr | None:
         if self._model is None or not self._is_simple:
             return None
-        root = quadratic_error(self._model.theory.system(Traits()), self._model.student.transforms.a)
+        root = quadratic_error(self._system, self._model.student.transforms.a)
         return None if root is None else root.xreplace(self._model.constants)
 
     def _learner_blocks(self, title: str = "Fixed-point equations") -> list[Block]:
@@ -182,7 +186,7 @@ class PrintedEquations(Result):
             ]
         if self._best is not None:
             blocks += [Paragraph("At every α it is least at"), Formulas([Formula(lam, self._best)])]
-        for limit in self._limits:
+        for limit in Regimes(self._model).printed_limits(self._penalty) if self._model else ():
             blocks += [Paragraph("As λ → 0⁺ there is a second case. ", limit.note, " Its potential is")]
             blocks += self._stationary(limit)
         return blocks

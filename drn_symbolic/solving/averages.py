@@ -1,7 +1,9 @@
 """Errors averaged over a normal parameter, on whose sign they do not depend: one solution at each node."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import sympy as sp
@@ -10,17 +12,34 @@ from ..errors import PrecisionError
 from ..notation.functions import Mean
 from ..notation.symbols import T, alpha, error, lam, train_error, train_loss, xi
 from ..numerics.arithmetic import Array, Number, float64
-from ..numerics.normal import means
 from ..numerics.pieces import Line
 from ..numerics.roots import Root, start
 from ..systems.system import System
 from .model import Setting
-from .roots import Columns, Given
+from .roots import Columns, Given, solver
 from .rows import Names, Row, settle
 
 AVERAGED = (error, train_loss, train_error)  # the order parameters differ from target to target
+DEVIATION = sp.Symbol("_deviation", positive=True)
 MAX_DOUBLINGS = 4
 FLOAT_BITS = 36  # what a float64 solution can be trusted with
+
+
+@functools.lru_cache(maxsize=32)
+def _closed_average(system: System, symbol: sp.Symbol) -> System:
+    averages = {
+        name: 2 * Mean(e.subs(symbol, DEVIATION * xi), 0) if e is not None and e.has(symbol) else e
+        for name, e in system.observables.items()
+    }
+    return replace(system, observables=averages)
+
+
+def closed_average(system: System, symbols: Iterable[sp.Symbol]) -> System | None:
+    """The average of a System that is only a formula, and so may have a kink at 0; None for any other."""
+    symbol = next(iter(symbols), None)
+    return (
+        None if symbol is None or system.unknowns or system.definitions else _closed_average(system, symbol)
+    )
 
 
 class Average:
@@ -48,10 +67,11 @@ class Average:
         varying = [n for n, e in wanted.items() if e is not None and (self._systems[1:] or not e.is_Number)]
         if not varying:
             return wanted
-        if not (system.unknowns or system.definitions):  # a formula, which may have a kink at 0
-            halves = (2 * Mean(wanted[n].subs(self._symbol, self._symbol * xi), 0) for n in varying)  # type: ignore[union-attr]
-            values = means(tuple(halves))(at.ar, at.constants | {self._symbol: deviation})
-            return wanted | {n: value + 0 * given[alpha] for n, value in zip(varying, values, strict=True)}
+        if closed := closed_average(system, [self._symbol]):
+            inputs = {**given, DEVIATION: deviation + 0 * given[alpha]}
+            return solver(closed).columns(at, inputs, root, varying) | {
+                n: e for n, e in wanted.items() if n not in varying
+            }
         table = [
             self._average(at, {k: column[i] for k, column in given.items()}, deviation, varying)
             for i in range(len(given[alpha]))

@@ -62,15 +62,17 @@ class Regimes:
         cases = self.penalty.settled if self.penalty and point.lam is None else self._cases
         return next((case for case in cases if all(self._holds(c, point) for c in case.conditions)), None)
 
-    def printed_limits(self, penalty: sp.Expr | None) -> tuple[System, ...]:
-        """The limits at this λ that have a potential of their own."""
-        if penalty is None or self.model.scope.parameters([penalty]):
-            return ()
+    def open_conditions(self, case: Limit, penalty: sp.Expr | None) -> list[Sign] | None:
+        """The conditions of a case that this λ leaves open; None if it rules the case out."""
+        is_free = penalty is None or self.model.scope.parameters([penalty, self.least])
+        left = [c for c in case.conditions if is_free or c.quantity.has(alpha)]
         point = Point(sp.S.One, penalty)
+        return left if all(self._holds(c, point) for c in case.conditions if c not in left) else None
+
+    def printed_limits(self, penalty: sp.Expr | None) -> tuple[System, ...]:
+        """The limits at λ = 0 that have a potential of their own."""
         cases = [
-            c
-            for c in self.system.limits
-            if all(self._holds(s, point) for s in c.conditions if not s.quantity.has(alpha))
+            c for c in self.system.limits if penalty == 0 and self.open_conditions(c, penalty) is not None
         ]
         return tuple(dict.fromkeys(s.printed for case in cases for s in case.systems() if s.printed))
 

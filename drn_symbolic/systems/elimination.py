@@ -31,7 +31,9 @@ def eliminated(equations: Sequence[Equation], unknowns: Sequence[sp.Symbol]) -> 
     field, parts = sp.sfield([*unknowns, *(side for e in equations for side in (e.left, e.right))])
     values, sides = parts[: len(unknowns)], parts[len(unknowns) :]
     # As a ratio, an equation does not gain the false root at which both its sides vanish.
-    pending = [left / right - 1 if left else right for left, right in zip(sides[::2], sides[1::2], strict=True)]
+    pending = [
+        left / right - 1 if left else right for left, right in zip(sides[::2], sides[1::2], strict=True)
+    ]
     names = [value.numer for value in values]
     while pending:
         choices = [(e, v) for e in pending for v in names if e.numer.degree(v) == 1]

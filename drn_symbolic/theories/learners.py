@@ -118,7 +118,7 @@ def _located(system: System, loss: Loss) -> System:
     """With one more unknown for where the loss is least, if that is used and has no closed form."""
     if loss.least[0] != LEAST:
         return system
-    slope = Equation(ZERO, loss.formula.diff(u).subs(u, LEAST))
+    slope = Equation(ZERO, loss.derivative(1).subs(u, LEAST))
     return replace(
         system,
         unknowns=(*system.unknowns, Unknown(LEAST, -sp.oo, start=ZERO)),

@@ -68,9 +68,9 @@ class Loss:
         """ℓ′ just to the right of `at`."""
         return next(f for _, high, f in self.pieces if not (high - at).is_nonpositive).diff(u).subs(u, at)
 
-    @property
-    def formula(self) -> sp.Expr:
-        return sp.Piecewise(*((f, sp.true if high == sp.oo else u < high) for _, high, f in self.pieces))
+    def derivative(self, order: int) -> sp.Expr:
+        """ℓ, or a derivative of it away from its kinks."""
+        return sp.Piecewise(*((f.diff(u, order), high == sp.oo or u < high) for _, high, f in self.pieces))
 
 
 def is_parabola(f: sp.Expr) -> bool:

@@ -11,9 +11,10 @@ from ..activations import empirical
 from ..errors import InputError
 from ..networks.student import Student
 from ..networks.target import Target
+from ..notation.symbols import offset
 from ..numerics.arithmetic import Array
 from ..spectra.measure import Value
-from .training import LEARNERS
+from .training import Trainer
 
 TEST_SAMPLES = {False: 4000, True: 1500}  # for features, and for kernels
 
@@ -31,12 +32,13 @@ class Experiment:
 
     target: Target
     student: Student
-    method: str
+    trainer: Trainer
     is_regression: bool
     degree: int
     dim: int
     target_widths: tuple[float, ...]
     value: Value
+    offset: float | None = None  # a constant that takes the place of the one that the target adds
 
     @property
     def _has_kernel(self) -> bool:
@@ -73,6 +75,8 @@ class Experiment:
             if target.normalize:
                 h, power = h / math.sqrt(power), 1.0
         output = h @ rng.normal(0, math.sqrt(value(target.readout_variance) / h.shape[1]), h.shape[1])
+        if self.offset is not None:
+            output += self.offset - (output.mean() if target.constants[offset] != 0 else 0)
         output += rng.normal(0, math.sqrt(value(target.noise)), len(h))
         return output if self.is_regression else np.where(output > 0, 1.0, -1.0)
 
@@ -106,7 +110,7 @@ class Experiment:
         errors = []
         for n, lam in zip(map(self.samples, alphas), lams, strict=True):
             train, test = (h[:n, :n], h[count:, :n]) if is_kernel else (h[:n], h[count:])
-            scores = LEARNERS[self.method](train, test, y[:n], lam, is_kernel, self.is_regression)
+            scores = self.trainer.scores(train, test, y[:n], lam, is_kernel)
             wrong = (scores - y[count:]) ** 2 if self.is_regression else (1 - np.sign(scores) * y[count:]) / 2
             errors.append(float(wrong.mean()))
         return errors

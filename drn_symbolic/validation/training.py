@@ -1,8 +1,18 @@
-"""The learners themselves, in numpy and scipy. Each returns its scores on the test inputs."""
+"""Training on real data: a linear solve for a quadratic loss, and SciPy's Newton method for any other."""
+
+import itertools
+from collections.abc import Callable
 
 import numpy as np
+import sympy as sp
 
-from ..numerics.arithmetic import Array
+from ..notation.symbols import u
+from ..numerics.arithmetic import Array, float64
+from ..numerics.lambdify import compiled
+from ..theories.losses import Loss
+
+Shape = Callable[[Array], list[Array]]  # a loss and its first two derivatives
+ROUNDINGS = (1e-1, 1e-2, 1e-3, 1e-4)  # a kink is rounded over these widths in turn
 
 
 def _design(train: Array, test: Array, is_kernel: bool) -> tuple[Array, Array]:
@@ -18,7 +28,7 @@ def _design(train: Array, test: Array, is_kernel: bool) -> tuple[Array, Array]:
     return basis[:, keep] * np.sqrt(values[keep]), test @ (basis[:, keep] / np.sqrt(values[keep]))
 
 
-def ridge(train: Array, test: Array, y: Array, lam: float, is_kernel: bool, intercept: bool) -> Array:
+def _ridge(train: Array, test: Array, y: Array, lam: float, is_kernel: bool, intercept: bool) -> Array:
     """Minimise Σ ½(y − w·u)² + (λ/2)|w|². With `is_kernel`, `train` and `test` are kernel matrices."""
     if lam == np.inf:
         return np.full(len(test), y.mean()) if intercept else test @ (y if is_kernel else y @ train)
@@ -39,39 +49,84 @@ def ridge(train: Array, test: Array, y: Array, lam: float, is_kernel: bool, inte
     return test @ (dual - mean * ones) + mean
 
 
-def _max_margin(signed: Array) -> Array | None:
-    """The shortest w with every margin at least 1, by non-negative least squares; None if there is none."""
-    from scipy.optimize import nnls
+def _minimised(shape: Shape, design: Array, shift: Array, penalties: Array, w: Array) -> Array:
+    """The w that minimises Σ ℓ(design·w − shift) + ½ Σ penalty·w², from this start."""
+    from scipy.optimize import minimize
 
-    matrix = np.vstack([signed.T, np.ones(len(signed))])
-    goal = np.r_[np.zeros(signed.shape[1]), 1.0]
-    residual = matrix @ nnls(matrix, goal, maxiter=50 * len(signed))[0] - goal
-    return -residual[:-1] / residual[-1] if np.linalg.norm(residual) > 1e-7 else None
+    def objective(w: Array) -> tuple[float, Array]:
+        value, slope, _ = shape(design @ w - shift)
+        return value.sum() + penalties @ w**2 / 2, slope @ design + penalties * w
 
+    def hessian(w: Array) -> Array:
+        weights = np.minimum(shape(design @ w - shift)[2], 1e8)  # |u|^p curves without bound at 0
+        bent = design[weights > 0]
+        return bent.T * weights[weights > 0] @ bent + np.diag(penalties)
 
-def logistic(train: Array, test: Array, y: Array, lam: float, is_kernel: bool, intercept: bool) -> Array:
-    """Minimise Σ ln(1 + exp(−y w·u)) + (λ/2)|w|², by Newton's method."""
-    if lam == np.inf:
-        return ridge(train, test, y, lam, is_kernel, intercept)
-    train, test = _design(train, test, is_kernel)
-    signed = y[:, None] * train
-    if lam == 0 and (separator := _max_margin(signed)) is not None:
-        return test @ separator
-
-    def objective(w: Array) -> float:
-        return np.logaddexp(0, -signed @ w).sum() + lam * w @ w / 2
-
-    w = np.zeros(signed.shape[1])
-    for _ in range(200):
-        f = np.exp(-np.logaddexp(0, signed @ w))
-        gradient = lam * w - f @ signed
-        step = np.linalg.solve(signed.T * (f * (1 - f)) @ signed + lam * np.eye(len(w)), gradient)
-        if gradient @ step <= 1e-10 * objective(w):
-            break
-        while objective(w - step) > objective(w):
-            step /= 2
-        w -= step
-    return test @ w
+    options = {"gtol": 1e-6 * min(1, penalties.max() or 1), "max_trust_radius": 1e12, "maxiter": 300}
+    options["initial_trust_radius"] = 1 + np.linalg.norm(w) + np.sqrt(len(w))
+    return minimize(objective, w, jac=True, hess=hessian, method="trust-exact", options=options).x
 
 
-LEARNERS = {"ridge": ridge, "logistic": logistic}
+class Trainer:
+    """Minimises Σ ℓ + (λ/2)|w|². It is made under sympy's lock, and then needs none of it."""
+
+    def __init__(self, loss: Loss, has_intercept: bool) -> None:
+        self._of_margin, self._has_intercept = loss.of_margin, has_intercept
+        self._is_quadratic, self._least = loss.is_quadratic, loss.least
+        self._curvature = float(loss.pieces[0].f.diff(u, 2)) if loss.is_quadratic else 1.0
+        self._shape = compiled((u,), tuple(loss.derivative(n) for n in range(3)))
+        jumps = (
+            (k, (right - left).diff(u).subs(u, k))
+            for (_, k, left), (_, _, right) in itertools.pairwise(loss.pieces)
+        )
+        self._kinks = [(float(k), float(jump)) for k, jump in jumps if float(jump) > 1e-12]
+        low, high = loss.least
+        # Any margin gives the same classifier. A least point with no closed form is found below.
+        self._low, self._high = (
+            (1.0, np.inf) if low == sp.oo else (np.nan if e.is_Symbol else float(e) for e in (low, high))
+        )
+        if np.isnan(self._low):
+            self._low = self._high = _minimised(
+                self._rounded(ROUNDINGS[-1]), np.eye(1), 0, np.zeros(1), np.zeros(1)
+            )[0]
+
+    def _rounded(self, width: float) -> Shape:
+        """The loss with a parabola in place of each kink, which Newton's method needs."""
+
+        def shape(at: Array) -> list[Array]:
+            with float64() as ar:
+                value, slope, curvature = (part + 0 * at for part in self._shape(ar, at))
+            for kink, jump in self._kinks:
+                depth = np.maximum(width - abs(at - kink), 0)
+                value += jump * depth**2 / (4 * width)
+                slope -= jump * np.where(at < kink, -depth, depth) / (2 * width)
+                curvature += jump * (depth > 0) / (2 * width)
+            return [value, slope, curvature]
+
+        return shape
+
+    def _distance(self, at: Array) -> list[Array]:
+        """Half the squared distance from where the loss is least."""
+        gap = at - np.clip(at, self._low, self._high)
+        return [gap**2 / 2, gap, (gap != 0) * 1.0]
+
+    def scores(self, train: Array, test: Array, y: Array, lam: float, is_kernel: bool) -> Array:
+        """The predictions on the test inputs. With `is_kernel`, `train` and `test` are kernel matrices."""
+        if self._is_quadratic:
+            goal = y * self._low if self._of_margin else y + self._low
+            return _ridge(train, test, goal, lam / self._curvature, is_kernel, self._has_intercept)
+        train, test = _design(train, test, is_kernel)
+        scale, is_penalised = (train**2).sum() / train.shape[1], np.ones(train.shape[1])
+        if self._has_intercept:
+            train, test = (np.column_stack([part, np.ones(len(part))]) for part in (train, test))
+            is_penalised = np.append(is_penalised, 0)
+        design, shift = (y[:, None] * train, 0 * y) if self._of_margin else (train, y)
+        w = np.zeros(train.shape[1])
+        if lam == 0:  # the shortest w that gives every sample the least loss, if there is one
+            for share in (1e-2, 1e-4, 1e-6, 1e-8):
+                w = _minimised(self._distance, design, shift, share * scale * is_penalised, w)
+            if abs(self._distance(design @ w - shift)[1]).max() < 1e-3 * y.std():
+                return test @ w
+        for width in ROUNDINGS if self._kinks else ROUNDINGS[:1]:
+            w = _minimised(self._rounded(width), design, shift, min(lam, 1e6 * scale) * is_penalised, w)
+        return test @ w

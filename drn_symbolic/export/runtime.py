@@ -1,0 +1,261 @@
+"""What every exported module holds beside its own formulas: Gaussian means, and roots. No equation is here.
+
+It is plain ASCII and has no annotations, since it is pasted into users' code as it stands.
+"""
+
+import functools
+import itertools
+from types import SimpleNamespace
+
+from .with_numpy import EPSILON, Sigmoid, exp, inf, integrate, linear_solve, log, number, pi
+from .with_numpy import pointwise, roughly, sign, sinh, sqrt, where
+
+
+def phi(t):
+    return exp(-t * t / 2) / sqrt(2 * pi)
+
+
+def Softplus(t):
+    return (t + abs(t)) / 2 + log(1 + exp(-abs(t)))
+
+
+def LogCosh(t):
+    return abs(t) + log((1 + exp(-2 * abs(t))) / 2)
+
+
+def sech(t):
+    return 2 * exp(-abs(t)) / (1 + exp(-2 * abs(t)))
+
+
+def Heaviside(t, at_zero):
+    return (1 + sign(t)) / 2
+
+
+def Max(*values):
+    return functools.reduce(lambda a, b: where(a > b, lambda: a, lambda: b), values)
+
+
+def Min(*values):
+    return -Max(*(-value for value in values))
+
+
+def crossing(f, low, high, tolerance=0):
+    """Where f changes sign between two finite ends."""
+    is_rising = f(low) < f(high)
+    while low < (middle := (low + high) / 2) < high and high - low > EPSILON**2:
+        if abs(value := f(middle)) < tolerance:
+            return middle
+        low, high = (middle, high) if (value < 0) == is_rising else (low, middle)
+    return low
+
+
+def mean(f, low=-inf, high=inf, marks=(), chart=None):
+    """E[f(xi); low < xi < high] for a standard normal xi. f gives a list, and bends at each (centre, width).
+
+    With a chart, which gives xi and its slope from u, it is f(xi, u), and the ends are values of u.
+    """
+    reach = sqrt(-2 * log(EPSILON)) + 2  # the normal density is negligible beyond
+    cuts = [0, *(centre for centre, _ in marks if abs(centre) < 3 * reach)]
+    cuts += [c + side * reach * width for c, width in marks if width < 0.1 and c in cuts for side in (1, -1)]
+
+    def inside(at):
+        return min(max(at, low), high)
+
+    def point(xi):  # the chart rises, so a bracket is found by doubling
+        left, right = inside(number(-1)), inside(number(1))
+        while left > low and chart(left)[0] > xi:
+            left = inside(left - abs(left) - 1)
+        while right < high and chart(right)[0] < xi:
+            right = inside(right + abs(right) + 1)
+        if not chart(left)[0] < xi < chart(right)[0]:
+            return left if chart(left)[0] >= xi else right
+        return crossing(lambda u: chart(u)[0] - xi, left, right, min([1, *(w for _, w in marks)]) / 100)
+
+    def weighted(at):
+        xi, slope = chart(at) if chart else (at, 1)
+        weight = phi(xi) * slope
+        return [weight * value for value in (f(xi, at) if chart else f(xi))]
+
+    cuts = cuts if chart else list(map(inside, cuts))
+    cuts = [min(cuts) - reach, *cuts, max(cuts) + reach]
+    if chart:
+        with roughly():
+            cuts = list(map(point, cuts))
+        cuts += [0] if cuts[0] < 0 < cuts[-1] else []
+    edges = sorted({number(inside(cut)) for cut in cuts})
+    return integrate(weighted, edges if edges[1:] else edges * 2)
+
+
+def kinks(switches, variance):
+    """Where each of the `switches` of an activation changes sign, among the inputs that matter."""
+    grid = [sqrt(variance) * (number(i) + 0.37) / 40 for i in range(-600, 600)]
+    return [
+        crossing(f, a, b) for f in switches for a, b in itertools.pairwise(grid) if (f(a) < 0) != (f(b) < 0)
+    ]
+
+
+def expectation(f, variance, switches=()):
+    """E f(x) for a centred normal x."""
+    scale = sqrt(variance)
+    return mean(lambda xi: [f(scale * xi)], marks=[(k / scale, 1) for k in kinks(switches, variance)])[0]
+
+
+def correlation(f, variance, covariance, order, switches=()):
+    """E f(x)f(x') for two such variables, or its derivative of this order in their covariance."""
+    shared, own, bends = sqrt(covariance), sqrt(variance - covariance), kinks(switches, variance)
+
+    def hermite(xi, n):
+        return xi * hermite(xi, n - 1) - (n - 1) * hermite(xi, n - 2) if n > 0 else n + 1
+
+    def given(eta):
+        marks = [((k - shared * eta) / own, 1) for k in bends]
+        return mean(lambda xi: [f(shared * eta + own * xi) * hermite(xi, order)], marks=marks)[0] / own**order
+
+    return mean(lambda eta: [pointwise(given)(eta) ** 2], marks=[(k / shared, 1) for k in bends])[0]
+
+
+def with_slopes(transforms, p, s):
+    """A, B, sA' and sB'. A step along the imaginary axis differentiates without cancellation."""
+    A, B = transforms(p, s * (1 + 1j * EPSILON))
+    return A.real, B.real, A.imag / EPSILON, B.imag / EPSILON
+
+
+def newton(residuals, at, steps=200):
+    """A root of `residuals`, whose arguments are such that a step of 1 is large."""
+    h, small = sqrt(EPSILON), 0
+    for _ in range(steps if at else 0):
+        now = residuals(*at)
+        moved = [residuals(*(t + h * (i == j) for j, t in enumerate(at))) for i in range(len(at))]
+        jacobian = [[(m[i] - r) / h for m in moved] for i, r in enumerate(now)]
+        try:
+            step = list(linear_solve(jacobian, now))
+        except (ValueError, TypeError, ZeroDivisionError):
+            break
+        if not (size := sum(map(abs, step))) < inf:
+            break
+        for halvings in range(12):
+            trial = [
+                t - d * min(1, 2 / (size + EPSILON)) / 2**halvings for t, d in zip(at, step, strict=True)
+            ]
+            if size < 0.01 or sum(map(abs, linear_solve(jacobian, residuals(*trial)))) < size:
+                break
+        at, small = trial, small + (size < h)
+        if small == 2:
+            return at
+    if at:
+        raise ArithmeticError("Newton's method did not converge")
+    return at
+
+
+def between(t, low, high):
+    """A point of an open interval, from a coordinate that runs over the whole line."""
+    if low == -inf:
+        return sinh(t) if high == inf else high - exp(-t)
+    return low + (exp(t) if high == inf else (high - low) * Sigmoid(t))
+
+
+def changed(p, **values):
+    return SimpleNamespace(**vars(p) | values)
+
+
+class System:
+    """`equations(p, *unknowns)` gives the residuals, and a function for what is reported."""
+
+    def __init__(self, equations, intervals=(), start=lambda p: [], easier=None):
+        self.equations, self.intervals, self.start, self.easier = equations, intervals, start, easier
+
+    def at(self, p, root):
+        return self.equations(p, *(between(t, *ends) for t, ends in zip(root, self.intervals, strict=True)))
+
+    def polish(self, p, guess, steps=40):
+        return newton(lambda *root: self.at(p, root)[0], guess, steps)
+
+    def direct(self, p, steps=25):
+        with roughly():
+            return self.polish(p, self.start(p), steps if self.easier else 400)
+
+    def followed(self, p):
+        """The root, carried over from easier parameters."""
+        factors = self.easier(p) if self.easier else {}
+
+        def moved(left):
+            return changed(p, **{name: getattr(p, name) * factor**left for name, factor in factors.items()})
+
+        root, left, step = self.direct(moved(1), 80), 1, 1 / 8
+        while left > 0:
+            try:
+                with roughly():
+                    root = self.polish(moved(max(left - step, 0)), root, 12)
+                left, step = left - step, 1.5 * step
+            except ArithmeticError:
+                if (step := step / 4) < 1e-4:
+                    raise
+        return root
+
+
+def settle(systems, p, memory):
+    """The error of whichever of the `systems` has a solution. `memory` keeps the last roots, as starts."""
+    for way in (lambda s: memory[s], lambda s: s.direct(p), lambda s: s.followed(p)):
+        for system in systems:
+            try:
+                memory[system] = system.polish(p, way(system))
+            except (KeyError, ArithmeticError):
+                continue
+            memory["last"] = system
+            return system.at(p, memory[system])[1]()["error"]
+    raise ArithmeticError(f"No solution was found at alpha = {p.alpha}")
+
+
+def averaged(systems, p, memory):
+    """The same, averaged over the offset b_0, on whose sign it does not depend: the trapezoid rule."""
+    step = 7 / -log(EPSILON) / sqrt(1 / p.DEVIATION**2 + 1 / p.T)
+    total, used = 0, set()
+    for k in itertools.count():
+        own = memory.setdefault(k, dict(memory.get(k - 1, {})))
+        term = settle(systems, changed(p, b_0=k * step), own) * phi(k * step / p.DEVIATION) * min(k + 1, 2)
+        total, used = total + term, used | {own["last"]}
+        if len(used) > 1:
+            raise ArithmeticError("The average over the offset has a kink, where the data become separable")
+        if term < total * EPSILON * 100:
+            return total * step / p.DEVIATION
+
+
+def least_error(error, p):
+    """The minimum of error(p) over lambda: a scan by decades, then golden sections."""
+
+    def at(decade):
+        excess = p.SCALE * (1 + p.alpha) * number(10) ** decade
+        try:
+            return error(changed(p, EXCESS=excess, lam=p.LEAST + excess))
+        except ArithmeticError:
+            return inf
+
+    with roughly():
+        decade = min(range(3, -13, -1), key=at)
+    if decade == 3:  # Richardson's extrapolation to an infinite lambda
+        return min(at(3), (at(3) - 110 * at(4) + 1000 * at(5)) / 891)
+    low, high, golden = decade - 1, decade + 1, (sqrt(5) - 1) / 2
+    inner, value = (middle := low + golden * (high - low)), at(middle)
+    while abs(high - low) > 30 * sqrt(EPSILON):
+        other = high - golden * (high - low)
+        if (other_value := at(other)) < value:
+            high, inner, value = inner, other, other_value
+        else:
+            low, high = high, other
+    return min(value, error(changed(p, EXCESS=0, lam=p.LEAST))) if decade < -6 else value
+
+
+def stationary_points(system, p, starts=60):
+    """What is reported at each root that Newton's method reaches from some starts, lowest potential first."""
+    roots = []
+    for i in range(1, starts + 1):
+        shares = [(i * sqrt(prime)) % 1 for prime in (2, 3, 5, 7, 11, 13)[: len(system.intervals)]]
+        try:
+            with roughly():
+                root = system.polish(p, [2 * log(share / (1 - share)) for share in shares])
+        except ArithmeticError:
+            continue
+        if all(sum(abs(a - b) for a, b in zip(root, known, strict=True)) > 1e-5 for known in roots):
+            roots.append(root)
+    found = (system.at(p, system.polish(p, root))[1]() for root in roots if max(map(abs, root)) < 25)
+    return sorted(found, key=lambda point: point["potential"])

@@ -1,0 +1,89 @@
+"""A typed potential in print: its equations and its stationary points."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from ..notation.functions import InnerMean, Mean, Phi, phi
+from ..notation.printing import formula
+from ..notation.symbols import eta, xi
+from ..systems.system import System
+from .document import Block, Formula, Formulas, Heading, Paragraph
+from .result import Result, digits_of
+
+
+@dataclass(frozen=True)
+class StationaryPoint:
+    """One solution. Numbers are mpmath's."""
+
+    unknowns: dict[str, Any]
+    potential: Any
+    observables: dict[str, Any]
+    error_estimate: Any  # the largest of those of its numbers
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PrintedPotential(Result):
+    """`points` is None while a symbol has no value."""
+
+    inputs: dict[str, Any]
+    digits: int
+    points: tuple[StationaryPoint, ...] | None
+    notes: tuple[str, ...]
+    _system: System
+
+    def _point(self, point: StationaryPoint) -> dict[str, Any]:
+        return {
+            "unknowns": {name: digits_of(value, self.digits) for name, value in point.unknowns.items()},
+            "potential": digits_of(point.potential, self.digits),
+            "observables": {name: digits_of(value, self.digits) for name, value in point.observables.items()},
+            "error_estimate": digits_of(point.error_estimate, 2),
+        }
+
+    def _blocks(self) -> list[Block]:
+        system = self._system
+        assert system.potential is not None
+        name, potential, _ = system.potential
+        words: list[Any] = []
+        if potential.has(Mean):
+            words += ["The mean is over a standard normal ", xi]
+            words += (
+                [", and the inner one over a second, ", eta, ". "] if potential.has(InnerMean) else [". "]
+            )
+        if any(equation.right.has(Phi, phi) for equation in system.equations):
+            words += ["Φ and φ are the standard normal distribution function and density. "]
+        blocks: list[Block] = [
+            Paragraph("The potential is"),
+            Formulas([Formula(name, potential)]),
+            Paragraph(*words, "Setting its derivatives to zero gives"),
+            Formulas([Formula(left, right) for left, right, _ in system.equations]),
+        ]
+        for i, point in enumerate(map(self._point, self.points or ()), 1):
+            values = [
+                *point["unknowns"].items(),
+                (name.name, point["potential"]),
+                *point["observables"].items(),
+            ]
+            blocks += [
+                Heading(f"Stationary point {i} of {len(self.points or ())}"),
+                Formulas([Formula(sp.Symbol(key), None, value) for key, value in values]),
+            ]
+        return [*blocks, *map(Paragraph, self.notes)]
+
+    def _record(self) -> dict[str, Any]:
+        assert self._system.potential is not None
+        return {
+            "inputs": self.inputs,
+            "digits": self.digits,
+            "potential": formula(self._system.potential.right),
+            "equations": [
+                {"lhs": formula(left), "rhs": formula(right)} for left, right, _ in self._system.equations
+            ],
+            "points": None if self.points is None else list(map(self._point, self.points)),
+            "notes": list(self.notes),
+        }
+
+    def _rows(self) -> list[dict[str, Any]]:
+        points = map(self._point, self.points or ())
+        return [{**p["unknowns"], "potential": p["potential"], **p["observables"]} for p in points]
