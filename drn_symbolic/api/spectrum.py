@@ -43,6 +43,8 @@ def _tidy(e: sp.Expr) -> sp.Expr:
 class Spectrum(Described):
     """A measure μ, from a SPEC such as "freemul(atoms(1, 4), mp(1/2))".
 
+    `paths` are the files that it names, and `notes` say how they were read and what was cut as noise.
+
     >>> Spectrum("mp(c)").moments(3)
     [1, c + 1, c**2 + 3*c + 1]
     """
@@ -56,9 +58,10 @@ class Spectrum(Described):
         self._measure: Measure = reader.read(typed(spectrum))
         if self._measure.mean.is_nonpositive:
             raise InputError(f"The spectrum {spectrum} has mean 0, and m1 must be positive.")
-        self._notes, self._paths = tuple(reader.notes), tuple(reader.paths)
+        self.notes = self._notes = tuple(reader.notes)
+        self.paths = self._paths = tuple(reader.paths)
         self._inputs = {"spectrum": typed(spectrum), **self._parameters.inputs()}
-        for note in self._notes:
+        for note in self.notes:
             warnings.warn(note, stacklevel=3)
 
     @functools.cached_property
@@ -154,7 +157,7 @@ class Spectrum(Described):
         return SpectrumSummary(
             self.inputs,
             digits,
-            self._notes,
+            self.notes,
             definitions(scope, bits),
             [(name, e, real and real.value) for name, e, real in zip(names, series, reals, strict=True)],
             [e if (written := scope.inline(e)) is None else written for e in series],

@@ -1,5 +1,6 @@
 """The `drn` command. Nothing heavy is imported until a command runs."""
 
+import contextlib
 import re
 import sys
 import warnings
@@ -10,6 +11,7 @@ import typer
 from .. import __version__
 from ..errors import DrnError
 from . import check, coeffs, derive, equations, simulate, solve, spectrum
+from .running import printing, progress_bar
 
 app = typer.Typer(
     add_completion=False,
@@ -27,7 +29,7 @@ for _command in (
     check.check,
     simulate.simulate,
 ):
-    app.command()(_command)
+    app.command()(progress_bar()(_command))
 
 
 def _version(wanted: bool) -> None:
@@ -72,7 +74,12 @@ def main(arguments: list[str] | None = None) -> None:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
         try:
-            app(_protected(sys.argv[1:] if arguments is None else arguments), prog_name="drn")
+            with printing():
+                app(_protected(sys.argv[1:] if arguments is None else arguments), prog_name="drn")
         except DrnError as failure:
-            print(f"Error: {failure}", file=sys.stderr)
+            try:
+                print(f"Error: {failure}", file=sys.stderr)
+            except OSError:  # on the same full disk; the status must still tell
+                with contextlib.suppress(OSError):
+                    sys.stderr.close()
             sys.exit(failure.status)

@@ -1,8 +1,10 @@
 """What commands do around their work: progress, Ctrl-C and output."""
 
 import contextlib
+import errno
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,15 @@ import typer
 
 from ..errors import InputError, choice
 
+_SHOW_FROM = time.monotonic() + 1  # a quicker command needs no sign of life
+_UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EPIPE)
+_shown = contextlib.ExitStack()  # takes down the bar that is on the screen
+
 
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """A bar on a terminal's standard error, once the work has taken a second."""
+    """A bar on a terminal's standard error. It takes the place of any bar before it."""
+    _shown.close()
     if not sys.stderr.isatty():
         yield None
         return
@@ -22,15 +29,32 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     from rich.progress import Progress
 
     bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, timer = bar.add_task("working", total=None), threading.Timer(1, bar.start)
+    task = bar.add_task("working", total=None)
+    timer = threading.Timer(_SHOW_FROM - time.monotonic(), bar.start)
     timer.start()
-    try:
+    with _shown:
+        for step in (bar.live.stop, timer.join, timer.cancel):
+            _shown.callback(step)
         yield lambda done, total: bar.update(task, completed=done, total=total)
-    finally:
-        timer.cancel()
-        timer.join()
-        if bar.live.is_started:
-            bar.stop()
+
+
+@contextlib.contextmanager
+def printing() -> Iterator[None]:
+    """Flush standard output after the block. Its failure must not get the status of a failed check."""
+    try:
+        try:
+            yield
+        finally:
+            if sys.stdout and not sys.stdout.closed:
+                sys.stdout.flush()
+    except OSError as reason:
+        if reason.errno not in _UNWRITABLE:
+            raise
+        with contextlib.suppress(OSError):
+            sys.stdout.close()  # or Python would try again as it exits
+        raise InputError(
+            f"Cannot write to standard output: {reason.strerror}. Send it to another place."
+        ) from None
 
 
 def swept(param: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -75,15 +99,18 @@ class Delivery:
         from ..api.files import write
         from ..rendering.plots import figure
 
-        text = source or (
-            result.latex(self.standalone) if self.form == "latex" else getattr(result, self.form)()
-        )
+        with progress_bar():
+            text = source or (
+                result.latex(self.standalone) if self.form == "latex" else getattr(result, self.form)()
+            )
         if self.output:
             write({self.output: text})
         else:
-            print(text.rstrip("\n"))
+            with printing():
+                print(text.rstrip("\n"))
         if self.plot and self.suffix and draw:
-            write({self.plot: figure([draw], self.suffix)})
+            with progress_bar():
+                write({self.plot: figure([draw], self.suffix)})
 
     def run(self, work: Callable[[], Any], draw: Callable[[Any, Any], Any]) -> None:
         """Deliver a sweep or a simulation; after Ctrl-C, what there is of it."""

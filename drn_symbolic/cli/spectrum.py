@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .flags import Assume, Digits, Format, Output, Param, Plot, Standalone
-from .running import Delivery, progress_bar
+from .running import Delivery
 
 
 def spectrum(
@@ -26,7 +26,8 @@ def spectrum(
 
     SPEC is identity, atoms(1, 4), atoms(1: 1/4, 4: 3/4), uniform(a, b), mp(c), toeplitz(a),
     density(EXPR, a, b), file(PATH) or moments(m1, m2, ...); or, nested freely, freeadd(SPEC, SPEC),
-    freemul(SPEC, SPEC), features(SPEC, EXPR, width), k*SPEC and SPEC + k.
+    freemul(SPEC, SPEC), features(SPEC, EXPR, width), k*SPEC and SPEC + k. file(PATH, skip=N) skips
+    the first N lines.
 
     \b
     Examples:
@@ -38,7 +39,5 @@ def spectrum(
 
     delivery = Delivery(form, "text json latex csv", standalone, output, plot)
     measure = Spectrum(spec, assignments(param or []), assume)
-    delivery.spare(measure._paths)
-    with progress_bar():
-        summary = measure.summary(moments, at, digits)
-    delivery.send(summary, measure.plot)
+    delivery.spare(measure.paths)
+    delivery.send(measure.summary(moments, at, digits), measure.plot)

@@ -6,8 +6,8 @@ They are told to drop their work, and never killed: a pool hangs if a worker die
 import _thread
 import contextlib
 import multiprocessing
+import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +17,7 @@ from typing import Any
 from ..errors import InputError, PrecisionError
 
 MAX_JOBS = 256
+_MAX_PROCESSES = 61  # Windows cannot wait for more
 _is_busy = False  # in a worker: whether an exception would end only its task
 
 
@@ -58,16 +59,15 @@ def workers(jobs: int) -> Iterator[Executor | None]:
     """A pool whose processes end with the block, however it ends."""
     if not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs}.")
-    if jobs == 1:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if (jobs := min(jobs, cores, _MAX_PROCESSES)) == 1:
         yield None
         return
-    # Forked workers start with the imports done; elsewhere forking is not safe.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    # Spawned workers start only as tasks arrive. Forked ones would all start at once.
+    context = multiprocessing.get_context("spawn")
     stop, switch = context.Pipe(duplex=False)
     pool = _Pool(jobs, context, initializer=_listen, initargs=(stop,))
     try:
-        pool.submit(int)  # starts the workers before any other thread
         yield pool
     except BrokenExecutor:
         raise PrecisionError("A worker was killed, perhaps for lack of memory. Lower --jobs.") from None
