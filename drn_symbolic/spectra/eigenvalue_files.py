@@ -1,181 +1,162 @@
-"""Reading a list of eigenvalues or a covariance matrix, as numpy, MATLAB, Julia or a spreadsheet saves it."""
+"""The numbers in a file of eigenvalues or of a covariance matrix, without their labels."""
 
 import re
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..numerics.arithmetic import Array
 from ..parsing import files
+from ..parsing.cells import Line, decimal, is_value
+from ..parsing.tables import Table, counts, json_data, table
 from .eigenvalues import Eigenvalues
+from .rank import EPSILON, diagonalised, without_noise
 
 MAX_EIGENVALUES = 2_000_000
-MAX_SIDE = 5000
-_SHAPES = (
-    f"Give 1 to {MAX_EIGENVALUES} eigenvalues in one column or one row, or a square matrix. "
-    "If commas are decimal marks, write points or put a title above the column."
-)
-
-Rows = list[tuple[str, list[Decimal]]]  # where each row stands in the file, and its numbers
+_SHAPES = f"Give 1 to {MAX_EIGENVALUES} eigenvalues in one column or one row, or a square matrix."
+_SKIP = "file(PATH, skip=N) skips the first N lines."
 
 
-def _is_spoilt(cells: list[str]) -> bool:
-    """Whether a line above the numbers is one of them, gone wrong; or a factor, as in MATLAB's 1.0e+03 *."""
-    has_word = re.search(r"[^\W\d]{3}", " ".join(cells))
-    return any(map(files.is_missing, cells)) or bool(re.match(r"[-+.]*\d", cells[0]) and not has_word)
+def _json_table(data: dict[str, Any] | list[Any], path: str) -> Table:
+    """Records, a single one, or a list under one name."""
+    match list(data.values()) if isinstance(data, dict) else None:
+        case [list(items)]:
+            data = items
+    records = [data] if isinstance(data, dict) else data
+    names = list(records[0]) if records and isinstance(records[0], dict) else []
+    rows = []
+    for number, record in enumerate(records, 1):
+        if isinstance(record, dict):
+            if record.keys() != set(names):
+                raise InputError(f"{path}, record {number}: its names are not those of the first record.")
+            record = [record[name] for name in names]
+        rows.append(Line(number, list(map(str, record if isinstance(record, list) else [record]))))
+    return Table([Line(0, names)], rows)
 
 
-def _text_rows(text: str, path: str, notes: list[str]) -> Rows:
-    # Julia, MATLAB and Python print brackets and closing semicolons around their arrays.
-    lines = [line for line in files.table(text.replace("[", " ").replace("]", " ")) if not line.is_comment]
-    rows: Rows = []
-    header: list[str] = []
-    has_labels = False
-    for number, cells, _ in lines:
-        while cells[1:] and not cells[-1]:
-            cells.pop()
-        numbers = [files.decimal(cell) for cell in cells]
-        if not rows:
-            is_title = None in numbers[1:] or numbers == [None] or (cells[1:] and not cells[0] and not header)
-            if is_title and not _is_spoilt(cells):
-                if (header or re.search(r"\d\.\d", " ".join(cells))) and len(notes) < 3:
-                    notes.append(f"{path}: line {number} is not all numbers, and was skipped as a title.")
-                header = cells
-                continue
-            has_labels = numbers[0] is None and not _is_spoilt(cells)
-        if None in (numbers := numbers[has_labels:]):
-            cell = cells[has_labels + numbers.index(None)]
-            raise InputError(f"{path}, line {number}: {cell!r} is not a number. Correct or delete it.")
-        rows.append((f"line {number}", [n for n in numbers if n is not None]))
-    if not rows:
-        raise InputError(f"{path} has no line that holds only numbers. {_SHAPES}")
-    if (
-        len(header) == 1
-        and {len(row) for _, row in rows} <= {1, 2}
-        and _has_decimal_commas(lines[-len(rows) :], rows)
-    ):
-        return [
-            (where, [Decimal(".".join(line.cells))])
-            for (where, _), line in zip(rows, lines[-len(rows) :], strict=True)
-        ]
-    return _without_counters(rows, header)
+def _with_decimal_commas(found: Table, path: str, notes: list[str]) -> list[Line]:
+    """1,5 on each line is one number under a single heading, and two under two. With none, who knows?"""
+    rows, headings = found.rows, len(found.titles[-1].cells) if found.titles else 0
+    pairs = [row for row in rows if len(row.cells) > 1]
+    if len(rows) < 2 or not pairs or headings > 1:
+        return rows
+    if not all(re.fullmatch(r"\s*[-+−]?\d+,\d+([eE][-+]?\d+)?\s*", row.text) for row in pairs):
+        return rows
+    if len(rows) == len(pairs) == 2 and rows[0].cells[1] == rows[1].cells[0]:  # a symmetric matrix
+        return rows
+    doubt = f"{path}, line {pairs[0].number}: {pairs[0].text.strip()}"
+    if not headings:
+        raise InputError(
+            f"{doubt} may have a decimal comma, or be two columns, such as an index and a value. "
+            "Put a header above: `z` for decimal commas, or `index,z`. As a matrix it lacks symmetry."
+        )
+    notes.append(f"{doubt} was read with a decimal comma. If it is two columns, head them `index,z`.")
+    return [row._replace(cells=[".".join(row.cells)]) for row in rows]
 
 
-def _has_decimal_commas(lines: list[files.Line], rows: Rows) -> bool:
-    """Whether 0,25 on each line is one number. Two by two whole numbers could as well be a matrix."""
-    cells = [cell for line in lines for cell in line.cells]
-    return (
-        len(rows) != 2 and len(rows) > 1 and not any("." in cell for cell in cells) and len(cells) > len(rows)
-    )
+def _without_column_numbers(found: Table) -> Table:
+    """A matrix may be headed 0, 1, 2, …; then it has one line too many."""
+    first, *rest = found.rows
+    is_header = len(rest) > 1 and len(first.cells) >= len(rest) and counts(first.cells[-len(rest) :])
+    if not is_header or any(map(is_value, first.cells[: -len(rest)])):
+        return found
+    is_indexed_list = found.titles and len(first.cells) == 2 and counts([row.cells[0] for row in found.rows])
+    return found if is_indexed_list else Table([first], rest)
 
 
-def _without_counters(rows: Rows, header: list[str]) -> Rows:
-    """Drop a row of column numbers and a column of row numbers, as pandas and spreadsheets write them."""
+def _label_columns(found: Table, path: str, notes: list[str]) -> int:
+    """How many columns at the left name the rows. Numbers are only dropped with a reason."""
+    height, width = len(found.rows), len(found.rows[0].cells)
 
-    def counts(numbers: list[Decimal]) -> bool:
-        return numbers in (list(range(len(numbers))), list(range(1, len(numbers) + 1)))
+    def is_text(k: int) -> bool:
+        return 2 * sum(is_value(row.cells[k]) for row in found.rows) < height
 
-    if len(rows) > 2 and len(rows) == len(rows[0][1]) + 1 and counts(rows[0][1]) and not header:
-        return rows[1:]
-    widths = {len(row) for _, row in rows}
-    is_square = widths == {len(rows)} and not (header and not header[0])
-    if (
-        widths in ({2}, {len(rows) + 1})
-        and len(rows) > 1
-        and not is_square
-        and counts([row[0] for _, row in rows])
-    ):
-        return [(where, row[1:]) for where, row in rows]
-    return rows
+    for k in range(width - 1):
+        if is_text(k):
+            continue
+        column, left = [row.cells[k] for row in found.rows], width - k - 1
+        is_counter, is_marked = counts(column), found.is_index(k)
+        is_extra = is_counter and left in (1, height) and left + 1 != height
+        precedes_names = is_text(k + 1) and (is_counter or left == height + 1)
+        if not is_marked and not (height > 1 and (is_extra or precedes_names)):
+            return k
+        if not (is_marked and is_counter):
+            notes.append(f"{path}: the numbers in column {k + 1} were taken for the labels of the rows.")
+    return width - 1
 
 
-def _array(loaded: dict[str, Array], path: str) -> Array:
+def _from_text(text: str, path: str, skip: int, notes: list[str]) -> tuple[Array, list[str]]:
+    """The exact numbers as rows, and where each row stands."""
+    data = json_data(text.split("\n", skip)[-1], path)
+    found, unit = (table(text, skip), "line") if data is None else (_json_table(data, path), "record")
+    if not found.rows or not found.rows[0].cells:
+        raise InputError(f"{path} has no line of numbers. {_SHAPES}")
+    doubtful = [
+        line for i, line in enumerate(found.titles) if i or re.search(r"\d\.\d|(?<!\S)\d+(?!\S)", line.text)
+    ]
+    notes += [f"{path}: line {line.number} was skipped as a title." for line in doubtful[:3]]
+    found = _without_column_numbers(found)
+    found = found._replace(rows=_with_decimal_commas(found, path, notes))
+    first = found.rows[0]
+    for row in found.rows:
+        if len(row.cells) != len(first.cells):
+            raise InputError(
+                f"{path}: {unit} {first.number} has {len(first.cells)} cell(s), but {unit} {row.number} has "
+                f"{len(row.cells)}. {_SHAPES} {_SKIP}"
+            )
+    labels = _label_columns(found, path, notes)
+    if not found.titles and first.cells[labels:] == ["0"] and re.search(r"(?m)^[^\[\n]*\b0\b", text[:1000]):
+        notes.append(
+            f"{path}: the 0 on line {first.number} was read as an eigenvalue. If it is the header that "
+            f"pandas writes, use file({path}, skip={first.number})."
+        )
+
+    def number(cell: str, row: Line) -> Decimal:
+        if (value := decimal(cell)) is None:
+            way_out = f"Correct or delete it. {_SKIP}" if row is first else "Correct or delete it."
+            raise InputError(f"{path}, {unit} {row.number}: {cell[:40]!r} is not a number. {way_out}")
+        return value
+
+    values = [number(cell, row) for row in found.rows for cell in row.cells[labels:]]
+    rows = np.fromiter(values, object, len(values)).reshape(len(found.rows), -1)
+    return rows, [f"{unit} {row.number}" for row in found.rows]
+
+
+def _from_arrays(loaded: dict[str, Array], path: str) -> tuple[Array, list[str]]:
     (array, *others) = loaded.values() or [None]
     if others or array is None or array.dtype.kind not in "fiuc" or np.squeeze(array).ndim > 2:
         raise InputError(f"{path} must hold one numeric array: a list of eigenvalues or a square matrix.")
     if np.iscomplexobj(array) and array.imag.any():
         raise InputError(f"{path} holds complex numbers. Use numpy.linalg.eigvalsh, not eigvals.")
-    return np.atleast_1d(np.squeeze(array.real))
+    rows = np.atleast_2d(np.squeeze(array.real).T).T
+    return rows, [f"row {i + 1}" for i in range(min(len(rows), MAX_EIGENVALUES))]
 
 
-def _diagonalised(
-    matrix: Array, places: list[str], path: str, unit: float
-) -> tuple[list[Decimal], list[str]]:
-    d = len(matrix)
-    if d > MAX_SIDE:
-        raise InputError(f"{path} has {d} rows; the limit is {MAX_SIDE}. Give its eigenvalues instead.")
-    for faults, fault in (
-        (~np.isfinite(matrix), "is not finite"),
-        (
-            abs(matrix - matrix.T) > d * unit * abs(matrix).max(),
-            "breaks the symmetry; give (C + Cᵀ)/2 if that is meant",
-        ),
-    ):
-        for i, j in np.argwhere(faults)[:1]:
-            raise InputError(f"{path}, {places[i]}, column {j + 1}: {matrix[i, j]} {fault}.")
-    values = np.linalg.eigvalsh((matrix + matrix.T) / 2)
-    values[abs(values) <= d * unit * values[-1]] = 0
-    if values[0] < 0:
-        raise InputError(
-            f"{path} has the eigenvalue {values[0]:.6g}, so it is no covariance. "
-            "Was it saved with few digits?"
-        )
-    note = (
-        f"{path}: a {d} × {d} matrix of rank {np.count_nonzero(values)}, diagonalised in float64; "
-        "its eigenvalues are then taken as exact."
-    )
-    return [Decimal(repr(value)) for value in values.tolist()], [note]
+def read_eigenvalues(path: str, skip: int = 0) -> Eigenvalues:
+    """The measure in a file, with notes on how it was read.
 
-
-def _cleaned(
-    values: list[Decimal], places: list[str], path: str, unit: float
-) -> tuple[list[Decimal], list[str]]:
-    for value, place in zip(values, places, strict=True):
-        if not value.is_finite() or (value and abs(value.adjusted()) > 300):
-            raise InputError(f"{path}, {place}: {value} is not a number from 1e-300 to 1e300, or 0.")
-    noise = len(values) * Decimal(unit) * max(values)
-    negative = [i for i, value in enumerate(values) if value < 0]
-    for i in negative:
-        if values[i] < -noise:
-            raise InputError(
-                f"{path}, {places[i]}: {values[i]} is negative; a covariance has no such eigenvalue."
-            )
-        values[i] = Decimal(0)
-    notes = [f"{path}: {len(negative)} negative eigenvalue(s) of rounding size were set to 0."] * bool(
-        negative
-    )
-    if tiny := sum(0 < value <= noise for value in values):
-        notes.append(
-            f"{path}: {tiny} positive eigenvalue(s) of rounding size are kept. If they stand for 0, write 0."
-        )
-    return values, notes
-
-
-def read_eigenvalues(path: str) -> tuple[Eigenvalues, list[str]]:
-    """The measure in a file, and what the user should know about how it was read."""
-    data, unit = files.content(path), 2.0**-52
-    skipped: list[str] = []
-    if (loaded := files.arrays(data, path)) is not None:
-        array = _array(loaded, path)
-        unit = max(unit, float(np.finfo(array.dtype).eps)) if array.dtype.kind == "f" else unit
-        places, shape = [f"row {i + 1}" for i in range(len(array))], array.shape
-        values = [Decimal(str(value)) for value in array] if array.ndim == 1 else []
+    >>> path = getfixture("tmp_path") / "printed.txt"
+    >>> _ = path.write_text("[1] 1.5 2.5 8.0")
+    >>> read_eigenvalues(str(path)).mean
+    4
+    """
+    data = files.content(path)
+    notes: list[str] = []
+    if (loaded := files.arrays(data, path)) is None:
+        rows, places = _from_text(files.decode(data, path), path, skip, notes)
+    elif skip:
+        raise InputError(f"{path} is an array, and has no lines to skip. Leave out skip={skip}.")
     else:
-        rows = _text_rows(files.decode(data, path), path, skipped)
-        widths = {len(row) for _, row in rows}
-        if len(widths) > 1:
-            where = next(where for where, row in rows if len(row) != len(rows[0][1]))
-            raise InputError(f"{path}, {where}: the rows differ in length. {_SHAPES}")
-        values = [value for _, row in rows for value in row]
-        shape = (len(values),) if len(rows) <= 1 or widths == {1} else (len(rows), *widths)
-        places = [where for where, row in rows for _ in (row if len(shape) == 1 else [0])]
-        array = np.array(values, dtype=float).reshape(shape) if shape[1:] else None
-    if not 0 < shape[0] <= MAX_EIGENVALUES or shape[0] != shape[-1]:
-        raise InputError(f"{path} holds {' × '.join(map(str, shape))} numbers. {_SHAPES}")
-    values, notes = (
-        _diagonalised(array.astype(float), places, path, unit)
-        if shape[1:]
-        else _cleaned(values, places, path, unit)
-    )
-    return Eigenvalues(tuple(values)), skipped + notes
+        rows, places = _from_arrays(loaded, path)
+    height, width = rows.shape
+    epsilon = max(EPSILON, float(np.finfo(rows.dtype).eps)) if rows.dtype.kind == "f" else EPSILON
+    if height == width > 1:
+        values, remarks = diagonalised(rows.astype(float), places, path, epsilon)
+    elif 1 in rows.shape and 0 < rows.size <= MAX_EIGENVALUES:
+        exact = list(rows.flat) if rows.dtype == object else [Decimal(str(value)) for value in rows.flat]
+        values, remarks = without_noise(exact, places * width, path, epsilon)
+    else:
+        raise InputError(f"{path} holds {height} × {width} numbers. {_SHAPES} {_SKIP}")
+    return Eigenvalues(tuple(values), (*notes, *remarks))

@@ -2,7 +2,7 @@
 
 import decimal
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 import numpy as np
@@ -18,9 +18,10 @@ _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=deci
 
 @dataclass(frozen=True)
 class Eigenvalues(Tabulated):
-    """Equal weights on exact decimal numbers."""
+    """Equal weights on exact decimal numbers. The `notes` say how they were read, and what was cut."""
 
     values: tuple[Decimal, ...]
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
     def moments(self, count: int) -> list[sp.Expr]:
         with decimal.localcontext(_EXACT):

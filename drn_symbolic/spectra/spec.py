@@ -45,7 +45,7 @@ class Reader:
             "mp": (lambda c: MarchenkoPastur(parameters.positive(c, "The c of mp(c)")), "mp(c)", 1, 1),
             "toeplitz": (self._toeplitz, "toeplitz(a)", 1, 1),
             "density": (self._density, "density(EXPR, a, b)", 3, 3),
-            "file": (self._file, "file(PATH)", 1, 1),
+            "file": (self._file, "file(PATH) or file(PATH, skip=N)", 1, 1),
             "moments": (self._moments, f"moments(m1, m2, ...), with at most {MAX_MOMENTS}", 1, MAX_MOMENTS),
             "freeadd": (lambda *parts: self._fold(FreeSum, parts), "freeadd(SPEC, SPEC)", 2, MAX_PARTS),
             "freemul": (lambda *parts: self._fold(FreeProduct, parts), "freemul(SPEC, SPEC)", 2, MAX_PARTS),
@@ -82,14 +82,10 @@ class Reader:
         """What stands in the bracket that opens `text`, and what follows it."""
         if not text.startswith("("):
             return "", text
-        if quoted := re.match(r"""\(\s*(['"])(.*?)\1\s*\)""", text):
-            return quoted[2], text[quoted.end() :]
-        depth = 0
-        for i, character in enumerate(text):
-            depth += (character == "(") - (character == ")")
-            if not depth:
-                return text[1:i], text[i + 1 :]
-        raise InputError(f"A bracket is not closed in the spectrum; write {usage}.")
+        inside, *after = split(text, ")")
+        if not after:
+            raise InputError(f"A bracket is not closed in the spectrum; write {usage}.")
+        return inside[1:], ")".join(after)
 
     def _inner(self, text: str) -> Measure:
         if isinstance(measure := self.read(text), Moments):
@@ -149,9 +145,14 @@ class Reader:
         density.check()
         return density
 
-    def _file(self, path: str) -> Measure:
-        measure, notes = read_eigenvalues(path)
-        self.notes += notes
+    def _file(self, text: str) -> Measure:
+        # A path may hold commas, so only a final keyword is cut off.
+        path, *skip = re.split(r"\s*,\s*(?=\w+\s*=[^,'\"]*$)", text)
+        if skip and not re.fullmatch(r"(?i)skip\s*=\s*[0-9]{1,9}", skip[0]):
+            raise InputError(f"Write file(PATH, skip=N), with N a number of lines, not {skip[0]!r}.")
+        path = re.sub(r"""^(['"])(.*)\1$""", r"\2", path)
+        measure = read_eigenvalues(path, int(skip[0].partition("=")[2]) if skip else 0)
+        self.notes += measure.notes
         self.paths.append(path)
         return measure
 

@@ -1,6 +1,5 @@
 """Other programs' results as rows of named numbers. Every row is read, or the file is refused."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +11,8 @@ import numpy as np
 
 from ..errors import InputError, suggestion
 from ..parsing import files
+from ..parsing.cells import decimal, is_value
+from ..parsing.tables import Table, counts, json_data, table
 from ..parsing.tokens import spelled
 
 SCHEMA = 1
@@ -86,7 +87,7 @@ def _record(place: str, names: Sequence[str], meanings: Sequence[str | None], ce
     for name, meaning, cell in zip(names, meanings, map(str, cells), strict=True):
         if meaning is None:
             others[name] = cell
-        elif (number := files.decimal(cell)) is not None:
+        elif (number := decimal(cell)) is not None:
             values[meaning] = number
         elif meaning == "error" and cell == "None":
             values[meaning] = Decimal("nan")  # a point that failed in a sweep
@@ -130,16 +131,7 @@ def _from_columns(columns: Mapping[str, Any], source: str) -> list[Record]:
     return from_mappings(items, source)
 
 
-def _from_json(text: str, source: str) -> Results:
-    try:
-        try:
-            data = json.loads(text, parse_float=str, parse_int=str)
-        except json.JSONDecodeError:
-            data = [
-                json.loads(line, parse_float=str, parse_int=str) for line in text.splitlines() if line.strip()
-            ]
-    except (json.JSONDecodeError, RecursionError) as reason:
-        raise InputError(f"{source} is not valid JSON: {reason}.") from None
+def _from_json(data: dict[str, Any] | list[Any], source: str) -> Results:
     if isinstance(data, list):
         return Results(from_mappings(data, source))
     if "points" not in data:
@@ -169,56 +161,34 @@ def _from_arrays(arrays: dict[str, Any], columns: Sequence[str] | None, source: 
     return _from_columns(dict(zip(columns, array.T, strict=True)), source)
 
 
-def _trimmed(cells: list[str], least: int = 0) -> list[str]:
-    while len(cells) > least and not cells[-1]:
-        cells = cells[:-1]
-    return cells
-
-
-def _from_table(text: str, columns: Sequence[str] | None, source: str) -> list[Record]:
-    lines = files.table(text)
-
-    def is_data(line: files.Line) -> bool:
-        numbers = [files.decimal(cell) is not None for cell in line.cells if cell]
-        return (
-            not line.is_comment and 2 * sum(numbers) >= len(numbers) > 0 and (numbers[0] or sum(numbers) > 1)
-        )
-
-    first = next((i for i, line in enumerate(lines) if is_data(line)), len(lines))
-    headed = [i for i, line in enumerate(lines[:first]) if "alpha" in map(column, line.cells)]
-    headed = [i for i in headed if "error" in map(column, lines[i].cells)] or headed
-    if not lines or len(lines) == first == 1:  # nothing, or a header alone
+def _from_table(found: Table, columns: Sequence[str] | None, source: str) -> list[Record]:
+    above, rows = found
+    if not rows and len(above) < 2:  # nothing, or a header alone
         return []
-    if not (columns or headed or first):
+    if not (columns or above):
         raise InputError(f"{source} has no header. Name its columns with --columns alpha,error.")
-    header = lines[headed[-1] if headed else max(first - 1, 0)].cells
-    names = list(columns or _trimmed(header))
-    meanings = _meanings(names, source)
-
-    def is_spoilt(line: files.Line) -> bool:
-        has_value = any(files.decimal(cell) is not None or files.is_missing(cell) for cell in line.cells)
-        return has_value and not line.is_comment and len(line.cells) == len(names)
-
-    # A first row with an unreadable cell is no title.
-    first = next((i for i in range(first) if is_spoilt(lines[i])), first)
-    body = [line for line in lines[headed[-1] + 1 if headed else first :] if not line.is_comment]
-    rows = [
-        (line.number, _trimmed(line.cells, len(names)))
-        for line in body
-        if not (headed and line.cells == header)
-    ]
-    if not columns and rows and all(len(cells) == len(names) + 1 for _, cells in rows):
-        # R and pandas print row numbers with no heading over them.
-        counter = [cells[0] for _, cells in rows]
-        if counter in ([str(i + base) for i in range(len(rows))] for base in (0, 1)):
-            rows = [(number, cells[1:]) for number, cells in rows]
-    for number, cells in rows:
-        if len(cells) != len(names):
+    headed = [line for line in above if "alpha" in map(column, line.cells)]
+    headed = [line for line in headed if "error" in map(column, line.cells)] or headed
+    names = list(columns or (headed or above)[-1].cells)
+    if headed:  # whatever stands below the header is a row, or the header again
+        header = headed[-1]
+        below = [line for line in found.titles if line.number > header.number]
+        rows = [line for line in (*below, *rows) if line.cells != header.cells]
+    if not columns and rows and all(len(row.cells) == len(names) + 1 for row in rows):
+        # R and pandas print the names of rows with no heading over them.
+        labels = [row.cells[0] for row in rows]
+        if counts(labels) or Table([], rows).is_index(0) or not any(map(is_value, labels)):
+            names.insert(0, "")
+    meanings, records = _meanings(names, source), []
+    for row in rows:
+        place, missing = f"{source}, line {row.number}", len(names) - len(row.cells)
+        if not 0 <= missing <= row.empty_cells:
             raise InputError(
-                f"{source}, line {number}: {len(cells)} cell(s) for {len(names)} columns. Correct the line, "
+                f"{place}: {len(row.cells)} cell(s) for {len(names)} columns. Correct the line, "
                 "or mark it as a comment with #. With decimal commas, separate the columns by semicolons."
             )
-    return [_record(f"{source}, line {number}", names, meanings, cells) for number, cells in rows]
+        records.append(_record(place, names, meanings, [*row.cells, *[""] * missing]))
+    return records
 
 
 def read_results(path: str | Path, columns: Sequence[str] | None = None) -> Results:
@@ -229,12 +199,12 @@ def read_results(path: str | Path, columns: Sequence[str] | None = None) -> Resu
             raise InputError(f"--columns has the unknown name {name}.{hint} Write _ for a column to ignore.")
     if (arrays := files.arrays(data, source)) is not None:
         results = Results(_from_arrays(arrays, columns, source))
-    elif re.match(r"\s*(\{|\[\s*[{\]])", text := files.decode(data, source)):
+    elif (named := json_data(text := files.decode(data, source), source)) is not None:
         if columns:
             raise InputError("--columns does not apply to JSON, whose values have names.")
-        results = _from_json(text, source)
+        results = _from_json(named, source)
     else:
-        results = Results(_from_table(text, columns, source))
+        results = Results(_from_table(table(text), columns, source))
     if not results.records:
         raise InputError(f"{source} has no rows of numbers, so there is nothing to check.")
     return results
