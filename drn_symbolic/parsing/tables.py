@@ -118,7 +118,11 @@ def json_data(text: str, source: str) -> dict[str, Any] | list[Any] | None:
     if isinstance(data, list):
         return data
     match data:
-        case {"schema": {"fields": _}, "data": list(records)}:
+        case {"schema": {"fields": _}, "data": list(records)} | {
+            "name": _,
+            "index": _,
+            "data": list(records),
+        }:
             return records
         case {"columns": list(names), "data": list(rows)} if all(
             isinstance(row, list) and len(row) == len(names) for row in rows

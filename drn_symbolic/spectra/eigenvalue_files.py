@@ -57,13 +57,18 @@ def _with_decimal_commas(found: Table, path: str, notes: list[str]) -> list[Line
 
 
 def _without_column_numbers(found: Table) -> Table:
-    """A matrix may be headed 0, 1, 2, …; then it has one line too many."""
+    """pandas heads its columns 0, 1, 2, …. A matrix then has one line too many, or a short first line."""
     first, *rest = found.rows
-    is_header = len(rest) > 1 and len(first.cells) >= len(rest) and counts(first.cells[-len(rest) :])
-    if not is_header or any(map(is_value, first.cells[: -len(rest)])):
+    if not rest:
         return found
-    is_indexed_list = found.titles and len(first.cells) == 2 and counts([row.cells[0] for row in found.rows])
-    return found if is_indexed_list else Table([first], rest)
+    numbers = [cell for cell in first.cells if is_value(cell)]
+    is_short = (
+        len(first.cells) == len(rest[0].cells) - 1 and "," not in rest[0].text and first.cells[0] == "0"
+    )
+    is_indexed_list = found.titles and len(numbers) == 2 and counts([row.cells[0] for row in found.rows])
+    is_extra = len(numbers) == len(rest) > 1 and not is_indexed_list
+    header = first._replace(cells=["", *first.cells]) if is_short else first
+    return Table([header], rest) if (is_short or is_extra) and counts(numbers) else found
 
 
 def _label_columns(found: Table, path: str, notes: list[str]) -> int:
@@ -107,11 +112,11 @@ def _from_text(text: str, path: str, skip: int, notes: list[str]) -> tuple[Array
                 f"{len(row.cells)}. {_SHAPES} {_SKIP}"
             )
     labels = _label_columns(found, path, notes)
-    if not found.titles and first.cells[labels:] == ["0"] and re.search(r"(?m)^[^\[\n]*\b0\b", text[:1000]):
-        notes.append(
-            f"{path}: the 0 on line {first.number} was read as an eigenvalue. If it is the header that "
-            f"pandas writes, use file({path}, skip={first.number})."
-        )
+    is_printed = first.text not in text.split("\n", first.number)  # it stood in brackets
+    is_list = 1 in (len(found.rows), len(first.cells) - labels)
+    if is_list and first.cells[labels] == "0" and not (found.titles or is_printed):
+        way_out = f"use file({path}, skip={first.number})" if found.rows[1:] else "delete it"
+        notes.append(f"{path}: the first 0 was read as an eigenvalue. If it is pandas' label, {way_out}.")
 
     def number(cell: str, row: Line) -> Decimal:
         if (value := decimal(cell)) is None:

@@ -1,36 +1,71 @@
 """Moments, free cumulants and S-transforms, by the arithmetic of truncated power series."""
 
+import functools
+import math
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import sympy as sp
+from sympy.polys.rings import PolyElement
 
+from ..errors import PrecisionError
 from ..notation.functions import Bound
 
 Series = list[Any]  # coefficients from order 0, in a polynomial ring over the rationals
 
+# Products of monomials in one coefficient. A series has about 1,000 coefficients to find, so this is a minute.
+_MAX_PRODUCTS = 200_000
+
+
+def _coefficient(a: Series, b: Series, n: int) -> Any:
+    """That of uⁿ in a·b, where b may stop short."""
+    pairs = list(zip(b, a[n::-1], strict=False))
+    if isinstance(a[0], PolyElement) and sum(len(p) * len(q) for p, q in pairs) > _MAX_PRODUCTS:
+        raise PrecisionError(
+            f"The exact formulas of order {n} are too long to work out. "
+            "Ask for fewer --moments, or put rational numbers into the spectrum."
+        )
+    return sum(p * q for p, q in pairs)
+
 
 def _times(a: Series, b: Series) -> Series:
-    return [sum((a[i] * b[n - i] for i in range(1, n + 1)), a[0] * b[n]) for n in range(len(a))]
+    return [_coefficient(a, b, n) for n in range(len(a))]
 
 
 def reciprocal(a: Series) -> Series:
     """1/a, for a series that starts with 1."""
     b = [a[0]]
     for n in range(1, len(a)):
-        b.append(-sum(a[i] * b[n - i] for i in range(1, n + 1)))
+        b.append(-_coefficient(a, b, n))
     return b
 
 
+def _without_fractions(operation: Callable[[Series], Series]) -> Callable[[Series], Series]:
+    """Run an operation that commutes with u → cu at a c that clears denominators. That saves the gcds."""
+
+    @functools.wraps(operation)
+    def scaled(a: Series) -> Series:
+        c = 1
+        for n, term in enumerate(a):
+            rest = term * c**n
+            c *= int(rest.clear_denoms()[0] if isinstance(rest, PolyElement) else rest.denominator)
+        return [term / c**n for n, term in enumerate(operation([t * c**n for n, t in enumerate(a)]))]
+
+    return scaled
+
+
+@_without_fractions
 def _lagrange(a: Series) -> Series:
-    """b such that u = w·b(w) solves u = w·a(u)."""
-    power, b = a, []
-    for n in range(len(a)):
-        b.append(power[n] / (n + 1))
-        power = _times(power, a)
-    return b
+    """b such that u = w·b(w) solves u = w·a(u): (n + 1)bₙ is the nth coefficient of aⁿ⁺¹."""
+    # Only one coefficient of each power is needed, so 2√n whole products do: a¹ … aˢ, then aˢ, a²ˢ, ….
+    step = math.isqrt(len(a))
+    small = list(accumulate([a] * step, _times))
+    large = [a[:1], *accumulate([small[-1]] * ((len(a) - 1) // step), _times)]
+    return [_coefficient(small[n % step], large[n // step], n) / (n + 1) for n in range(len(a))]
 
 
+@_without_fractions
 def _inverse(a: Series) -> Series:
     """b such that w·b(w) inverts u·a(u)."""
     return _lagrange(reciprocal(a))
@@ -57,7 +92,7 @@ def cumulants(moments: Sequence[sp.Expr]) -> list[sp.Expr]:
     >>> cumulants([1, 2, 5, 14])
     [1, 1, 1, 1]
     """
-    return _in_ring(lambda m: reciprocal(_inverse(m)), moments)
+    return _in_ring(_without_fractions(lambda m: reciprocal(_inverse(m))), moments)
 
 
 def from_cumulants(cumulants: Sequence[sp.Expr]) -> list[sp.Expr]:
