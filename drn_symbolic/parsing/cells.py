@@ -17,7 +17,7 @@ _REMARK = re.compile(rf"\s(?!{_FAULT})#.*")
 _MISSING = re.compile(rf"{_FAULT}|n/?a|null|none|missing|\?", re.I)
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # Empty rows, rules, Excel's hint and pandas' footer. A lone "" is how pandas writes a missing value.
-_DECORATION = re.compile(r'(?!""$)[\s,;|"]*|[-=+|:\s]+|"?sep=.?"?|(Name: .*, )?dtype: \w+')
+_DECORATION = re.compile(r'(?!""$)[\s,;|"]*|[-=+|:\s]+|```\w*|"?sep=.?"?|(Name: .*, )?dtype: \w+')
 _OPENING = re.compile(r"\s*(?:[\w\[\]]+\s*=\s*)?(?:[\w.]+\(|Float\d+)?(?=[\[{][\[{\s]*(?:[-+−.\d\"]|np\.|$))")
 _CLOSING = re.compile(r"(?<=[\]}])(?:,\s*\w+=[^\[\]]*)?\)?;?\s*\Z")
 

@@ -24,10 +24,15 @@ class Table(NamedTuple):
         """The lines above the rows that are not comments."""
         return [line for line in self.above if not line.is_comment]
 
+    @property
+    def header(self) -> list[str]:
+        """The last title, if it has a cell for each column."""
+        cells = self.titles[-1].cells if self.titles else []
+        return cells if len(cells) == len(self.rows[0].cells) else []
+
     def is_index(self, k: int) -> bool:
         """Whether the file itself marks column k as the names of the rows, by its heading or by quotes."""
-        header = self.titles[-1].cells if self.titles else []
-        if len(header) == len(self.rows[0].cells) and header[k].lower() in _INDEX_HEADINGS:
+        if self.header and self.header[k].lower() in _INDEX_HEADINGS:
             return True
         return k == 0 and all(_ROW_NAME.match(row.text) for row in self.rows)
 

@@ -71,6 +71,37 @@ def _without_column_numbers(found: Table) -> Table:
     return Table([header], rest) if (is_short or is_extra) and counts(numbers) else found
 
 
+def _check_rows(found: Table, path: str, unit: str) -> None:
+    first, last = found.rows[0], found.rows[-1]
+    for row in found.rows:
+        if len(row.cells) != len(first.cells):
+            raise InputError(
+                f"{path}: {unit} {first.number} has {len(first.cells)} cell(s), but {unit} {row.number} has "
+                f"{len(row.cells)}. {_SHAPES} {_SKIP}"
+            )
+    if len(last.cells) == 2 and re.fullmatch(r"(?i)(total|sum|trace|mean|average):?", last.cells[0]):
+        raise InputError(f"{path}, {unit} {last.number}: {last.cells[0]} is no eigenvalue. Delete that row.")
+    is_headed_beyond = found.titles and len(found.titles[-1].cells) > 1 == len(first.cells)
+    if is_headed_beyond and first.empty_cells and counts([row.cells[0] for row in found.rows]):
+        raise InputError(f"{path} has an index, but the column beside it is empty. Save the file again.")
+
+
+def _without_last_labels(found: Table) -> Table:
+    """Under a heading, remarks or an index may also stand to the right of the numbers."""
+    width = len(found.rows[0].cells)
+    while width > 1 and found.header:
+        column = [row.cells[width - 1] for row in found.rows]
+        is_words = all(re.match(r"[^\W\d]+(?![-+]\d)", cell) and not is_value(cell) for cell in column)
+        if not (is_words or (found.is_index(width - 1) and counts(column))):
+            break
+        width -= 1
+        above, rows = (
+            [line._replace(cells=line.cells[:width]) for line in part] for part in (found.titles, found.rows)
+        )
+        found = Table(above, rows)
+    return found
+
+
 def _label_columns(found: Table, path: str, notes: list[str]) -> int:
     """How many columns at the left name the rows. Numbers are only dropped with a reason."""
     height, width = len(found.rows), len(found.rows[0].cells)
@@ -85,7 +116,8 @@ def _label_columns(found: Table, path: str, notes: list[str]) -> int:
         is_counter, is_marked = counts(column), found.is_index(k)
         is_extra = is_counter and left in (1, height) and left + 1 != height
         precedes_names = is_text(k + 1) and (is_counter or left == height + 1)
-        if not is_marked and not (height > 1 and (is_extra or precedes_names)):
+        is_label = is_marked or (height > 1 and (is_extra or precedes_names))
+        if not is_label:
             return k
         if not (is_marked and is_counter):
             notes.append(f"{path}: the numbers in column {k + 1} were taken for the labels of the rows.")
@@ -104,14 +136,9 @@ def _from_text(text: str, path: str, skip: int, notes: list[str]) -> tuple[Array
     notes += [f"{path}: line {line.number} was skipped as a title." for line in doubtful[:3]]
     found = _without_column_numbers(found)
     found = found._replace(rows=_with_decimal_commas(found, path, notes))
-    first = found.rows[0]
-    for row in found.rows:
-        if len(row.cells) != len(first.cells):
-            raise InputError(
-                f"{path}: {unit} {first.number} has {len(first.cells)} cell(s), but {unit} {row.number} has "
-                f"{len(row.cells)}. {_SHAPES} {_SKIP}"
-            )
-    labels = _label_columns(found, path, notes)
+    _check_rows(found, path, unit)
+    found = _without_last_labels(found)
+    first, labels = found.rows[0], _label_columns(found, path, notes)
     is_printed = first.text not in text.split("\n", first.number)  # it stood in brackets
     is_list = 1 in (len(found.rows), len(first.cells) - labels)
     if is_list and first.cells[labels] == "0" and not (found.titles or is_printed):
