@@ -18,8 +18,10 @@ _MISSING = re.compile(rf"{_FAULT}|n/?a|null|none|missing|\?", re.I)
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # Empty rows, rules, Excel's hint and pandas' footer. A lone "" is how pandas writes a missing value.
 _DECORATION = re.compile(r'(?!""$)[\s,;|"]*|[-=+|:\s]+|```\w*|"?sep=.?"?|(Name: .*, )?dtype: \w+')
-_OPENING = re.compile(r"\s*(?:[\w\[\]]+\s*=\s*)?(?:[\w.]+\(|Float\d+)?(?=[\[{][\[{\s]*(?:[-+−.\d\"]|np\.|$))")
-_CLOSING = re.compile(r"(?<=[\]}])(?:,\s*\w+=[^\[\]]*)?\)?;?\s*\Z")
+# What may stand around a printed array: a name, as in `Out[3]=`; and array(…, dtype=float32) or Float32.
+_OPENING = re.compile(r"\s*(?:[\w\[\] ]+[=:]\s*|[A-Za-z ]+ )?(?:[\w.]+\(|Float\d+)?(?=[\[{])")
+_CLOSING = re.compile(r"(?<=[\]}])(?:,\s*\w+=[^\[\]]*)?\)?'?;?\s*\Z")
+_FIRST_ITEM = re.compile(r'[\[{\s]+(?:[-+−.\d"]|np\.|$)')
 
 Numbered = list[tuple[int, str]]  # lines of text, each with its number in the file
 
@@ -91,7 +93,7 @@ def _without_brackets(lines: Numbered) -> Numbered:
         return lines[:start] + column
     if lines and _CLOSING.search("\n".join(line for _, line in lines[-2:])):
         for i, (first, line) in enumerate(lines):
-            if opening := _OPENING.match(line):
+            if (opening := _OPENING.match(line)) and _FIRST_ITEM.match(line, opening.end()):
                 text = dict(lines[i:])
                 body = "\n".join(text.get(number, "") for number in range(first, lines[-1][0] + 1))
                 return [*lines[:i], *_array_rows(_CLOSING.sub("", body[opening.end() :]), first)]

@@ -65,8 +65,11 @@ def _is_like(line: Line, row: Line) -> bool:
     own, other = _shape(line), _shape(row)
     if len(own) != len(other):
         return any(own) and own == other[: len(own)]
-    values = [mine for mine, theirs in zip(own, other, strict=True) if theirs]
-    is_garbled = bool(re.match(r"[-+−.]*\d", line.cells[0])) and not _has_word(line)
+    cells = [cell for cell, is_due in zip(line.cells, other, strict=True) if is_due]
+    values = list(map(is_value, cells))
+    if _has_word(line) and not all(values) and all(decimal(cell) is None for cell in cells):
+        return False  # a header, even if it calls a column `missing`
+    is_garbled = bool(re.match(r"[-+−.(\[{]*\d", line.cells[0])) and not _has_word(line)
     return values[0] or 2 * sum(values) >= len(values) or is_garbled
 
 

@@ -17,6 +17,7 @@ from .rank import EPSILON, diagonalised, without_noise
 MAX_EIGENVALUES = 2_000_000
 _SHAPES = f"Give 1 to {MAX_EIGENVALUES} eigenvalues in one column or one row, or a square matrix."
 _SKIP = "file(PATH, skip=N) skips the first N lines."
+_HOLDS_NUMBER = re.compile(r"^[-+.]*\d|\b\d+\.?$|\d\.\d")
 
 
 def _json_table(data: dict[str, Any] | list[Any], path: str) -> Table:
@@ -40,7 +41,11 @@ def _with_decimal_commas(found: Table, path: str, notes: list[str]) -> list[Line
     """1,5 on each line is one number under a single heading, and two under two. With none, who knows?"""
     rows, headings = found.rows, len(found.titles[-1].cells) if found.titles else 0
     pairs = [row for row in rows if len(row.cells) > 1]
-    if len(rows) < 2 or not pairs or headings > 1:
+    if not pairs or headings > 1:
+        return rows
+    if len(rows) == 1:
+        if re.fullmatch(r"\d+,\d+(, \d+,\d+)*", rows[0].text.strip()):
+            notes.append(f"{path}: every comma was read as a separator. If some are decimal, write points.")
         return rows
     if not all(re.fullmatch(r"\s*[-+−]?\d+,\d+([eE][-+]?\d+)?\s*", row.text) for row in pairs):
         return rows
@@ -110,6 +115,8 @@ def _label_columns(found: Table, path: str, notes: list[str]) -> int:
         return 2 * sum(is_value(row.cells[k]) for row in found.rows) < height
 
     for k in range(width - 1):
+        if height == 1 and _HOLDS_NUMBER.search(found.rows[0].cells[k]) and is_text(k):
+            return k  # in x = 1.5, 2.5 the first cell is no mere label
         if is_text(k):
             continue
         column, left = [row.cells[k] for row in found.rows], width - k - 1

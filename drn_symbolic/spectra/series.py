@@ -14,7 +14,7 @@ from ..notation.functions import Bound
 
 Series = list[Any]  # coefficients from order 0, in a polynomial ring over the rationals
 
-# Products of monomials in one coefficient. A series has about 1,000 coefficients to find, so this is a minute.
+# Products of monomials in one coefficient. A series has about 1,000 of those, so this takes a minute.
 _MAX_PRODUCTS = 200_000
 
 
@@ -76,7 +76,11 @@ def _in_ring(operation: Callable[..., Series], *lists: Sequence[sp.Expr]) -> lis
     count = min([*(list(a).index(sp.oo) for a in lists if sp.oo in a), len(lists[0])])
     values = [sp.sympify(e) for a in lists for e in (1, *a[:count])]
     hidden = {node: sp.Dummy(real=True) for e in values for node in e.atoms(Bound)}
-    values = [e.xreplace(hidden) for e in values]
+    # Expanded, each power of a denominator would become a variable of its own.
+    powers = {p for e in values for p in e.atoms(sp.Pow) if p.base.is_Add and p.exp.is_Integer and p.exp < 0}
+    hidden |= {1 / p.base: sp.Dummy(real=True) for p in powers}
+    names = hidden | {p: hidden[1 / p.base] ** -p.exp for p in powers}
+    values = [e.xreplace(names) for e in values]
     if all(e.is_Rational for e in values):
         elements, back = [sp.QQ.from_sympy(e) for e in values], sp.QQ.to_sympy
     else:
