@@ -36,10 +36,12 @@ class ContinuedFraction(Atomic):
         return [sp.cancel(m) for m in series[1:]]
 
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
-        tail = sp.S.Zero
+        # As one ratio of polynomials: on a nested fraction sympy would isolate roots at every level.
+        t = sp.Dummy()
+        top, bottom = sp.Poly(0, t, domain=sp.EXRAW), sp.Poly(1, t, domain=sp.EXRAW)
         for level, c in reversed(list(enumerate(self.coefficients))):
-            tail = c / (tail + (s if level % 2 else 1))
-        return self.with_b(tail / (s + tail), s)
+            top, bottom = bottom.mul_ground(c), top + bottom * t ** (level % 2)
+        return self.with_b(top.as_expr(s) / (top + bottom * t).as_expr(s), s)
 
     @property
     def rank(self) -> sp.Expr:
@@ -91,11 +93,11 @@ def from_moments(given: tuple[sp.Expr, ...], sign: Callable[[sp.Expr], int]) -> 
         raise InputError(
             "moments(...) needs numbers, since which measures have them depends on the values; use --param."
         )
-    series = [sp.S.One, *given]
+    top, bottom = [sp.S.One, *given], [sp.S.One, *[sp.S.Zero] * len(given)]
     coefficients: list[sp.Expr] = []
     for k in range(1, len(given) + 1):
-        # M = 1/(1 − c·u·M′), where M′ is the rest of the fraction.
-        rest = [sp.cancel(-term) for term in reciprocal(series)[1:]]
+        # M = top/bottom = 1/(1 − c·u·M′), where M′ = rest/(c·top) is the rest of the fraction.
+        rest = [sp.cancel(p - q) for p, q in zip(top[1:], bottom[1:], strict=False)]
         if sign(rest[0]) <= 0:
             failing = next((k + i for i, term in enumerate(rest) if sign(term)), None)
             if failing is None and coefficients:
@@ -107,7 +109,7 @@ def from_moments(given: tuple[sp.Expr, ...], sign: Callable[[sp.Expr], int]) -> 
                 f"No measure on [0, inf) has these moments: m{failing} {why} the moments before it."
             )
         coefficients.append(rest[0])
-        series = [sp.cancel(term / rest[0]) for term in rest]
+        top, bottom = [sp.cancel(term / rest[0]) for term in rest], top
     cuts = sorted((len(given) - 1, len(given)), key=lambda n: n % 2)
     low, high = (ContinuedFraction(tuple(coefficients[:n]), given[0]) for n in cuts)
     return Moments(given, (low, high))
