@@ -1,13 +1,18 @@
 """The command: `derive`, failures, and output files."""
 
 import json
+import multiprocessing
+import os
 import runpy
+import sys
+import threading
 from pathlib import Path
 
 import pytest
 from support import DEPTH3_FLAGS, RHO, assert_close
 
 import drn_symbolic as drn
+from drn_symbolic.cli.workers import workers
 
 
 def test_derive_writes_four_files_and_replaces_only_those(cli):
@@ -104,6 +109,41 @@ def test_a_failure_leaves_the_old_output(cli):
     Path("result").write_text("old")
     assert cli("coeffs", "1/x", "-o", "result").status == 2
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("result", "old")]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("arguments", [("check", "wrong.csv", "--layers", 0), ("--version",)])
+def test_a_full_disk_is_not_a_failed_check(cli, monkeypatch, arguments):
+    Path("wrong.csv").write_text("alpha,error\n0.5,7\n")
+    with open("/dev/full", "w") as full, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", full)
+        run = cli(*arguments)
+    assert run.status == 2 and "standard output: No space left" in run.err
+
+
+@pytest.mark.parametrize(("cores", "tasks", "most"), [(64, 1, 1), (2, 5, 2)])
+def test_no_more_processes_than_tasks_or_cores(monkeypatch, cores, tasks, most):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores), raising=False)
+    with workers(256) as pool:
+        futures = [pool.submit(abs, -i) for i in range(tasks)]
+        assert [future.result() for future in futures] == list(range(tasks))
+        assert 1 <= len(multiprocessing.active_children()) <= most
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_shows_on_a_terminal_while_a_file_is_read(cli, monkeypatch, is_terminal):
+    def slowly(path):
+        for timer in [thread for thread in threading.enumerate() if isinstance(thread, threading.Timer)]:
+            timer.join()
+        seen.append(sys.stderr is not stream)  # a live bar takes over standard error
+        return b"1 2 3"
+
+    seen, stream = [], sys.stderr
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(stream, "isatty", lambda: is_terminal)
+    monkeypatch.setattr("drn_symbolic.parsing.files.content", slowly)
+    run = cli("spectrum", "file(z.txt)", "--format", "json")
+    assert seen == [is_terminal] and ("working" in run.err) == is_terminal and run.json["moments"][0] == "2"
 
 
 def test_json_has_the_fixed_fields(cli):

@@ -10,6 +10,7 @@ import sympy as sp
 from support import EPS, assert_close
 
 import drn_symbolic as drn
+from drn_symbolic.spectra.eigenvalue_files import read_eigenvalues
 
 STORED = Path(__file__).parent / "stored"
 
@@ -40,6 +41,114 @@ def test_eigenvalues_as_people_save_them(spectrum, content):
     assert_close(spectrum(content).json["A"], sp.Rational(79, 180))
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"x"\n"1" 5\n"2" 2\n"3" 8\n',
+        '"x"\n"7",5\n"2",2\n"3",8\n',
+        "[1] 5 2 8\n",
+        "> values\n[1] 5 2\n[3] 8\n",
+        "[5.0, 2.0f0, 8.0]",
+        "Float32[5.0; 2.0; 8.0]",
+        "Out[3]= {5., 20.*^-1, 8.`20.}",
+        "z = [5, 2, 8];",
+        "[5. 2.\n 8.]",
+        "array([5., 2.,\n       8.], dtype=float32)",
+        '{"z":{"0":5,"1":2,"2":8}}',
+        '{"0":5,"1":2,"2":8}',
+        '[{"z":5},{"z":2},{"z":8}]',
+        '{"columns":["z"],"index":[0,1,2],"data":[[5],[2],[8]]}',
+        '{"eigenvalues": [5, 2, 8]}',
+        ",0\n2,5\n0,2\n1,8\n",
+        "     0\n0  5\n1  2\n2  8\n",
+        "0    5\n1    2\n2    8\ndtype: int64\n",
+        "z\n1 5\n2 2\n3 8\n",
+        "index,z\n1,5\n2,2\n3,8\n",
+        "z\n5,0\n2\n8,0\n",
+        "z,remark\n5,checked\n2,checked\n8,new\n",
+        ",5\n,2\n,8\n",
+        "N = 3\nPC1 5\nPC2 2\nPC3 8\n",
+    ],
+)
+def test_labels_and_brackets_are_not_eigenvalues(spectrum, content):
+    assert spectrum(content).json["moments"][:2] == ["5", "31"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,name,u,v\n0,u,2,1\n1,v,1,4\n",
+        "group,name,u,v\na,u,2,1\na,v,1,4\n",
+        ",0,1\n0,2,1\n1,1,4\n",
+        "name,0,1\nu,2,1\nv,1,4\n",
+        '"V1" "V2"\n"1" 2 1\n"2" 1 4\n',
+        "     [,1] [,2]\n[1,]    2    1\n[2,]    1    4\n",
+        "[[2, 1], [1, 4]]",
+        "[2,1;1,4]",
+        "[2 1\n 1 4]",
+        "{{2, 1}, {1, 4}}",
+        '{"u":{"u":2,"v":1},"v":{"u":1,"v":4}}',
+    ],
+)
+def test_matrices_as_people_save_them(spectrum, content):
+    result = spectrum(content).json
+    assert_close(result["moment_values"][1], 11, 14)  # tr C²/2
+    assert "rank 2" in result["notes"][-1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_encodings(cli, encoding):
+    Path("z.txt").write_text("Größe\n1\n2\n", encoding)
+    assert cli("spectrum", "file(z.txt)", "--format", "json").json["moments"][0] == "3/2"
+
+
+def test_a_leading_zero_may_be_a_header_and_skip_drops_it(cli):
+    Path("a, b).csv").write_text("0\n1.5\n2.5\n8.0\n")
+    run = cli("spectrum", "file('a, b).csv')", "--format", "json")
+    assert run.json["moments"][0] == "3" and "skip=1" in run.err
+    run = cli("spectrum", "freeadd(2*file('a, b).csv', skip=1), identity)", "--format", "json")
+    assert run.json["moments"][0] == "9" and not run.err
+
+
+@pytest.mark.parametrize(
+    ("spec", "says"),
+    [
+        ("file(z.txt, skip=-1)", "skip=N"),
+        ("file(z.txt, skiprows=1)", "skip=N"),
+        ("file(z.txt, skip=1)", "line 3"),
+        ("file(z.txt, skip=9)", "no line"),
+        ("file(z.npy, skip=1)", "no lines"),
+        ("file(z.txt", "not closed"),
+    ],
+)
+def test_skip_is_never_ignored(cli, spec, says):
+    Path("z.txt").write_text("1\n2\noops\n")
+    np.save("z.npy", [1, 2])
+    run = cli("spectrum", spec)
+    assert run.status == 2 and says in run.err
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"alpha":{"0":0.25,"1":0.5},"error":{"0":0.75,"1":0.5}}',
+        '{"0":{"alpha":0.25,"error":0.75},"1":{"alpha":0.5,"error":0.5}}',
+        '{"columns":["alpha","error"],"index":[0,1],"data":[[0.25,0.75],[0.5,0.5]]}',
+        '{"schema":{"fields":[]},"data":[{"alpha":0.25,"error":0.75},{"alpha":0.5,"error":0.5}]}',
+        '{"alpha":0.25,"error":0.75}\n{"alpha":0.5,"error":0.5}\n',
+        '"alpha" "error"\n"7" 0.25 0.75\n"9" 0.5 0.5\n',
+        "seed,42\nsize,100\nruns,3\nalpha,error\n0.25,0.75\n0.5,0.5\n",
+        "missing,alpha,error,0.1\n0,0.25,0.75,1\n0,0.5,0.5,\n",
+        "a,b,c,alpha,error\nx,y,z,0.25,0.75\na,b,c,alpha,error\nx,y,z,0.5,0.5\n",
+    ],
+)
+def test_every_row_of_a_result_is_read(tmp_path, content):
+    """With no noise and no layer, the Bayes error is 1 − α."""
+    (tmp_path / "rows").write_text(content)
+    report = drn.check(tmp_path / "rows", drn.Problem(drn.Network(layers=0)))
+    assert report.passed and len(report.rows) == 2
+
+
 def test_a_second_title_is_skipped_with_a_warning(spectrum):
     run = spectrum("z\noops\n1\n")
     assert run.status == 0 and "line 2" in run.err
@@ -61,6 +170,39 @@ def test_rounding_sized_eigenvalues_do_not_count(cli):
     assert "rank 3" in run.err
 
 
+def test_negative_eigenvalues_measure_the_noise(cli):
+    """With rank 2 of 4 the ridgeless error at α = 1 is ε_r/(1 − 1/2)."""
+    Path("z.txt").write_text("-2.1e-17\n1.3e-17\n1\n3\n")
+    flags = ("--layers", 0, "--noise", 0.1, "--method", "ridge", "--lambda", 0, "--spectrum", "file(z.txt)")
+    result = cli("solve", *flags, "--alpha", 1, "--format", "json").json
+    assert_close(result["points"][0]["error"], "0.2")
+    assert "2 eigenvalue(s) within 8.4e-17" in result["notes"][0] and "rank 2 of 4" in result["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda path, c: np.savetxt(path, c, fmt="%.6f"),
+        lambda path, c: np.save(path, c.astype("float32")),
+        lambda path, c: np.savetxt(path, np.linalg.eigvalsh(c.astype("float32"))),
+    ],
+)
+def test_the_rank_survives_rounding(tmp_path, save):
+    data = np.random.default_rng(0).standard_normal((30, 7))
+    save(tmp_path / "c.npy", data @ data.T / 7)
+    assert read_eigenvalues(str(tmp_path / "c.npy")).rank == sp.Rational(7, 30)
+
+
+def test_small_eigenvalues_are_kept_if_none_is_negative(tmp_path):
+    basis = np.linalg.qr(np.random.default_rng(0).standard_normal((40, 40)))[0]
+    images = (basis * np.geomspace(1e-7, 1, 40) @ basis.T).astype("float32")
+    for covariance, least in ((images, 1e-7), (np.diag([1e-30, 1]), 1e-30)):
+        np.save(tmp_path / "c.npy", covariance)
+        measure = read_eigenvalues(str(tmp_path / "c.npy"))
+        assert float(min(measure.values)) == pytest.approx(least, rel=0.1, abs=0)
+        assert "are kept" in measure.notes[-1]
+
+
 def test_a_rounding_sized_negative_value_is_zero_with_a_warning(spectrum):
     run = spectrum("1\n-1e-17\n")
     assert_close(run.json["A"], "0.25")
@@ -78,6 +220,17 @@ def test_a_rounding_sized_negative_value_is_zero_with_a_warning(spectrum):
         ("z,remark\n0.5,checked\n2,checked\n", "line 2"),
         ("z\nn/a\n1\n2\n", "line 2"),
         ("z\n#DIV/0!\n1\n2\n", "line 2"),
+        ("1,5\n2,5\n3,5\n", "decimal comma, or be two columns"),
+        ("1,2\n2,1\n", "negative"),
+        ("x = 1.5, 2.5, 3", "'x = 1.5'"),
+        ("{1/2, 3}", "'1/2'"),
+        ("[1\n2\n3\n", "'[1'"),
+        ("[1. 2. ... 4. 5.]", "'...'"),
+        ("[\n1,\n2,\n-3\n]", "line 4"),
+        ('z\n1.5\n""\n2\n', "line 3"),
+        ("name,z\na,1\nb,2\nTotal,3\n", "line 4"),
+        ("index,z\n0,\n1,\n2,\n", "empty"),
+        ('{"z":{"0":1,"1":null}}', "record 2"),
         ("0.5x\n1\n2\n", "line 1"),
         ("2,#N/A\n1,2\n", "line 1"),
         ("ans =\n\n   1.0e+03 *\n\n    0.5000\n    1.2500\n", "line 3"),

@@ -184,3 +184,25 @@ def test_impossible_measures_are_refused(spec, says):
 def test_too_many_atoms_are_refused_with_the_limit():
     with pytest.raises(drn.InputError, match="limit is 500"):
         drn.Spectrum(f"atoms({','.join(['1'] * 501)})")
+
+
+def test_sixty_cumulants_of_long_fractions():
+    """Two equal atoms at c ± h have k₂ₙ = (−1)ⁿ⁻¹ Catalan(n − 1) h²ⁿ, and no odd cumulant but c."""
+    half = (3 - sp.Rational(1, 7) - sp.Rational(1, 10**90)) / 2
+    found = drn.Spectrum("atoms(1e-90 + 1/7, 3)").free_cumulants(60)
+    assert found[1::2] == [(-1) ** n * sp.catalan(n) * half ** (2 * n + 2) for n in range(30)]
+    assert not any(found[2::2])
+
+
+def test_formulas_that_outgrow_all_use_end_with_the_cause(cli, monkeypatch):
+    monkeypatch.setattr("drn_symbolic.spectra.series._MAX_PRODUCTS", 1000)
+    run = cli("spectrum", "atoms(a, b, c)", "--moments", 12)
+    assert run.status == 3 and "fewer --moments" in run.err
+
+
+def test_many_moments_bound_the_transform_closely(cli, mp):
+    """The uniform measure on [0, 1] has mₙ = 1/(n + 1) and A(1) = 1 − log 2."""
+    moments = ", ".join(f"1/{n + 1}" for n in range(1, 13))
+    result = cli("spectrum", f"moments({moments})", "--at", 1, "--format", "json").json
+    low, high = (mp.mpf(result[key]) for key in ("A_low", "A_high"))
+    assert low < 1 - mp.log(2) < high < low + 1e-8
