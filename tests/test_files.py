@@ -217,7 +217,7 @@ def test_a_rounding_sized_negative_value_is_zero_with_a_warning(spectrum):
         ("1\n2\noops\n", "line 3"),
         ("2,1\n0,2\n", "symmetry"),
         ("", "no line"),
-        ("z,remark\n0.5,checked\n2,checked\n", "line 2"),
+        ("0.5,checked\n2,checked\n", "line 1"),
         ("z\nn/a\n1\n2\n", "line 2"),
         ("z\n#DIV/0!\n1\n2\n", "line 2"),
         ("1,5\n2,5\n3,5\n", "decimal comma, or be two columns"),

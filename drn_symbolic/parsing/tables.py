@@ -66,9 +66,9 @@ def _is_like(line: Line, row: Line) -> bool:
     if len(own) != len(other):
         return any(own) and own == other[: len(own)]
     cells = [cell for cell, is_due in zip(line.cells, other, strict=True) if is_due]
-    values = list(map(is_value, cells))
-    if _has_word(line) and not all(values) and all(decimal(cell) is None for cell in cells):
-        return False  # a header, even if it calls a column `missing`
+    if all(map(is_value, cells)):
+        return True
+    values = [decimal(cell) is not None for cell in cells]  # beside words, `missing` may well be a heading
     is_garbled = bool(re.match(r"[-+−.(\[{]*\d", line.cells[0])) and not _has_word(line)
     return values[0] or 2 * sum(values) >= len(values) or is_garbled
 
