@@ -78,6 +78,7 @@ def test_labels_and_brackets_are_not_eigenvalues(spectrum, content):
     "content",
     [
         "id,name,u,v\n0,u,2,1\n1,v,1,4\n",
+        "id,age\n2,1\n1,4\n",
         "group,name,u,v\na,u,2,1\na,v,1,4\n",
         ",0,1\n0,2,1\n1,1,4\n",
         "name,0,1\nu,2,1\nv,1,4\n",

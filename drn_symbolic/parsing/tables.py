@@ -33,7 +33,8 @@ class Table(NamedTuple):
     def is_index(self, k: int) -> bool:
         """Whether the file itself marks column k as the names of the rows, by its heading or by quotes."""
         if self.header and self.header[k].lower() in _INDEX_HEADINGS:
-            return True
+            is_square = len(self.header) - k == len(self.rows)  # a covariance may have a variable called id
+            return not (is_square and self.header[k]) or counts([row.cells[k] for row in self.rows])
         return k == 0 and all(_ROW_NAME.match(row.text) for row in self.rows)
 
 
