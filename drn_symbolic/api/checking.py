@@ -227,7 +227,7 @@ def check_records(
         inputs["lambda"] = "that of each row"
     hint = f"every row fits if {'; or if '.join(hints)}." if hints else None
     return CheckReport(
-        inputs, tuple(rows[i] for i in range(len(records))), hint, (*notes, *problem.network._spectrum._notes)
+        inputs, tuple(rows[i] for i in range(len(records))), hint, (*notes, *problem.network._spectrum.notes)
     )
 
 

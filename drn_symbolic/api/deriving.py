@@ -87,9 +87,9 @@ def derive_from(
             remarks += [AT_ONE_DEVIATION] if has_offset else []
         except InputError as refusal:
             remarks.append(f"Classification is left out. {refusal}")
-    remarks += problems[0].network._spectrum._notes
+    remarks += problems[0].network._spectrum.notes
     paths = [out / name for name in NAMES]
-    files.check_writable(paths, [*read, *problems[0].network._spectrum._paths], make_folders=True)
+    files.check_writable(paths, [*read, *problems[0].network._spectrum.paths], make_folders=True)
     sweeps = [problem.sweep(alpha, digits, progress=progress) for problem in problems]
     shown = [_symbolic(problem, min(digits, report.REPORT_DIGITS)) for problem in problems]
     reference = json.loads(sweeps[0].json()) | {

@@ -107,7 +107,7 @@ class Network(Described):
             weights, count, "--weight-variance", lambda text: parameters.positive(text, "--weight-variance")
         )
         sigmas = per_layer(texts, count, "-a", lambda text: read(text, parameters))
-        if not isinstance(spectrum, Spectrum) or (spectrum._parameters != parameters and not spectrum._paths):
+        if not isinstance(spectrum, Spectrum) or (spectrum._parameters != parameters and not spectrum.paths):
             spectrum = Spectrum(
                 spectrum.inputs["spectrum"] if isinstance(spectrum, Spectrum) else spectrum,
                 **parameters.inputs(),

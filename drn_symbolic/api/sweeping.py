@@ -68,7 +68,7 @@ def sweep_over(
 
     def gathered(done: Sequence[Sequence[Solution]]) -> Sweep:
         return Sweep(
-            inputs, digits, tuple(point for batch in done for point in batch), first.network._spectrum._notes
+            inputs, digits, tuple(point for batch in done for point in batch), first.network._spectrum.notes
         )
 
     try:

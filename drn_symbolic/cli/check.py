@@ -45,7 +45,7 @@ def check(
     results = read_results(file, [name.strip() for name in columns.split(",")] if columns else None)
     stored = options.normalised(stored_model(results.inputs, results.records), file)
     problem = Problem.from_inputs(options.overridden(stored, model.inputs))
-    delivery.spare(problem.network._spectrum._paths)
+    delivery.spare(problem.network._spectrum.paths)
     with progress_bar() as progress:
         report = check_records(results.records, problem, rtol, atol, sigmas, digits, progress)
     delivery.send(report)

@@ -41,7 +41,7 @@ def equations(
     with progress_bar():
         if not general or any(value for key, value in model.inputs.items() if key not in learner):
             problem = Problem.from_inputs(model.inputs)
-            delivery.spare(problem.network._spectrum._paths)
+            delivery.spare(problem.network._spectrum.paths)
         result = general_equations(**learner) if general else problem.equations(digits)
         source = result.python(backend or "numpy") if delivery.form == "python" else None
     delivery.send(result, source=source)

@@ -40,7 +40,7 @@ def simulate(
 
     delivery = Delivery(form, "text json latex csv", standalone, output, plot, model.files)
     problem = Problem.from_inputs(model.inputs)
-    delivery.spare(problem.network._spectrum._paths)
+    delivery.spare(problem.network._spectrum.paths)
 
     def work() -> Any:
         with progress_bar() as progress:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .flags import Alpha, Digits, Format, Jobs, ModelFlags, Output, Plot, Standalone, with_model
-from .running import Delivery, progress_bar, swept
+from .running import Delivery, count, progress_bar, swept
 
 
 @with_model
@@ -34,11 +34,11 @@ def solve(
 
     def build(values: dict[str, str]) -> Problem:
         problem = Problem.from_inputs(model.inputs | {"param": fixed | values})
-        delivery.spare(problem.network._spectrum._paths)
+        delivery.spare(problem.network._spectrum.paths)
         return problem
 
     def work() -> Any:
-        with workers(jobs) as pool, progress_bar() as progress:
+        with workers(jobs, count(grids, alpha=alpha) if jobs > 1 else 1) as pool, progress_bar() as progress:
             return sweep_over(build, alpha, digits, pool, grids, progress)
 
     delivery.run(work, lambda sweep, ax: sweep.plot(ax))

@@ -6,6 +6,7 @@ They are told to drop their work, and never killed: a pool hangs if a worker die
 import _thread
 import contextlib
 import multiprocessing
+import os
 import signal
 import sys
 import threading
@@ -15,8 +16,10 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from typing import Any
 
 from ..errors import InputError, PrecisionError
+from .running import hide_progress
 
 MAX_JOBS = 256
+_MAX_PROCESSES = 61  # Windows cannot wait for more
 _is_busy = False  # in a worker: whether an exception would end only its task
 
 
@@ -54,14 +57,16 @@ class _Pool(ProcessPoolExecutor):
 
 
 @contextlib.contextmanager
-def workers(jobs: int) -> Iterator[Executor | None]:
+def workers(jobs: int, points: int) -> Iterator[Executor | None]:
     """A pool whose processes end with the block, however it ends."""
     if not 1 <= jobs <= MAX_JOBS:
         raise InputError(f"--jobs must be from 1 to {MAX_JOBS}, not {jobs}.")
-    if jobs == 1:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if (jobs := min(jobs, points, cores, _MAX_PROCESSES)) == 1:
         yield None
         return
-    # Forked workers start with the imports done; elsewhere forking is not safe.
+    # Forked workers start with the imports done; elsewhere, or beside a thread, forking is not safe.
+    hide_progress()
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
     stop, switch = context.Pipe(duplex=False)

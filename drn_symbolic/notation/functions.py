@@ -69,6 +69,10 @@ class Sigmoid(Special):
 class Softplus(Special):
     """ln(1 + eᵘ)."""
 
+    @classmethod
+    def eval(cls, at: sp.Expr) -> sp.Expr | None:
+        return sp.log(2) if at == 0 else None
+
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return Sigmoid(*self.args)
 
@@ -78,6 +82,10 @@ class Softplus(Special):
 
 class LogCosh(Special):
     """ln cosh u."""
+
+    @classmethod
+    def eval(cls, at: sp.Expr) -> sp.Expr | None:
+        return at if at == 0 else cls(-at) if at.could_extract_minus_sign() else None
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return sp.tanh(*self.args)
@@ -272,7 +280,7 @@ class InnerMean(Mean):
 
 
 def guarded(e: sp.Expr) -> sp.Expr:
-    """`e` with ln(1 + eᵘ) and ln cosh u kept whole. They then cannot overflow, and have short derivatives."""
+    """`e` with Φ, ln(1 + eᵘ) and ln cosh u kept whole: they then keep their digits far out."""
 
     def logarithm(inside: sp.Expr) -> sp.Expr:
         scale, core = inside.as_coeff_Mul()
@@ -283,7 +291,15 @@ def guarded(e: sp.Expr) -> sp.Expr:
             return Softplus(core.args[0] + sp.log(scale))
         return sp.log(inside)
 
-    return e.replace(sp.log, logarithm)
+    def normal(*terms: sp.Expr) -> sp.Expr:
+        height, rest = sp.Add(*terms).as_coeff_Add()
+        scale, core = rest.as_coeff_Mul()
+        if isinstance(core, sp.erf) and abs(scale) == abs(height):
+            return 2 * height * Phi(scale / height * sp.sqrt(2) * core.args[0])
+        return height + rest
+
+    e = e.replace(sp.erfc, lambda at: 2 * Phi(-sp.sqrt(2) * at))
+    return e.replace(sp.Add, normal).replace(sp.log, logarithm)
 
 
 def plain(expression: sp.Basic) -> sp.Basic:

@@ -122,6 +122,9 @@ class Average:
                 list(range(len(keys))),
                 [self._rough.get(k) for k in keys],
             )
+            rough = [
+                row if row and all(row.values[n] == row.values[n] for n in names) else None for row in rough
+            ]
             self._rough |= dict(zip(keys, rough, strict=True))
             sizes = np.array([[float(row.values[n]) if row else np.nan for row in rough] for n in names])
             for i in range(1, len(keys)):  # where there is no solution, the last one stands in for a bound

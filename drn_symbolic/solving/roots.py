@@ -73,6 +73,10 @@ class Solver:
         inputs = {**given, **dict(zip(self._coordinates, t.T, strict=True))}
         return np.column_stack(self._formulas(expressions)(at, inputs))
 
+    def residuals(self, at: Surroundings, given: Given, t: Array) -> Array:
+        """How far each equation is from holding, at these coordinates."""
+        return self._evaluate(self._residuals, at, given, t)
+
     def first(self, at: Surroundings, given: Given) -> Root:
         """The System's own starts."""
         starts = tuple(unknown.coordinate(unknown.start) for unknown in self.system.unknowns)
@@ -84,7 +88,7 @@ class Solver:
         if not self.size:
             return guess
         return newton(
-            lambda t, rows: self._evaluate(self._residuals, at, take(given, rows), t),
+            lambda t, rows: self.residuals(at, take(given, rows), t),
             guess,
             at.ar,
             steps=steps or (400 if self.size == 1 else 150),

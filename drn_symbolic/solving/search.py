@@ -19,6 +19,7 @@ from .roots import solver
 
 MAX_POINTS = 50
 EDGE = 30  # beyond this coordinate, float64 cannot tell a point from the end of a finite interval
+RETRIES = 8  # starts that are tried in slow arithmetic, where float64 fails
 SIEVE_BITS = 100  # enough for a multiple root to come within 1e-10
 
 
@@ -139,6 +140,20 @@ def search(system: System, potential: sp.Symbol, bits: int) -> Search:
     _check_real(system, potential, starts)
     with float64() as ar:
         rough = each.polish(_Bare(ar), {}, start(starts, ar), steps=80)
+        blind = np.flatnonzero(
+            ~finite(each.residuals(_Bare(ar), {}, starts)).all(axis=1) & (abs(starts) < 4).all(axis=1)
+        )
+    if blind.size:  # a ratio of two Gaussian tails is 0/0 in float64, but not with wider exponents
+        some = blind[:: -(-blind.size // RETRIES)]
+        with precision(64) as ar:
+            if not finite(each.residuals(_Bare(ar), {}, ar.array(starts[some]))).all(axis=1).any():
+                raise PrecisionError(
+                    f"The equations cannot be evaluated at {_place(system, starts[some[0]], ar)}. Narrow the box."
+                )
+            rough.put(
+                some,
+                Root(*map(floats, each.polish(_Bare(ar), {}, start(ar.array(starts[some]), ar), steps=30))),
+            )
     is_bounded = np.array([low.is_finite and high.is_finite for _, low, high, _ in system.unknowns], bool)
     rough.at[(abs(rough.at[:, is_bounded]) > EDGE).any(axis=1)] = np.nan
     rough = rough.take(_distinct(rough.at, 1e-5))
@@ -164,4 +179,4 @@ def search(system: System, potential: sp.Symbol, bits: int) -> Search:
         with precision(SIEVE_BITS) as ar:
             root = fine.take([i]) if pinned is system else start(fine.at[[i]][:, kept], ar)
         points.append(_certified(pinned, root, bits))
-    return Search(points, len(starts))
+    return Search(points, len(starts) - blind.size + min(blind.size, RETRIES))

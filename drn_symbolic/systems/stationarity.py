@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from ..notation.functions import Mean
-from .stein import gathered, stein
+from .stein import gathered, stein, terms
 from .system import Equation, Named, Step, System, Unknown
 
 Rule = tuple[str, Callable[[sp.Expr], sp.Expr]]  # a name, and a rewriting that keeps the value
@@ -22,9 +22,7 @@ def derivative(e: sp.Expr, variable: sp.Symbol, definitions: Named) -> sp.Expr:
 
 def _coupled(slope: sp.Expr, free: Sequence[sp.Symbol], varying: set[sp.Symbol]) -> tuple[sp.Expr, sp.Expr]:
     """One of the `free` unknowns that stands alone in a term of `slope`, and its constant factor there."""
-    hidden = {mean: sp.Dummy() for mean in slope.atoms(Mean)}
-    terms = sp.Add.make_args(sp.expand_mul(slope.xreplace(hidden), deep=False))
-    parts = [term.as_independent(*varying, *hidden.values(), as_Add=False) for term in terms]
+    parts = [term.as_independent(*varying, as_Add=False) for term in terms(slope, varying)]
     factors = {v: k for v in free if (k := sp.Add(*(k for k, rest in parts if rest == v))) != 0}
     # One that stands nowhere else is the best: its equation is then explicit.
     return min(factors.items(), key=lambda pair: slope.count(pair[0]), default=(sp.S.Zero, sp.S.Zero))
@@ -69,7 +67,7 @@ def stationary(
                 )
                 steps.append(Step(variable, name, slope))
         if left != 0:
-            solved[left] = tidy(left - sp.expand_mul(slope / factor, deep=False))
+            solved[left] = tidy(left - slope / factor)
         else:
             others.append(Equation(left, _essential(tidy(slope), varying)))
     equations = (*(Equation(v, solved[v]) for v in symbols if v in solved), *others)

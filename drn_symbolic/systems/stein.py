@@ -5,22 +5,22 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from ..notation.functions import Mean, Phi, phi
+from ..notation.functions import InnerMean, Mean, Phi, phi
 
 
-def _terms(e: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
-    """`e` multiplied out over the sums that hold `variable`. Arguments and denominators stay whole."""
-    if variable not in e.free_symbols:
+def terms(e: sp.Expr, variables: set[sp.Symbol]) -> list[sp.Expr]:
+    """`e` multiplied out over the sums that hold one of `variables`. Arguments and denominators stay whole."""
+    if not variables & e.free_symbols:
         return [e]
     if e.is_Add:
-        return [term for arg in e.args for term in _terms(arg, variable)]
-    if e.is_Pow and e.exp == 2 and e.base.is_polynomial(variable):
+        return [term for arg in e.args for term in terms(arg, variables)]
+    if e.is_Pow and e.exp == 2 and e.base.is_Add and e.base.is_polynomial(*variables):
         factors = (e.base, e.base)
     elif e.is_Mul:
         factors = e.args
     else:
         return [e]
-    return [sp.Mul(*choice) for choice in itertools.product(*(_terms(f, variable) for f in factors))]
+    return [sp.Mul(*choice) for choice in itertools.product(*(terms(f, variables) for f in factors))]
 
 
 def _linear(at: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
@@ -67,7 +67,7 @@ def _lowered(mean: Mean) -> list[sp.Expr]:
     g = f / weight / variable
     slope = g.diff(variable) - sp.Add(*(n * a * b for _, n, a, b in densities)) * g
     edges = mean.edges(f / variable)
-    goes_on = any(_degree(term, variable) >= degree for term in _terms(slope, variable))
+    goes_on = any(_degree(term, variable) >= degree for term in terms(slope, {variable}))
     if goes_on or edges.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
         return [mean]
     return [term / precision for term in (*_expanded(mean.func(weight * slope, *mean.ends)), -edges)]
@@ -76,11 +76,13 @@ def _lowered(mean: Mean) -> list[sp.Expr]:
 def _expanded(mean: sp.Expr) -> list[sp.Expr]:
     if mean == 0:
         return []
-    pairs = (term.as_independent(mean.variable, as_Add=False) for term in _terms(mean.args[0], mean.variable))
+    pairs = (
+        term.as_independent(mean.variable, as_Add=False) for term in terms(mean.args[0], {mean.variable})
+    )
     return [k * term for k, rest in pairs if k != 0 for term in _lowered(mean.func(rest, *mean.ends))]
 
 
-def stein(e: sp.Expr) -> sp.Expr:
+def stein(e: sp.Expr, rounds: int = 2) -> sp.Expr:
     """`e` with Stein's lemma applied to each of its means, innermost first.
 
     >>> from drn_symbolic.notation.printing import text
@@ -88,7 +90,9 @@ def stein(e: sp.Expr) -> sp.Expr:
     >>> text(stein(Mean(xi * sp.sin(m * xi))))
     'm*E[cos(m*xi)]'
     """
-    return e.replace(lambda node: isinstance(node, Mean), lambda mean: sp.Add(*_expanded(mean)))
+    e = e.replace(lambda node: isinstance(node, Mean), lambda mean: sp.Add(*_expanded(mean)))
+    # Lowering ξ differentiates the means over η, which then need tidying in turn.
+    return stein(e, rounds - 1) if rounds and e.has(InnerMean) else e
 
 
 def gathered(e: sp.Expr, tidy: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:

@@ -58,7 +58,10 @@ class Risk:
         if not self.loss.is_quadratic:
             return e
         scale, rest = sp.factor_terms(e).as_independent(Mean, as_Add=False)
-        return scale.xreplace({w: self.gap}) * sp.expand(sp.expand(stein(rest)).xreplace({w: self.gap}))
+        closed = sp.expand(stein(rest)).xreplace({w: self.gap})
+        # The share of the rarer label keeps its digits; that of the other is 1 to a float.
+        closed = closed.xreplace({Phi(b_0 / sp.sqrt(T)): 1 - Phi(-b_0 / sp.sqrt(T))})
+        return scale.xreplace({w: self.gap}) * sp.expand(closed)
 
 
 def _errors(risk: Risk) -> dict[sp.Symbol, sp.Expr]:

@@ -12,7 +12,7 @@ from ..numerics.lambdify import compiled
 from ..theories.losses import Loss
 
 Shape = Callable[[Array], list[Array]]  # a loss and its first two derivatives
-ROUNDINGS = (1e-1, 1e-2, 1e-3, 1e-4)  # a kink is rounded over these widths in turn
+ROUNDINGS = (0.3, 0.1, 0.03, 0.01, 0.003)  # a kink is rounded over these widths in turn
 
 
 def _design(train: Array, test: Array, is_kernel: bool) -> tuple[Array, Array]:
@@ -62,7 +62,7 @@ def _minimised(shape: Shape, design: Array, shift: Array, penalties: Array, w: A
         bent = design[weights > 0]
         return bent.T * weights[weights > 0] @ bent + np.diag(penalties)
 
-    options = {"gtol": 1e-6 * min(1, penalties.max() or 1), "max_trust_radius": 1e12, "maxiter": 300}
+    options = {"gtol": 1e-4 * min(1, penalties.max() or 1), "max_trust_radius": 1e12, "maxiter": 300}
     options["initial_trust_radius"] = 1 + np.linalg.norm(w) + np.sqrt(len(w))
     return minimize(objective, w, jac=True, hess=hessian, method="trust-exact", options=options).x
 
