@@ -39,6 +39,13 @@ def hermite(x: Expr, n: Expr) -> Expr:
     return hermite_prob(n, x) / sqrt(factorial(n))
 
 
+def gelu(x: Expr, approximate: str = "none") -> Expr:
+    """x·Φ(x), or its approximation by tanh."""
+    if approximate not in ("none", "tanh"):
+        raise InputError(f"gelu's approximate is 'none' or 'tanh', not {approximate!r}.")
+    return CATALOGUE["gelu_tanh"](x) if approximate == "tanh" else x * (1 + erf(x / sqrt(2))) / 2
+
+
 CATALOGUE: Vocabulary = {
     "identity": lambda x: x,
     "relu": lambda x: Max(x, 0),
@@ -47,7 +54,7 @@ CATALOGUE: Vocabulary = {
     "elu": lambda x, alpha=1: Piecewise((x, x > 0), (alpha * (exp(x) - 1), True)),
     "selu": lambda x: SELU_SCALE * Piecewise((x, x > 0), (SELU_ALPHA * (exp(x) - 1), True)),
     "celu": lambda x, alpha=1: Piecewise((x, x > 0), (alpha * (exp(x / alpha) - 1), True)),
-    "gelu": lambda x: x * (1 + erf(x / sqrt(2))) / 2,
+    "gelu": gelu,
     "gelu_tanh": lambda x: x * (1 + tanh(sqrt(2 / pi) * (x + Rational("0.044715") * x**3))) / 2,
     "silu": lambda x: x / (1 + exp(-x)),
     "mish": lambda x: x * tanh(log(1 + exp(x))),

@@ -12,9 +12,10 @@ from ..gaussian.signs import Facts, NoClosedForm
 from ..gaussian.tidy import tidy
 from ..notation.functions import is_closed
 from ..notation.symbols import E_sigma2, kappa0, kappa1, r, x
+from ..parsing.calls import definitions, is_layer
 from ..parsing.functions import USUAL, key
 from ..parsing.parameters import Parameters, typed
-from ..parsing.tokens import NAME, spelled
+from ..parsing.tokens import DOTTED, NAME, spelled
 from .catalogue import VOCABULARY
 from .domain import tail_conditions
 
@@ -23,10 +24,11 @@ _TRIALS = (sp.Rational(3, 7), -sp.Rational(2, 11), sp.Rational(1, 97), sp.Intege
 
 @dataclass(frozen=True)
 class Sigma:
-    """σ(x), with the quantities in its parameters that are assumed positive."""
+    """σ(x), with the quantities in its parameters that are assumed positive, and notes on how it was read."""
 
     f: sp.Expr
     facts: Facts = ()
+    notes: tuple[str, ...] = ()
 
     def mean(self, weight: sp.Expr = sp.S.One, power: int = 1) -> Result:
         """E[weight·σᵖᵒʷᵉʳ] at variance r."""
@@ -115,19 +117,35 @@ def _check(f: sp.Expr) -> None:
     raise InputError(str(failure))
 
 
+def _applied(text: str) -> str:
+    """A bare name, or a layer such as nn.ELU(0.5), applied to x."""
+    name, bracket, rest = (part.strip() for part in spelled(text).partition("("))
+    if not DOTTED.fullmatch(name) or _has_variable(text):
+        return text
+    if is_layer(name):
+        return f"{name}({rest if bracket else ')'}(x)"
+    if bracket and rest != ")":
+        return text
+    if "." not in name and key(name) not in {*map(key, VOCABULARY), *USUAL}:
+        hint = suggestion(name, VOCABULARY) or " Give a formula in x, or a name that `drn coeffs` lists."
+        raise InputError(f"Unknown activation {name}.{hint}")
+    return text if "." in name and definitions(name)[0].signature is None else f"{name}(x)"
+
+
+def _has_variable(text: str) -> bool:
+    return bool({"x", "z"} & set(NAME.findall(spelled(text))))
+
+
 @functools.lru_cache(maxsize=256)
 def _read(text: str, parameters: Parameters) -> Sigma:
-    name = spelled(text).strip().removesuffix("()")
-    if NAME.fullmatch(name) and name not in ("x", "z"):
-        if key(name) not in {*map(key, VOCABULARY), *USUAL}:
-            hint = suggestion(name, VOCABULARY) or " Give a formula in x, or a name that `drn coeffs` lists."
-            raise InputError(f"Unknown activation {name}.{hint}")
-        text = f"{name}(x)"
-    f = parameters.function(text, VOCABULARY)
-    if not f.has(x) and not any(NAME.fullmatch(n) and n in ("x", "z") for n in NAME.findall(spelled(text))):
+    text = _applied(text)
+    notes: list[str] = []
+    f = parameters.function(text, VOCABULARY, notes)
+    if not f.has(x) and not _has_variable(text):
         raise InputError(f"The activation {text!r} has no x. Write a formula such as leaky_relu(x, 0.2).")
     _check(f)
-    return Sigma(f, tuple(fact for fact in parameters.facts() if fact.free_symbols & f.free_symbols))
+    facts = tuple(fact for fact in parameters.facts() if fact.free_symbols & f.free_symbols)
+    return Sigma(f, facts, tuple(dict.fromkeys(notes)))
 
 
 def read(activation: Any, parameters: Parameters) -> Sigma:

@@ -141,6 +141,7 @@ class Activation(Described):
             shown,
             obstacles,
             _steps(sigma) if steps else {},
+            sigma.notes,
         )
 
     def sweep(

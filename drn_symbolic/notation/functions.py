@@ -72,6 +72,21 @@ class Ramp(Special):
         return sp.Max(u, 0) ** n if n else sp.Heaviside(u)
 
 
+class Round(Special):
+    """The nearest integer; a half goes to the even one."""
+
+    is_integer = True
+
+    @classmethod
+    def eval(cls, u: sp.Expr) -> sp.Expr | None:
+        if u.is_number:
+            return cls(u, evaluate=False).plain()
+        return u if u.is_integer else -cls(-u) if u.could_extract_minus_sign() else None
+
+    def plain(self) -> sp.Expr:
+        return sp.ceiling((2 * self.args[0] - 1) / 4) + sp.floor((2 * self.args[0] + 1) / 4)
+
+
 class ReErfc(Special):
     """The real part of erfc(u + iv)."""
 

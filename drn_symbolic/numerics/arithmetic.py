@@ -43,7 +43,8 @@ def _complete(f: Functions) -> Functions:
         "csch": lambda v: 1 / f["sinh"](v),
         "coth": lambda v: 1 / f["tanh"](v),
         "ceiling": f["ceil"],
-        "Heaviside": lambda v, at_zero: (1 + f["sign"](v)) / 2,
+        "Round": lambda v: f["ceil"]((2 * v - 1) / 4) + f["floor"]((2 * v + 1) / 4),
+        "Heaviside": lambda v, at_zero: (abs(s := f["sign"](v)) + s) / 2 + (1 - abs(s)) * at_zero,
         "Phi": lambda v: f["erfc"](v / -f["sqrt"](2)) / 2,
         "phi": lambda v: f["exp"](v * v / -2) / f["sqrt"](2 * f["pi"]()),
         "Sigmoid": lambda v: 1 / (1 + f["exp"](-v)),
@@ -84,7 +85,7 @@ def _mpmath_call(name: str) -> Callable[..., Number]:
 
 @functools.cache
 def _mpmath_functions() -> Functions:
-    scalar = {name: _mpmath_call(name) for name in [*_SHARED.split(), "power", "atan2", "erfi"]}
+    scalar = {name: _mpmath_call(name) for name in [*_SHARED.split(), "power", "atan2", "erfi", "digamma"]}
     scalar["ReErfc"] = lambda a, b: _context().erfc(_context().mpc(a, b)).real
     scalar["ImErfc"] = lambda a, b: _context().erfc(_context().mpc(a, b)).imag
     return _multiple(scalar, lambda v: _context().mpf(v), lambda: +_context().pi)
@@ -124,7 +125,7 @@ def _mpfr_functions() -> Functions:
 
         return call
 
-    scalar = {name: getattr(gmpy2, name) for name in [*_SHARED.split(), "atan2"]}
+    scalar = {name: getattr(gmpy2, name) for name in [*_SHARED.split(), "atan2", "digamma"]}
     scalar["erfc"] = _erfc
     scalar["power"] = lambda base, exponent: gmpy2.mpfr(base) ** exponent
     scalar |= {name: borrowed(name) for name in ("erfi", "ReErfc", "ImErfc")}
@@ -147,7 +148,7 @@ def _float_functions() -> Functions:
     return _complete(
         {name: getattr(np, name) for name in names}
         | {name: _special(theirs) for name, theirs in special.items()}
-        | {"number": np.float64, "pi": lambda: np.pi}
+        | {"number": np.float64, "pi": lambda: np.pi, "digamma": _special("digamma")}
         | {
             "Max": lambda *v: functools.reduce(np.maximum, v),
             "Min": lambda *v: functools.reduce(np.minimum, v),

@@ -42,6 +42,9 @@ class _Printer(PythonCodePrinter):
     def _print_Exp1(self, e: sp.Expr) -> str:
         return "exp(1)"
 
+    def _print_EulerGamma(self, e: sp.Expr) -> str:
+        return "(-digamma(1))"
+
     def _print_Infinity(self, e: sp.Expr) -> str:
         return "number('inf')"
 

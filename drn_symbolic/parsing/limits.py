@@ -59,7 +59,7 @@ def checked(e: sp.Basic) -> sp.Basic:
             raise InputError(f"The formula passes the limit of {SIZE} operations when written out.")
     if _length(e) > LITERAL + MAGNITUDE:
         raise _too_large()
-    if e.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
+    if e.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.AccumBounds):
         raise InputError("The formula divides by zero, or is otherwise undefined.")
     is_number = isinstance(e, sp.Expr) and e.is_number
     size = sp.N(e, 15, maxn=50) if is_number else sp.S.One

@@ -1,22 +1,25 @@
 """Users' free symbols: their values (--param) and signs (--assume); and numbers that may contain them."""
 
 import numbers
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import sympy as sp
+from sympy.printing.latex import greek_letters_set
 
 from ..errors import InputError, suggestion
 from ..notation.printing import text as as_text
 from ..notation.symbols import parameter, typed_name, x
 from . import limits
 from .expressions import parse
-from .functions import Vocabulary, as_value
+from .functions import USUAL, Vocabulary, as_value
 from .tokens import NAME, NUMBER, spelled
 
 INFINITY = ("inf", "infinity", "oo")
+_PREFIXED_INFINITY = re.compile(r"(np|numpy|jnp|math|mp|mpmath|torch)\.inf|(sp|sympy)\.oo")
 
 
 def typed(value: Any) -> str:
@@ -27,7 +30,10 @@ def typed(value: Any) -> str:
         exact = {
             f: limits.literal(repr(float(f)) if f._prec <= 53 else str(f)) for f in value.atoms(sp.Float)
         }
-        return as_text(value.xreplace(exact))
+        # Printed bare, sympy's constants would be read as parameters, and its sinc as anyone's.
+        constants = value.atoms(sp.NumberSymbol, type(sp.I)) - {sp.pi, sp.E}
+        value = value.xreplace(exact | {c: sp.Symbol(f"sympy.{c}") for c in constants})
+        return as_text(value.replace(sp.sinc, sp.Function("sympy.sinc")))
     if hasattr(value, "_mpf_"):
         return str(sp.Float(value, precision=max(53, value._mpf_[3] + 8)))
     if isinstance(value, bool) or not isinstance(value, numbers.Real | Decimal):
@@ -130,7 +136,7 @@ class Parameters:
         text = typed(value)
         if NUMBER.fullmatch(text):
             return limits.literal(text)
-        if infinite and spelled(text).strip().lower() in INFINITY:
+        if infinite and (spelled(text).strip().lower() in INFINITY or _PREFIXED_INFINITY.fullmatch(text)):
             return sp.oo
         try:
             result = parse(text, self.resolve)
@@ -147,7 +153,7 @@ class Parameters:
             raise InputError(f"{flag} must be {'0 or more' if or_zero else 'positive'}, not {typed(value)}.")
         return result
 
-    def function(self, text: str, vocabulary: Vocabulary) -> sp.Expr:
+    def function(self, text: str, vocabulary: Vocabulary, notes: list[str] | None = None) -> sp.Expr:
         """A formula in x, or in z if there is no x."""
         seen: set[str] = set()
 
@@ -156,10 +162,25 @@ class Parameters:
                 seen.add(name)
                 return x if name == variable else self.resolve(name)
 
-            return as_value(parse(text, resolve, vocabulary))
+            return as_value(parse(text, resolve, vocabulary, notes))
 
         expression = read("x")
-        return read("z") if "x" not in seen and "z" in seen else expression
+        variable = "z" if "x" not in seen and "z" in seen else "x"
+        self.check_products(seen, [variable], vocabulary)
+        return read("z") if variable == "z" else expression
+
+    def check_products(self, names: Iterable[str], variables: Sequence[str], vocabulary: Vocabulary) -> None:
+        """Refuse a name with no value that is two others run together, as ax is, or a call, as sinx is."""
+        known = {*names, *variables, *dict(self.given), "pi"}
+        for name in sorted(known - {*variables, *dict(self.given), *greek_letters_set}):
+            for first, second in ((name[:i], name[i:]) for i in range(1, len(name))):
+                is_factor = second in variables and (len(first) == 1 or first in greek_letters_set)
+                is_product = is_factor or {first, second} <= known
+                if is_product or (second in variables and first in {*USUAL, *vocabulary}):
+                    meant = f"{first}*{second}" if is_product else f"{first}({second})"
+                    raise InputError(
+                        f"{name} would be a parameter of its own. Write {meant}, or give it another name."
+                    )
 
 
 def number(value: Any, flag: str) -> sp.Expr:

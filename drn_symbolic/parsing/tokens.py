@@ -8,12 +8,13 @@ from .limits import LENGTH
 
 _SPELLINGS = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/", "≥": ">=", "≤": "<=", "≠": "!="}
 _SPELLINGS |= {"∞": " inf ", "∧": "&", "[": "(", "]": ")", "{": "(", "}": ")", "&&": "&"}
+_SPELLINGS |= {"‘": "'", "’": "'", "“": '"', "”": '"'}
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ˣ", "0123456789-x")
-_MODULES = "np numpy jnp jax torch nn functional F math sp sympy tf keras activations scipy special mp mpmath"
-_PREFIX = re.compile(rf"(?<![A-Za-z_])(?:(?:{_MODULES.replace(' ', '|')})\.)+(?=[A-Za-z])")
 NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
-_OPERATOR = re.compile(r"\*\*|[<>=!]=|[-+*/^(),<>=|&~√]")
+DOTTED = re.compile(rf"{NAME.pattern}(?:\.{NAME.pattern})*")
+QUOTED = re.compile(r"'[\w ./-]*'|\"[\w ./-]*\"")
+_OPERATOR = re.compile(r"\*\*|//|[<>=!]=|[-+*/%^(),<>=|&~√]")
 
 
 def _greek(match: re.Match[str]) -> str:
@@ -23,24 +24,24 @@ def _greek(match: re.Match[str]) -> str:
 
 
 def spelled(text: str) -> str:
-    """`text` without Greek letters, superscripts, other Unicode signs or module prefixes.
+    """`text` without Greek letters, superscripts or other Unicode signs.
 
     >>> spelled("np.tanh(βx²)")
-    'tanh( beta x^(2))'
+    'np.tanh( beta x^(2))'
     """
     if len(text) > LENGTH:
         raise InputError(f"The text has {len(text)} characters; the limit is {LENGTH}.")
     for theirs, ours in _SPELLINGS.items():
         text = text.replace(theirs, ours)
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻ˣ]+", lambda m: f"^({m[0].translate(_RAISED)})", text)
-    return _PREFIX.sub("", re.sub("([α-ωΑ-ΡΣ-Ω])(_[A-Za-z0-9]+)?", _greek, text))
+    return re.sub("([α-ωΑ-ΡΣ-Ω])(_[A-Za-z0-9]+)?", _greek, text)
 
 
 def tokenize(text: str) -> list[str]:
-    """The numbers, names and operators of `text`."""
+    """The numbers, names, quoted words and operators of `text`."""
     tokens, rest = [], spelled(text).strip()
     while rest:
-        match = NUMBER.match(rest) or NAME.match(rest) or _OPERATOR.match(rest)
+        match = NUMBER.match(rest) or DOTTED.match(rest) or QUOTED.match(rest) or _OPERATOR.match(rest)
         if not match:
             raise InputError(f"{rest[0]!r} has no meaning in a formula. Write one such as x*tanh(2*x).")
         tokens.append(match[0])

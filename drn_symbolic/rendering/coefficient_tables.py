@@ -81,6 +81,7 @@ class CoefficientSweep(Result):
             for p, k in self.points
         ]
         failures = dict.fromkeys(k for _, k in self.points if isinstance(k, str))
+        notes = dict.fromkeys(note for _, k in self.points if not isinstance(k, str) for note in k.notes)
         return [
             Paragraph(
                 "Coefficients of ",
@@ -92,6 +93,7 @@ class CoefficientSweep(Result):
                 ":",
             ),
             Table([*map(parameter, self.points[0][0]), *symbols], rows),
+            *map(Paragraph, notes),
             *(Paragraph("Failed: ", Code(failure)) for failure in failures),
         ]
 

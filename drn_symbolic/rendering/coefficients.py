@@ -73,6 +73,7 @@ class Coefficients(Result):
     _power: sp.Expr
     _obstacles: list[sp.Symbol]
     _steps: dict[str, list[Step]]
+    notes: tuple[str, ...] = ()
 
     @property
     def kappa0(self) -> sp.Expr:
@@ -121,6 +122,7 @@ class Coefficients(Result):
                 ":",
             ),
             *self._formulas(),
+            *map(Paragraph, self.notes),
         ]
         if self._obstacles:
             names = [part for symbol in self._obstacles for part in (", ", symbol)]
@@ -167,6 +169,7 @@ class Coefficients(Result):
             **{symbol.name: record for symbol, record in zip(KAPPAS, records, strict=False)},
             "hermite": records[3:],
             "conditions": [formula(condition) for condition in self.conditions],
+            "notes": list(self.notes),
         } | ({"steps": steps} if self._steps else {})
 
     def _rows(self) -> list[dict[str, Any]]:
