@@ -5,7 +5,7 @@ import itertools
 
 import sympy as sp
 
-from ..errors import InputError
+from ..errors import InputError, PrecisionError
 from ..notation.symbols import r, x
 from ..numerics.arithmetic import finite, precision
 from ..numerics.lambdify import compiled
@@ -28,7 +28,10 @@ def _may_fail(node: sp.Basic) -> bool:
 def _check_points(f: sp.Expr) -> None:
     function = compiled((x,), (f,))
     with precision(600) as ar:
-        marks = landmarks((f,)).find(ar.number(1), (), ar)
+        try:
+            marks = landmarks((f,)).find(ar.number(1), (), ar, reach=ar.number(4))
+        except PrecisionError:
+            return  # too many steps; whether they matter depends on the variance
         points = distinct([mark.at for mark in marks if mark.width < ar.tiny(200)], ar)
         ends = [ar.number("-inf"), *(points or [ar.number(0)]), ar.number("inf")]
         for low, high in itertools.pairwise(ends):

@@ -8,7 +8,7 @@ import sympy as sp
 
 from ..notation.functions import Expectation
 from ..notation.symbols import x
-from .kinks import Piece, split
+from .kinks import Piece, floored, split
 from .parity import cancelled, part
 from .rules import Normal, Rules, Step
 from .signs import Facts, NoClosedForm, Undecided
@@ -61,9 +61,9 @@ def _terms(piece: Piece, is_centred: bool, notes: list[Step], law: Normal) -> Te
 def _closed(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts) -> Result:
     """E[weight·fᵖᵒʷᵉʳ] in one case of the parameters' signs."""
     whole = weight * f**power
-    if law.mean == 0 and whole + whole.xreplace({x: -x}) == 0:
+    if law.mean == 0 and floored(whole + whole.xreplace({x: -x})) == 0:
         return Result(ZERO, steps=lambda: [Step("parity", law.integral(whole), ZERO)])
-    smooth = split(f, facts)
+    smooth = split(f, facts, keep_stairs=True)
     pieces = [Piece(low, high, weight * g**power) for low, high, g in smooth]
     pieces = list(_folded(pieces)) if law.mean == 0 else pieces
     rules, total = Rules(), ZERO

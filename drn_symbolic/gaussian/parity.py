@@ -3,7 +3,7 @@
 import sympy as sp
 
 from ..notation.symbols import x
-from .kinks import split
+from .kinks import floored, split
 from .signs import NoClosedForm
 from .terms import Shape, expand
 
@@ -12,6 +12,7 @@ MAX_OPERATIONS = 150
 
 def cancelled(f: sp.Expr) -> sp.Expr:
     """f with e⁻ᵘ written as 1/eᵘ, logarithms of products opened, and fractions cancelled."""
+    f = floored(f)
     if sp.count_ops(f) > MAX_OPERATIONS:
         return f
     powers: dict[sp.Expr, sp.Dummy] = {}
@@ -51,7 +52,7 @@ def degree(f: sp.Expr, parity: int) -> int | None:
     (1, None, -1)
     """
     try:
-        pieces = split(f + (-1) ** parity * f.xreplace({x: -x}))
+        pieces = split(floored(f + (-1) ** parity * f.xreplace({x: -x})), keep_stairs=True)
         first, *others = (expand(cancelled(piece.f)) for piece in pieces)
     except NoClosedForm:
         return None

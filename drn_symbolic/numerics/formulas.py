@@ -12,6 +12,7 @@ from .correlation import correlation
 from .lambdify import compiled
 from .landmarks import Mark, landmarks
 from .quadrature import between, gaussian, integrate
+from .splines import Spline, derivatives
 
 
 def _outermost(e: sp.Basic) -> list[Bound]:
@@ -51,12 +52,26 @@ class Formulas:
             return function(ar, at, *values)
 
         def marks(ar: Arithmetic) -> list[Mark]:
-            return landmarks(integrands, self._arguments).find(scale, values, ar)
+            is_bounded = isinstance(first, Area) and all(map(finite, limits))
+            squares = (integrands[0] ** 2,) if isinstance(first, Correlation) else ()
+            found = landmarks(integrands + squares, self._arguments)
+            return found.find(scale, values, ar, max(map(abs, limits)) if is_bounded else None)
 
+        orders = [int(node.args[3]) for node in nodes if isinstance(node, Correlation)]
+        if orders and not 0 < limits[1] < limits[0]:
+            return [ar.number("nan")] * len(nodes)
+        if not isinstance(first, Area) and (pieces := derivatives(integrands, self._arguments)):
+            with ar.wider(ar.bits + 32) as wide:
+                spline = Spline(pieces, len(integrands), values, marks(wide), wide)
+                sums = (
+                    spline.correlation(limits[0], limits[1], orders)
+                    if orders
+                    else spline.means(0, limits[0], 1)[0]
+                )
+            return list(map(ar.number, sums))
         if isinstance(first, Expectation):
             return gaussian(f, marks, ar.number(0), limits[0], ar)
         if isinstance(first, Correlation):
-            orders = [int(node.args[3]) for node in nodes]
             return correlation(lambda ar, at: f(ar, at)[0], marks, limits[0], limits[1], orders, ar)
         ends = formulas(self._arguments, first.args[1:])
         return integrate(f, lambda ar: between(marks(ar), *ends(ar, *values), ar=ar), scale, ar)  # type: ignore[misc]

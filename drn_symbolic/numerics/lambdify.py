@@ -10,9 +10,10 @@ from sympy.printing.pycode import PythonCodePrinter
 
 from ..errors import InputError
 from .arithmetic import Arithmetic, Number, float64
+from .steps import settled
 
 with float64() as _ar:
-    KNOWN = frozenset(_ar.functions) | {"ReErfc", "ImErfc", "Abs", "Piecewise"}
+    KNOWN = frozenset(_ar.functions) | {"ReErfc", "ImErfc", "Abs", "Piecewise", "Exact"}
 
 
 class _Printer(PythonCodePrinter):
@@ -94,8 +95,9 @@ class Compiled:
     """
 
     def __init__(self, arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> None:
+        expressions, self._exact = settled(list(map(sp.sympify, expressions)))
         # A bare integer would stay a Python int, and 1/int is a float.
-        wrapped = [sp.Function("number")(e) if e.is_Integer else e for e in map(sp.sympify, expressions)]
+        wrapped = [sp.Function("number")(e) if e.is_Integer else e for e in expressions]
         self.size = len(wrapped)
         self._code = sp.lambdify(
             list(arguments),
@@ -110,7 +112,8 @@ class Compiled:
 
     def __call__(self, ar: Arithmetic, *values: Number) -> list[Number]:
         if ar.kind not in self._bound:
-            self._bound[ar.kind] = types.FunctionType(self._code, dict(ar.functions))
+            names = ar.functions | {"Exact": functools.partial(self._exact, ar)}
+            self._bound[ar.kind] = types.FunctionType(self._code, names)
         try:
             return self._bound[ar.kind](*values)
         except (ZeroDivisionError, OverflowError):

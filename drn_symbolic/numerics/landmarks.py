@@ -4,18 +4,27 @@ Quadrature sees only its nodes. Whatever can hide between them starts at a zero 
 function's argument, so those points are found first, and the integral is cut there.
 """
 
+import bisect
 import functools
 import itertools
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import sympy as sp
 
+from ..errors import PrecisionError
+from ..notation.functions import Round
 from ..notation.symbols import x
 from .arithmetic import Arithmetic, Number, finite
-from .lambdify import Compiled
+from .lambdify import Compiled, compiled
+from .steps import JUMPS, STAIRS, is_level
 
 MAX_MARKS = 400
+MAX_STEPS = 50_000
+
+
+Points: TypeAlias = list[tuple[Number, Number]]
 
 
 class Mark(NamedTuple):
@@ -26,15 +35,18 @@ class Mark(NamedTuple):
 
 
 def _switches(node: sp.Basic) -> Iterator[tuple[sp.Expr, str]]:
-    """Functions whose zeros matter: as a "kink", a "pole" (also a near miss does), or a smooth "turn"."""
+    """Functions whose zeros matter: as a "kink", a "pole" (also a near miss does), or a smooth "turn".
+
+    Of a "stair", every whole value matters.
+    """
     if isinstance(node, sp.Max | sp.Min):
         yield from ((a - b, "kink") for a, b in itertools.combinations(node.args, 2))
     elif isinstance(node, sp.Rel):
         yield node.lhs - node.rhs, "kink"
     elif isinstance(node, sp.Abs | sp.sign | sp.Heaviside):
         yield node.args[0], "kink"
-    elif isinstance(node, sp.floor | sp.ceiling):
-        yield sp.sin(sp.pi * node.args[0]), "kink"
+    elif isinstance(node, STAIRS):
+        yield node.args[0] + (sp.S.Half if isinstance(node, Round) else 0), "stair"
     elif isinstance(node, sp.tan | sp.sec):
         yield sp.cos(node.args[0]), "pole"
     elif isinstance(node, sp.cot | sp.csc):
@@ -51,6 +63,12 @@ def _switches(node: sp.Basic) -> Iterator[tuple[sp.Expr, str]]:
             yield node.exp * sp.log(abs(node.base)), "turn"
     elif isinstance(node, sp.Function) and not isinstance(node, sp.sin | sp.cos | sp.Piecewise):
         yield from ((argument, "turn") for argument in node.args)
+
+
+def _quarters(u: sp.Expr) -> Iterator[tuple[sp.Expr, str]]:
+    """Switches that cut each wave in u into quarter periods."""
+    waves = (node for node in sp.postorder_traversal(u) if isinstance(node, sp.sin | sp.cos))
+    return ((2 * w.args[0] / sp.pi, "stair") for w in waves if w.has(x) and not is_level(w))
 
 
 def _bisect(u: Callable[[Number], Number], a: Number, b: Number, ar: Arithmetic) -> Number:
@@ -76,10 +94,8 @@ def _extremum(u: Callable[[Number], Number], a: Number, b: Number, top: bool, ar
     return _bisect(lambda at: (u(at + step) - u(at - step)) * (1 if top else -1), a, b, ar)
 
 
-def _scan(
-    u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic
-) -> tuple[list[Number], list[Number]]:
-    """The zeros and the extrema of u. The extrema join the grid, so that close pairs of zeros are seen."""
+def _scan(u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic) -> tuple[Points, list[Number]]:
+    """Points of u's graph, and its extrema. These join the grid, so that close pairs of zeros are seen."""
     points = [(at, value) for at in grid if (value := u(at)) == value]
     noise = ar.tiny(ar.bits - 30)
     turns = [
@@ -89,16 +105,44 @@ def _scan(
     ]
     turns.sort(key=lambda turn: abs(turn[0]))
     extrema = [_extremum(u, a, c, top, ar) for a, c, top in turns[:MAX_MARKS]]
-    points = sorted(points + [(at, u(at)) for at in extrema])
+    return sorted(points + [(at, u(at)) for at in extrema]), extrema
+
+
+def _zeros(u: Callable[[Number], Number], points: Points, ar: Arithmetic) -> list[Number]:
     cells = [(a, ua, b, ub) for (a, ua), (b, ub) in itertools.pairwise(points) if ar.sign(ua) != ar.sign(ub)]
     cells.sort(key=lambda cell: abs(cell[0]))
-    zeros = [
+    return [
         0 * a
         if not (a or ua) or not (b or ub)
         else _bisect(u if max(ua, ub) > 0 else lambda at: -u(at), a, b, ar)
         for a, ua, b, ub in cells[:MAX_MARKS]
     ]
-    return zeros, extrema
+
+
+def _levels(first: Number, last: Number, known: int, ar: Arithmetic) -> range:
+    """The whole numbers above the lower of two values, up to the higher."""
+    low, high = sorted((first, last))
+    if not high - low + known <= MAX_STEPS:
+        raise PrecisionError(
+            f"A staircase has more than {MAX_STEPS} steps within reach. "
+            "Use wider steps, a smaller variance or fewer digits, or clip its argument."
+        )
+    return range(int(ar.floor(low)) + 1, int(ar.floor(high)) + 1)
+
+
+def _jumps(u: Callable[[Number], Number], points: Points, known: int, ar: Arithmetic) -> list[Number]:
+    """Where u passes a whole number. A cell is halved until it holds one such point."""
+    cells = list(itertools.pairwise(point for point in points if finite(point[1])))
+    jumps: list[Number] = []
+    while cells:
+        (a, ua), (b, ub) = cells.pop()
+        levels, middle = _levels(ua, ub, known + len(jumps), ar), (a + b) / 2
+        if levels[1:] and a < middle < b:
+            point = middle, u(middle)
+            cells += [((a, ua), point), (point, (b, ub))]
+        elif levels:
+            jumps.append(_bisect(functools.partial(lambda k, at: k - u(at), levels[0]), a, b, ar))
+    return jumps
 
 
 def _width(u: Callable[[Number], Number], at: Number, level: Number, scale: Number, ar: Arithmetic) -> Number:
@@ -111,44 +155,117 @@ def _width(u: Callable[[Number], Number], at: Number, level: Number, scale: Numb
     return ar.number(0)
 
 
+class _Switch(NamedTuple):
+    u: Compiled
+    kind: str
+    is_linear: bool
+    has_stairs: bool
+
+
 class Landmarks:
     """The marks of expressions in x, which may have further `arguments`."""
 
     def __init__(self, expressions: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ...]) -> None:
-        found = (s for e in expressions for node in sp.postorder_traversal(e) for s in _switches(node))
+        self._expressions, self._arguments = expressions, (x, *arguments)
+        nodes = [node for e in expressions for node in sp.postorder_traversal(e) if node.has(x)]
+        found = [s for node in nodes for s in _switches(node) if s[0].has(x) and not is_level(s[0])]
+        self._has_stairs = any(isinstance(node, STAIRS) for node in nodes)
+        if self._has_stairs:
+            # Sums over jumps rely on the marks alone, so no wave may hide between two points of a grid.
+            found = [s for u, kind in found for s in (*_quarters(u), (u, kind))]
         self._switches = [
-            (Compiled((x, *arguments), [u]), kind, bool(u.is_polynomial(x)) and not u.diff(x).has(x))
+            _Switch(
+                Compiled(self._arguments, [u]),
+                kind,
+                not u.has(*JUMPS) and bool(u.is_polynomial(x)) and not u.diff(x).has(x),
+                kind == "stair" or u.has(*STAIRS),
+            )
             for u, kind in dict.fromkeys(found)
-            if u.has(x)
         ]
 
-    def find(self, scale: Number, values: tuple[Number, ...], ar: Arithmetic) -> list[Mark]:
-        """The marks, sought densely within some dozens of `scale` from 0 and sparsely far beyond."""
-        marks: list[Mark] = []
-        for function, kind, is_linear in self._switches:
+    def find(
+        self, scale: Number, values: tuple[Number, ...], ar: Arithmetic, reach: Number | None = None
+    ) -> list[Mark]:
+        """The marks, sought densely within some dozens of `scale` from 0 and sparsely far beyond.
 
-            def u(at: Number, function: Compiled = function) -> Number:
-                return function(ar, at, *values)[0]
+        A staircase has jumps without end. They are sought within `reach`, which is by default as far as a
+        normal weight of this scale leaves anything.
+        """
+        marks = _marks([s for s in self._switches if not s.has_stairs], scale, values, None, ar)
+        if not self._has_stairs:
+            return marks
+        reach = reach or self._reach(scale, values, marks, ar)
+        far = [mark for mark in marks if abs(mark.at) > reach]
+        return _marks(self._switches, scale, values, reach, ar) + far
 
-            if is_linear:
-                origin = u(ar.number(0))
-                far = scale + abs(origin)
-                slope = (u(far) - origin) / far
-                if slope and finite(origin / slope):
-                    far += abs(origin / slope)
-                    slope = (u(far) - u(-far)) / (2 * far)
-                    marks.append(Mark(-origin / slope, 1 / abs(slope) if kind == "turn" else ar.number(0)))
-                continue
-            zeros, extrema = _scan(u, _grid(scale, marks, ar), ar)
-            marks += [
-                Mark(at, _width(u, at, 1, scale, ar) if kind == "turn" else ar.number(0)) for at in zeros
-            ]
-            if kind != "kink":
-                levels = [1 if kind == "turn" else abs(u(at)) for at in extrema]
+    def _reach(self, scale: Number, values: tuple[Number, ...], marks: list[Mark], ar: Arithmetic) -> Number:
+        """The distance beyond which each expression, times the normal weight, is below its own rounding."""
+        function = compiled(self._arguments, self._expressions)
+        distances = [scale * k * 0.2371 for k in range(1, 170)] + [scale * 40 * 1.05**k for k in range(68)]
+        distances += [abs(mark.at) * (1 + side * ar.tiny(ar.bits // 2)) for mark in marks for side in (1, -1)]
+        distances.sort()
+        sizes = np.array([[function(ar, side * d, *values) for d in distances] for side in (1, -1)], object)
+        sizes = np.where(finite(sizes), abs(sizes), 0).max(axis=0).T * ar.phi(ar.array(distances) / scale)
+        last = max(np.flatnonzero(row >= row.max() * ar.tiny(ar.bits))[-1] for row in sizes)
+        return distances[last] * 1.05 + scale / 2
+
+
+def _marks(
+    switches: list[_Switch], scale: Number, values: tuple[Number, ...], reach: Number | None, ar: Arithmetic
+) -> list[Mark]:
+    """With a reach, each switch is scanned apart on each stretch between the kinks that are known so far."""
+    zero = ar.number(0)
+    marks = [] if reach is None else [Mark(-reach, zero), Mark(reach, zero)]
+    for function, kind, is_linear, _ in switches:
+
+        def u(at: Number, function: Compiled = function) -> Number:
+            return function(ar, at, *values)[0]
+
+        if is_linear:
+            origin = u(zero)
+            far = scale + abs(origin)
+            slope = (u(far) - origin) / far
+            if slope and finite(origin / slope):
+                far += abs(origin / slope)
+                slope = (u(far) - u(-far)) / (2 * far)
+                levels = _levels(u(-reach), u(reach), len(marks), ar) if reach and kind == "stair" else [0]
                 marks += [
-                    Mark(at, _width(u, at, v, scale, ar)) for at, v in zip(extrema, levels, strict=True)
+                    Mark((k - origin) / slope, 1 / abs(slope) if kind == "turn" else zero) for k in levels
                 ]
-        return marks
+            continue
+        grid = _grid(scale, marks if reach is None else [mark for mark in marks if mark.width], ar)
+        for stretch in [grid] if reach is None else _stretches(grid, marks, scale, reach, ar):
+            points, extrema = _scan(u, stretch, ar)
+            zeros = _jumps(u, points, len(marks), ar) if kind == "stair" else _zeros(u, points, ar)
+            marks += [Mark(at, _width(u, at, 1, scale, ar) if kind == "turn" else zero) for at in zeros]
+            if kind in ("turn", "pole"):
+                marks += [
+                    Mark(at, _width(u, at, 1 if kind == "turn" else abs(u(at)), scale, ar)) for at in extrema
+                ]
+    return marks
+
+
+def _stretches(
+    grid: list[Number], marks: list[Mark], scale: Number, reach: Number, ar: Arithmetic
+) -> list[list[Number]]:
+    """A grid for each stretch between two kinks, from just inside one to just inside the other."""
+    grids = []
+    for a, b in itertools.pairwise(sorted({m.at for m in marks if not m.width and abs(m.at) <= reach})):
+        margin = (scale + abs(a) + abs(b)) * ar.tiny(ar.bits - 24)
+        low, high = a + margin, b - margin
+        if low < high:
+            inside = grid[bisect.bisect(grid, low) : bisect.bisect(grid, high)]
+            grids.append(
+                sorted(
+                    {
+                        low,
+                        *inside,
+                        *(a + (b - a) * share for share in (0.01, 0.4, 0.7, 0.99) if b - a > 100 * margin),
+                        high,
+                    }
+                )
+            )
+    return grids
 
 
 def _grid(scale: Number, inner: list[Mark], ar: Arithmetic) -> list[Number]:
