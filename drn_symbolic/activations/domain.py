@@ -9,7 +9,7 @@ from ..errors import InputError, PrecisionError
 from ..notation.symbols import r, x
 from ..numerics.arithmetic import finite, precision
 from ..numerics.lambdify import compiled
-from ..numerics.landmarks import landmarks
+from ..numerics.landmarks import landmarks, parts
 from ..numerics.quadrature import distinct
 
 _PARTIAL = (
@@ -36,7 +36,11 @@ def _check_points(f: sp.Expr) -> None:
         ends = [ar.number("-inf"), *(points or [ar.number(0)]), ar.number("inf")]
         for low, high in itertools.pairwise(ends):
             inside = (
-                high - 0.7 if not finite(low) else low + 0.7 if not finite(high) else (2 * low + high) / 3
+                high - 0.7
+                if not finite(low)
+                else low + 0.7
+                if not finite(high)
+                else low + (high - low) * 0.382
             )
             value = function(ar, inside)[0]
             if value != value:
@@ -51,10 +55,10 @@ def _check_points(f: sp.Expr) -> None:
                 raise InputError(f"E σ² diverges: the activation {f} has a pole at x = {float(at):.6g}.")
 
 
-def _growth(f: sp.Expr) -> float:
+def _growth(f: sp.Expr, decades: int) -> float:
     """The limit of ln|σ|/x², read off far beyond any mass."""
     with precision(400, unbounded=True) as ar:
-        far = ar.number(10) ** 40
+        far = ar.number(10) ** decades
         sizes = [ar.log(abs(compiled((x,), (f,))(ar, side * far)[0])) / far**2 for side in (1, -1)]
         return max([0.0, *(float(size) for size in sizes if size == size)])
 
@@ -62,12 +66,12 @@ def _growth(f: sp.Expr) -> float:
 @functools.lru_cache(maxsize=512)
 def tail_conditions(f: sp.Expr) -> tuple[sp.Expr, ...]:
     """Refuse f if no variance can serve; else give what must be positive at r for its tails to converge."""
-    if any(node.has(x) and _may_fail(node) for node in sp.preorder_traversal(f)):
+    if any(map(_may_fail, parts(f))):
         _check_points(f)
     exponents = [e.args[0] for e in f.atoms(sp.exp, sp.sinh, sp.cosh)] + [p.exp for p in f.atoms(sp.Pow)]
     if not f.has(sp.erfi, sp.gamma) and not any(e.diff(x).has(x) for e in exponents):
         return ()
-    growth = _growth(f)
-    if growth > 1e15:
+    growth = _growth(f, 40)
+    if growth > 1e15 or growth > 1.2 * _growth(f, 30) + 1e-25:
         raise InputError(f"E σ² diverges: the activation {f} grows faster than any exp(c*x**2).")
     return (1 - 4 * sp.Rational(f"{growth:.15g}") * r,) if growth > 1e-25 else ()

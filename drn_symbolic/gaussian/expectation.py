@@ -9,11 +9,11 @@ import sympy as sp
 from ..notation.functions import Expectation
 from ..notation.symbols import x
 from .kinks import Piece, floored, split
-from .parity import cancelled, part
+from .parity import cancelled, part, uncancelled
 from .rules import Normal, Rules, Step
 from .signs import Facts, NoClosedForm, Undecided
 from .terms import ONE, ZERO, Terms, add, expand
-from .tidy import tidy
+from .tidy import is_unwieldy, tidy
 
 MAX_CASES = 4  # undecided signs along one branch
 
@@ -72,7 +72,9 @@ def _closed(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts) 
     for piece, part_of_law in zip(pieces, laws, strict=True):
         for shape, coefficient in _terms(piece, law.mean == 0, notes, part_of_law).items():
             total += coefficient * rules.integrate(shape, part_of_law)
-    total = tidy(total)
+    total = rules.tidy(total)
+    if is_unwieldy(total):
+        raise NoClosedForm("the formula is too long")
     if total.has(sp.I):
         raise NoClosedForm("the imaginary parts do not visibly cancel")
 
@@ -154,5 +156,6 @@ def expectation(
         results = [expectation(term, variance, weight, 1, mean, facts) for term in f.args]
         if not any(result.obstacle for result in results):
             return _joined(results, tidy(sp.Add(*(result.formula for result in results))))
-    integrand = (weight * f**power).xreplace({x: x + mean})
+    whole = weight * f**power
+    integrand = uncancelled(whole, facts) if mean == 0 else whole.xreplace({x: x + mean})
     return Result(Expectation(integrand, variance), obstacle=obstacle)

@@ -4,7 +4,7 @@ import sympy as sp
 
 from ..notation.symbols import x
 from .kinks import floored, split
-from .signs import NoClosedForm
+from .signs import Facts, NoClosedForm, Undecided
 from .terms import Shape, expand
 
 MAX_OPERATIONS = 150
@@ -43,6 +43,23 @@ def cancelled(f: sp.Expr) -> sp.Expr:
 def part(f: sp.Expr, parity: int) -> sp.Expr:
     """The even (parity 0) or odd (parity 1) part of f."""
     return cancelled((f + (-1) ** parity * f.xreplace({x: -x})) / 2)
+
+
+def uncancelled(f: sp.Expr, facts: Facts) -> sp.Expr:
+    """A function with the same centred mean as f. If f is odd up to some kink, it is 0 up to there.
+
+    Quadrature would otherwise have to find a far tail's share as the difference of two halves.
+
+    >>> uncancelled(sp.tanh(x) * sp.Heaviside(x + 20), ())
+    Piecewise((0, x < 20), (tanh(x), True))
+    """
+    try:
+        pieces = [p for p in split(f + f.xreplace({x: -x}), facts) if not p.high.is_nonpositive]
+    except (NoClosedForm, Undecided):
+        return f
+    if not pieces[1:] or not pieces[0].high.is_positive or cancelled(pieces[0].f) != 0:
+        return f
+    return sp.Piecewise((0, x < pieces[0].high), *((p.f, x < p.high) for p in pieces[1:]))
 
 
 def degree(f: sp.Expr, parity: int) -> int | None:

@@ -8,7 +8,7 @@ from ..notation.functions import Area, Expectation
 from ..notation.symbols import x
 from .signs import NoClosedForm
 from .terms import ONE, ZERO, Shape
-from .tidy import erfc, factored, root, tidy
+from .tidy import erfc, factored, root, tidy, work
 
 MAX_POWER = 220
 Erfs = tuple[tuple[sp.Expr, sp.Expr], ...]
@@ -51,6 +51,7 @@ class Rules:
     def __init__(self) -> None:
         self._steps: list[tuple[str, Shape, Normal, sp.Expr]] = []
         self.positive: list[sp.Expr] = []
+        self._work = 0
         self._moments: dict[tuple[int, Erfs, Normal], sp.Expr] = {}
 
     def steps(self) -> list[Step]:
@@ -59,6 +60,11 @@ class Rules:
             Step(rule, law.integral(shape.expression()), tidy(value))
             for rule, shape, law, value in self._steps
         ]
+
+    def tidy(self, e: sp.Expr) -> sp.Expr:
+        """`tidy`, until the search has done its share of work."""
+        self._work = work(e, self._work)
+        return tidy(e)
 
     def _step(self, rule: str, shape: Shape, law: Normal, value: sp.Expr) -> sp.Expr:
         self._steps.append((rule, shape, law, value))
@@ -95,9 +101,12 @@ class Rules:
         return weight * self.integrate(Shape(shape.power, erfs=shape.erfs), tilted)
 
     def _moment(self, n: int, erfs: Erfs, law: Normal) -> sp.Expr:
+        is_symmetric = law.mean == 0 and law.low == -law.high and all(b == 0 for _, b in erfs)
+        if n > 2 and is_symmetric and (n + len(erfs)) % 2:
+            return self._step("parity", Shape(sp.Integer(n), erfs=erfs), law, ZERO)
         if (n, erfs, law) not in self._moments:
             rule, value = ("by parts", self._by_parts(n, erfs, law)) if n else self._base(erfs, law)
-            value = tidy(value) if n > 2 else value
+            value = self.tidy(value) if n > 2 else value
             self._moments[n, erfs, law] = self._step(rule, Shape(sp.Integer(n), erfs=erfs), law, value)
         return self._moments[n, erfs, law]
 

@@ -6,6 +6,7 @@ import sympy as sp
 
 from ..notation.symbols import x
 from .signs import NoClosedForm
+from .tidy import work
 
 MAX_TERMS = 400
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -52,7 +53,9 @@ def multiply(left: Terms, right: Terms) -> Terms:
     """The product, multiplied out."""
     if len(left) * len(right) > 8 * MAX_TERMS:
         raise NoClosedForm(f"the expansion has more than {MAX_TERMS} terms")
-    return add(*({a.times(b): p * q} for a, p in left.items() for b, q in right.items()))
+    product = add(*({a.times(b): p * q} for a, p in left.items() for b, q in right.items()))
+    work(sp.Tuple(*product.values()))
+    return product
 
 
 def _quadratic(argument: sp.Expr) -> list[sp.Expr] | None:

@@ -9,13 +9,57 @@ import sympy as sp
 from ..notation.functions import ImErfc, ReErfc
 from .signs import NoClosedForm
 
-MAX_PRODUCTS = 20_000
+MAX_WORK = 20_000
+MAX_PRODUCTS = 4000
+MAX_FACTORED = 24  # the degree up to which a polynomial is split into irreducible factors
+MAX_DEGREE = 32  # of a sum in a result: to know its sign, sympy isolates its roots
+
+
+def _degree(e: sp.Expr) -> int:
+    """A bound on the degree of the numerator and denominator of e, in its symbols and functions."""
+    if e.is_Pow and e.exp.is_Rational:
+        return int(abs(e.exp) * _degree(e.base))
+    if e.is_Add or e.is_Mul:
+        return (max if e.is_Add else sum)(map(_degree, e.args))
+    return int(not e.is_number)
+
+
+def work(e: sp.Expr, spent: int = 0) -> int:
+    """`spent` plus the cost of tidying e. Past the limit, the search for a closed form gives way.
+
+    The cost is a count, not a time, so that every machine gives the same formula.
+    """
+    for node in sp.preorder_traversal(e):
+        is_power_of_sum = node.is_Pow and node.base.is_Add and node.exp.is_Rational
+        spent += int(4 * abs(node.exp)) + 1 if is_power_of_sum else 1
+        if spent > MAX_WORK:
+            raise NoClosedForm("the formula is too long")
+    return spent
+
+
+def is_unwieldy(e: sp.Expr) -> bool:
+    """Whether e holds a polynomial that sympy would take minutes to put under a root."""
+    return any(_is_rational(part) and _degree(part) > MAX_DEGREE for part in e.atoms(sp.Add))
 
 
 @functools.lru_cache(maxsize=4096)
 def factored(e: sp.Expr) -> sp.Expr:
-    """`sympy.factor`, skipped where there is nothing to do."""
-    return sp.factor(e) if e.has(sp.Add) else e
+    """`sympy.factor`, whose time can grow exponentially. At a high degree, only repeated factors come out."""
+    if not e.has(sp.Add):
+        return e
+    if _degree(e) <= MAX_FACTORED:
+        return sp.factor(e)
+    return _square_free(e) if _is_rational(e) else e
+
+
+def _square_free(e: sp.Expr) -> sp.Expr:
+    atoms = sorted((atom for atom in e.atoms() if not atom.is_Rational), key=sp.default_sort_key)
+    fraction = sp.QQ.frac_field(*atoms).from_sympy(e)
+    above, below = (
+        sp.Mul(sp.QQ.to_sympy(content), *(sp.factor_terms(f.as_expr()) ** n for f, n in factors))
+        for content, factors in (fraction.numer.sqf_list(), fraction.denom.sqf_list())
+    )
+    return above / below
 
 
 def root(e: sp.Expr) -> sp.Expr:
@@ -81,6 +125,7 @@ def _separate(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return sp.Mul(number, *rational), key
 
 
+@functools.lru_cache(maxsize=4096)
 def tidy(e: sp.Expr) -> sp.Expr:
     """Collect like terms. Equal closed forms from these rules come out equal, so a zero shows as 0.
 
@@ -88,6 +133,7 @@ def tidy(e: sp.Expr) -> sp.Expr:
     >>> tidy(r / sp.sqrt(1 + r) + 1 / sp.sqrt(1 + r))
     sqrt(r + 1)
     """
+    work(e)
     groups: dict[sp.Expr, list[sp.Expr]] = {}
     for term in _products(e):
         coefficient, key = _separate(term)

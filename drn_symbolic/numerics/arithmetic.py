@@ -126,7 +126,7 @@ def _mpfr_functions() -> Functions:
         return call
 
     scalar = {name: getattr(gmpy2, name) for name in [*_SHARED.split(), "atan2", "digamma"]}
-    scalar["erfc"] = _erfc
+    scalar |= {"erfc": _erfc, "floor": gmpy2.rint_floor, "ceil": gmpy2.rint_ceil}  # its floor gives an mpz
     scalar["power"] = lambda base, exponent: gmpy2.mpfr(base) ** exponent
     scalar |= {name: borrowed(name) for name in ("erfi", "ReErfc", "ImErfc")}
     return _multiple(scalar, gmpy2.mpfr, gmpy2.const_pi)

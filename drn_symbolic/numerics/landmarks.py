@@ -34,6 +34,16 @@ class Mark(NamedTuple):
     width: Number
 
 
+def parts(e: sp.Basic) -> Iterator[sp.Basic]:
+    """The nodes of e that hold x, innermost first. 1/Γ(u) has no poles, and counts as the smooth exp(u)."""
+    if e.is_Pow and isinstance(e.base, sp.gamma) and e.exp.is_Integer and e.exp < 0:
+        e = sp.exp(e.base.args[0], evaluate=False)
+    if e.has(x):
+        for arg in e.args:
+            yield from parts(arg)
+        yield e
+
+
 def _switches(node: sp.Basic) -> Iterator[tuple[sp.Expr, str]]:
     """Functions whose zeros matter: as a "kink", a "pole" (also a near miss does), or a smooth "turn".
 
@@ -67,12 +77,15 @@ def _switches(node: sp.Basic) -> Iterator[tuple[sp.Expr, str]]:
 
 def _quarters(u: sp.Expr) -> Iterator[tuple[sp.Expr, str]]:
     """Switches that cut each wave in u into quarter periods."""
-    waves = (node for node in sp.postorder_traversal(u) if isinstance(node, sp.sin | sp.cos))
-    return ((2 * w.args[0] / sp.pi, "stair") for w in waves if w.has(x) and not is_level(w))
+    waves = (node for node in parts(u) if isinstance(node, sp.sin | sp.cos))
+    return ((2 * w.args[0] / sp.pi, "stair") for w in waves if not is_level(w))
 
 
-def _bisect(u: Callable[[Number], Number], a: Number, b: Number, ar: Arithmetic) -> Number:
-    """Where u > 0 starts or stops holding: secant steps, and a bisection whenever they gain too little."""
+def _bisect(u: Callable[[Number], Number], a: Number, b: Number, ar: Arithmetic, near: Number = 0) -> Number:
+    """Where u > 0 starts or stops holding: secant steps, and a bisection whenever they gain too little.
+
+    A step shorter than `near` that finds u = 0 ends the search.
+    """
     ua, ub = u(a), u(b)
     last, before = (b, ub), (a, ua)
     close, length = max(abs(a), abs(b)) * ar.tiny(ar.bits - 3), b - a
@@ -85,13 +98,22 @@ def _bisect(u: Callable[[Number], Number], a: Number, b: Number, ar: Arithmetic)
             at = min(max(secant, a + close), b - close) if a <= secant <= b else at
         length = b - a if step % 4 == 3 else length
         last, before = (at, u(at)), last
+        if not last[1] and abs(at - before[0]) < near:
+            return at
         a, b = (at, b) if (last[1] > 0) == (ua > 0) else (a, at)
     return (a + b) / 2
 
 
 def _extremum(u: Callable[[Number], Number], a: Number, b: Number, top: bool, ar: Arithmetic) -> Number:
     step = (b - a) * ar.tiny(ar.bits // 2)
-    return _bisect(lambda at: (u(at + step) - u(at - step)) * (1 if top else -1), a, b, ar)
+
+    def rise(at: Number) -> Number:
+        left, right = u(at - step), u(at + step)
+        return (
+            0 if abs(right - left) < abs(left) * ar.tiny(ar.bits - 4) else (right - left) * (1 if top else -1)
+        )
+
+    return _bisect(rise, a, b, ar, near=(b - a) * ar.tiny(24))
 
 
 def _scan(u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic) -> tuple[Points, list[Number]]:
@@ -167,7 +189,7 @@ class Landmarks:
 
     def __init__(self, expressions: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ...]) -> None:
         self._expressions, self._arguments = expressions, (x, *arguments)
-        nodes = [node for e in expressions for node in sp.postorder_traversal(e) if node.has(x)]
+        nodes = [node for e in expressions for node in parts(e)]
         found = [s for node in nodes for s in _switches(node) if s[0].has(x) and not is_level(s[0])]
         self._has_stairs = any(isinstance(node, STAIRS) for node in nodes)
         if self._has_stairs:

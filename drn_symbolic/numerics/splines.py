@@ -95,7 +95,7 @@ class Spline:
         for n in range(orders):
             if n > 1:
                 tails[-n] = t * tails[1 - n] - (n - 2) * tails[2 - n]
-                del tails[degree + 1 - n]
+                tails.pop(degree + 2 - n)
             row = ar.full(self._count, 0)
             for j, term in enumerate(taylor[n::2]):
                 row = row + term * (variance / 2) ** j / math.factorial(j)
