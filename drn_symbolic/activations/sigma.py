@@ -9,7 +9,7 @@ import sympy as sp
 from ..errors import InputError, suggestion
 from ..gaussian.expectation import Result, expectation
 from ..gaussian.signs import Facts, NoClosedForm
-from ..gaussian.tidy import tidy
+from ..gaussian.tidy import is_unwieldy, tidy
 from ..notation.functions import is_closed
 from ..notation.symbols import E_sigma2, kappa0, kappa1, r, x
 from ..parsing.calls import definitions, is_layer
@@ -100,7 +100,7 @@ def _tidied(e: sp.Expr) -> sp.Expr:
                 condition = cases.args[0].cond
                 yes, no = (_tidied(e.xreplace({condition: truth})) for truth in (sp.true, sp.false))
                 return sp.Piecewise((yes, condition), (no, True))
-        return tidy(e)
+        return e if is_unwieldy(tidy(e)) else tidy(e)
     except NoClosedForm:
         return e
 

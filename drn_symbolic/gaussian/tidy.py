@@ -11,8 +11,7 @@ from .signs import NoClosedForm
 
 MAX_WORK = 20_000
 MAX_PRODUCTS = 4000
-MAX_FACTORED = 24  # the degree up to which a polynomial is split into irreducible factors
-MAX_DEGREE = 32  # of a sum in a result: to know its sign, sympy isolates its roots
+MAX_DEGREE = 24  # of a polynomial that sympy may factor, or find the roots of to learn its sign
 
 
 def _degree(e: sp.Expr) -> int:
@@ -38,7 +37,7 @@ def work(e: sp.Expr, spent: int = 0) -> int:
 
 
 def is_unwieldy(e: sp.Expr) -> bool:
-    """Whether e holds a polynomial that sympy would take minutes to put under a root."""
+    """Whether e holds a polynomial that sympy would stall on, as soon as it asks for a sign."""
     return any(_is_rational(part) and _degree(part) > MAX_DEGREE for part in e.atoms(sp.Add))
 
 
@@ -47,9 +46,12 @@ def factored(e: sp.Expr) -> sp.Expr:
     """`sympy.factor`, whose time can grow exponentially. At a high degree, only repeated factors come out."""
     if not e.has(sp.Add):
         return e
-    if _degree(e) <= MAX_FACTORED:
+    if _degree(e) <= MAX_DEGREE:
         return sp.factor(e)
-    return _square_free(e) if _is_rational(e) else e
+    try:
+        return _square_free(e) if _is_rational(e) else e
+    except sp.HeuristicGCDFailed:
+        return e
 
 
 def _square_free(e: sp.Expr) -> sp.Expr:

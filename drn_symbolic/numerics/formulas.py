@@ -46,6 +46,11 @@ class Formulas:
         limits = formulas(self._arguments, first.args[1:3])(ar, *values)
         if not all(map(finite, values)) or not (isinstance(first, Area) or limits[0] > 0):
             return [ar.number("nan")] * len(nodes)
+        orders = [int(node.args[3]) for node in nodes if isinstance(node, Correlation)]
+        if orders and not 0 < limits[1] < limits[0]:
+            return [ar.number("nan")] * len(nodes)
+        # A correlation needs the stairs as far out as σ² does.
+        found = landmarks((*integrands, integrands[0] ** 2) if orders else integrands, self._arguments)
         scale = ar.number(1) if isinstance(first, Area) else ar.sqrt(limits[0])
 
         def f(ar: Arithmetic, at: Number) -> list[Number]:
@@ -53,16 +58,13 @@ class Formulas:
 
         def marks(ar: Arithmetic) -> list[Mark]:
             is_bounded = isinstance(first, Area) and all(map(finite, limits))
-            squares = (integrands[0] ** 2,) if isinstance(first, Correlation) else ()
-            found = landmarks(integrands + squares, self._arguments)
             return found.find(scale, values, ar, max(map(abs, limits)) if is_bounded else None)
 
-        orders = [int(node.args[3]) for node in nodes if isinstance(node, Correlation)]
-        if orders and not 0 < limits[1] < limits[0]:
-            return [ar.number("nan")] * len(nodes)
         if not isinstance(first, Area) and (pieces := derivatives(integrands, self._arguments)):
             with ar.wider(ar.bits + 32) as wide:
-                spline = Spline(pieces, len(integrands), values, marks(wide), wide)
+                reach = found.reach(scale, values, wide)
+                knots = [mark.at for mark in found.find(scale, values, wide, reach) if abs(mark.at) <= reach]
+                spline = Spline(pieces, len(integrands), values, knots, wide)
                 sums = (
                     spline.correlation(limits[0], limits[1], orders)
                     if orders

@@ -189,7 +189,9 @@ class Landmarks:
 
     def __init__(self, expressions: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ...]) -> None:
         self._expressions, self._arguments = expressions, (x, *arguments)
-        nodes = [node for e in expressions for node in parts(e)]
+        nodes = [
+            node for e in expressions if e.has(sp.Function) or not e.is_polynomial(x) for node in parts(e)
+        ]
         found = [s for node in nodes for s in _switches(node) if s[0].has(x) and not is_level(s[0])]
         self._has_stairs = any(isinstance(node, STAIRS) for node in nodes)
         if self._has_stairs:
@@ -213,16 +215,19 @@ class Landmarks:
         A staircase has jumps without end. They are sought within `reach`, which is by default as far as a
         normal weight of this scale leaves anything.
         """
-        marks = _marks([s for s in self._switches if not s.has_stairs], scale, values, None, ar)
+        marks = self._stairless(scale, values, ar)
         if not self._has_stairs:
             return marks
-        reach = reach or self._reach(scale, values, marks, ar)
+        reach = reach or self.reach(scale, values, ar)
         far = [mark for mark in marks if abs(mark.at) > reach]
         return _marks(self._switches, scale, values, reach, ar) + far
 
-    def _reach(self, scale: Number, values: tuple[Number, ...], marks: list[Mark], ar: Arithmetic) -> Number:
+    def _stairless(self, scale: Number, values: tuple[Number, ...], ar: Arithmetic) -> list[Mark]:
+        return _marks([s for s in self._switches if not s.has_stairs], scale, values, None, ar)
+
+    def reach(self, scale: Number, values: tuple[Number, ...], ar: Arithmetic) -> Number:
         """The distance beyond which each expression, times the normal weight, is below its own rounding."""
-        function = compiled(self._arguments, self._expressions)
+        function, marks = compiled(self._arguments, self._expressions), self._stairless(scale, values, ar)
         distances = [scale * k * 0.2371 for k in range(1, 170)] + [scale * 40 * 1.05**k for k in range(68)]
         distances += [abs(mark.at) * (1 + side * ar.tiny(ar.bits // 2)) for mark in marks for side in (1, -1)]
         distances.sort()

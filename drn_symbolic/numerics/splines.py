@@ -13,15 +13,15 @@ from collections.abc import Sequence
 import numpy as np
 import sympy as sp
 
+from ..errors import PrecisionError
 from ..notation.symbols import x
 from .arithmetic import Arithmetic, Array, Number
 from .lambdify import Compiled
-from .landmarks import Mark
-from .quadrature import distinct, gaussian
+from .quadrature import MAX_NODES, distinct
 from .steps import JUMPS, STAIRS, branches
 
 MAX_DEGREE = 12
-MAX_PRODUCTS = 2_000_000  # of terms and jumps in Mehler's series; the conditional mean is quicker beyond
+MAX_TERMS_PER_BIT = 30  # of Mehler's series; the conditional mean is quicker beyond
 _inside = sp.Symbol("_inside", real=True)
 
 
@@ -57,13 +57,13 @@ def derivatives(expressions: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ..
 
 
 class Spline:
-    """`count` piecewise polynomials, with the jumps of their derivatives at the marks."""
+    """`count` piecewise polynomials, with the jumps of their derivatives at knots on both sides of 0."""
 
     def __init__(
-        self, function: Compiled, count: int, values: Sequence[Number], marks: list[Mark], ar: Arithmetic
+        self, function: Compiled, count: int, values: Sequence[Number], knots: list[Number], ar: Arithmetic
     ) -> None:
         self._function, self._count, self._values, self._ar = function, count, values, ar
-        self._knots = knots = distinct([mark.at for mark in marks], ar)
+        self._knots = knots = distinct(knots, ar)
         # Off the middle, where a function such as sign(x²) may have an exceptional value.
         self._inside = [
             a + (b - a) * 0.618 for a, b in itertools.pairwise([2 * knots[0], *knots, 2 * knots[-1]])
@@ -103,19 +103,18 @@ class Spline:
         return np.array(rows)
 
     def correlation(self, r: Number, c: Number, orders: Sequence[int]) -> list[Number]:
-        """∂ᵏC/∂cᵏ: Σₙ (E f⁽ⁿ⁺ᵏ⁾)² cⁿ/n!, or E g⁽ᵏ⁾(√c η)² for the conditional mean g."""
+        """∂ᵏC/∂cᵏ: Mehler's Σₙ (E f⁽ⁿ⁺ᵏ⁾)² cⁿ/n!, or near c = r, E g⁽ᵏ⁾(√c η)² for the conditional mean g."""
         ar, top = self._ar, max(orders) + 1
-        count = int((ar.bits + 10 * top) * 0.7 / ar.log(r / c)) + 2
-        if count < ar.bits or count * (len(self._knots) + 20) < MAX_PRODUCTS:
+        depth = 0.7 * ar.bits + 7 * top
+        if (count := int(depth / ar.log(r / c)) + 2) < MAX_TERMS_PER_BIT * ar.bits:
             squares = self.means(ar.number(0), r, count + top)[:, 0] ** 2
             weights = np.cumprod([ar.number(1), *(c / n for n in range(1, count))])
             return [squares[k : k + count] @ weights for k in orders]
-        width = ar.sqrt(r - c)
-
-        def squared(_: Arithmetic, mean: Number) -> Array:
-            return self.means(mean, r - c, top, width * (1.5 * ar.bits) ** 0.5)[list(orders), 0] ** 2
-
-        with ar.wider(ar.bits - 32) as narrow:
-            return gaussian(
-                squared, lambda _: [Mark(at, width) for at in self._knots], ar.number(0), c, narrow
-            )
+        # The spectrum of g² and the weight falls like a Gaussian, which sets the trapezoid rule's step.
+        step = ar.pi() * ar.sqrt(2 / (2 / (r - c) + 1 / c) / depth)
+        if (side := int(self._knots[-1] / step)) > MAX_NODES:
+            raise PrecisionError("A staircase's inputs are too nearly equal. Lower the bias variance.")
+        total, reach = 0, ar.sqrt(2 * depth * (r - c))
+        for at in (k * step for k in range(-side, side + 1)):
+            total += self.means(at, r - c, top, reach)[list(orders), 0] ** 2 * ar.phi(at / ar.sqrt(c))
+        return list(total * step / ar.sqrt(c))
