@@ -244,3 +244,24 @@ def test_centring_and_normalising(mp):
 def test_steps_show_the_rules_or_say_that_none_applies(cli):
     assert "By parts" in cli("coeffs", "gelu", "--steps").out
     assert "1. No closed form found" in cli("coeffs", "tanh", "--steps").out
+
+
+def test_a_long_closed_form_gives_way_to_the_digits():
+    k = drn.Activation("hermite(x, 100)").coefficients(digits=12)
+    assert k.kappa_star.has(sp.Integral) and k.values["kappa0"] == k.values["kappa1"] == 0
+    assert_close(k.values["kappa_star"], 1, 12)
+
+
+def test_an_odd_function_with_one_far_kink(mp):
+    first, slope, _ = kappas("erf(7*x)*sign(0.1*x + 2)", "0.3")
+    assert_close(first, mp.erfc(20 / mp.sqrt(mp.mpf("0.6"))))  # erf is 1 out there
+    assert_close(slope, 14 / mp.sqrt(mp.pi * mp.mpf("30.4")))
+
+
+def test_the_reciprocal_of_gamma_has_no_poles(mp):
+    assert_close(kappas("1/gamma(x)")[0], normal_mean(mp, mp.rgamma))
+
+
+def test_growth_just_beyond_a_gaussian_is_refused():
+    with pytest.raises(drn.InputError, match="grows faster"):
+        kappas("gamma(1 + x**2)", "1e-4")
