@@ -30,6 +30,7 @@ def by_steps(mp, level, edges):
         ("np.round(np.clip(x, -1.5, 2.5))", lambda k: max(-2, min(k, 2)), -0.5),
         ("floor(x) % 3", lambda k: k % 3, 0),
         ("floor(x) % 2 - 1/2", lambda k: k % 2 - 0.5, 0),
+        ("sign(x % 2 - 1)", lambda k: 2 * (k % 2) - 1, 0),
         ("floor(x)*(floor(x)/7 >= 2/7)", lambda k: k * (k >= 2), 0),
         ("floor(log2(abs(floor(x)) + 1))", lambda k: (abs(k) + 1).bit_length() - 1, 0),
         ("np.heaviside(floor(x) % 3, 1/4)", lambda k: 1 if k % 3 else 0.25, 0),
@@ -101,4 +102,12 @@ def test_halves_go_to_the_even_neighbour():
 @pytest.mark.parametrize("text", ["round(x, 6)", "floor(1/x)*x"])
 def test_too_many_steps_are_a_failure_with_its_cause(text):
     with pytest.raises(drn.PrecisionError, match="steps"):
+        kappas(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "says"), [("1/(floor(x) - 20)", "pole"), ("sqrt(20 - floor(x))", "not real")]
+)
+def test_a_step_with_no_value_is_refused(text, says):
+    with pytest.raises(drn.InputError, match=says):
         kappas(text)

@@ -29,7 +29,7 @@ def _check_points(f: sp.Expr) -> None:
     function = compiled((x,), (f,))
     with precision(600) as ar:
         try:
-            marks = landmarks((f,)).find(ar.number(1), (), ar, reach=ar.number(4))
+            marks = landmarks((f,)).find(ar.number(1), (), ar, reach=ar.number(30))
         except PrecisionError:
             return  # too many steps; whether they matter depends on the variance
         points = distinct([mark.at for mark in marks if mark.width < ar.tiny(200)], ar)
@@ -48,7 +48,7 @@ def _check_points(f: sp.Expr) -> None:
                 raise InputError(
                     f"The activation {f} is not real for {where}. Define it there, or use abs(x)."
                 )
-        for at, side in itertools.product(sorted(points, key=abs)[:40], (1, -1)):
+        for at, side in itertools.product(sorted(points, key=abs)[:100], (1, -1)):
             # σ² is integrable at a point only if δ·σ(at ± δ)² falls with δ.
             far, near = (function(ar, at + side * d)[0] ** 2 * d for d in (ar.tiny(60), ar.tiny(120)))
             if near and not near < far * 0.99:

@@ -63,7 +63,10 @@ def floored(f: sp.Expr) -> sp.Expr:
         whole = sp.floor(side * shift) if shift.is_number else 0
         return side * (sp.floor(side * (u + shift) - whole) + whole) + (side - 1) // 2
 
-    return f.replace(lambda node: isinstance(node, STAIRS), normal)
+    if not f.has(*STAIRS):
+        return f
+    f = f.replace(lambda node: isinstance(node, STAIRS), normal)
+    return f.replace(sp.sign, lambda u: -sp.sign(-u) if u.could_extract_minus_sign() else sp.sign(u))
 
 
 def _crossings(u: sp.Expr, facts: Facts) -> tuple[int, list[sp.Expr]]:
