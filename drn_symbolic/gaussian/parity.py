@@ -3,8 +3,8 @@
 import sympy as sp
 
 from ..notation.symbols import x
-from .kinks import split
-from .signs import NoClosedForm
+from .kinks import floored, split
+from .signs import Facts, NoClosedForm, Undecided
 from .terms import Shape, expand
 
 MAX_OPERATIONS = 150
@@ -12,6 +12,7 @@ MAX_OPERATIONS = 150
 
 def cancelled(f: sp.Expr) -> sp.Expr:
     """f with e⁻ᵘ written as 1/eᵘ, logarithms of products opened, and fractions cancelled."""
+    f = floored(f)
     if sp.count_ops(f) > MAX_OPERATIONS:
         return f
     powers: dict[sp.Expr, sp.Dummy] = {}
@@ -44,6 +45,23 @@ def part(f: sp.Expr, parity: int) -> sp.Expr:
     return cancelled((f + (-1) ** parity * f.xreplace({x: -x})) / 2)
 
 
+def uncancelled(f: sp.Expr, facts: Facts) -> sp.Expr:
+    """A function with the same centred mean as f. If f is odd up to some kink, it is 0 up to there.
+
+    Quadrature would otherwise have to find a far tail's share as the difference of two halves.
+
+    >>> uncancelled(sp.tanh(x) * sp.Heaviside(x + 20), ())
+    Piecewise((0, x < 20), (tanh(x), True))
+    """
+    try:
+        pieces = [p for p in split(f + f.xreplace({x: -x}), facts) if not p.high.is_nonpositive]
+    except (NoClosedForm, Undecided):
+        return f
+    if not pieces[1:] or not pieces[0].high.is_positive or cancelled(pieces[0].f) != 0:
+        return f
+    return sp.Piecewise((0, x < pieces[0].high), *((p.f, x < p.high) for p in pieces[1:]))
+
+
 def degree(f: sp.Expr, parity: int) -> int | None:
     """The degree of the even or odd part of f: −1 if that is 0, and None if it is no polynomial.
 
@@ -51,7 +69,7 @@ def degree(f: sp.Expr, parity: int) -> int | None:
     (1, None, -1)
     """
     try:
-        pieces = split(f + (-1) ** parity * f.xreplace({x: -x}))
+        pieces = split(floored(f + (-1) ** parity * f.xreplace({x: -x})), keep_stairs=True)
         first, *others = (expand(cancelled(piece.f)) for piece in pieces)
     except NoClosedForm:
         return None
