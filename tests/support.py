@@ -11,6 +11,8 @@ ROOT = Path(__file__).parent.parent
 DEPTH3 = {"activation": "tanh(2*x)", "layers": 2}
 DEPTH3_FLAGS = ("-a", "tanh(2*x)", "--layers", "2")
 RIDGE, LOGISTIC = {"method": "ridge"}, {"method": "logistic", "task": "classification"}
+METHODS = [(method, task) for method in ("bayes", "ridge") for task in ("regression", "classification")]
+METHODS += [("logistic", "classification")]
 RHO, EPS = "0.4090945176105272348175715141434217", "0.1525061195831021899722338332538117"
 
 _wide = mpmath.mp.clone()

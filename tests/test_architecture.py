@@ -10,8 +10,8 @@ from support import ROOT
 import drn_symbolic as drn
 
 ROWS = [
-    "errors", "notation", "numerics", "parsing", "gaussian", "activations", "spectra", "networks", "replica",
-    "solving", "validation", "rendering", "api", "testing", "cli", "__main__",
+    "errors", "notation", "numerics", "parsing", "gaussian", "activations", "spectra", "networks", "systems", "theories",
+    "solving", "validation", "export", "rendering", "api", "testing", "cli", "__main__",
 ]  # fmt: skip
 PACKAGE = ROOT / "drn_symbolic"
 FILES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")

@@ -6,8 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from drn_symbolic.replica.potentials import POTENTIALS
-from support import DEPTH3_FLAGS, problem
+from support import DEPTH3_FLAGS, METHODS, problem
 
 import drn_symbolic as drn
 
@@ -29,7 +28,7 @@ def assert_report_compiles(cli, *flags):
 
 
 @needs_tex
-@pytest.mark.parametrize(("method", "task"), POTENTIALS)
+@pytest.mark.parametrize(("method", "task"), METHODS)
 def test_the_report_of_every_learner(cli, method, task):
     learner = ("--method", method, "--task", task, *("--lambda", 0) * (method == "logistic"))
     assert_report_compiles(cli, *DEPTH3_FLAGS, *learner, "--alpha", "1,2")

@@ -80,7 +80,7 @@ def test_an_interrupt_in_python_keeps_what_was_done():
 
 
 def test_workers_drop_endless_work_when_their_block_ends():
-    with workers(2) as pool:
+    with workers(2, 10) as pool:
         futures = [pool.submit(exec, "while True: pass") for _ in range(6)]
         while not futures[0].running():
             time.sleep(0.01)
@@ -88,7 +88,7 @@ def test_workers_drop_endless_work_when_their_block_ends():
 
 
 def test_a_killed_worker_is_a_clear_failure():
-    with pytest.raises(drn.PrecisionError, match="--jobs"), workers(2) as pool:
+    with pytest.raises(drn.PrecisionError, match="--jobs"), workers(2, 10) as pool:
         pool.submit(os._exit, 1).result()
 
 

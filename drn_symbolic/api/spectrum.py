@@ -58,8 +58,8 @@ class Spectrum(Described):
         self._measure: Measure = reader.read(typed(spectrum))
         if self._measure.mean.is_nonpositive:
             raise InputError(f"The spectrum {spectrum} has mean 0, and m1 must be positive.")
-        self.notes = self._notes = tuple(reader.notes)
-        self.paths = self._paths = tuple(reader.paths)
+        self.notes = tuple(reader.notes)
+        self.paths = tuple(reader.paths)
         self._inputs = {"spectrum": typed(spectrum), **self._parameters.inputs()}
         for note in self.notes:
             warnings.warn(note, stacklevel=3)

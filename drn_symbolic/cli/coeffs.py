@@ -6,7 +6,7 @@ import typer
 
 from ..errors import InputError
 from .flags import Assume, Digits, Format, Jobs, Output, Param, Plot, Standalone
-from .running import Delivery, progress_bar, swept
+from .running import Delivery, count, progress_bar, swept
 
 
 def coeffs(
@@ -50,7 +50,7 @@ def coeffs(
         raise InputError("--steps, --param and --assume need an EXPR, and --steps does not apply to a sweep.")
 
     def work() -> Any:
-        with workers(jobs) as pool, progress_bar() as progress:
+        with workers(jobs, count(grids) if jobs > 1 else 1) as pool, progress_bar() as progress:
             if expr is None:
                 return catalogue(variance, **options)
             activation = Activation(expr, fixed, assume)

@@ -12,10 +12,11 @@ import sympy as sp
 
 from ..errors import InputError
 from ..gaussian.kinks import KINKS
-from ..notation.functions import Average, Correlation, Expectation, Mean
+from ..notation.functions import Average, Correlation, Expectation, Mean, Round
 from ..notation.symbols import A1, B1, TRANSFORMS, lam, s, u, x, xi
 from ..numerics.lambdify import CodePrinter
 from ..numerics.normal import marks, outermost
+from ..numerics.steps import STAIRS
 from ..systems.system import Named, System
 
 BACKENDS = ("numpy", "mpmath")
@@ -124,7 +125,8 @@ def _switches(f: sp.Expr) -> Iterator[sp.Expr]:
         if isinstance(node, sp.Max | sp.Min | sp.Rel):
             yield from (a - b for i, a in enumerate(node.args) for b in node.args[:i])
         else:
-            yield sp.sin(sp.pi * node.args[0]) if isinstance(node, sp.floor | sp.ceiling) else node.args[0]
+            wave = sp.cos if isinstance(node, Round) else sp.sin
+            yield wave(sp.pi * node.args[0]) if isinstance(node, STAIRS) else node.args[0]
 
 
 def _pass(nodes: Sequence[Mean]) -> str:

@@ -7,7 +7,7 @@ import functools
 import itertools
 from types import SimpleNamespace
 
-from .with_numpy import EPSILON, Sigmoid, exp, inf, integrate, linear_solve, log, number, pi
+from .with_numpy import EPSILON, Sigmoid, exp, floor, inf, integrate, linear_solve, log, number, pi
 from .with_numpy import pointwise, roughly, sign, sinh, sqrt, where
 
 
@@ -28,7 +28,15 @@ def sech(t):
 
 
 def Heaviside(t, at_zero):
-    return (1 + sign(t)) / 2
+    return (abs(sign(t)) + sign(t)) / 2 + (1 - abs(sign(t))) * at_zero
+
+
+def ceiling(t):
+    return -floor(-t)
+
+
+def Round(t):
+    return ceiling((2 * t - 1) / 4) + floor((2 * t + 1) / 4)
 
 
 def Max(*values):

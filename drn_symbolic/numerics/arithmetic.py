@@ -63,12 +63,16 @@ def _multiple(scalar: Functions, number: Callable[[Any], Number], pi: Callable[[
     functions = {name: np.frompyfunc(f, 1 + (name in pairs), 1) for name, f in scalar.items()}
 
     def extreme(pick: Callable[..., Number]) -> Callable[..., Number]:
-        return lambda *values: number(pick(values) if all(v == v for v in values) else "nan")
+        pair = np.frompyfunc(lambda a, b: number(pick(a, b) if a == a and b == b else "nan"), 2, 1)
+        return lambda *values: functools.reduce(pair, values)
+
+    def where(condition: Array, yes: Callable[[], Number], no: Callable[[], Number]) -> Number:
+        if isinstance(condition, np.ndarray):
+            return np.where(condition, yes(), no()) * number(1)
+        return number(yes() if condition else no())
 
     return _complete(
-        functions
-        | {"number": number, "pi": pi, "Max": extreme(max), "Min": extreme(min)}
-        | {"where": lambda condition, yes, no: number(yes() if condition else no())}
+        functions | {"number": number, "pi": pi, "Max": extreme(max), "Min": extreme(min)} | {"where": where}
     )
 
 

@@ -113,6 +113,10 @@ class _Pass:
             far, own = found[-2:], ar.full((1, len(low)), 1)  # a loss bends within about 1 of u = 0
             centres = np.vstack([found[:-2], np.minimum(np.maximum(0 * own, far[0]), far[1])])
             widths = np.vstack([widths / slopes[:-2], own])
+        else:
+            nearest = np.minimum(np.maximum(bulk, low), high)  # where the range has its mass
+            low, high = np.maximum(low, nearest - 2 * spread), np.minimum(high, nearest + 2 * spread)
+            widths[0] = widths[0] / (1 + abs(nearest - bulk) / widths[0] / 4)  # a tail falls more steeply
         centres = np.minimum(np.maximum(centres, low), high)
         points = [end for end, is_open in zip((low, high), self._is_open, strict=True) if not is_open]
         near = APART if not points else 2
@@ -168,6 +172,7 @@ class _Pass:
             return np.array([f * slope for f in self._integrands(ar, {**inputs, self._variable: at})])
 
         mass, total = ar.full((2, self._size, count), 0)
+        mass += ar.tiny(960 if ar.is_float else 2**29)  # below this, numbers underflow
         firsts = [terms(part, np.arange(len(part.rows)), np.arange(part.count + 1)) for part in parts]
         for part, first in zip(parts, firsts, strict=True):
             np.add.at(mass.T, part.rows, (abs(first).sum(axis=2) * part.step).T)

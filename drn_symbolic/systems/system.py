@@ -120,7 +120,8 @@ class System:
 
     @property
     def has_means(self) -> bool:
-        return any(equation.right.has(Mean) for equation in self.equations)
+        formulas = (*(equation.right for equation in self.equations), *self.observables.values())
+        return any(e is not None and e.has(Mean) for e in formulas)
 
     def needed(self, expressions: Iterable[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
         """The definitions on which `expressions` depend, in order. The transforms depend on s."""

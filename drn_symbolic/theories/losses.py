@@ -84,11 +84,11 @@ class _Refusal(Exception):
 
 def _typed(text: str, parameters: Parameters) -> sp.Expr:
     words = NAME.findall(text)
-    if "z" in words or "yz" in words:
-        formula = parse(
-            text.replace("yz", "y*z"), lambda n: {"y": y, "z": z}.get(n) or parameters.resolve(n), VOCABULARY
+    parameters.check_products(words, ["y", "z"], VOCABULARY)
+    if "z" in words:
+        return as_value(
+            parse(text, lambda name: {"y": y, "z": z}.get(name) or parameters.resolve(name), VOCABULARY)
         )
-        return as_value(formula)
     if not words or key(words[0]) not in map(key, LOSSES):
         hint = suggestion(words[0], LOSSES) if words else ""
         raise _Refusal(f"is neither a formula in y and z nor one of {', '.join(LOSSES)}.{hint}")
@@ -110,7 +110,7 @@ def _vanishes(f: sp.Expr) -> bool:
     if sp.expand(f) == 0:
         return True
     trial = {s: sp.Rational(3, 7 + 4 * i) for i, s in enumerate(sorted(f.free_symbols - {u}, key=str))}
-    at, values = _samples(f.xreplace(trial), sp.Integer(-20), sp.Integer(20))
+    _, values = _samples(f.xreplace(trial), sp.Integer(-20), sp.Integer(20))
     return not (abs(values) > 1e-30).any()
 
 

@@ -44,7 +44,7 @@ def _unknown(name: str, interval: str, parameters: Parameters) -> Unknown:
     ends = parts_of(interval, ":")
     if len(ends) != 2 or name in dict(parameters.given):
         raise InputError(
-            f"--unknown takes NAME=LOW:HIGH, such as q=0:1, for a name that --param does not set."
+            "--unknown takes NAME=LOW:HIGH, such as q=0:1, for a name that --param does not set."
         )
     low, high = (
         -sp.oo if re.fullmatch(r"-\s*(inf|infinity|oo)", spelled(end).strip().lower())
