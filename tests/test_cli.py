@@ -121,13 +121,13 @@ def test_a_full_disk_is_not_a_failed_check(cli, monkeypatch, arguments):
     assert run.status == 2 and "standard output: No space left" in run.err
 
 
-@pytest.mark.parametrize(("cores", "tasks", "most"), [(64, 1, 1), (2, 5, 2)])
+@pytest.mark.parametrize(("cores", "tasks", "most"), [(64, 1, 0), (2, 5, 2)])
 def test_no_more_processes_than_tasks_or_cores(monkeypatch, cores, tasks, most):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores), raising=False)
     with workers(256, tasks) as pool:
-        futures = [pool.submit(abs, -i) for i in range(tasks)]
-        assert [future.result() for future in futures] == list(range(tasks))
-        assert 1 <= len(multiprocessing.active_children()) <= most
+        futures = [pool.submit(abs, -i) for i in range(tasks)] if pool else []
+        assert [future.result() for future in futures] == list(range(tasks if most else 0))
+        assert len(multiprocessing.active_children()) <= most and bool(pool) == bool(most)
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

@@ -13,7 +13,7 @@ import sympy as sp
 from ..errors import InputError
 from ..gaussian.kinks import KINKS
 from ..notation.functions import Average, Correlation, Expectation, Mean, Round
-from ..notation.symbols import A1, B1, TRANSFORMS, lam, s, u, x, xi
+from ..notation.symbols import A1, A2, B1, B2, ROUNDING, TRANSFORMS, lam, s, u, x, xi
 from ..numerics.lambdify import CodePrinter
 from ..numerics.normal import marks, outermost
 from ..numerics.steps import STAIRS
@@ -54,11 +54,11 @@ def _provided() -> frozenset[str]:
 
 def identifier(symbol: sp.Symbol) -> str:
     """A name of its own for each symbol. One that the module or Python uses gains an underscore."""
-    if symbol == lam:
-        return "lam"
+    if symbol in (lam, ROUNDING):
+        return "lam" if symbol == lam else "EPSILON"
     if symbol.name.startswith("_"):
         return symbol.name[1:] if symbol in TRANSFORMS else symbol.name[1:].upper()
-    own = {"p", "lam", "sA", "sB", "transforms", "constants", "report"}
+    own = {"p", "lam", "sA", "sB", "A2", "B2", "transforms", "constants", "report"}
     stem = symbol.name.rstrip("_")
     is_taken = stem in own | _provided() or keyword.iskeyword(stem) or hasattr(builtins, stem)
     return symbol.name + (
@@ -180,12 +180,12 @@ def system_code(name: str, about: str, system: System, reported: Named) -> str:
     residuals = [equation.residual for equation in system.equations]
     definitions = system.needed([*residuals, *reported.values()])
     everything = sp.Tuple(*residuals, *reported.values(), *definitions.values())
-    body = unpacked(everything, (*system.symbols, *definitions, *TRANSFORMS))
-    transforms = (
-        "A, B, sA, sB = with_slopes(transforms, p, s)"
-        if everything.has(A1, B1)
-        else "A, B = transforms(p, s)"
-    )
+    body = unpacked(everything, (*system.symbols, *definitions, *TRANSFORMS, ROUNDING))
+    transforms = "A, B = transforms(p, s)"
+    if everything.has(A1, B1):
+        transforms = "A, B, sA, sB = with_slopes(transforms, p, s)"
+    elif everything.has(A2, B2):
+        transforms = "A, B, A2, B2 = with_sums(transforms, p, s)"
     for symbol in (*system.symbols, *definitions):
         body += [f"{code(symbol)} = {code(definitions[symbol])}"] if symbol in definitions else []
         body += [transforms] if symbol == s and everything.has(*TRANSFORMS) else []

@@ -135,7 +135,9 @@ class _Printed:
         self.regimes = regimes = Regimes(task.model)
         self.suffix, model = suffix, task.model
         self.penalty = regimes.completed([Point(alpha, task.penalty)])[0].lam
-        self.named = dict(model.parameters) | {DEVIATION: sp.sqrt(v) for v in model.random.values()}
+        self.named = dict(model.parameters) | dict(
+            zip([DEVIATION], map(sp.sqrt, model.random.values()), strict=False)
+        )
         self.is_searched = regimes.penalty is not None and self.penalty is None
         self.systems: dict[System, str] = {}
         if self.is_searched:
@@ -187,7 +189,7 @@ class _Printed:
         for system, own in self.systems.items():
             shown = closed_average(system, regimes.model.random) or system
             about = "The equations, and the error." if system.unknowns else "The error, in closed form."
-            yield system_code(own, about, shown, {error: shown.observables[error]})
+            yield system_code(own, about, shown, {error: shown.error})
         yield from choices
 
 

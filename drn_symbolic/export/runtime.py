@@ -128,6 +128,20 @@ def with_slopes(transforms, p, s):
     return A.real, B.real, A.imag / EPSILON, B.imag / EPSILON
 
 
+def with_sums(transforms, p, s):
+    """A, B, A + sA' and B + sB'. The sums cancel at large s, so there they are continued linearly in 1/s."""
+
+    def scaled(s):
+        A, B, sA, sB = with_slopes(transforms, p, s)
+        return s * A, s * B, s * s * (A + sA), s * s * (B + sB)
+
+    far = p.POWER * EPSILON**-0.3
+    values = scaled(min(s, far))
+    if s > far:
+        values = [a + (a - b) * (1 - far / s) for a, b in zip(values, scaled(far / 2), strict=True)]
+    return [value / s**n for value, n in zip(values, (1, 1, 2, 2), strict=True)]
+
+
 def newton(residuals, at, steps=200):
     """A root of `residuals`, whose arguments are such that a step of 1 is large."""
     h, small = sqrt(EPSILON), 0
@@ -239,7 +253,8 @@ def least_error(error, p):
             return inf
 
     with roughly():
-        decade = min(range(3, -13, -1), key=at)
+        scan = {decade: at(decade) for decade in range(3, -13, -1)}
+    decade = min(scan, key=scan.get)
     if decade == 3:  # Richardson's extrapolation to an infinite lambda
         return min(at(3), (at(3) - 110 * at(4) + 1000 * at(5)) / 891)
     low, high, golden = decade - 1, decade + 1, (sqrt(5) - 1) / 2

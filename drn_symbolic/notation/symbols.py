@@ -14,7 +14,10 @@ b_0, c_0 = sp.symbols("b_0 c_0", real=True)  # the target's constant, and the le
 train_loss, train_error, intercept = sp.symbols("train_loss train_error intercept", real=True)
 
 # What a model tells a System. No user's parameter can start with an underscore.
-TRANSFORMS = A0, B0, A1, B1 = sp.symbols("_A _B _sA _sB", real=True)  # A less a kernel's floor; B; sA′; sB′
+A0, B0, A1, B1 = sp.symbols("_A _B _sA _sB", real=True)  # A less a kernel's floor; B; sA′; sB′
+A2, B2 = sp.symbols("_A2 _B2", real=True)  # A + sA′ and B + sB′, whose terms cancel at large s
+TRANSFORMS = A0, B0, A1, B1, A2, B2
+ROUNDING = sp.Symbol("_rounding", positive=True)  # the relative size of the last bit
 FLOOR, GAIN = sp.symbols("_floor _gain", positive=True)  # a kernel's κ_*² and κ₁²
 POWER, RANK, B_AT_0 = sp.symbols("_power _rank _B_at_0", positive=True)  # a feature's variance; A(0⁺); B(0⁺)
 EXCESS = sp.Symbol("_excess", positive=True)  # λ less the least one allowed, so that nothing cancels there

@@ -15,7 +15,7 @@ from ..notation.functions import LogCosh, Mean, Phi, Sigmoid, Softplus, phi
 from ..notation.symbols import u
 from .arithmetic import Arithmetic, Array, Number, finite, floats
 from .lambdify import compiled
-from .pieces import Line, Piece, Ray, Segment
+from .pieces import Line, Chart, Ray, Segment
 
 MAX_DOUBLINGS = 8
 APART = 8  # features further apart than this many widths get pieces of their own
@@ -106,32 +106,34 @@ class _Pass:
         bulk, spread, usable = centres[0], widths[0] * reach, finite(centres) & (widths > 0) & finite(widths)
         centres, widths = np.where(usable, centres, bulk), np.where(usable, widths, widths[0])
         centres = np.minimum(np.maximum(centres, bulk - 2 * spread), bulk + 2 * spread)
+        ends = [end for end, is_open in zip((low, high), self._is_open, strict=True) if not is_open]
         if self._chart:
+            reached = np.vstack([centres, *(self._chart(ar, {**values, u: end})[0] for end in ends)])
+            goals = np.vstack([centres, reached.min(axis=0) - spread, reached.max(axis=0) + spread])
             found, slopes = self._inverse(
-                np.vstack([centres, bulk - spread, bulk + spread]), low, high, values, ar
+                goals, np.vstack([widths / 8, spread / 50, spread / 50]), low, high, values, ar
             )
             far, own = found[-2:], ar.full((1, len(low)), 1)  # a loss bends within about 1 of u = 0
             centres = np.vstack([found[:-2], np.minimum(np.maximum(0 * own, far[0]), far[1])])
             widths = np.vstack([widths / slopes[:-2], own])
         else:
             nearest = np.minimum(np.maximum(bulk, low), high)  # where the range has its mass
-            low, high = np.maximum(low, nearest - 2 * spread), np.minimum(high, nearest + 2 * spread)
+            ends = [np.minimum(np.maximum(end, nearest - 2 * spread), nearest + 2 * spread) for end in ends]
             widths[0] = widths[0] / (1 + abs(nearest - bulk) / widths[0] / 4)  # a tail falls more steeply
+            far = (
+                np.minimum(nearest, centres.min(axis=0)) - spread,
+                np.maximum(nearest, centres.max(axis=0)) + spread,
+            )
         centres = np.minimum(np.maximum(centres, low), high)
-        points = [end for end, is_open in zip((low, high), self._is_open, strict=True) if not is_open]
-        near = APART if not points else 2
-        points = points or [centres[np.argmin(widths, axis=0), np.arange(len(low))]]
+        near = 2 if ends else APART
+        points = ends or [centres[np.argmin(widths, axis=0), np.arange(len(low))]]
         for centre, width in zip(centres, widths, strict=True):
             for point in points:
                 centre = np.where(abs(centre - point) < near * width, point, centre)
             points.append(centre)
         cuts = np.sort(np.array(points), axis=0)
-        lengths = [np.maximum(cuts[0] - bulk, 0) + spread, np.maximum(bulk - cuts[-1], 0) + spread]
+        lengths = (np.maximum(n, widths[0]) for n in (cuts[0] - far[0], far[1] - cuts[-1]))
         width = 1 / ar.sqrt((1 / widths**2).sum(axis=0))
-        if self._chart:
-            edges = self._chart(ar, {**values, u: cuts[[0, -1]]})[0]
-            goals = np.array([np.minimum(edges[0], bulk) - spread, np.maximum(edges[1], bulk) + spread])
-            lengths = list(abs(self._inverse(goals, low, high, values, ar)[0] - cuts[[0, -1]]))
         return (
             cuts,
             width,
@@ -139,9 +141,9 @@ class _Pass:
         )
 
     def _inverse(
-        self, goals: Array, low: Array, high: Array, values: Values, ar: Arithmetic
+        self, goals: Array, slack: Array, low: Array, high: Array, values: Values, ar: Arithmetic
     ) -> tuple[Array, Array]:
-        """Roughly the u at which ξ has each value, and dξ/du there: Newton's method inside a bracket."""
+        """The u at which ξ is within `slack` of each goal, and dξ/du there: Newton's method in a bracket."""
         assert self._chart is not None
         at, last = np.minimum(np.maximum(0 * goals, low), high), 0 * goals
         for step in range(200):
@@ -154,7 +156,7 @@ class _Pass:
                 )
             low, high = np.where(miss < 0, at, low), np.where(miss > 0, at, high)
             move = miss / slope
-            if not (going := (abs(miss) > 1e-3) & (high > low) & ((high - low) * slope > 1e-3)).any():
+            if not (going := (abs(miss) > slack) & (high > low)).any():
                 break
             is_quick = (at - move > low) & (at - move < high) & ((abs(move) < last / 2) | (not step))
             following = np.where(is_quick, at - move, ar.sinh((ar.asinh(low) + ar.asinh(high)) / 2))
@@ -207,7 +209,7 @@ class _Part:
     """One piece for each of some rows, with `count` steps from t = `start` to t = `stop`."""
 
     def __init__(
-        self, piece: Piece, rows: Array, start: Array, stop: Array, count: int, ar: Arithmetic
+        self, piece: Chart, rows: Array, start: Array, stop: Array, count: int, ar: Arithmetic
     ) -> None:
         self.piece, self.rows, self.count = piece, rows, count
         # Short binary fractions make every t exact, and let rows share their nodes.

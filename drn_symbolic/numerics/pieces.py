@@ -62,4 +62,4 @@ class Segment:
         return False
 
 
-Piece = Line | Ray | Segment
+Chart = Line | Ray | Segment

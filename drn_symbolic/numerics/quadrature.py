@@ -10,10 +10,10 @@ import numpy as np
 from ..errors import PrecisionError
 from .arithmetic import Arithmetic, Array, Number, finite, precision
 from .landmarks import Mark
-from .pieces import Line, Piece, Ray, Segment
+from .pieces import Line, Chart, Ray, Segment
 
 Integrand = Callable[[Arithmetic, Number], Sequence[Number]]
-Cutter = Callable[[Arithmetic], list[Piece]]
+Cutter = Callable[[Arithmetic], list[Chart]]
 
 REACH = 1000  # a tail is searched for mass out to this many scales
 MAX_NODES = 150_000
@@ -23,7 +23,7 @@ class _Noisy(Exception):
     """The integrand needs more bits than the result."""
 
 
-def cut(marks: list[Mark], centre: Number, scale: Number, ar: Arithmetic) -> list[Piece]:
+def cut(marks: list[Mark], centre: Number, scale: Number, ar: Arithmetic) -> list[Chart]:
     """The whole line in pieces, for a weight of this centre and scale."""
     near = [mark.width for mark in marks if mark.width and mark.width * 4 >= abs(mark.at - centre)]
     width = min([2 * scale, *(3 * w / 2 for w in near)])
@@ -50,7 +50,7 @@ def distinct(points: list[Number], ar: Arithmetic) -> list[Number]:
 class _Span:
     """The part of one piece that holds mass: `count` steps from t = `start`."""
 
-    piece: Piece
+    piece: Chart
     start: Number
     step: Number
     count: int
@@ -58,13 +58,13 @@ class _Span:
     change: Array
 
 
-def _terms(f: Integrand, piece: Piece, t: Number, ar: Arithmetic) -> Array:
+def _terms(f: Integrand, piece: Chart, t: Number, ar: Arithmetic) -> Array:
     at, slope = piece.node(t, ar)
     return np.array(f(ar, at), dtype=object) * slope
 
 
 def _walk(
-    f: Integrand, piece: Piece, step: Number, way: int, scale: Number, bits: int, ar: Arithmetic
+    f: Integrand, piece: Chart, step: Number, way: int, scale: Number, bits: int, ar: Arithmetic
 ) -> list[Array]:
     """Coarse terms from t = 0 outwards, until nothing further can matter."""
     terms: list[Array] = []
@@ -89,7 +89,7 @@ def _walk(
 
 
 def _survey(
-    f: Integrand, pieces: list[Piece], scale: Number, bits: int, ar: Arithmetic
+    f: Integrand, pieces: list[Chart], scale: Number, bits: int, ar: Arithmetic
 ) -> tuple[list[_Span], Array]:
     """A coarse pass: where the mass is, how much, and whether rounding noise lies below the tolerance."""
     step = ar.number(2 ** (-2 - (math.log2(bits) + bits / 40 * 0.382) % 1))  # no two precisions share nodes
@@ -199,9 +199,9 @@ def gaussian(
     ]
 
 
-def between(marks: list[Mark], low: Number, high: Number, ar: Arithmetic) -> list[Piece]:
+def between(marks: list[Mark], low: Number, high: Number, ar: Arithmetic) -> list[Chart]:
     """The range from `low` to `high`, which may be infinite, in pieces."""
     inside = [mark.at for mark in marks if low < mark.at < high]
     points = distinct([low, *inside, *([high] if finite(high) else [])], ar)
-    pieces: list[Piece] = list(itertools.starmap(Segment, itertools.pairwise(points)))
+    pieces: list[Chart] = list(itertools.starmap(Segment, itertools.pairwise(points)))
     return pieces if finite(high) else [*pieces, Ray(points[-1], max(abs(points[-1]), ar.number(1)))]

@@ -10,7 +10,7 @@ import numpy as np
 
 from .arithmetic import Arithmetic, Array, Number, finite, floats
 
-System = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
+Residuals = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
 FEW = 8  # rows; more are a float64 curve, or cheap at any precision
 
 
@@ -62,19 +62,19 @@ def _bits(steps: Array, ar: Arithmetic) -> Array:
     return np.minimum(sizes, 4.0 * ar.bits)
 
 
-def _differences(f: System, at: Array, residual: Array, rows: Array, ar: Arithmetic) -> Array:
+def _differences(f: Residuals, at: Array, residual: Array, rows: Array, ar: Arithmetic) -> Array:
     h = ar.tiny(ar.bits * 0.47)
     return (_moved(f, at, rows, h) - residual[:, :, None]) / h
 
 
-def _moved(f: System, at: Array, rows: Array, h: Number) -> Array:
+def _moved(f: Residuals, at: Array, rows: Array, h: Number) -> Array:
     """f with each unknown in turn moved by h, along the last axis."""
     n = at.shape[1]
     moved = np.concatenate([at + np.eye(n, dtype=int)[j].astype(at.dtype) * h for j in range(n)])
     return f(moved, np.tile(rows, n)).reshape(n, len(rows), n).transpose(1, 2, 0)
 
 
-def _sharpened(f: System, root: Root, ar: Arithmetic) -> None:
+def _sharpened(f: Residuals, root: Root, ar: Arithmetic) -> None:
     """Central differences at a float64 root are cheap, and save whole steps at the next precision."""
     if (rows := np.flatnonzero(root.found)).size:
         h = ar.tiny(17)
@@ -90,7 +90,12 @@ def _broyden(inverse: Array, step: Array, following: Array) -> Array:
 
 
 def newton(
-    f: System, guess: Root, ar: Arithmetic, jacobian: System | None = None, goal: float = 0, steps: int = 150
+    f: Residuals,
+    guess: Root,
+    ar: Arithmetic,
+    jacobian: Residuals | None = None,
+    goal: float = 0,
+    steps: int = 150,
 ) -> Root:
     """Solve f = 0 from `guess`, until the next step would change only the last few bits (or bit `goal`).
 

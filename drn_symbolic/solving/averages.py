@@ -12,6 +12,7 @@ from ..errors import PrecisionError
 from ..notation.functions import Mean
 from ..notation.symbols import T, alpha, error, lam, train_error, train_loss, xi
 from ..numerics.arithmetic import Array, Number, float64
+from ..numerics.certify import GUARD
 from ..numerics.pieces import Line
 from ..numerics.roots import Root, start
 from ..systems.system import System
@@ -42,7 +43,7 @@ def closed_average(system: System, symbols: Iterable[sp.Symbol]) -> System | Non
     )
 
 
-class Average:
+class Averager:
     """Has the calls of a `Solver`, but keeps its roots to itself, since the nodes depend on the precision."""
 
     size = 0
@@ -80,10 +81,14 @@ class Average:
 
     def _average(self, at: Setting, point: dict[sp.Symbol, Number], deviation: Number, names: Names) -> Array:
         ar = at.ar
-        line = Line(0, 6 / ar.sqrt(1 / deviation**2 + 1 / at.constant(T)))
-        span = float(ar.asinh(deviation * math.sqrt(1.39 * (ar.bits + 12)) / line.width))
-        count = int(span * (0.13 * ar.bits + 2)) + 1
-        step, sums, scale = math.ceil(span / count * 2**16) / 2**16, 0, None
+        line = Line(0, 12 / ar.sqrt(1 / deviation**2 + 1 / at.constant(T)))
+        # Both evaluations of a certificate get the same nodes, so that the second starts from the first.
+        bits = ar.bits if ar.is_float else at.level + GUARD
+        span = float(ar.asinh(deviation * math.sqrt(1.39 * (bits + 12)) / line.width))
+        # Halving the step squares the error. Errors are analytic in a strip that makes a step h give 1/h bits.
+        goal = (bits if ar.is_float else at.level) / 2 - 2
+        step = math.floor(0.95 / goal * 2**12) / 2**12 or 2.0**-12
+        count, sums, scale = int(span / step) + 1, 0, None
         for level in range(MAX_DOUBLINGS + 1):
             offsets = np.arange(1, count << level, 2) / 2**level if level else np.arange(count + 1.0)
             nodes, slopes = line.node(ar.array(step * offsets), ar)
@@ -92,8 +97,7 @@ class Average:
             )
             values, scale = self._values(at, point, nodes, weights, scale, names)
             finer = sums / 2 + (values * weights).sum(axis=1)
-            # Halving the step squares the error, as in `numerics.normal`.
-            if level and not (abs(finer - sums) > abs(finer) * ar.tiny(0.5 * ar.bits - 4)).any():
+            if level and not (abs(finer - sums) > abs(finer) * ar.tiny(goal)).any():
                 return finer
             sums = finer
         return self._failed(at, "does not converge") * sums
@@ -129,6 +133,8 @@ class Average:
             sizes = np.array([[float(row.values[n]) if row else np.nan for row in rough] for n in names])
             for i in range(1, len(keys)):  # where there is no solution, the last one stands in for a bound
                 sizes[:, i] = np.where(np.isnan(sizes[:, i]), sizes[:, i - 1], sizes[:, i])
+        if np.isnan(sizes).any():
+            return self._failed(at, "finds no solution") * sizes, sizes[:, 0]
         terms = abs(at.ar.array(sizes)) * weights
         scale = terms.sum(axis=1) if scale is None else scale
         shares = [max(row) for row in (terms / np.where(scale == 0, 1, scale)[:, None]).T]
@@ -136,9 +142,10 @@ class Average:
         results = [
             row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
         ]
+        hope = math.inf if self._systems[0].caveat else 0  # a search in many digits may have nothing to find
         groups: dict[int, list[int]] = {}
         for i, need in enumerate(needs):
-            if not at.ar.is_float and need > (FLOAT_BITS if results[i] else 0):
+            if not at.ar.is_float and need > (FLOAT_BITS if results[i] else hope):
                 groups.setdefault(min(at.ar.bits, 16 * math.ceil(max(need, 64) / 16)), []).append(i)
         for bits, some in groups.items():
             with at.wider(bits) as wide:

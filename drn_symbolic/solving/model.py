@@ -10,8 +10,25 @@ import numpy as np
 import sympy as sp
 
 from ..networks.student import Student
-from ..notation.symbols import B0, B1, B_AT_0, FLOOR, GAIN, POWER, RANK, TRANSFORMS, D, K, T, eps_r, m_1, rho
-from ..numerics.arithmetic import Arithmetic, Array, Number, precision
+from ..notation.symbols import (
+    B0,
+    B1,
+    B2,
+    B_AT_0,
+    FLOOR,
+    GAIN,
+    POWER,
+    RANK,
+    ROUNDING,
+    TRANSFORMS,
+    D,
+    K,
+    T,
+    eps_r,
+    m_1,
+    rho,
+)
+from ..numerics.arithmetic import Arithmetic, Array, Number, finite, precision
 from ..numerics.lambdify import constant
 from ..numerics.normal import means
 from ..numerics.scope import Scope
@@ -19,6 +36,7 @@ from ..systems.system import System
 from ..theories.theory import Theory, Traits
 
 CONSTANTS = (rho, eps_r, T, K, D, m_1)
+FAR = 2**12  # beyond this s, over the features' power, cancellation would eat the guard bits
 
 
 @dataclass(frozen=True)
@@ -44,7 +62,7 @@ class Model:
     @functools.cached_property
     def traits(self) -> Traits:
         zeros = {name for name in (*CONSTANTS, FLOOR, RANK) if self.parameters[name] == 0}
-        zeros |= set() if self.student.has_signal else {B0, B1}
+        zeros |= set() if self.student.has_signal else {B0, B1, B2}
         return Traits(frozenset(zeros), self.student.is_lossless, self.student.is_wide)
 
     @property
@@ -107,6 +125,8 @@ class Setting:
 
     def constant(self, symbol: sp.Symbol) -> Number:
         """The value of one of the System's constants."""
+        if symbol == ROUNDING:
+            return self.ar.tiny(self.ar.bits)
         if symbol == B_AT_0 and symbol not in self.constants:
             # B nears its limit at least as fast as √s.
             with precision(5 * self.ar.bits, self.ar.rounding) as ar:
@@ -121,6 +141,21 @@ class Setting:
         return means((e,))(self.ar, self.constants)[0]
 
     def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]:
-        """A and B at s, and with `slopes` sA′ and sB′."""
-        values = self.model.student.transforms(s, self.ar, self._known, slopes)
-        return dict(zip(TRANSFORMS, values, strict=False))
+        """A and B at s, and with `slopes` the rest of `TRANSFORMS`."""
+        if not slopes:
+            return dict(zip(TRANSFORMS, self.model.student.transforms(s, self.ar, self._known), strict=False))
+        is_far = (s > FAR * self.constants[POWER]) & finite(s)
+        values = self._with_sums(np.where(is_far, self.constants[POWER], s), self.ar, self._known)
+        if (far := np.flatnonzero(is_far)).size:
+            lost = int(self.ar.log(max(s[far]) / self.constants[POWER]) / self.ar.log(2))
+            # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
+            with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
+                reals = self.model.scope.values(self.model.inputs, self.level)
+                known = {e: ar.number(real.value) for e, real in zip(self.model.inputs, reals, strict=True)}
+                wide = self._with_sums(ar.array(s[far]), ar, known)
+            values[:, far] = self.ar.array(wide)
+        return dict(zip(TRANSFORMS, values, strict=True))
+
+    def _with_sums(self, s: Array, ar: Arithmetic, known: Mapping[sp.Expr, Number]) -> Array:
+        a, b, slope_a, slope_b = self.model.student.transforms(s, ar, known, slopes=True)
+        return np.array([a, b, slope_a, slope_b, a + slope_a, b + slope_b])

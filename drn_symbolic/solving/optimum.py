@@ -15,6 +15,7 @@ from .roots import Given
 from .rows import Branch, Names, Row, Solvable, resumed, rows
 
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
+STRONG = 15  # in ln λ, from the top of the scan: six decades, to just below the expected best one
 _SMALL = [-10, -12, -16, -24, -40]  # decades of λ, below those that are all scanned
 Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", and where to start
 
@@ -119,6 +120,11 @@ class Optimum:
             root, values = self._polish(
                 at, self._given(at, alphas, ar.full(len(alphas), ar.exp(log))), guess, 30
             )
+            is_strong = logs[0] - log < STRONG  # a weak penalty may well have no root within reach
+            if i >= 2 and is_strong and (lost := np.flatnonzero(~root.found)).size:
+                given = self._given(at, alphas[lost], ar.full(len(lost), ar.exp(log)))
+                again, values[lost] = self._polish(at, given, None)
+                root.put(lost, again)
             roots.append(root)
             errors.append(values)
         curves = np.array(errors).T
@@ -129,7 +135,7 @@ class Optimum:
         ar, learner = at.ar, self._learner
         places, widths, states = zip(*valleys, strict=True)
         logs, gaps, root = ar.array(places), ar.array(widths), resumed(states, learner.size, ar)
-        least = learner.columns(at, self._given(at, alphas, ar.exp(logs)), root, [error])[error]
+        least: Array = learner.columns(at, self._given(at, alphas, ar.exp(logs)), root, [error])[error]
         while max(gaps) > 0.2:
             gaps = gaps / 2
             for trial in (logs - gaps, logs + gaps):

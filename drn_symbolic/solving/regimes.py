@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..notation.symbols import EXCESS, alpha, lam
 from ..numerics.arithmetic import Number
 from ..systems.system import Limit, Sign, System
-from .averages import Average
+from .averages import Averager
 from .model import Model, Point, Setting
 from .optimum import AT_LEAST, Optimum
 from .roots import Given, solver
@@ -86,7 +86,7 @@ class Regimes:
 
     def _make_solvable(self, systems: tuple[System, ...]) -> Solvable:
         random = self.model.random
-        return Average(systems, *next(iter(random.items()))) if random else solver(systems[0])
+        return Averager(systems, *next(iter(random.items()))) if random else solver(systems[0])
 
     @property
     def regular(self) -> Solvable:

@@ -7,15 +7,15 @@ from ..notation.symbols import FLOOR, alpha, lam, s
 from ..numerics.arithmetic import Arithmetic
 from ..numerics.certify import Real, Values, certify, height
 from ..systems.system import System
-from ..theories.theory import FLAT, SHARE
+from ..theories.theory import SHARE, flattened
 from .model import Model, Setting
-from .roots import Formulas
+from .roots import Evaluator
 
 
 def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> list[Real]:
     """What each equation gives, at the α, λ and unknowns in `given`."""
     system = model.system
-    sides = {sp.Integer(i): e.right.xreplace(FLAT) for i, e in enumerate(system.equations)}
+    sides = {sp.Integer(i): flattened(e.right) for i, e in enumerate(system.equations)}
     used = system.needed(sides.values()) | {s: system.definitions[s]}
     flat = System(definitions={**used, SHARE: FLOOR / s}, observables=sides).given(model.traits.nothing)
 
@@ -23,7 +23,7 @@ def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> lis
         at = Setting(model, ar, ar.bits)
         values = {name: at.numbers([value]) for name, value in ({alpha: given[alpha]} | given).items()}
         for (name, formula), value in zip(
-            used.items(), Formulas(flat, used.values())(at, values), strict=True
+            used.items(), Evaluator(flat, used.values())(at, values), strict=True
         ):
             if not value[0] > 0:
                 hint = (
@@ -33,7 +33,7 @@ def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> lis
                 )
                 raise InputError(f"At these values {name} = {formula} is not positive{hint}.")
         formulas = [e for e in flat.observables.values() if e is not None]
-        columns = Formulas(flat, formulas)(at, values)
+        columns = Evaluator(flat, formulas)(at, values)
         return {i: e if e.is_Number else c[0] for i, (e, c) in enumerate(zip(formulas, columns, strict=True))}
 
     return list(certify(evaluate, bits, height(given.values()), limit=500).values())

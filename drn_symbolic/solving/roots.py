@@ -7,7 +7,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 import sympy as sp
 
-from ..notation.symbols import A1, B1, TRANSFORMS, s
+from ..notation.symbols import A1, A2, B1, B2, TRANSFORMS, s
 from ..numerics.arithmetic import Arithmetic, Array, Number
 from ..numerics.normal import means
 from ..numerics.roots import Root, follow, newton, start
@@ -20,7 +20,8 @@ Columns: TypeAlias = dict[sp.Symbol, Array | sp.Expr | None]  # an exact number 
 class Surroundings(Protocol):
     """An arithmetic, and in it the parameters that all rows share."""
 
-    ar: Arithmetic
+    @property
+    def ar(self) -> Arithmetic: ...
 
     def constant(self, symbol: sp.Symbol) -> Number: ...
 
@@ -36,14 +37,14 @@ def _count(given: Given) -> int:
     return len(next(iter(given.values())))
 
 
-class Formulas:
+class Evaluator:
     """Formulas in a System's symbols, as a function. The definitions that they need are worked out first."""
 
     def __init__(self, system: System, expressions: Iterable[sp.Expr]) -> None:
         self._last = means(tuple(expressions))
         self._stages = [(name, means((e,))) for name, e in system.needed(self._last.symbols).items()]
         used = {symbol for _, stage in self._stages for symbol in stage.symbols} | set(self._last.symbols)
-        self._slopes = bool(used & {A1, B1})
+        self._slopes = bool(used & {A1, B1, A2, B2})
 
     def __call__(self, at: Surroundings, given: Given) -> list[Array]:
         known, zeros = dict(given), at.ar.full(_count(given), 0)
@@ -66,7 +67,7 @@ class Solver:
         self._coordinates = sp.symbols(f"_t:{self.size}", real=True)
         unknowns = zip(system.unknowns, self._coordinates, strict=True)
         self._chart = System(definitions={v.symbol: v.at(t) for v, t in unknowns} | dict(system.definitions))
-        self._formulas = functools.cache(lambda expressions: Formulas(self._chart, expressions))
+        self._formulas = functools.cache(lambda expressions: Evaluator(self._chart, expressions))
         self._residuals = tuple(equation.residual for equation in system.equations)
 
     def _evaluate(self, expressions: tuple[sp.Expr, ...], at: Surroundings, given: Given, t: Array) -> Array:

@@ -69,8 +69,8 @@ def _check_real(system: System, potential: sp.Symbol, starts: Array) -> None:
             ]  # type: ignore[misc]
             if value != value:
                 raise InputError(
-                    f"The potential is not real, or a mean in it has no finite value, at {_place(system, t, ar)}. "
-                    "Narrow the box with --unknown."
+                    "The potential is not real, or a mean in it has no finite value, at "
+                    f"{_place(system, t, ar)}. Narrow the box with --unknown."
                 )
 
 
@@ -78,7 +78,7 @@ def _distinct(at: Array, gap: float) -> list[int]:
     kept: list[int] = []
     for i in np.flatnonzero(finite(at).all(axis=1)):
         if all(abs(at[i] - at[j]).max() > gap for j in kept):
-            kept.append(i)
+            kept.append(int(i))
     return kept
 
 
@@ -148,7 +148,7 @@ def search(system: System, potential: sp.Symbol, bits: int) -> Search:
         with precision(64) as ar:
             if not finite(each.residuals(_Bare(ar), {}, ar.array(starts[some]))).all(axis=1).any():
                 raise PrecisionError(
-                    f"The equations cannot be evaluated at {_place(system, starts[some[0]], ar)}. Narrow the box."
+                    f"The equations overflow at {_place(system, starts[some[0]], ar)}. Narrow the box."
                 )
             rough.put(
                 some,
@@ -159,8 +159,8 @@ def search(system: System, potential: sp.Symbol, bits: int) -> Search:
     rough = rough.take(_distinct(rough.at, 1e-5))
     if len(rough.at) > MAX_POINTS:
         raise InputError(
-            f"The potential has more than {MAX_POINTS} stationary points in this box, or a whole line of them. "
-            "Narrow the box, or fix an unknown with --param."
+            f"The potential has more than {MAX_POINTS} stationary points in this box, or a whole line of "
+            "them. Narrow the box, or fix an unknown with --param."
         )
     with precision(SIEVE_BITS) as ar:
         fine = each.polish(_Bare(ar), {}, Root(*map(ar.array, rough)), steps=200)

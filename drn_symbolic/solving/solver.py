@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import sympy as sp
 
 from ..errors import PrecisionError
-from ..notation.symbols import error, train_error, train_loss
+from ..notation.symbols import V_hat, error, train_error, train_loss
 from ..numerics.arithmetic import Arithmetic, float64, precision
 from ..numerics.certify import GUARD, Real, Values, certify_each, height
 from .model import Point, Setting
 from .regimes import Regimes
 from .rows import Names
 
-OPTIONAL = (train_loss, train_error)  # they can be too small for any exponent, and must not cost the rest
+# These can be too small for any exponent, and must not then cost the other digits.
+OPTIONAL = (train_loss, train_error, V_hat)
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Solved:
 
     values: dict[sp.Symbol, Real | None]
     note: str
+
+
+def _unsolved(regimes: Regimes, point: Point) -> PrecisionError:
+    advice = "Give a value to --lambda or --offset." if regimes.model.random else "Try another --lambda."
+    return PrecisionError(f"No solution was found. {regimes.caveat(point)} {advice}".replace("  ", " "))
 
 
 def solve(
@@ -42,10 +48,12 @@ def solve(
             state[i] = row
         return [row.values if row else None for row in found]
 
-    if model.random and not all(state):  # a search in many digits at every node would take hours
-        return [PrecisionError("No best λ was found for the average over the offset. Give --lambda.")] * len(
-            points
-        )
+    # A search in many digits takes minutes. It is not begun where there may be nothing to find, or at every node.
+    hopeless = {i for i, row in enumerate(state) if not row and (model.random or regimes.caveat(points[i]))}
+    if hopeless:
+        rest = [point for i, point in enumerate(points) if i not in hopeless]
+        solved = iter(solve(regimes, rest, bits, names) if rest else [])
+        return [_unsolved(regimes, p) if i in hopeless else next(solved) for i, p in enumerate(points)]
     # Doubling the precision leaves only the last steps to be paid in full.
     for rung in (size for k in range(5, 0, -1) if (size := first >> k) > 110 and not model.random):
         with precision(rung) as ar:

@@ -15,7 +15,7 @@ from ..notation.symbols import x
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite, precision
 from ..numerics.lambdify import compiled, constant
 from ..numerics.landmarks import landmarks
-from ..numerics.pieces import Piece
+from ..numerics.pieces import Chart
 from ..numerics.quadrature import between, rule
 from .measure import System, Tabulated, Value
 
@@ -42,7 +42,7 @@ class Density(Tabulated):
     def _is_numeric(self) -> bool:
         return bool(sp.Tuple(self.f, self.low, self.high).free_symbols <= {x})
 
-    def _pieces(self, ar: Arithmetic, f: sp.Expr | None = None) -> list[Piece]:
+    def _pieces(self, ar: Arithmetic, f: sp.Expr | None = None) -> list[Chart]:
         marks = landmarks((f or self.f,)).find(ar.number(1), (), ar)
         return between(marks, constant(self.low, ar), constant(self.high, ar), ar)
 

@@ -9,7 +9,7 @@ from ..notation.functions import InnerMean, Mean, Phi, phi
 
 
 def terms(e: sp.Expr, variables: set[sp.Symbol]) -> list[sp.Expr]:
-    """`e` multiplied out over the sums that hold one of `variables`. Arguments and denominators stay whole."""
+    """`e` multiplied out over the sums that hold a variable. Arguments and denominators stay whole."""
     if not variables & e.free_symbols:
         return [e]
     if e.is_Add:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import sympy as sp
 
 from ..notation.functions import Mean, Sigmoid
-from ..notation.symbols import TRANSFORMS, s
+from ..notation.symbols import TRANSFORMS, error, s
 
 Named = Mapping[sp.Symbol, sp.Expr]
 AT_INFINITY = "The best λ is infinite; the error is its limit there."
@@ -107,6 +107,11 @@ class System:
     def symbols(self) -> tuple[sp.Symbol, ...]:
         """The unknowns' symbols."""
         return tuple(unknown.symbol for unknown in self.unknowns)
+
+    @property
+    def error(self) -> sp.Expr:
+        """The test error, which every learner's System reports."""
+        return self.observables[error]
 
     @property
     def order_parameters(self) -> tuple[sp.Symbol, ...]:

@@ -80,7 +80,7 @@ def _system(theory: Bayes, traits: Traits) -> System:
 def quadratic_error(system: System, a: sp.Expr) -> sp.Expr | None:
     """The error in closed form, where A(s) = `a` makes the fixed point a quadratic equation for it."""
     reduced = system.reduced
-    if reduced is None or system.observables[error] != V:
+    if reduced is None or system.error != V:
         return None
     conjugate = {left: right for left, right, _ in reduced.equations}
     again = reduced.definitions[V].xreplace({A0: a}).xreplace({s: reduced.definitions[s]}).xreplace(conjugate)

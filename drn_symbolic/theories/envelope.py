@@ -12,7 +12,7 @@ import sympy as sp
 
 from ..notation.functions import Mean
 from ..notation.symbols import V, u, xi
-from .losses import Loss, is_parabola
+from .losses import Loss, is_parabola, slope_of
 
 _omega = sp.Dummy("omega", real=True)
 
@@ -62,7 +62,7 @@ class _Stretch(NamedTuple):
 
 def _stretches(loss: Loss) -> Iterator[_Stretch]:
     def omega(f: sp.Expr, at: sp.Expr) -> sp.Expr:
-        return at if at.is_infinite else at + V * sp.expand(f.diff(u).subs(u, at))
+        return at if at.is_infinite else at + V * sp.expand(slope_of(f).subs(u, at))
 
     def kink(f: sp.Expr, at: sp.Expr, low: sp.Expr, high: sp.Expr) -> _Stretch:
         return _Stretch(low, high, at, sp.expand(f.subs(u, at)), (at - _omega) / V, -1 / V)
@@ -70,14 +70,14 @@ def _stretches(loss: Loss) -> Iterator[_Stretch]:
     reached = -sp.oo
     for low, high, f in loss.pieces:
         yield kink(f, low, reached, omega(f, low))
-        reached, slope = omega(f, high), f.diff(u)
+        reached, slope = omega(f, high), slope_of(f)
         # 1 − tanh² would cancel far out, where a large V magnifies it.
-        curvature = sp.factor(sp.expand(slope.diff(u).replace(_is_tanh_squared, _by_sech)))
+        curvature = sp.factor(sp.expand(slope_of(slope).replace(_is_tanh_squared, _by_sech)))
         stiffness = -curvature / (1 + V * curvature)
         if is_parabola(f):
             at = (_omega - V * slope.subs(u, 0)) / (1 + V * curvature)
             yield _Stretch(
-                omega(f, low), reached, at, *(sp.factor(e.subs(u, at)) for e in (f, -slope)), stiffness
+                omega(f, low), reached, at, sp.factor(f.subs(u, at)), sp.factor(-slope.subs(u, at)), stiffness
             )
         else:
             yield _Stretch(low, high, u, f, -slope, stiffness, u + V * slope)

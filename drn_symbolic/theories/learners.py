@@ -10,16 +10,18 @@ from ..gaussian.kinks import Piece
 from ..notation.functions import Phi
 from ..notation.symbols import (
     A0,
-    A1,
+    A2,
     B0,
-    B1,
+    B2,
     B_AT_0,
     EXCESS,
     FLOOR,
     POWER,
     RANK,
+    ROUNDING,
     T,
     V,
+    V_hat,
     alpha,
     b_0,
     c_0,
@@ -79,21 +81,34 @@ def _only(risk: Risk, values: Named, note: str = "") -> System:
 def _conjugates(system: System, risk: Risk, traits: Traits, easier: Named) -> System:
     """The overlaps are explicit, so the conjugates and the intercept are the unknowns that are left."""
     overlaps = {left: flattened(right) for left, right, _ in system.equations if left in ORDER}
-    stable = system.observables[error].replace(sp.acos, lambda cosine: angle(cosine, {T: (w + m**2) / q}))
-    has_kink = len(risk.loss.pieces) > 1
+    stable = system.error.replace(sp.acos, lambda cosine: angle(cosine, {T: (w + m**2) / q}))
+    may_collapse = eps_r in traits.zeros if not risk.loss.of_margin else risk.c != 0
     return System(
         system.unknowns[len(ORDER) :],
         {s: system.definitions[s], SHARE: FLOOR / s, **overlaps, w: risk.gap},
         tuple(e._replace(in_logs=e.left != 0) for e in system.equations if e.left not in ORDER),
         {**system.observables, error: stable},
         easier={**easier, **({b_0: ONE / 64} if risk.has_offset else {})},
-        caveat=DEGENERATE if has_kink and (eps_r in traits.zeros or risk.c != 0) else "",
+        caveat=DEGENERATE if risk.loss.kinks and may_collapse else "",
     ).given(traits.nothing)
+
+
+def _stiffened(system: System) -> System:
+    """For a loss that is linear at the margin 0. As λ grows, V̂ then falls as exp(−λ²), past any exponent.
+
+    The rest stops depending on it, so the unknown is V̂ plus one rounding error, and V̂ is an observable.
+    """
+    (stiffness,) = (e.right for e in system.equations if e.left == V_hat)
+    raised = (
+        e._replace(right=e.right + ROUNDING * lam / POWER) if e.left == V_hat else e for e in system.equations
+    )
+    return replace(system, equations=tuple(raised), observables={**system.observables, V_hat: stiffness})
 
 
 def _unpenalised(risk: Risk, traits: Traits) -> System:
     """λ = 0 where the loss has a single minimiser, so that s = 0."""
-    values = {A0: RANK, A1: ZERO, B1: ZERO, B0: m_1 if traits.is_lossless else B_AT_0}
+    b = m_1 if traits.is_lossless else B_AT_0
+    values = {A0: RANK, A2: RANK, B0: b, B2: b}
     return _conjugates(general(risk), risk, traits, {alpha: sp.Integer(64)}).given(values)
 
 
@@ -216,10 +231,13 @@ def _penalty(risk: Risk, traits: Traits) -> Penalty:
     elif traits.is_blind and is_quadratic:
         settled.append(_when()(lambda: _endless(ridge.silent(risk, traits))))
     has_form = is_quadratic and traits.is_wide and not (traits.is_blind or risk.has_offset)
+    # On a noiseless linear target the shortest interpolator has the Bayes error, which nothing beats.
+    is_plain = traits.is_wide and {eps_r, FLOOR} <= traits.zeros and not traits.is_blind
+    interpolates = is_plain and not risk.loss.of_margin and risk.loss.least == (0, 0)
     return Penalty(
         least=sp.S(ridge.least_penalty(risk).xreplace(traits.nothing)) if is_quadratic else ZERO,
         scale=POWER if rho in traits.zeros else POWER * T / (rho * m_1),
-        best=lambda: ridge.best_penalty(risk) if has_form else None,
+        best=lambda: ridge.best_penalty(risk) if has_form else ZERO if interpolates else None,
         endless=dict.fromkeys(ORDER, ZERO),
         settled=tuple(settled),
     )
@@ -239,7 +257,11 @@ def _system(risk: Risk, traits: Traits) -> System:
         reduced = ridge.regular(risk, traits)
         limits += _quadratic(risk, traits)
     else:
-        reduced = _conjugates(general(risk), risk, traits, {lam: 1 + 100 * POWER * (1 + alpha) / lam})
+        is_linear = risk.loss.of_margin and not risk.loss.piece_above(ZERO).diff(u).has(u)
+        # A strong penalty is easy, unless it presses an intercept against a kink.
+        easy = POWER / lam if is_linear and risk.c != 0 else 1 + 100 * POWER * (1 + alpha) / lam
+        reduced = _conjugates(general(risk), risk, traits, {lam: easy})
+        reduced = _stiffened(reduced) if is_linear else reduced
         limits += [_when()(lambda: _recovered(risk, traits))] if T in traits.zeros else []
         limits += _without_penalty(risk, traits)
     return replace(general(risk), reduced=reduced, limits=tuple(limits), penalty=_penalty(risk, traits))

@@ -64,13 +64,35 @@ class Loss:
         """The user's symbols that have no value."""
         return sorted(sp.Tuple(*(sp.Tuple(*piece) for piece in self.pieces)).free_symbols - {u}, key=str)
 
+    @property
+    def kinks(self) -> list[tuple[sp.Expr, sp.Expr]]:
+        """Where ℓ′ jumps, and by how much."""
+        pairs = itertools.pairwise(self.pieces)
+        jumps = (
+            (k, sp.expand(plain(slope_of(right - left).subs(u, k)))) for (_, k, left), (_, _, right) in pairs
+        )
+        return [(kink, jump) for kink, jump in jumps if jump != 0]
+
+    def piece_above(self, at: sp.Expr) -> sp.Expr:
+        """ℓ just to the right of `at`."""
+        return next(f for _, high, f in self.pieces if not (high - at).is_nonpositive)
+
     def slope_above(self, at: sp.Expr) -> sp.Expr:
-        """ℓ′ just to the right of `at`."""
-        return next(f for _, high, f in self.pieces if not (high - at).is_nonpositive).diff(u).subs(u, at)
+        return slope_of(self.piece_above(at)).subs(u, at)
 
     def derivative(self, order: int) -> sp.Expr:
         """ℓ, or a derivative of it away from its kinks."""
-        return sp.Piecewise(*((f.diff(u, order), high == sp.oo or u < high) for _, high, f in self.pieces))
+        return sp.Piecewise(
+            *(
+                ((f, slope_of(f), slope_of(slope_of(f)))[order], high == sp.oo or u < high)
+                for _, high, f in self.pieces
+            )
+        )
+
+
+def slope_of(f: sp.Expr) -> sp.Expr:
+    """f′(u). sympy alone would write that of (−u)^p as a fraction, which is 0/0 at u = 0."""
+    return sp.powsimp(f.diff(u), deep=True)
 
 
 def is_parabola(f: sp.Expr) -> bool:
@@ -135,10 +157,10 @@ def _check_convex(pieces: tuple[Piece, ...], facts: Facts) -> None:
     for (_, kink, left), (_, _, right) in itertools.pairwise(pieces):
         if sp.simplify(plain((right - left).subs(u, kink))) != 0:
             raise _Refusal(_NOT_CONVEX.format(f": it jumps at {as_text(kink)}"))
-        if sign(sp.expand(plain((right - left).diff(u).subs(u, kink))), facts) < 0:
+        if sign(sp.expand(plain(slope_of(right - left).subs(u, kink))), facts) < 0:
             raise _Refusal(_NOT_CONVEX.format(f" at its kink {as_text(kink)}"))
     for low, high, f in pieces:
-        curvature = sp.factor(f.diff(u, 2))
+        curvature = sp.factor(slope_of(slope_of(f)))
         if not curvature.has(u):
             if sign(curvature, facts) < 0:
                 raise _Refusal(_NOT_CONVEX.format(""))
@@ -154,7 +176,7 @@ def _check_convex(pieces: tuple[Piece, ...], facts: Facts) -> None:
 
 def _slope(f: sp.Expr, at: sp.Expr, facts: Facts) -> int:
     """The sign of ℓ′ at one end of a piece; at an infinite one, far out."""
-    slope = f.diff(u)
+    slope = slope_of(f)
     if not at.is_infinite or not slope.has(u):
         return sign(sp.expand(plain(slope.subs(u, at))), facts)
     if is_parabola(f):
@@ -170,7 +192,7 @@ def _least(pieces: tuple[Piece, ...], facts: Facts) -> tuple[sp.Expr, sp.Expr, s
         if _slope(f, low, facts) >= 0:
             return low, low, f.subs(u, low)
         if _slope(f, high, facts) > 0:
-            slope = f.diff(u)
+            slope = slope_of(f)
             tried = [-slope.subs(u, 0) / slope.diff(u)] if is_parabola(f) else [sp.S.Zero, sp.S.One]
             at = next((at for at in tried if sp.expand(plain(slope.subs(u, at))) == 0), LEAST)
             return at, at, f.subs(u, at)

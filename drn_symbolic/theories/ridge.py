@@ -116,7 +116,7 @@ def best_penalty(risk: Risk) -> sp.Expr:
     There B = m₁ − sA/κ₁², and one factor of the derivative of the error is free of the spectrum.
     """
     solved, (least, root) = _solved(risk), _root(risk)
-    angles = general(risk).observables[error].atoms(sp.acos)
+    angles = general(risk).error.atoms(sp.acos)
     objective = sp.factor((angles.pop().args[0] ** 2).xreplace(solved)) if angles else solved[error]
     b = m_1 - s * A(0, s) / GAIN
     spectrum = {A0: A(0, s), A1: s * A(1, s), B0: b, B1: s * b.diff(s), SHARE: ZERO}

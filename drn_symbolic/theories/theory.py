@@ -6,7 +6,7 @@ from typing import Protocol
 import sympy as sp
 
 from ..notation.functions import A, B
-from ..notation.symbols import A0, A1, B0, B1, FLOOR, rho, s
+from ..notation.symbols import A0, A1, A2, B0, B1, B2, FLOOR, rho, s
 from ..systems.system import System
 
 SHARE = sp.Symbol("_share", positive=True)  # a kernel's floor adds FLOOR/s to A
@@ -40,7 +40,7 @@ class Theory(Protocol):
 
 def flattened(e: sp.Expr) -> sp.Expr:
     """`e` with symbols for the transforms. In A + sA′ the floor cancels here, not in rounded numbers."""
-    flat = e.xreplace(FLAT)
+    flat = e.xreplace(FLAT).xreplace({A1: A2 - A0, B1: B2 - B0})
     return sp.factor(flat) if flat != e else e
 
 

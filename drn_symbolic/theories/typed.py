@@ -58,7 +58,7 @@ def _unknown(name: str, interval: str, parameters: Parameters) -> Unknown:
 
 
 def _mean(f: sp.Expr, facts: Facts) -> sp.Expr:
-    """E[f], over η if f holds it. Each smooth piece is a mean of its own, so no jump is lost in a derivative."""
+    """E[f], over η if f holds it. Each smooth piece is a mean of its own, so no derivative loses a jump."""
     kind, aside = InnerMean if eta in f.free_symbols else Mean, sp.Dummy(real=True)
     if kind.variable not in f.free_symbols:
         return f

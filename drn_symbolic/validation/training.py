@@ -1,6 +1,5 @@
 """Training on real data: a linear solve for a quadratic loss, and SciPy's Newton method for any other."""
 
-import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -58,7 +57,7 @@ def _minimised(shape: Shape, design: Array, shift: Array, penalties: Array, w: A
         return value.sum() + penalties @ w**2 / 2, slope @ design + penalties * w
 
     def hessian(w: Array) -> Array:
-        weights = np.minimum(shape(design @ w - shift)[2], 1e8)  # |u|^p curves without bound at 0
+        weights = np.fmin(shape(design @ w - shift)[2], 1e8)  # |u|^p curves without bound at 0
         bent = design[weights > 0]
         return bent.T * weights[weights > 0] @ bent + np.diag(penalties)
 
@@ -75,11 +74,7 @@ class Trainer:
         self._is_quadratic, self._least = loss.is_quadratic, loss.least
         self._curvature = float(loss.pieces[0].f.diff(u, 2)) if loss.is_quadratic else 1.0
         self._shape = compiled((u,), tuple(loss.derivative(n) for n in range(3)))
-        jumps = (
-            (k, (right - left).diff(u).subs(u, k))
-            for (_, k, left), (_, _, right) in itertools.pairwise(loss.pieces)
-        )
-        self._kinks = [(float(k), float(jump)) for k, jump in jumps if float(jump) > 1e-12]
+        self._kinks = [(float(kink), float(jump)) for kink, jump in loss.kinks]
         low, high = loss.least
         # Any margin gives the same classifier. A least point with no closed form is found below.
         self._low, self._high = (
