@@ -6,64 +6,9 @@
 0.2475225599893623
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
-from .errors import DrnError, InputError, PrecisionError
-
-if TYPE_CHECKING:
-    from .api.activation import Activation, catalogue
-    from .api.checking import check
-    from .api.deriving import derive
-    from .api.equations import Equations, general_equations
-    from .api.network import Network
-    from .api.potentials import potential
-    from .api.problem import Problem
-    from .api.simulating import simulate
-    from .api.spectrum import Spectrum
-    from .notation.symbols import r, x
+import lazy_loader
 
 __version__ = "0.1.0"
-__all__ = [
-    "Activation",
-    "DrnError",
-    "Equations",
-    "InputError",
-    "Network",
-    "PrecisionError",
-    "Problem",
-    "Spectrum",
-    "catalogue",
-    "check",
-    "derive",
-    "general_equations",
-    "potential",
-    "r",
-    "simulate",
-    "x",
-]
 
-# Imported on first use, so that `drn --help` does not wait for sympy.
-_HOMES = {
-    "api.activation": ("Activation", "catalogue"),
-    "api.checking": ("check",),
-    "api.deriving": ("derive",),
-    "api.equations": ("Equations", "general_equations"),
-    "api.network": ("Network",),
-    "api.potentials": ("potential",),
-    "api.problem": ("Problem",),
-    "api.simulating": ("simulate",),
-    "api.spectrum": ("Spectrum",),
-    "notation.symbols": ("r", "x"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(importlib.import_module(f".{home}", __name__), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+# The names of __init__.pyi are imported on first use, so that `drn --help` does not wait for sympy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

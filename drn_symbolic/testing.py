@@ -6,6 +6,7 @@ from typing import Any
 from .api.checking import check
 from .api.points import sample_ratios
 from .api.problem import Problem
+from .notation.aliases import Several, Typed
 from .notation.lock import exclusive
 from .numerics.arithmetic import to_mpmath
 from .numerics.certify import MAX_DIGITS, decimal
@@ -16,10 +17,10 @@ __all__ = ["assert_matches"]
 def assert_matches(
     solver: Callable[[float], Any],
     problem: Problem,
-    alphas: Any,
-    rtol: Any = 1e-6,
-    atol: Any = 0,
-    sigmas: Any = 4,
+    alphas: Several,
+    rtol: Typed = 1e-6,
+    atol: Typed = 0,
+    sigmas: Typed = 4,
     digits: int = 30,
 ) -> None:
     """Fail, with a table and perhaps a hint, unless `solver` agrees with the high-precision solution.
@@ -41,7 +42,7 @@ def assert_matches(
         raise AssertionError("\n" + report.text())
 
 
-def _number(value: Any) -> Any:
+def _number(value: Typed) -> Any:
     """Arrays and tensors of one element as numbers, and mpmath numbers with all their digits."""
     if hasattr(value, "_mpf_"):
         return decimal(to_mpmath(value), MAX_DIGITS)

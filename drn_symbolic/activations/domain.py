@@ -44,7 +44,8 @@ def _check_points(f: sp.Expr) -> None:
             )
             value = function(ar, inside)[0]
             if value != value:
-                where = f"{float(low):.6g} < " * finite(low) + "x" + f" < {float(high):.6g}" * finite(high)
+                where = f"{float(low):.6g} < x" if finite(low) else "x"
+                where += f" < {float(high):.6g}" if finite(high) else ""
                 raise InputError(
                     f"The activation {f} is not real for {where}. Define it there, or use abs(x)."
                 )

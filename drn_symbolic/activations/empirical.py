@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..notation.lock import exclusive
 from ..notation.symbols import x
 from ..numerics.arithmetic import Array, float64
 from ..numerics.lambdify import compiled
@@ -16,7 +17,7 @@ _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 def apply(sigma: Sigma, values: Array) -> Array:
     """σ of each entry."""
     with float64() as ar:
-        return compiled((x,), (sigma.f,))(ar, values)[0] + np.zeros_like(values)
+        return exclusive(compiled)((x,), (sigma.f,))(ar, values)[0] + np.zeros_like(values)
 
 
 def mean_and_variance(sigma: Sigma, variance: float) -> tuple[float, float]:

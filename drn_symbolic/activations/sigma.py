@@ -2,14 +2,14 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
 
 import sympy as sp
 
 from ..errors import InputError, suggestion
-from ..gaussian.expectation import Result, expectation
+from ..gaussian.expectation import Evaluated, expectation
 from ..gaussian.signs import Facts, NoClosedForm
 from ..gaussian.tidy import is_unwieldy, tidy
+from ..notation.aliases import Typed
 from ..notation.functions import is_closed
 from ..notation.symbols import E_sigma2, kappa0, kappa1, r, x
 from ..parsing.calls import definitions, is_layer
@@ -30,12 +30,12 @@ class Sigma:
     facts: Facts = ()
     notes: tuple[str, ...] = ()
 
-    def mean(self, weight: sp.Expr = sp.S.One, power: int = 1) -> Result:
+    def mean(self, weight: sp.Expr = sp.S.One, power: int = 1) -> Evaluated:
         """E[weight·σᵖᵒʷᵉʳ] at variance r."""
         return expectation(self.f, r, weight, power, facts=self.facts)
 
     @property
-    def results(self) -> tuple[Result, Result, Result]:
+    def results(self) -> tuple[Evaluated, Evaluated, Evaluated]:
         """E σ, E xσ and E σ²."""
         return self.mean(), self.mean(x), self.mean(power=2)
 
@@ -148,7 +148,7 @@ def _read(text: str, parameters: Parameters) -> Sigma:
     return Sigma(f, facts, tuple(dict.fromkeys(notes)))
 
 
-def read(activation: Any, parameters: Parameters) -> Sigma:
+def read(activation: Typed, parameters: Parameters) -> Sigma:
     """An activation from its name, its formula or a sympy expression.
 
     >>> read("x*(x > 0)", Parameters()).kappas

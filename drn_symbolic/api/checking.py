@@ -1,48 +1,42 @@
 """Comparing another program's numbers with the high-precision solution."""
 
+import copy
 import functools
 import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 import sympy as sp
 
 from ..errors import DrnError, InputError, PrecisionError
+from ..notation.aliases import Mpf, Several, Typed
 from ..notation.lock import exclusive
 from ..notation.symbols import K, T, error, typed_name
 from ..numerics.certify import MAX_DIGITS, bits_for, decimal
 from ..numerics.scope import Scope
 from ..parsing import limits
 from ..parsing.parameters import number, several
-from ..rendering.checks import CheckedRow, CheckReport
+from ..rendering.checks import CheckReport
+from ..results.checks import CheckedRow, Comparison
 from ..solving.curves import curve
 from ..solving.model import Point
 from ..solving.regimes import Regimes
 from ..solving.sweeps import Progress
-from ..spectra.moment_bounds import UNDETERMINED
 from ..validation.compare import Tolerance
 from ..validation.records import Record, from_mappings, read_results
 from ..validation.slips import Slip, slips
-from .points import sample_ratios, solutions
+from .described import spec_of
+from .learner import changed
+from .points import batch_size, sample_ratios, solutions
 from .problem import Problem
+from .specification import Specification
 
 STAGES = (
-    "rho",
-    "eps_r",
-    "lambda",
-    "q",
-    "m",
-    "V",
-    "q_hat",
-    "m_hat",
-    "V_hat",
-    "intercept",
-    "error",
-    "train_loss",
+    "rho", "eps_r", "lambda", "q", "m", "V", "q_hat", "m_hat", "V_hat", "intercept", "error", "train_loss",
     "train_error",
-)
+)  # fmt: skip
+FLOAT_RTOL = Decimal("1e-11")  # slips are tried in float64, whose curves are right to about 1e-12
 _OWN = {"", "_", "index", "error_estimate", "offset_variance", "note", "failure"}
 ZERO = Decimal(0)
 
@@ -51,20 +45,18 @@ def _exact(value: Decimal) -> sp.Expr:
     return limits.literal(str(value))
 
 
-def _decimal(value: Any, digits: int = 20) -> Decimal:
+def _decimal(value: Mpf, digits: int = 20) -> Decimal:
     return Decimal(decimal(value, digits))
 
 
-class _Group:
+class _Comparer:
     """The rows that belong to one problem."""
 
     def __init__(
-        self, problem: Problem, records: Sequence[Record], tolerance: Tolerance, digits: int
+        self, spec: Specification, records: Sequence[Record], tolerance: Tolerance, digits: int
     ) -> None:
-        if len(problem._regimes) > 1:
-            raise InputError(UNDETERMINED)
-        self.problem, self.records, self.tolerance, self.digits = problem, records, tolerance, digits
-        self.model = problem._learner.models[0]
+        self.spec, self.records, self.tolerance, self.digits = spec, records, tolerance, digits
+        self.model = spec.determined().model
         alphas = sample_ratios([_exact(record.values["alpha"]) for record in records])
         self.points = [
             Point(alpha, self._penalty(record)) for alpha, record in zip(alphas, records, strict=True)
@@ -79,24 +71,25 @@ class _Group:
 
     def _penalty(self, record: Record) -> sp.Expr | None:
         """A row's λ is an input, unless the problem names its own; then it is compared."""
-        given, regimes = record.values.get("lambda"), self.problem._regimes[0]
+        given, regimes = record.values.get("lambda"), self.spec.regimes[0]
         unknown = set(record.values) & set(STAGES[3:]) - {name.name for name in regimes.system.observables}
         if unknown or (given is not None and not regimes.penalty):
             name = min(unknown, default="lambda")
             raise InputError(
-                f"{record.place} has {name}, which this learner lacks. Check --method, --loss and --intercept."
+                f"{record.place} has {name}, which this learner lacks. "
+                "Check --method, --loss and --intercept."
             )
-        if given is None or self.problem._names_lambda or not given.is_finite():
-            return self.problem._learner.penalty
+        if given is None or self.spec.names_lambda or not given.is_finite():
+            return self.spec.penalty
         regimes.check(_exact(given))
         return _exact(given)
 
     def rows(self, progress: Progress | None) -> list[CheckedRow]:
         """Every row, compared column by column."""
         rows: list[CheckedRow] = []
-        size = self.problem._batch_size(self.digits)
+        size = batch_size(self.spec, self.digits)
         for i in range(0, len(self.points), size):
-            found = solutions(self.problem, self.points[i : i + size], self.digits)
+            found = solutions(self.spec, self.points[i : i + size], self.digits)
             for record, solution in zip(self.records[i : i + size], found, strict=True):
                 if solution.failure:
                     raise PrecisionError(f"{record.place}: {solution.failure}")
@@ -115,7 +108,7 @@ class _Group:
                 progress(len(rows), len(self.points))
         return rows
 
-    def _compare(self, record: Record, name: str, reference: Decimal, least: Decimal = ZERO) -> Any:
+    def _compare(self, record: Record, name: str, reference: Decimal, least: Decimal = ZERO) -> Comparison:
         tolerance = (
             Tolerance(least, self.tolerance.atol, self.tolerance.sigmas)
             if least > self.tolerance.rtol
@@ -136,7 +129,7 @@ class _Group:
                 errors = (Decimal(value) - left_out for value in curve(regimes, points)[error])
                 pairs = zip(self.records[some], errors, strict=True)
                 if not all(
-                    self._compare(record, "error", value, Decimal("1e-11")).passed for record, value in pairs
+                    self._compare(record, "error", value, FLOAT_RTOL).passed for record, value in pairs
                 ):
                     return False
         except DrnError:
@@ -162,9 +155,9 @@ class _Group:
             return []
         candidates = slips(
             self.model,
-            self.problem.network._target,
-            self.problem._learner.method.has_labels,
-            lambda **inputs: self.problem._changed(**inputs)._learner.models[0],
+            self.spec.network.target,
+            self.spec.method.has_labels,
+            lambda **inputs: changed(self.spec, **inputs).models[0],
         )
         # A slip must explain the failure: one that changes nothing fits only by the looser float64 tolerance.
         if self._fits(Slip("", lambda: self.model)):
@@ -175,10 +168,10 @@ class _Group:
 @exclusive
 def check_records(
     records: Sequence[Record],
-    problem: Problem,
-    rtol: Any,
-    atol: Any,
-    sigmas: Any,
+    spec: Specification,
+    rtol: Typed,
+    atol: Typed,
+    sigmas: Typed,
     digits: int,
     progress: Progress | None = None,
 ) -> CheckReport:
@@ -190,7 +183,7 @@ def check_records(
     tolerance = Tolerance(*(_decimal(real.value) for real in Scope().values(exact, bits_for(20))))
     finest = min((value for value in (tolerance.rtol, tolerance.atol) if value), default=Decimal(1))
     digits = min(MAX_DIGITS, max(digits, 12, math.ceil(-finest.log10()) + 5))
-    free = sorted(map(typed_name, problem._learner.models[0].scope.parameters(problem._needed)))
+    free = sorted(map(typed_name, spec.models[0].scope.parameters(spec.needed)))
     places: dict[tuple[tuple[str, str], ...], list[int]] = {}
     for i, record in enumerate(records):
         values = tuple(
@@ -198,8 +191,8 @@ def check_records(
         )
         places.setdefault(values, []).append(i)
     groups = [
-        _Group(
-            problem._changed(param=dict(values)) if values else problem,
+        _Comparer(
+            changed(spec, param=dict(values)) if values else spec,
             [records[i] for i in some],
             tolerance,
             digits,
@@ -221,17 +214,15 @@ def check_records(
         - _OWN
         - {n + end for n in free for end in ("", "_")}
     )
-    notes = [f"Columns not compared: {', '.join(ignored)}."] * bool(ignored)
-    inputs = problem.inputs
-    if not problem._names_lambda and any("lambda" in record.values for record in records):
+    notes = [f"Columns not compared: {', '.join(ignored)}."] if ignored else []
+    inputs = copy.deepcopy(spec.inputs)
+    if not spec.names_lambda and any("lambda" in record.values for record in records):
         inputs["lambda"] = "that of each row"
     hint = f"every row fits if {'; or if '.join(hints)}." if hints else None
-    return CheckReport(
-        inputs, tuple(rows[i] for i in range(len(records))), hint, (*notes, *problem.network._spectrum.notes)
-    )
+    return CheckReport(inputs, tuple(rows[i] for i in range(len(records))), hint, (*notes, *spec.notes))
 
 
-def stored_model(inputs: Mapping[str, Any], records: Sequence[Record]) -> dict[str, Any]:
+def stored_model(inputs: Mapping[str, Several], records: Sequence[Record]) -> dict[str, Several]:
     """The model of a JSON result, less the parameters that vary from row to row."""
     param = inputs.get("param")
     kept = (
@@ -243,12 +234,12 @@ def stored_model(inputs: Mapping[str, Any], records: Sequence[Record]) -> dict[s
 
 
 def check(
-    results: str | Path | Sequence[Mapping[str, Any]],
+    results: str | Path | Sequence[Mapping[str, Several]],
     problem: Problem | None = None,
     *,
-    rtol: Any = "1e-6",
-    atol: Any = 0,
-    sigmas: Any = 4,
+    rtol: Typed = "1e-6",
+    atol: Typed = 0,
+    sigmas: Typed = 4,
     columns: str | Sequence[str] | None = None,
     digits: int = 30,
 ) -> CheckReport:
@@ -273,4 +264,4 @@ def check(
         records = from_mappings(list(results), "The results")
     if not records or problem is None:
         raise InputError("check needs at least one row, and a problem to compare it with.")
-    return check_records(records, problem, rtol, atol, sigmas, digits)
+    return check_records(records, spec_of(problem), rtol, atol, sigmas, digits)

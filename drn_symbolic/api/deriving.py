@@ -5,20 +5,26 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..errors import DrnError, InputError
+from ..notation.aliases import Axes, Mpf, Several, Typed
 from ..notation.lock import exclusive
 from ..notation.symbols import offset
+from ..numerics.certify import bits_for
 from ..rendering import plots, report
 from ..rendering.solutions import Sweep
+from ..rendering.spectrum import definition_records
+from ..results.equations import EquationsRecord
+from ..results.target import definitions
 from ..solving.sweeps import Progress
-from ..spectra.moment_bounds import UNDETERMINED
 from . import files, options
-from .equations import Equations, exported
-from .problem import Problem
+from .equations import equations_record, exported
+from .learner import changed, specify
+from .points import learning_curve
+from .specification import Specification
+from .sweeping import sweep_over
 
 NAMES = ("report.tex", "curve.pdf", "equations.py", "reference.json")
 AT_ONE_DEVIATION = (
@@ -39,72 +45,73 @@ class Derivation:
         return self._summary
 
 
-def draw_theory(problem: Problem, alphas: Sequence[Any], ax: Any) -> Any:
+def draw_theory(spec: Specification, alphas: Sequence[Mpf], ax: Axes) -> Axes:
     """The smooth curve over the range of `alphas`, with the plateau ε_r in regression."""
     values = np.array([float(alpha) for alpha in alphas])
     low, high = (values.min(), values.max()) if np.ptp(values) else (values[0] / 2, 2 * values[0] or 1)
-    curve = problem.curve((np.geomspace if plots.is_wide(values) else np.linspace)(low, high, 100))
+    curve = learning_curve(spec, (np.geomspace if plots.is_wide(values) else np.linspace)(low, high, 100))
     curve.plot(ax, color="C0")
-    if problem.inputs["task"] == "regression" and curve.eps_r:
+    if spec.inputs["task"] == "regression" and curve.eps_r:
         ax.axhline(curve.eps_r, color="0.4", linestyle=":", label=r"plateau $\epsilon_r$")
     return plots.with_legend(ax)
 
 
-def _symbolic(problem: Problem, digits: int) -> Equations:
+def _sweep(spec: Specification, alphas: Several, digits: int, progress: Progress | None) -> Sweep:
+    return sweep_over(lambda _: spec, alphas, digits, None, {}, progress)
+
+
+def _symbolic(spec: Specification, digits: int) -> EquationsRecord:
     """The equations with the parameters left as symbols, and with the values that they have here."""
-    numeric = problem.equations(digits)
-    if not problem.inputs["param"]:
-        return numeric
+    if not spec.inputs["param"]:
+        return equations_record(spec, digits)
     try:
-        general = Problem.from_inputs(problem.inputs | {"param": None}).equations(digits)
-    except DrnError:
-        return numeric  # the theory covers this value of the parameters, but not every value
-    values = {name: value for name, _, value in numeric._definitions or []}
+        general = equations_record(specify(spec.inputs | {"param": None}), digits)
+    except DrnError:  # the theory covers this value of the parameters, but not every value
+        return equations_record(spec, digits)
+    values = {name: value for name, _, value in definitions(spec.models[0].scope, bits_for(digits))}
     return replace(
-        general, _definitions=[(name, f, values.get(name)) for name, f, _ in general._definitions or []]
+        general, definitions=[(name, f, values.get(name)) for name, f, _ in general.definitions or []]
     )
 
 
 @exclusive
 def derive_from(
-    inputs: Mapping[str, Any],
+    inputs: Mapping[str, Several],
     out: Path,
-    alpha: Any,
+    alpha: Several,
     digits: int,
     read: Sequence[Path] = (),
     progress: Progress | None = None,
 ) -> Derivation:
     """`derive`, from the keys of a model file. `read` are files that must not be overwritten."""
-    problems, remarks = [Problem.from_inputs(inputs)], []
-    if problems[0]._learner.models[0].random:
-        problems, remarks = [problems[0]._changed(offset="sd")], [AT_ONE_DEVIATION]
-    if len(problems[0]._regimes) > 1:
-        raise InputError(UNDETERMINED)
+    spec, remarks = specify(inputs), []
+    if spec.models[0].random:
+        spec, remarks = changed(spec, offset="sd"), [AT_ONE_DEVIATION]
+    specs, scope = [spec], spec.determined().model.scope
     if not any(inputs.get(key) is not None for key in options.LEARNER_KEYS):
         try:
-            has_offset = problems[0].network._target.constants[offset] != 0
-            problems.append(problems[0]._changed(task="classification", offset="sd" if has_offset else None))
+            has_offset = spec.network.target.constants[offset] != 0
+            specs.append(changed(spec, task="classification", offset="sd" if has_offset else None))
             remarks += [AT_ONE_DEVIATION] if has_offset else []
         except InputError as refusal:
             remarks.append(f"Classification is left out. {refusal}")
-    remarks += problems[0].network._spectrum.notes
+    remarks += spec.notes
     paths = [out / name for name in NAMES]
-    files.check_writable(paths, [*read, *problems[0].network._spectrum.paths], make_folders=True)
-    sweeps = [problem.sweep(alpha, digits, progress=progress) for problem in problems]
-    shown = [_symbolic(problem, min(digits, report.REPORT_DIGITS)) for problem in problems]
+    files.check_writable(paths, [*read, *spec.network.spectrum.paths], make_folders=True)
+    sweeps = [_sweep(each, alpha, digits, progress) for each in specs]
+    shown = [_symbolic(each, min(digits, report.REPORT_DIGITS)) for each in specs]
     reference = json.loads(sweeps[0].json()) | {
         "other_tasks": [json.loads(sweep.json()) for sweep in sweeps[1:]]
     }
-    reference["definitions"] = json.loads(problems[0].equations(digits).json())["definitions"]
+    reference["definitions"] = definition_records(definitions(scope, bits_for(digits)), digits)
     panels = [
-        sweep.plot if sweep.failed else functools.partial(draw_theory, problem, [p.alpha for p in sweep])
-        for problem, sweep in zip(problems, sweeps, strict=True)
+        sweep.plot if sweep.failed else functools.partial(draw_theory, each, [p.alpha for p in sweep])
+        for each, sweep in zip(specs, sweeps, strict=True)
     ]
-    module = exported([problem.equations(digits) for problem in problems], "numpy")
     contents = (
         report.report(shown, sweeps, remarks),
         plots.figure(panels, "pdf"),
-        module,
+        exported(specs, digits, "numpy"),
         json.dumps(reference, indent=2),
     )
     files.write(dict(zip(paths, contents, strict=True)))
@@ -112,7 +119,7 @@ def derive_from(
 
 
 def derive(
-    activation: Any, out: str | Path, *, alpha: Any = "0.25:7:28", digits: int = 30, **model: Any
+    activation: Typed, out: str | Path, *, alpha: Several = "0.25:7:28", digits: int = 30, **model: Typed
 ) -> Derivation:
     """Write report.tex, curve.pdf, equations.py and reference.json into the folder `out`.
 

@@ -1,7 +1,7 @@
 """A problem's equations, to print, to export, or to test one's own solution against."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import sympy as sp
 
@@ -9,50 +9,62 @@ from ..errors import InputError, choice
 from ..export.code import BACKENDS
 from ..export.module import Style, Task, module
 from ..notation import symbols
+from ..notation.aliases import Inputs, Json, Typed
 from ..notation.functions import plain
 from ..notation.lock import exclusive
 from ..numerics.arithmetic import precision
 from ..numerics.certify import bits_for
 from ..parsing.parameters import Parameters, number, typed
-from ..rendering.document import CONJECTURE
-from ..rendering.equations import PrintedEquations
-from ..solving.regimes import Regimes
+from ..rendering.document import CONJECTURE, Block
+from ..rendering.equations import equations_blocks, equations_json
+from ..rendering.result import Result
+from ..results.equations import EquationsRecord, fixed_point
+from ..results.target import definitions, target_record
 from ..solving.residuals import right_sides
-from ..spectra.moment_bounds import UNDETERMINED
 from ..theories.methods import read_method
+from .specification import Specification
 
 
-class Equations(PrintedEquations):
+@dataclass(frozen=True, repr=False, eq=False)
+class Equations(Result):
     """The potential, the fixed-point equations and the error. `Problem.equations` makes one."""
+
+    inputs: Inputs
+    digits: int
+    _found: EquationsRecord
+    _spec: Specification | None = None
 
     @property
     @exclusive
     def potential(self) -> sp.Expr:
         """The potential, in plain sympy."""
-        assert self._system.potential is not None
-        return plain(self._whole(self._system.potential.right))
+        return plain(self._found.fixed_point.potential)
 
     @property
     @exclusive
     def equations(self) -> dict[str, sp.Expr]:
-        """The right-hand side of each order parameter's equation, in plain sympy; under "0", the intercept's."""
-        return {str(left): plain(self._whole(right)) for left, right, _ in self._system.equations}
+        """The right side of each order parameter's equation, in plain sympy; under "0", the intercept's."""
+        return {str(left): plain(right) for left, right in self._found.fixed_point.equations}
 
     @property
     @exclusive
     def error(self) -> sp.Expr:
         """The test error in terms of the order parameters, in plain sympy."""
-        return plain(self._whole(self._system.observables[symbols.error]))
+        return plain(self._found.fixed_point.error)
 
-    def _regimes(self) -> Regimes:
-        if self._model is None:
+    def _blocks(self) -> list[Block]:
+        return equations_blocks(self._found)
+
+    def _record(self) -> dict[str, Json]:
+        return equations_json(self._found)
+
+    def _specified(self) -> Specification:
+        if self._spec is None:
             raise InputError("This needs a model; leave out --general.")
-        if not self._is_determined:
-            raise InputError(UNDETERMINED)
-        return Regimes(self._model)
+        return self._spec
 
     @exclusive
-    def residuals(self, alpha: Any, lam: Any = None, **order_parameters: Any) -> dict[str, float]:
+    def residuals(self, alpha: Typed, lam: Typed = None, **order_parameters: Typed) -> dict[str, float]:
         """Left side minus right side of each equation, at your order parameters.
 
         They are `q` and `q_hat` for Bayes, and also `m`, `V`, `m_hat` and `V_hat` otherwise; and
@@ -63,7 +75,7 @@ class Equations(PrintedEquations):
         >>> equations.residuals(alpha=1, q=0.25, q_hat=1)
         {'q': -0.25, 'q_hat': 0.42857142857142855}
         """
-        regimes = self._regimes()
+        regimes = self._specified().determined()
         if regimes.model.random:
             raise InputError("The order parameters differ from target to target. State an offset.")
         names = {
@@ -74,7 +86,7 @@ class Equations(PrintedEquations):
         given = {symbols.alpha: number(alpha, "alpha")} | {
             names[k]: number(v, k) for k, v in order_parameters.items()
         }
-        penalty = self._penalty if lam is None else number(lam, "lam")
+        penalty = self._specified().penalty if lam is None else number(lam, "lam")
         if (penalty is None) == bool(regimes.penalty):
             raise InputError(
                 "residuals needs lam=… for a learner whose λ is optimal, and takes none for Bayes."
@@ -99,23 +111,30 @@ class Equations(PrintedEquations):
         >>> round(float(module["solve"](1)), 12)
         1.0
         """
-        return exported([self], backend)
+        return exported([self._specified()], self.digits, backend)
+
+
+def equations_record(spec: Specification, digits: int) -> EquationsRecord:
+    """All that is shown of a problem's equations."""
+    model, is_determined = spec.models[0], not spec.models[1:]
+    named, target = definitions(model.scope, bits_for(digits)), target_record(spec.network.target)
+    point = fixed_point(model.theory, spec.regimes[0], spec.penalty, is_determined)
+    return EquationsRecord(spec.inputs, digits, point, model, target, named, is_determined, spec.notes)
 
 
 @exclusive
-def exported(tasks: Sequence[Equations], backend: str) -> str:
+def exported(specs: Sequence[Specification], digits: int, backend: str) -> str:
     """One module for one or two tasks on the same model."""
-    own = [Task(each.inputs, each._regimes().model, each._penalty) for each in tasks]
-    style = Style(choice("--backend", backend, BACKENDS), tasks[0].digits)
-    about = f"Replica equations, generated by drn-symbolic. `solve(alpha)` returns the test error.\n\n{CONJECTURE}"
-    return module(
-        own, style, about, Parameters.of(tasks[0].inputs["param"], tasks[0].inputs["assume"]).facts()
-    )
+    tasks = [Task(spec.inputs, spec.determined().model, spec.penalty) for spec in specs]
+    style, inputs = Style(choice("--backend", backend, BACKENDS), digits), specs[0].inputs
+    about = "Replica equations, generated by drn-symbolic. `solve(alpha)` returns the test error."
+    facts = Parameters.of(inputs["param"], inputs["assume"]).facts()
+    return module(tasks, style, f"{about}\n\n{CONJECTURE}", facts)
 
 
 @exclusive
 def general_equations(
-    task: str = "regression", method: str | None = None, *, loss: Any = None, intercept: bool = False
+    task: str = "regression", method: str | None = None, *, loss: Typed = None, intercept: bool = False
 ) -> Equations:
     """The equations with the model left symbolic, as the paper prints them.
 
@@ -125,4 +144,5 @@ def general_equations(
     loss = None if loss is None else typed(loss)
     chosen = read_method(task, method, loss, intercept, Parameters())
     inputs = {"task": chosen.task, "method": chosen.name, "loss": loss, "intercept": intercept}
-    return Equations(inputs, 30, chosen.theory(has_offset=intercept and chosen.has_labels))
+    theory = chosen.theory(has_offset=intercept and chosen.has_labels)
+    return Equations(inputs, 30, EquationsRecord(inputs, 30, fixed_point(theory)))

@@ -1,52 +1,46 @@
 """The learner flags: which combinations make sense, and the models that they give."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
 
 import sympy as sp
 
 from ..activations.sigma import read
 from ..errors import InputError
 from ..networks.degrees import at_degree
-from ..networks.student import Student, build_student
+from ..networks.student import build_student
 from ..notation import symbols
+from ..notation.aliases import Several, Typed
+from ..notation.lock import exclusive
 from ..notation.symbols import T, b_0, m_1, parameter
 from ..parsing.parameters import Parameters, several, typed
 from ..solving.model import Model
 from ..spectra.atoms import IDENTITY
 from ..spectra.moment_bounds import UNDETERMINED, Moments
-from ..theories.methods import Method, read_method
-from .described import switch, whole
-from .network import MAX_LAYERS, Network, formulas, merged, per_layer
+from ..theories.methods import read_method
+from .options import normalised, overridden, per_layer, switch, whole
+from .specification import NetworkSpec, Specification
+from .target import MAX_LAYERS, formulas, merged, read_network
 
 MAX_DEGREE = 8
 
 
-@dataclass(frozen=True)
-class Learner:
-    """The checked flags; one model, or two that bound the error; and λ, unless it is to be found."""
-
-    inputs: dict[str, Any]
-    method: Method
-    models: list[Model]
-    penalty: sp.Expr | None
-    student: Student  # as typed, which differs from the models' beyond degree 1
-
-
-def _stated(offset: Any, variance: sp.Expr, parameters: Parameters) -> sp.Expr:
+def _stated(offset: Typed, variance: sp.Expr, parameters: Parameters) -> sp.Expr:
     """The value of --offset, in which `sd` is the standard deviation of the target's own."""
     return parameters.number(offset, "--offset").xreplace({parameter("sd"): sp.sqrt(variance)})
 
 
-def build_learner(
-    network: Network, task: str, name: str | None, *, lam: Any, student: Any, widths: Any, degree: Any,
-    loss: Any, intercept: bool, offset: Any,
-) -> Learner:  # fmt: skip
-    """Refuse what does not apply, and never ignore it."""
+def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specification:
+    """The whole problem, from the keys of a model file. Refuse what does not apply, and never ignore it."""
+    lam, student, widths, degree, loss, offset = map(
+        given.get, ("lambda", "student", "widths", "degree", "loss", "offset")
+    )
     texts, objects = formulas(student)
-    parameters, target, scope = merged(network._parameters, objects), network._target, network._scope.copy()
-    loss, intercept = None if loss is None else typed(loss), switch(intercept, "--intercept")
-    method = read_method(task, name, loss, intercept, parameters)
+    parameters, target, scope = merged(network.parameters, objects), network.target, network.scope.copy()
+    loss, intercept = (
+        None if loss is None else typed(loss),
+        switch(given.get("intercept", False), "--intercept"),
+    )
+    method = read_method(given.get("task", "regression"), given.get("method"), loss, intercept, parameters)
     degree = whole(1 if degree is None else degree, "--degree", 1, MAX_DEGREE)
     for flag, value in (("--lambda", lam), ("--student", student), ("--widths", widths)):
         if not method.loss and value is not None:
@@ -61,14 +55,14 @@ def build_learner(
         sizes, count, "--widths", lambda text: parameters.positive(text, "--widths", infinite=True)
     )
     sigmas = per_layer(texts, count, "--student", lambda text: read(text, parameters))
-    measure = network._spectrum._measure
+    measure = network.spectrum.measure
     if isinstance(measure, Moments) and method.loss:
         raise InputError(UNDETERMINED)
     if method.has_labels and target.constants[T] == 0:
         raise InputError(
             "The target's output is identically 0 (T = 0), so it has no sign. Add --noise, or change -a."
         )
-    measures = measure.bounds if isinstance(measure, Moments) else [measure]
+    measures = network.spectrum.measures
     students = [build_student(scope, each, target.constants[m_1], sigmas, gammas) for each in measures]
     constants, random, variance = dict(target.constants), {}, target.constants[symbols.offset]
     if offset is not None and not scope.is_zero(stated := _stated(offset, variance, parameters)):
@@ -106,4 +100,31 @@ def build_learner(
     parameters.check_used(
         text for v in words for text in (v if isinstance(v, list) else [v]) if isinstance(text, str)
     )
-    return Learner(inputs | parameters.inputs(), method, models, penalty, students[0])
+    read_as = [note for sigma in (*(layer.sigma for layer in target.layers), *sigmas) for note in sigma.notes]
+    notes = (*network.spectrum.notes, *dict.fromkeys(read_as))
+    inputs = network.inputs | inputs | parameters.inputs()
+    spec = Specification(inputs, network, method, models, students[0], penalty, lam is not None, notes)
+    if (
+        penalty is not None
+        and not penalty.is_nonnegative
+        and not scope.parameters([penalty, models[0].student.floor])
+    ):
+        spec.regimes[0].check(penalty)
+    return spec
+
+
+@exclusive
+def specify(inputs: Mapping[str, Several]) -> Specification:
+    """A target and a learner, from the keys of a model file."""
+    given = normalised(inputs, "The model")
+    return read_learner(read_network(given), given)
+
+
+def changed(spec: Specification, **inputs: Several) -> Specification:
+    """The same problem but for some inputs. Its spectrum is read again only for new parameters."""
+    base = spec.inputs | ({} if spec.names_lambda else {"lambda": None})
+    if "param" not in inputs:
+        base["spectrum"] = spec.network.spectrum
+    if inputs.get("layers") == 0:
+        base |= {"activation": None, "weight-variance": None, "center": False, "normalize": False}
+    return specify(overridden(base, inputs))

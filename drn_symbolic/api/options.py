@@ -1,11 +1,12 @@
 """Inputs as one dictionary under the keys of a model file: from TOML, from stored JSON, or from flags."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from ..errors import InputError, suggestion
+from ..notation.aliases import Several, Typed
 from ..parsing import files
 
 NETWORK_KEYS = (
@@ -14,6 +15,7 @@ NETWORK_KEYS = (
 )  # fmt: skip
 LEARNER_KEYS = ("task", "method", "lambda", "student", "widths", "degree", "loss", "intercept", "offset")
 POTENTIAL_KEYS = ("potential", "unknown", "observable", "param", "assume")
+T = TypeVar("T")
 _SPELLINGS = {
     "lam": "lambda",
     "a": "activation",
@@ -23,11 +25,36 @@ _SPELLINGS = {
 }
 
 
-def assignments(items: Any, flag: str = "--param", example: str = "beta=1.7") -> dict[str, Any]:
+def whole(value: Typed, flag: str, least: int, most: int) -> int:
+    """A count within its limits."""
+    text = str(value).strip()
+    if not (text.isascii() and text.isdigit() and len(text) < 30 and least <= int(text) <= most):
+        raise InputError(f"{flag} must be a whole number from {least} to {most}, not {value}.")
+    return int(text)
+
+
+def switch(value: Typed, flag: str) -> bool:
+    """On or off. The text "false" must not count as on."""
+    if value not in (True, False):
+        raise InputError(f"{flag} must be true or false, not {value!r}.")
+    return bool(value)
+
+
+def per_layer(texts: Sequence[str], count: int, flag: str, convert: Callable[[str], T]) -> list[T]:
+    """One value for all layers, or one for each."""
+    if len(texts) not in (1, count):
+        raise InputError(
+            f"{flag} has {len(texts)} values for {count} layers. Give one for all layers, or one per layer."
+        )
+    values = {text: convert(text) for text in dict.fromkeys(texts)}
+    return [values[texts[0]]] * count if len(texts) == 1 else [values[text] for text in texts]
+
+
+def assignments(items: Several, flag: str = "--param", example: str = "beta=1.7") -> dict[str, Several]:
     """NAME=VALUE texts, or a table of them, as a dictionary."""
     if isinstance(items, Mapping):
         return dict(items)
-    found: dict[str, Any] = {}
+    found: dict[str, Several] = {}
     for item in items if isinstance(items, list | tuple) else [items]:
         name, equals, value = (part.strip() for part in str(item).partition("="))
         if not (name and equals and value) or name in found:
@@ -37,8 +64,8 @@ def assignments(items: Any, flag: str = "--param", example: str = "beta=1.7") ->
 
 
 def normalised(
-    inputs: Mapping[str, Any], source: str, known: tuple[str, ...] = (*NETWORK_KEYS, *LEARNER_KEYS)
-) -> dict[str, Any]:
+    inputs: Mapping[str, Several], source: str, known: tuple[str, ...] = (*NETWORK_KEYS, *LEARNER_KEYS)
+) -> dict[str, Several]:
     """The inputs that are given, under their proper keys. An unknown key is refused."""
     result = {}
     for typed_key, value in inputs.items():
@@ -54,7 +81,9 @@ def normalised(
     return result
 
 
-def read_model(path: str | Path, known: tuple[str, ...] = (*NETWORK_KEYS, *LEARNER_KEYS)) -> dict[str, Any]:
+def read_model(
+    path: str | Path, known: tuple[str, ...] = (*NETWORK_KEYS, *LEARNER_KEYS)
+) -> dict[str, Several]:
     """The inputs in a TOML file. A float is kept as its text, so 0.1 is exactly 1/10."""
     try:
         data = tomllib.loads(
@@ -69,7 +98,7 @@ def read_model(path: str | Path, known: tuple[str, ...] = (*NETWORK_KEYS, *LEARN
     return normalised(data, str(path), known)
 
 
-def overridden(base: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+def overridden(base: Mapping[str, Several], flags: Mapping[str, Several]) -> dict[str, Several]:
     """`base` with `flags` on top. Parameters merge by name."""
     result = {**base, **flags, "param": {**base.get("param", {}), **flags.get("param", {})}}
     aside: tuple[str, ...] = ()
@@ -81,7 +110,7 @@ def overridden(base: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, A
     return {key: value for key, value in result.items() if key in flags or key not in aside}
 
 
-def keywords(inputs: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+def keywords(inputs: Mapping[str, Several], keys: tuple[str, ...]) -> dict[str, Several]:
     """Some of the inputs as Python keyword arguments."""
     return {
         {"lambda": "lam"}.get(key, key.replace("-", "_")): inputs[key]

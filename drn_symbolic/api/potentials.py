@@ -1,27 +1,21 @@
 """Any potential, from its formula to its equations and their solutions."""
 
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
-from typing import Any
 
 import sympy as sp
 
 from ..errors import InputError, choice
 from ..export.code import BACKENDS
 from ..export.module import Style, potential_module
+from ..notation.aliases import Several, Typed
 from ..notation.functions import plain
 from ..notation.lock import exclusive
-from ..numerics.certify import bits_for, decimal
+from ..numerics.certify import bits_for
 from ..parsing.parameters import Parameters, typed
-from ..rendering.potential import PrintedPotential, StationaryPoint
-from ..solving.search import search
-from ..theories.typed import POTENTIAL, read_potential
+from ..rendering.potential import PrintedPotential
+from ..results.potential import stationary_points
+from ..theories.typed import read_potential
 from .options import assignments
-
-SEARCHED = (
-    "Newton's method was started from {} points spread over the box, and found {} strictly inside it. "
-    "One that none of the starts leads to would be missed."
-)
 
 
 class Potential(PrintedPotential):
@@ -42,17 +36,17 @@ class Potential(PrintedPotential):
         )
 
 
-def _interval(ends: Any) -> str:
+def _interval(ends: Several) -> str:
     return ":".join(map(typed, ends)) if isinstance(ends, list | tuple) else typed(ends)
 
 
 @exclusive
 def potential(
-    expr: Any,
-    unknown: Mapping[str, Any] | Sequence[str] | str,
+    expr: Typed,
+    unknown: Mapping[str, Several] | Sequence[str] | str,
     *,
-    observable: Mapping[str, Any] | Sequence[str] | str = (),
-    param: Mapping[str, Any] | None = None,
+    observable: Mapping[str, Several] | Sequence[str] | str = (),
+    param: Mapping[str, Typed] | None = None,
     assume: str | Sequence[str] | None = None,
     digits: int = 30,
 ) -> Potential:
@@ -65,32 +59,12 @@ def potential(
     >>> [round(float(point.unknowns["q"]), 10) for point in glass.points]
     [0.5303683921]
     """
-    bits, parameters = bits_for(digits), Parameters.of(param, assume)
+    bits_for(digits)  # refuses bad --digits before any work
+    parameters = Parameters.of(param, assume)
     box = {name: _interval(ends) for name, ends in assignments(unknown, "--unknown", "q=0:1").items()}
     observables = {name: typed(e) for name, e in assignments(observable, "--observable", "mse=1-q").items()}
     if not typed(expr):
         raise InputError("The potential is empty. Give a formula such as m^2/2 - log(cosh(2*m)).")
     system = read_potential(typed(expr), box, observables, parameters)
     inputs = {"potential": typed(expr), "unknown": box, "observable": observables, **parameters.inputs()}
-    everything = sp.Tuple(
-        *system.observables.values(), *(end for v in system.unknowns for end in (v.low, v.high))
-    )
-    if free := sorted(map(str, everything.free_symbols - set(system.symbols))):
-        note = f"For the solutions, give {', '.join(free)} a value with --param."
-        return Potential(inputs, digits, None, (note,), system)
-    found = search(system, POTENTIAL, bits)
-    points = [
-        StationaryPoint(
-            {v.name: reals[v].value for v in system.symbols},
-            reals[POTENTIAL].value,
-            {name.name: reals[name].value for name in list(system.observables)[1 + len(box) :]},
-            max(real.error for real in reals.values()),
-        )
-        for reals in found.points
-    ]
-    # Mirror images have the same potential, and keep one order whatever its last bits are.
-    points.sort(key=lambda point: (Decimal(decimal(point.potential, digits)), *point.unknowns.values()))
-    count = {0: "no stationary point", 1: "one stationary point"}.get(
-        len(points), f"{len(points)} stationary points"
-    )
-    return Potential(inputs, digits, tuple(points), (SEARCHED.format(found.starts, count),), system)
+    return Potential(inputs, digits, *stationary_points(system, digits), system)

@@ -1,12 +1,12 @@
 """Finite-size simulations of a problem."""
 
 import functools
-from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from ..errors import InputError
+from ..notation.aliases import Several
 from ..notation.lock import exclusive
 from ..notation.symbols import b_0
 from ..parsing.parameters import number, several
@@ -14,24 +14,71 @@ from ..rendering.curves import Simulation
 from ..solving.sweeps import Interrupted, Progress
 from ..validation.simulation import Experiment
 from ..validation.training import Trainer
-from .described import whole
-from .network import per_layer
-from .points import sample_ratios
+from .described import spec_of
+from .learner import changed
+from .options import per_layer, whole
+from .points import learning_curve, sample_ratios
 from .problem import Problem
+from .specification import Specification
 
 DIMENSIONS = {1: 400, 2: 40, 3: 16}  # by degree, so that n stays in the thousands
 BY_RIDGE = "The Bayes error is simulated by ridge regression at its best λ, which attains it."
 
 
 @exclusive
+def _prepared(
+    spec: Specification, alphas: Several, dim: int | None, texts: tuple[str, ...]
+) -> tuple[Experiment, list[float], list[float]]:
+    """The experiment, its α and their λ. This needs sympy, and so the lock; drawing and training do not."""
+    inputs, ratios, method = spec.inputs, sample_ratios(alphas), spec.method
+    if method.has_labels and not method.loss:
+        raise InputError("No quick learner attains the Bayes error in classification. Simulate a --loss.")
+    learner = spec if method.loss else changed(spec, method="ridge")
+    method, model = learner.method, learner.models[0]
+    assert method.loss is not None
+    model.scope.require_values(learner.needed)
+    scope, target = model.scope, spec.network.target
+    dim = whole(DIMENSIONS.get(inputs["degree"], 10) if dim is None else dim, "--dim", 2, 10**6)
+
+    @functools.cache
+    @exclusive
+    def value(e: sp.Expr) -> float:
+        return float(scope.values([e], 53)[0].value)
+
+    widths = per_layer(
+        texts, len(target.layers), "--target-widths", lambda text: float(number(text, "--target-widths"))
+    )
+    if min(widths, default=1) <= 0:
+        raise InputError("--target-widths must be positive.")
+    sizes = list(map(float, ratios))
+    experiment = Experiment(
+        target,
+        learner.student,
+        Trainer(method.loss, method.has_intercept),
+        not method.has_labels,
+        inputs["degree"],
+        dim,
+        tuple(widths),
+        value,
+        None if inputs["offset"] is None else value(model.constants.get(b_0, sp.S.Zero)),
+    )
+    experiment.check_size(max(sizes))
+    if experiment.samples(min(sizes)) < 2:
+        raise InputError(f"At α = {min(sizes):g} there are fewer than 2 samples. Raise --alpha or --dim.")
+    penalty = learner.penalty
+    given = learning_curve(learner, ratios).lam if penalty is None else [value(penalty)] * len(sizes)
+    # Where nothing can be learnt, any λ is best.
+    return experiment, sizes, list(np.nan_to_num(np.array(given), nan=1.0, posinf=np.inf))
+
+
 def simulate(
     problem: Problem,
-    alphas: Any,
+    alphas: Several,
     *,
     dim: int | None = None,
     seeds: int = 10,
     seed: int = 0,
-    target_widths: Any = "1.4",
+    target_widths: Several = "1.4",
     progress: Progress | None = None,
 ) -> Simulation:
     """Draw `seeds` real networks in `dim` dimensions, train the learner on each, and average the test errors.
@@ -44,65 +91,20 @@ def simulate(
     >>> bool(abs(run.error[0] - problem.curve([2]).error[0]) < 4 * run.stderr[0])
     True
     """
-    inputs, ratios = problem.inputs, sample_ratios(alphas)
-    method = problem._learner.method
-    if method.has_labels and not method.loss:
-        raise InputError("No quick learner attains the Bayes error in classification. Simulate a --loss.")
-    learner = problem if method.loss else problem._changed(method="ridge")
-    method, model = learner._learner.method, learner._learner.models[0]
-    assert method.loss is not None
-    model.scope.require_values(learner._needed)
-    scope, target = learner._learner.models[0].scope, problem.network._target
-    dim = whole(DIMENSIONS.get(inputs["degree"], 10) if dim is None else dim, "--dim", 2, 10**6)
     seeds, seed = whole(seeds, "--seeds", 2, 10**5), whole(seed, "--seed", 0, 2**63)
-
-    @functools.cache
-    def value(e: sp.Expr) -> float:
-        return float(scope.values([e], 53)[0].value)
-
-    texts = several(target_widths)
-    widths = per_layer(
-        texts, len(target.layers), "--target-widths", lambda text: float(number(text, "--target-widths"))
-    )
-    if min(widths, default=1) <= 0:
-        raise InputError("--target-widths must be positive.")
-    sizes = list(map(float, ratios))
-    experiment = Experiment(
-        target,
-        learner._learner.student,
-        Trainer(method.loss, method.has_intercept),
-        not method.has_labels,
-        inputs["degree"],
-        dim,
-        tuple(widths),
-        value,
-        None if inputs["offset"] is None else value(model.constants.get(b_0, sp.S.Zero)),
-    )
-    experiment.check_size(max(sizes))
-    if experiment.samples(min(sizes)) < 2:
-        raise InputError(f"At α = {min(sizes):g} there are fewer than 2 samples. Raise --alpha or --dim.")
-    penalty = learner._learner.penalty
-    given = learner.curve(ratios).lam if penalty is None else [value(penalty)] * len(sizes)
-    lams = np.nan_to_num(
-        np.array(given), nan=1.0, posinf=np.inf
-    )  # where nothing can be learnt, any λ is best
+    spec, texts = spec_of(problem), exclusive(several)(target_widths)
+    experiment, sizes, lams = _prepared(spec, alphas, dim, texts)
+    notes = spec.notes if spec.method.loss else (BY_RIDGE, *spec.notes)
     errors: list[list[float]] = []
 
     def result() -> Simulation:
-        settings = {"dim": dim, "seeds": len(errors), "seed": seed, "target-widths": list(texts)}
+        settings = {"dim": experiment.dim, "seeds": len(errors), "seed": seed, "target-widths": list(texts)}
         spread = np.std(errors, axis=0, ddof=1) / np.sqrt(len(errors))
-        return Simulation(
-            inputs,
-            settings,
-            np.array(sizes),
-            np.mean(errors, axis=0),
-            spread,
-            (BY_RIDGE,) * (learner is not problem),
-        )
+        return Simulation(problem.inputs, settings, np.array(sizes), np.mean(errors, axis=0), spread, notes)
 
     try:
         for stream in np.random.SeedSequence(seed).spawn(seeds):
-            errors.append(experiment.errors(sizes, list(lams), np.random.default_rng(stream)))
+            errors.append(experiment.errors(sizes, lams, np.random.default_rng(stream)))
             if progress:
                 progress(len(errors), seeds)
     except KeyboardInterrupt:

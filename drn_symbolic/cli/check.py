@@ -38,15 +38,15 @@ def check(
     """
     from ..api import options
     from ..api.checking import check_records, stored_model
-    from ..api.problem import Problem
+    from ..api.learner import specify
     from ..validation.records import read_results
 
     delivery = Delivery(form, "text json latex csv", standalone, output, read=[file, *model.files])
     results = read_results(file, [name.strip() for name in columns.split(",")] if columns else None)
     stored = options.normalised(stored_model(results.inputs, results.records), file)
-    problem = Problem.from_inputs(options.overridden(stored, model.inputs))
-    delivery.spare(problem.network._spectrum.paths)
+    spec = specify(options.overridden(stored, model.inputs))
+    delivery.spare(spec.network.spectrum.paths)
     with progress_bar() as progress:
-        report = check_records(results.records, problem, rtol, atol, sigmas, digits, progress)
+        report = check_records(results.records, spec, rtol, atol, sigmas, digits, progress)
     delivery.send(report)
     raise typer.Exit(0 if report.passed else 1)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
+from ..notation.aliases import Several
 from .flags import Assume, Digits, Format, Jobs, Output, Param, Plot, Standalone
 from .running import Delivery, count, progress_bar, swept
 
@@ -43,7 +44,12 @@ def coeffs(
 
     delivery = Delivery(form, "text json latex csv", standalone, output, plot)
     fixed, grids = swept(assignments(param or []))
-    options: dict[str, Any] = {"center": center, "normalize": normalize, "hermite": hermite, "digits": digits}
+    options: dict[str, Several] = {
+        "center": center,
+        "normalize": normalize,
+        "hermite": hermite,
+        "digits": digits,
+    }
     if (plot or jobs != 1) and not grids:
         raise InputError("--plot and --jobs are for a sweep, such as --param beta=0.1:5:50.")
     if (steps and grids) or (expr is None and (steps or param or assume)):

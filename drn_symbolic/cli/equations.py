@@ -29,6 +29,7 @@ def equations(
       drn equations --general --method ridge
       drn equations -a erf --method ridge --format python -o equations.py
     """
+    from ..api.described import spec_of
     from ..api.equations import general_equations
     from ..api.problem import Problem
 
@@ -41,7 +42,7 @@ def equations(
     with progress_bar():
         if not general or any(value for key, value in model.inputs.items() if key not in learner):
             problem = Problem.from_inputs(model.inputs)
-            delivery.spare(problem.network._spectrum.paths)
+            delivery.spare(spec_of(problem).network.spectrum.paths)
         result = general_equations(**learner) if general else problem.equations(digits)
         source = result.python(backend or "numpy") if delivery.form == "python" else None
     delivery.send(result, source=source)

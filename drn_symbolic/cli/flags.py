@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+from ..notation.aliases import Several
+
 
 def option(kind: Any, *names: str, metavar: str | None = None, help: str) -> Any:
     """The annotation of one flag."""
@@ -135,7 +137,7 @@ _MODEL = {
 class ModelFlags:
     """The model and learner flags that were given, on top of the model file."""
 
-    def __init__(self, given: dict[str, Any]) -> None:
+    def __init__(self, given: dict[str, Several]) -> None:
         from ..api import options
 
         self.files = [path] if (path := given.pop("model_file")) else []

@@ -13,6 +13,7 @@ from typing import Any
 import typer
 
 from ..errors import InputError, choice
+from ..notation.aliases import Axes, Several, Typed
 
 _SHOW_FROM = time.monotonic() + 1  # a quicker command needs no sign of life
 _UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EPIPE)
@@ -63,7 +64,7 @@ def printing() -> Iterator[None]:
         ) from None
 
 
-def swept(param: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def swept(param: Mapping[str, Typed]) -> tuple[dict[str, Several], dict[str, Several]]:
     """The parameters that have one value, and those that have a grid."""
     from ..parsing.parameters import split
 
@@ -71,7 +72,7 @@ def swept(param: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     return {k: v for k, v in param.items() if k not in grids}, grids
 
 
-def count(grids: Mapping[str, Any], **more: Any) -> int:
+def count(grids: Mapping[str, Several], **more: Any) -> int:
     """The number of points of a sweep over the --param grids, and over those of other flags."""
     from ..parsing.grids import grid
 
@@ -89,7 +90,7 @@ class Delivery:
         standalone: bool,
         output: Path | None,
         plot: Path | None = None,
-        read: Iterable[Any] = (),
+        read: Iterable[str | Path] = (),
     ) -> None:
         from ..api.files import check_writable
         from ..rendering.plots import file_format
@@ -102,13 +103,15 @@ class Delivery:
         self._targets = [path for path in (self.output, plot) if path]
         check_writable(self._targets, read)
 
-    def spare(self, paths: Iterable[Any]) -> None:
+    def spare(self, paths: Iterable[str | Path]) -> None:
         """Refuse to write over further inputs."""
         from ..api.files import check_writable
 
         check_writable(self._targets, paths)
 
-    def send(self, result: Any, draw: Callable[[Any], Any] | None = None, source: str | None = None) -> None:
+    def send(
+        self, result: Any, draw: Callable[[Axes], Axes] | None = None, source: str | None = None
+    ) -> None:
         """Print or write the result, or `source` if that is given; then the figure."""
         from ..api.files import write
         from ..rendering.plots import figure
@@ -126,7 +129,7 @@ class Delivery:
             with progress_bar():
                 write({self.plot: figure([draw], self.suffix)})
 
-    def run(self, work: Callable[[], Any], draw: Callable[[Any, Any], Any]) -> None:
+    def run(self, work: Callable[[], Any], draw: Callable[[Any, Axes], Axes]) -> None:
         """Deliver a sweep or a simulation; after Ctrl-C, what there is of it."""
         from ..solving.sweeps import Interrupted
 

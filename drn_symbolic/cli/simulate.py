@@ -36,11 +36,12 @@ def simulate(
     """
     from ..api import simulating
     from ..api.deriving import draw_theory
+    from ..api.described import spec_of
     from ..api.problem import Problem
 
     delivery = Delivery(form, "text json latex csv", standalone, output, plot, model.files)
     problem = Problem.from_inputs(model.inputs)
-    delivery.spare(problem.network._spectrum.paths)
+    delivery.spare(spec_of(problem).network.spectrum.paths)
 
     def work() -> Any:
         with progress_bar() as progress:
@@ -54,4 +55,4 @@ def simulate(
                 progress=progress,
             )
 
-    delivery.run(work, lambda run, ax: run.plot(draw_theory(problem, run.alpha, ax), color="C1"))
+    delivery.run(work, lambda run, ax: run.plot(draw_theory(spec_of(problem), run.alpha, ax), color="C1"))

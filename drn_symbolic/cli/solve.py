@@ -25,17 +25,18 @@ def solve(
       drn solve -a erf --task classification --method logistic --alpha 2
       drn solve -a "x*sigmoid(beta*x)" --param beta=0.1:5:50 --alpha 2 --plot f.pdf
     """
-    from ..api.problem import Problem
+    from ..api.learner import specify
+    from ..api.specification import Specification
     from ..api.sweeping import sweep_over
     from .workers import workers
 
     delivery = Delivery(form, "text json latex csv", standalone, output, plot, model.files)
     fixed, grids = swept(model.inputs["param"])
 
-    def build(values: dict[str, str]) -> Problem:
-        problem = Problem.from_inputs(model.inputs | {"param": fixed | values})
-        delivery.spare(problem.network._spectrum.paths)
-        return problem
+    def build(values: dict[str, str]) -> Specification:
+        spec = specify(model.inputs | {"param": fixed | values})
+        delivery.spare(spec.network.spectrum.paths)
+        return spec
 
     def work() -> Any:
         with workers(jobs, count(grids, alpha=alpha) if jobs > 1 else 1) as pool, progress_bar() as progress:

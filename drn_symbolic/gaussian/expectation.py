@@ -10,7 +10,7 @@ from ..notation.functions import Expectation
 from ..notation.symbols import x
 from .kinks import Piece, floored, split
 from .parity import cancelled, part, uncancelled
-from .rules import Normal, Rules, Step
+from .rules import Normal, Rewrite, Rules
 from .signs import Facts, NoClosedForm, Undecided
 from .terms import ONE, ZERO, Terms, add, expand
 from .tidy import is_unwieldy, tidy
@@ -19,14 +19,14 @@ MAX_CASES = 4  # undecided signs along one branch
 
 
 @dataclass(frozen=True)
-class Result:
+class Evaluated:
     """A formula, where it holds, and how it was found. `obstacle` says why an integral is left, if one is."""
 
     formula: sp.Expr
     positive: tuple[sp.Expr, ...] = ()
     nonzero: tuple[sp.Expr, ...] = ()
     obstacle: str = ""
-    steps: Callable[[], list[Step]] = field(default=list, compare=False, repr=False)
+    steps: Callable[[], list[Rewrite]] = field(default=list, compare=False, repr=False)
 
 
 def _folded(pieces: list[Piece]) -> Iterator[Piece]:
@@ -45,7 +45,7 @@ def _folded(pieces: list[Piece]) -> Iterator[Piece]:
     return (Piece(*ends, f) for ends, f in sums.items())
 
 
-def _terms(piece: Piece, is_centred: bool, notes: list[Step], law: Normal) -> Terms:
+def _terms(piece: Piece, is_centred: bool, notes: list[Rewrite], law: Normal) -> Terms:
     """The terms of a piece. Those that no rule takes get a second chance, by symmetry and cancellation."""
     terms = expand(piece.f)
     hard = {shape: terms.pop(shape) for shape in list(terms) if shape.rest != 1}
@@ -54,20 +54,20 @@ def _terms(piece: Piece, is_centred: bool, notes: list[Step], law: Normal) -> Te
     rest = sp.Add(*(coefficient * shape.expression() for shape, coefficient in hard.items()))
     is_symmetric = is_centred and piece.low == -piece.high
     simpler = part(rest, 0) if is_symmetric else cancelled(rest)
-    notes.append(Step("parity" if is_symmetric else "cancel", law.integral(rest), law.integral(simpler)))
+    notes.append(Rewrite("parity" if is_symmetric else "cancel", law.integral(rest), law.integral(simpler)))
     return add(terms, expand(simpler))
 
 
-def _closed(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts) -> Result:
+def _closed(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts) -> Evaluated:
     """E[weight·fᵖᵒʷᵉʳ] in one case of the parameters' signs."""
     whole = weight * f**power
     if law.mean == 0 and floored(whole + whole.xreplace({x: -x})) == 0:
-        return Result(ZERO, steps=lambda: [Step("parity", law.integral(whole), ZERO)])
+        return Evaluated(ZERO, steps=lambda: [Rewrite("parity", law.integral(whole), ZERO)])
     smooth = split(f, facts, keep_stairs=True)
     pieces = [Piece(low, high, weight * g**power) for low, high, g in smooth]
     pieces = list(_folded(pieces)) if law.mean == 0 else pieces
     rules, total = Rules(), ZERO
-    notes: list[Step] = []
+    notes: list[Rewrite] = []
     laws = [law._replace(low=piece.low, high=piece.high) for piece in pieces]
     for piece, part_of_law in zip(pieces, laws, strict=True):
         for shape, coefficient in _terms(piece, law.mean == 0, notes, part_of_law).items():
@@ -78,16 +78,16 @@ def _closed(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts) 
     if total.has(sp.I):
         raise NoClosedForm("the imaginary parts do not visibly cancel")
 
-    def steps() -> list[Step]:
+    def steps() -> list[Rewrite]:
         parts = sp.Add(*(w.integral(p.f) for p, w in zip(pieces, laws, strict=True) if p.f != 0))
-        cuts = [Step("split at the kinks, and reflect", law.integral(whole), parts)] if smooth[1:] else []
-        return [*cuts, *notes, *rules.steps(), Step("add the terms", law.integral(whole), total)]
+        cuts = [Rewrite("split at the kinks, and reflect", law.integral(whole), parts)] if smooth[1:] else []
+        return [*cuts, *notes, *rules.steps(), Rewrite("add the terms", law.integral(whole), total)]
 
-    return Result(total, tuple(rules.positive), steps=steps)
+    return Evaluated(total, tuple(rules.positive), steps=steps)
 
 
-def _joined(results: list[Result], formula: sp.Expr, last: Step | None = None) -> Result:
-    return Result(
+def _joined(results: list[Evaluated], formula: sp.Expr, last: Rewrite | None = None) -> Evaluated:
+    return Evaluated(
         formula,
         tuple(dict.fromkeys(e for result in results for e in result.positive)),
         tuple(dict.fromkeys(e for result in results for e in result.nonzero)),
@@ -106,7 +106,7 @@ def _by_sign(quantity: sp.Expr, above: sp.Expr, below: sp.Expr) -> sp.Expr:
     return sp.Piecewise((above, quantity > 0), (below, True))
 
 
-def _cases(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts, depth: int = 0) -> Result:
+def _cases(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts, depth: int = 0) -> Evaluated:
     try:
         return _closed(f, weight, power, law, facts)
     except Undecided as open_case:
@@ -116,7 +116,7 @@ def _cases(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts, d
     above, below = (_cases(f, weight, power, law, (*facts, side * quantity), depth + 1) for side in (1, -1))
     formula = _by_sign(quantity, above.formula, below.formula)
     result = _joined(
-        [above, below], formula, Step("join the cases", law.integral(weight * f**power), formula)
+        [above, below], formula, Rewrite("join the cases", law.integral(weight * f**power), formula)
     )
     for symbol in sorted(quantity.free_symbols, key=str):
         slope = quantity.diff(symbol)
@@ -136,7 +136,7 @@ def expectation(
     power: int = 1,
     mean: sp.Expr = ZERO,
     facts: Facts = (),
-) -> Result:
+) -> Evaluated:
     """E[weight(x)·f(x)ᵖᵒʷᵉʳ] for x ~ N(mean, variance). The weight is a polynomial.
 
     Where no closed form is found, the formula is the integral itself.
@@ -158,4 +158,4 @@ def expectation(
             return _joined(results, tidy(sp.Add(*(result.formula for result in results))))
     whole = weight * f**power
     integrand = uncancelled(whole, facts) if mean == 0 else whole.xreplace({x: x + mean})
-    return Result(Expectation(integrand, variance), obstacle=obstacle)
+    return Evaluated(Expectation(integrand, variance), obstacle=obstacle)

@@ -5,7 +5,7 @@ import sympy as sp
 from ..notation.symbols import x
 from .kinks import floored, split
 from .signs import Facts, NoClosedForm, Undecided
-from .terms import Shape, expand
+from .terms import Term, expand
 
 MAX_OPERATIONS = 150
 
@@ -74,7 +74,7 @@ def degree(f: sp.Expr, parity: int) -> int | None:
     except NoClosedForm:
         return None
     if any(terms != first for terms in others) or any(
-        s != Shape(s.power) or not s.power.is_Integer for s in first
+        s != Term(s.power) or not s.power.is_Integer for s in first
     ):
         return None
     return int(max((shape.power for shape in first), default=-1))

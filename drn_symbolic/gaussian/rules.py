@@ -7,14 +7,14 @@ import sympy as sp
 from ..notation.functions import Area, Expectation
 from ..notation.symbols import x
 from .signs import NoClosedForm
-from .terms import ONE, ZERO, Shape
+from .terms import ONE, ZERO, Term
 from .tidy import erfc, factored, root, tidy, work
 
 MAX_POWER = 220
 Erfs = tuple[tuple[sp.Expr, sp.Expr], ...]
 
 
-class Step(NamedTuple):
+class Rewrite(NamedTuple):
     """One line of a derivation: by `rule`, `left` equals `right`."""
 
     rule: str
@@ -49,15 +49,15 @@ class Rules:
     """Integrates terms, and collects the steps taken and the quantities that must be positive."""
 
     def __init__(self) -> None:
-        self._steps: list[tuple[str, Shape, Normal, sp.Expr]] = []
+        self._steps: list[tuple[str, Term, Normal, sp.Expr]] = []
         self.positive: list[sp.Expr] = []
         self._work = 0
         self._moments: dict[tuple[int, Erfs, Normal], sp.Expr] = {}
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[Rewrite]:
         """The rules applied so far, in order."""
         return [
-            Step(rule, law.integral(shape.expression()), tidy(value))
+            Rewrite(rule, law.integral(shape.expression()), tidy(value))
             for rule, shape, law, value in self._steps
         ]
 
@@ -66,11 +66,11 @@ class Rules:
         self._work = work(e, self._work)
         return tidy(e)
 
-    def _step(self, rule: str, shape: Shape, law: Normal, value: sp.Expr) -> sp.Expr:
+    def _step(self, rule: str, shape: Term, law: Normal, value: sp.Expr) -> sp.Expr:
         self._steps.append((rule, shape, law, value))
         return value
 
-    def integrate(self, shape: Shape, law: Normal) -> sp.Expr:
+    def integrate(self, shape: Term, law: Normal) -> sp.Expr:
         """∫ shape × density."""
         if shape.rest != 1 or len(shape.erfs) > 2:
             raise NoClosedForm(f"no rule takes {shape.expression()}")
@@ -90,7 +90,7 @@ class Rules:
         if not quantity.is_positive and quantity not in self.positive:
             self.positive.append(quantity)
 
-    def _complete_square(self, shape: Shape, law: Normal) -> sp.Expr:
+    def _complete_square(self, shape: Term, law: Normal) -> sp.Expr:
         a, b, (mean, v, low, high) = shape.square, shape.linear, law
         k = factored(1 - 2 * a * v)
         if not k.is_positive and low.is_finite and high.is_finite:
@@ -98,23 +98,23 @@ class Rules:
         self._need(k)
         tilted = Normal(factored((mean + b * v) / k), factored(v / k), low, high)
         weight = sp.exp((a * mean**2 + b * mean + b**2 * v / 2) / k) / root(k)
-        return weight * self.integrate(Shape(shape.power, erfs=shape.erfs), tilted)
+        return weight * self.integrate(Term(shape.power, erfs=shape.erfs), tilted)
 
     def _moment(self, n: int, erfs: Erfs, law: Normal) -> sp.Expr:
         is_symmetric = law.mean == 0 and law.low == -law.high and all(b == 0 for _, b in erfs)
         if n > 2 and is_symmetric and (n + len(erfs)) % 2:
-            return self._step("parity", Shape(sp.Integer(n), erfs=erfs), law, ZERO)
+            return self._step("parity", Term(sp.Integer(n), erfs=erfs), law, ZERO)
         if (n, erfs, law) not in self._moments:
             rule, value = ("by parts", self._by_parts(n, erfs, law)) if n else self._base(erfs, law)
             value = self.tidy(value) if n > 2 else value
-            self._moments[n, erfs, law] = self._step(rule, Shape(sp.Integer(n), erfs=erfs), law, value)
+            self._moments[n, erfs, law] = self._step(rule, Term(sp.Integer(n), erfs=erfs), law, value)
         return self._moments[n, erfs, law]
 
     def _by_parts(self, n: int, erfs: Erfs, law: Normal) -> sp.Expr:
         """With p the density, x p = mean·p − variance·p′, which lowers the power."""
         slope = (n - 1) * self._moment(n - 2, erfs, law) if n > 1 else ZERO
         for i, (a, b) in enumerate(erfs):
-            shape = Shape(sp.Integer(n - 1), -a * a, -2 * a * b, erfs[:i] + erfs[i + 1 :])
+            shape = Term(sp.Integer(n - 1), -a * a, -2 * a * b, erfs[:i] + erfs[i + 1 :])
             slope += 2 * a * sp.exp(-b * b) / sp.sqrt(sp.pi) * self.integrate(shape, law)
         for end, side in ((law.low, 1), (law.high, -1)):
             if not end.is_infinite:

@@ -12,7 +12,7 @@ MAX_TERMS = 400
 ZERO, ONE = sp.S.Zero, sp.S.One
 
 
-class Shape(NamedTuple):
+class Term(NamedTuple):
     """xᵖᵒʷᵉʳ · exp(square·x² + linear·x) · Π erf(a·x + b) · rest. No rule takes a `rest` other than 1."""
 
     power: sp.Expr = ZERO
@@ -22,7 +22,7 @@ class Shape(NamedTuple):
     rest: sp.Expr = ONE
 
     def times(self, other: "Shape") -> "Shape":
-        return Shape(
+        return Term(
             self.power + other.power,
             self.square + other.square,
             self.linear + other.linear,
@@ -35,7 +35,7 @@ class Shape(NamedTuple):
         return sp.Mul(x**self.power, sp.exp(self.square * x**2 + self.linear * x), *erfs, self.rest)
 
 
-Terms = dict[Shape, sp.Expr]
+Terms = dict[Term, sp.Expr]
 
 
 def add(*sums: Terms) -> Terms:
@@ -61,7 +61,7 @@ def multiply(left: Terms, right: Terms) -> Terms:
 def _quadratic(argument: sp.Expr) -> list[sp.Expr] | None:
     """The coefficients of 1, x and x², if there is nothing else."""
     terms = expand(argument)
-    coefficients = [terms.pop(Shape(sp.Integer(n)), ZERO) for n in range(3)]
+    coefficients = [terms.pop(Term(sp.Integer(n)), ZERO) for n in range(3)]
     return None if terms else coefficients
 
 
@@ -72,7 +72,7 @@ def _function(f: sp.Expr) -> Terms | None:
     c, b, a = coefficients
 
     def exponential(unit: sp.Expr, weight: sp.Expr) -> Terms:
-        return {Shape(square=unit * a, linear=unit * b): weight * sp.exp(unit * c)}
+        return {Term(square=unit * a, linear=unit * b): weight * sp.exp(unit * c)}
 
     if isinstance(f, sp.exp):
         return exponential(ONE, ONE)
@@ -84,24 +84,24 @@ def _function(f: sp.Expr) -> Terms | None:
         weight = ONE / 2 if f.func is sp.cos else -sp.I / 2
         return add(exponential(sp.I, weight), exponential(-sp.I, weight.conjugate()))
     side = -ONE if b.could_extract_minus_sign() else ONE
-    shape = Shape(erfs=((side * b, side * c),))
-    return {shape: side} if f.func is sp.erf else {Shape(): ONE, shape: -side}
+    shape = Term(erfs=((side * b, side * c),))
+    return {shape: side} if f.func is sp.erf else {Term(): ONE, shape: -side}
 
 
 def expand(f: sp.Expr) -> Terms:
     """f as a dictionary from shapes to coefficients that are free of x."""
     if not f.has(x):
-        return add({Shape(): f})
+        return add({Term(): f})
     if f.is_Add:
         return add(*map(expand, f.args))
     if f.is_Mul or (f.is_Pow and f.base != x and f.exp.is_Integer and 0 < f.exp <= 120):
-        product: Terms = {Shape(): ONE}
+        product: Terms = {Term(): ONE}
         for factor in map(expand, f.args) if f.is_Mul else [expand(f.base)] * int(f.exp):
             product = multiply(product, factor)
         return product
     base, exponent = f.as_base_exp()
     if base == x and not exponent.has(x):
-        return {Shape(exponent): ONE}
+        return {Term(exponent): ONE}
     if f.is_Pow and base.is_positive and not base.has(x):
         return expand(sp.exp(exponent * sp.log(base), evaluate=False))
-    return _function(f) or {Shape(rest=f): ONE}
+    return _function(f) or {Term(rest=f): ONE}

@@ -11,7 +11,7 @@ from ..activations.sigma import Sigma
 from ..errors import InputError
 from ..notation.symbols import indexed
 from ..numerics.scope import Scope
-from ..spectra.measure import Measure, System
+from ..spectra.measure import Implicit, Measure
 from ..spectra.transforms import Transforms
 
 
@@ -87,7 +87,7 @@ class Student:
             layer.floor == 0 and (layer.gamma - self.measure.rank).is_nonnegative for layer in layers
         )
 
-    def _state(self, depth: int, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def _state(self, depth: int, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         if not depth:
             return self.measure.transforms(s, system)
         layer = self.layers[depth - 1]
@@ -107,7 +107,7 @@ class Student:
         """A, less floor/s, and B."""
         layers, gain, _ = self._split
 
-        def state(s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+        def state(s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
             return self._state(len(layers), s / gain, system) if gain != 0 else (sp.S.Zero, sp.S.Zero)
 
         return Transforms(state, self.power)

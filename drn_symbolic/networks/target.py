@@ -80,7 +80,7 @@ def _layer(
         rest = r * kappa1**2 + kappa_star**2 + kappa0**2 - C - M * (r - c)
         formulas = {Q: power, P: C - kappa0**2 + mean_square, chi: M, R: rest}
     if normalize:
-        if kappas[center:] == (0,) * (3 - center):
+        if all(kappa == 0 for kappa in (kappas[1:] if center else kappas)):
             raise InputError(f"Layer {index} is identically 0, so --normalize cannot scale it.")
         formulas = {key: formula / power for key, formula in formulas.items()}
     zeros = {key: value for key, value in at.items() if value == 0}

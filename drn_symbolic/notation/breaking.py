@@ -58,7 +58,8 @@ def _long_number(number: sp.Rational, room: float) -> list[str]:
     above, below = (re.findall(f".{{1,{size}}}", str(Decimal(n))) for n in (number.p, number.q))
     lines = above if number.q == 1 else [*above, r"\big/\," + below[0], *below[1:]]
     return [
-        line + r"\backslash" * (i not in (len(above) - 1, len(lines) - 1)) for i, line in enumerate(lines)
+        line if i in (len(above) - 1, len(lines) - 1) else line + r"\backslash"
+        for i, line in enumerate(lines)
     ]
 
 

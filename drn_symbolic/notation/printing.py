@@ -31,7 +31,7 @@ def escape(text: str) -> str:
     return "".join(_ESCAPES.get(c, c if " " <= c <= "~" else f"[U+{ord(c):04X}]") for c in text)
 
 
-class Root(sp.Function):
+class Radical(sp.Function):
     """A square root that sympy does not take apart. For printing only."""
 
 
@@ -47,8 +47,8 @@ def _gather_roots(product: sp.Mul) -> sp.Expr:
         below.insert(0, n)
         rest *= n
     if not above:
-        return rest / Root(sp.Mul(*below, evaluate=False))
-    return rest * Root(sp.Mul(*above, *(1 / f for f in below)))
+        return rest / Radical(sp.Mul(*below, evaluate=False))
+    return rest * Radical(sp.Mul(*above, *(1 / f for f in below)))
 
 
 def terms(e: sp.Expr) -> list[sp.Expr]:
@@ -97,7 +97,7 @@ class _Text(_Exact):
         gathered = _gather_roots(e)
         return super()._print_Mul(gathered) if gathered.is_Mul else self._print(gathered)
 
-    def _print_Root(self, e: Root) -> str:
+    def _print_Radical(self, e: Radical) -> str:
         return f"sqrt({self._print(e.args[0])})"
 
     def _print_Exp1(self, e: sp.Expr) -> str:
@@ -194,7 +194,7 @@ class _Latex(LatexPrinter):
             )
         elif isinstance(e, Average):
             text = rf"\left(\int {self._print(e.integrand())}\,d\mu_{{{e.args[3]}}}(z)\right)"
-        elif name == "Root":
+        elif name == "Radical":
             text = rf"\sqrt{{{self._print(e.args[0])}}}"
         elif name in ("ReErfc", "ImErfc"):
             at = self._print(e.args[0] + sp.I * e.args[1])

@@ -53,7 +53,7 @@ def is_reserved(name: str) -> bool:
 
 def parameter(name: str, **assumptions: bool) -> sp.Symbol:
     """A user's parameter. One named like a symbol of the theory gains an underscore."""
-    return sp.Symbol(name + "_" * is_reserved(name.rstrip("_")), real=True, **assumptions)
+    return sp.Symbol(name + "_" if is_reserved(name.rstrip("_")) else name, real=True, **assumptions)
 
 
 def typed_name(symbol: sp.Symbol) -> str:

@@ -23,7 +23,7 @@ def _measure(node: Bound) -> tuple[sp.Basic, ...]:
     return node.args[:3] if isinstance(node, Correlation) else node.args[1:]
 
 
-class Formulas:
+class Bundle:
     """Several formulas as one function of `arguments`."""
 
     def __init__(self, arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> None:
@@ -80,6 +80,6 @@ class Formulas:
 
 
 @functools.lru_cache(maxsize=1024)
-def formulas(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> Formulas:
+def formulas(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> Bundle:
     """`Formulas`, remembered."""
-    return Formulas(arguments, expressions)
+    return Bundle(arguments, expressions)

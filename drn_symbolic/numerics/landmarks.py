@@ -170,7 +170,7 @@ def _jumps(u: Callable[[Number], Number], points: Points, known: int, ar: Arithm
 def _width(u: Callable[[Number], Number], at: Number, level: Number, scale: Number, ar: Arithmetic) -> Number:
     """How far from `at` u has changed by `level`."""
     centre, step = u(at), scale + abs(at)
-    for _ in range(ar.bits + 2000 * (not at)):
+    for _ in range(ar.bits if at else ar.bits + 2000):  # about 0, a step is never lost to rounding
         if abs(u(at + step) - centre) <= level and abs(u(at - step) - centre) <= level:
             return step
         step /= 2

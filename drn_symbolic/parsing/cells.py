@@ -26,7 +26,7 @@ _FIRST_ITEM = re.compile(r'[\[{\s]+(?:[-+−.\d"]|np\.|$)')
 Numbered = list[tuple[int, str]]  # lines of text, each with its number in the file
 
 
-class Line(NamedTuple):
+class TableLine(NamedTuple):
     """One line of a table: its number in the file, its cells, and the text that they were cut from."""
 
     number: int
@@ -135,7 +135,7 @@ def _separator(lines: list[str]) -> str:
     return best if score(best) and not is_aligned else " "
 
 
-def _with_points(lines: list[Line]) -> list[Line]:
+def _with_points(lines: list[TableLine]) -> list[TableLine]:
     """Decimal commas as points. Where a file has both marks, 1,500 or 1.500 may as well be in thousands."""
     commas = {cell for line in lines for cell in line.cells if "," in cell and _is_number(cell)}
     if not commas:
@@ -154,7 +154,7 @@ def _with_points(lines: list[Line]) -> list[Line]:
     ]
 
 
-def lines_of(text: str, skip: int = 0) -> list[Line]:
+def lines_of(text: str, skip: int = 0) -> list[TableLine]:
     """The lines that have content, cut into cells. Commas that do not separate become decimal points.
 
     >>> [line.cells for line in lines_of("0,5;2\\n\\n1,5;3")]
@@ -169,8 +169,9 @@ def lines_of(text: str, skip: int = 0) -> list[Line]:
             data.append((number, _REMARK.sub("", line) if "#" in line else line))
     data = _without_brackets(data)
     separator = _separator([line for _, line in data])
-    lines = _with_points([Line(number, _cells(line, separator), line) for number, line in data])
+    lines = _with_points([TableLine(number, _cells(line, separator), line) for number, line in data])
     lines += [
-        Line(n, _cells(line, separator if separator in line else " "), line, True) for n, line in comments
+        TableLine(n, _cells(line, separator if separator in line else " "), line, True)
+        for n, line in comments
     ]
     return sorted(lines, key=lambda line: line.number)

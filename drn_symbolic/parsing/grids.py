@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
 
 import sympy as sp
 
 from ..errors import InputError
+from ..notation.aliases import Several, Typed
 from .parameters import number, split
 
 MAX_POINTS = 100_000
@@ -32,14 +32,14 @@ def _range(parts: list[str], flag: str) -> list[sp.Expr]:
     return [start * sp.Pow(stop / start, share, evaluate=share.q <= 64) for share in shares]
 
 
-def _point(value: Any, flag: str) -> sp.Expr:
+def _point(value: Typed, flag: str) -> sp.Expr:
     if isinstance(value, float) and math.isfinite(value):  # curves pass hundreds
         return sp.Rational.from_coprime_ints(*Decimal(repr(float(value))).as_integer_ratio())
     is_exact = isinstance(value, sp.Expr) and value.is_number and not value.has(sp.Float) and value.is_real
     return value if is_exact else number(value, flag)
 
 
-def grid(value: Any, flag: str) -> list[sp.Expr]:
+def grid(value: Several, flag: str) -> list[sp.Expr]:
     """The points of a grid given as text, as one number or as a sequence.
 
     >>> grid("0:1:3", "--alpha"), grid("0.01:1:3:log", "--alpha")

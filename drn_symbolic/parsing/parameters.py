@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
 import sympy as sp
 from sympy.printing.latex import greek_letters_set
 
 from ..errors import InputError, suggestion
+from ..notation.aliases import Inputs, Several, Typed
 from ..notation.printing import text as as_text
 from ..notation.symbols import parameter, typed_name, x
 from . import limits
@@ -22,7 +22,7 @@ INFINITY = ("inf", "infinity", "oo")
 _PREFIXED_INFINITY = re.compile(r"(np|numpy|jnp|math|mp|mpmath|torch)\.inf|(sp|sympy)\.oo")
 
 
-def typed(value: Any) -> str:
+def typed(value: Typed) -> str:
     """A Python or sympy value as the text that means it. A float means its shortest decimal form."""
     if isinstance(value, str):
         return value.strip()
@@ -55,7 +55,7 @@ def split(text: str, separator: str = ",") -> list[str]:
     return [part.strip() for part in parts]
 
 
-def several(value: Any) -> tuple[str, ...]:
+def several(value: Several) -> tuple[str, ...]:
     """One value, a sequence of them, or text with commas, as a tuple of texts."""
     if isinstance(value, str):
         return tuple(split(value))
@@ -70,7 +70,7 @@ class Parameters:
     assumed: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, param: Mapping[str, Any] | None, assume: str | Sequence[str] | None) -> "Parameters":
+    def of(cls, param: Mapping[str, Typed] | None, assume: str | Sequence[str] | None) -> "Parameters":
         """From the keyword arguments of a public call."""
         given = tuple((spelled(str(name)).strip(), typed(value)) for name, value in (param or {}).items())
         self = cls(given, several(assume) if assume else ())
@@ -81,7 +81,7 @@ class Parameters:
         self.facts()
         return self
 
-    def inputs(self) -> dict[str, Any]:
+    def inputs(self) -> Inputs:
         """The keyword arguments that give these parameters."""
         return {"param": dict(self.given), "assume": list(self.assumed)}
 
@@ -131,7 +131,7 @@ class Parameters:
                     f"{flag} names {name}, which is in none of the inputs.{suggestion(name, names)}"
                 )
 
-    def number(self, value: Any, flag: str, infinite: bool = False) -> sp.Expr:
+    def number(self, value: Typed, flag: str, infinite: bool = False) -> sp.Expr:
         """A constant expression, which may hold parameters."""
         text = typed(value)
         if NUMBER.fullmatch(text):
@@ -146,7 +146,7 @@ class Parameters:
             raise InputError(f"{flag} must be a number, not the condition {text!r}.")
         return result
 
-    def positive(self, value: Any, flag: str, or_zero: bool = False, infinite: bool = False) -> sp.Expr:
+    def positive(self, value: Typed, flag: str, or_zero: bool = False, infinite: bool = False) -> sp.Expr:
         """A number that is positive, as far as can be told while symbols are free."""
         result = self.number(value, flag, infinite)
         if result.is_negative or (not or_zero and result.is_nonpositive):
@@ -183,7 +183,7 @@ class Parameters:
                     )
 
 
-def number(value: Any, flag: str) -> sp.Expr:
+def number(value: Typed, flag: str) -> sp.Expr:
     """A constant with no free symbol.
 
     >>> number("0.1", "--noise"), number(1e-3, "--noise"), number("sqrt(2)", "--noise")

@@ -4,23 +4,24 @@ import json
 import re
 from collections.abc import Sequence
 from statistics import mode
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..errors import InputError
-from .cells import Line, decimal, is_value, lines_of
+from ..notation.aliases import Json
+from .cells import TableLine, decimal, is_value, lines_of
 
 _ROW_NAME = re.compile(r'\s*"[^",.]*"[\s,;]+[^"\s,;]')  # R quotes the names of rows, and no number
 _INDEX_HEADINGS = ("", "index", "id", "unnamed: 0")
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     """The titles, headers and comments `above` the first row, and the `rows`."""
 
-    above: list[Line]
-    rows: list[Line]
+    above: list[TableLine]
+    rows: list[TableLine]
 
     @property
-    def titles(self) -> list[Line]:
+    def titles(self) -> list[TableLine]:
         """The lines above the rows that are not comments."""
         return [line for line in self.above if not line.is_comment]
 
@@ -47,21 +48,21 @@ def counts(cells: Sequence[str]) -> bool:
     return any(all(decimal(cell) == i for i, cell in enumerate(cells, start)) for start in (0, 1))
 
 
-def _shape(line: Line) -> tuple[bool, ...]:
+def _shape(line: TableLine) -> tuple[bool, ...]:
     return tuple(map(is_value, line.cells))
 
 
-def _has_word(line: Line) -> bool:
+def _has_word(line: TableLine) -> bool:
     return bool(re.search(r"[^\W\d]{3}", line.text))  # a number has at most two letters in a row
 
 
-def _is_row(line: Line) -> bool:
+def _is_row(line: TableLine) -> bool:
     """Whether a line can be no title. MATLAB's common factor, 1.0e+03 *, must not pass for one either."""
     values = [is_value(cell) for cell in line.cells if cell]
     return 2 * sum(values) > len(values) or (any(values[:1]) and not _has_word(line))
 
 
-def _is_like(line: Line, row: Line) -> bool:
+def _is_like(line: TableLine, row: TableLine) -> bool:
     """Whether a line belongs with the row below it, though it has more labels or a cell that is spoilt."""
     own, other = _shape(line), _shape(row)
     if len(own) != len(other):
@@ -74,13 +75,13 @@ def _is_like(line: Line, row: Line) -> bool:
     return values[0] or 2 * sum(values) >= len(values) or is_garbled
 
 
-def _numbers_columns(line: Line, row: Line) -> bool:
+def _numbers_columns(line: TableLine, row: TableLine) -> bool:
     """Whether a line is a header such as pandas' `,0,1,2`: an empty corner, then whole numbers."""
     corner = [below for cell, below in zip(line.cells, row.cells, strict=False) if not cell]
     return any(corner) and not line.cells[0] and bool(re.fullmatch(r",+\d+(,\d+)*", ",".join(line.cells)))
 
 
-def _first_row(lines: list[Line]) -> int:
+def _first_row(lines: list[TableLine]) -> int:
     first = next((i for i, line in enumerate(lines) if _is_row(line)), None)
     if first is None:  # labels are half of every row, or more
         shapes = list(map(_shape, lines))
@@ -95,7 +96,7 @@ def _first_row(lines: list[Line]) -> int:
     return first
 
 
-def table(text: str, skip: int = 0) -> Table:
+def table(text: str, skip: int = 0) -> Sheet:
     """The table in `text`, less its first `skip` lines. From the first row on, only comments are left out.
 
     >>> above, rows = table("Run 3\\nalpha,error\\n1,0.5")
@@ -105,10 +106,10 @@ def table(text: str, skip: int = 0) -> Table:
     lines = lines_of(text, skip)
     data = [line for line in lines if not line.is_comment]
     rows = data[_first_row(data) :]
-    return Table(lines[: lines.index(rows[0])] if rows else lines, rows)
+    return Sheet(lines[: lines.index(rows[0])] if rows else lines, rows)
 
 
-def json_data(text: str, source: str) -> dict[str, Any] | list[Any] | None:
+def json_data(text: str, source: str) -> dict[str, Json] | list[Json] | None:
     """JSON that has names, with numbers as text; None for other text. A pandas frame becomes its records.
 
     >>> json_data('{"z": {"0": 1.5, "1": 2}}', "frame.json")

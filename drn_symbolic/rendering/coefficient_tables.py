@@ -1,27 +1,33 @@
 """Coefficients in rows: for the whole catalogue, or over a grid of parameter values."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from ..notation.symbols import parameter, r
-from .coefficients import KAPPAS, Coefficients
+import sympy as sp
+
+from ..notation.aliases import Axes, Inputs, Json, Mpf
+from ..notation.symbols import indexed, parameter, r
+from .coefficients import KAPPAS, Coefficients, coefficients_json, coefficients_row, formula_blocks
 from .document import Block, Code, Heading, Paragraph, Table
 from .plots import against_parameter
 from .result import Result, input_digits
+
+
+def _symbols(k: Coefficients) -> list[sp.Symbol]:
+    return [*KAPPAS, *(indexed("h", n) for n in range(len(k.values) - len(KAPPAS)))]
 
 
 @dataclass(frozen=True, repr=False)
 class Catalogue(Result):
     """The coefficients of every named activation."""
 
-    inputs: dict[str, Any]
+    inputs: Inputs
     entries: dict[str, Coefficients]
 
-    def _rows(self) -> list[dict[str, Any]]:
-        return [{"activation": name, **entry._rows()[0]} for name, entry in self.entries.items()]
+    def _rows(self) -> list[dict[str, Json]]:
+        return [{"activation": name, **coefficients_row(entry)} for name, entry in self.entries.items()]
 
     def _blocks(self) -> list[Block]:
-        symbols = next(iter(self.entries.values()))._entries
+        symbols = _symbols(next(iter(self.entries.values())))
         rows = [
             [Code(name), *(cell or "" for cell in cells)]
             for name, *cells in (row.values() for row in self._rows())
@@ -39,43 +45,47 @@ class Catalogue(Result):
             Table(["activation", *symbols], rows),
         ]
         return blocks + [
-            block for name, entry in self.entries.items() for block in (Heading(name), *entry._formulas())
+            block for name, entry in self.entries.items() for block in (Heading(name), *formula_blocks(entry))
         ]
 
-    def _record(self) -> dict[str, Any]:
-        return {"inputs": self.inputs, "catalogue": [entry._record() for entry in self.entries.values()]}
+    def _record(self) -> dict[str, Json]:
+        return {
+            "inputs": self.inputs,
+            "catalogue": [coefficients_json(entry) for entry in self.entries.values()],
+        }
 
 
 @dataclass(frozen=True, repr=False)
 class CoefficientSweep(Result):
     """Coefficients over a grid of parameter values. A point is its parameters, and its result or failure."""
 
-    inputs: dict[str, Any]
+    inputs: Inputs
     digits: int
-    points: list[tuple[dict[str, Any], Coefficients | str]]
+    points: list[tuple[dict[str, Mpf], Coefficients | str]]
 
     @property
     def failed(self) -> bool:
         """Whether any point has no result."""
         return any(isinstance(result, str) for _, result in self.points)
 
-    def _params(self, params: dict[str, Any]) -> dict[str, Any]:
+    def _params(self, params: dict[str, Mpf]) -> dict[str, Json]:
         return {name: input_digits(value, self.digits) for name, value in params.items()}
 
-    def _rows(self) -> list[dict[str, Any]]:
+    def _rows(self) -> list[dict[str, Json]]:
         return [
-            self._params(p) | ({"failure": k} if isinstance(k, str) else k._rows()[0]) for p, k in self.points
+            self._params(p) | ({"failure": k} if isinstance(k, str) else coefficients_row(k))
+            for p, k in self.points
         ]
 
     def _blocks(self) -> list[Block]:
-        symbols = next((list(k._entries) for _, k in self.points if not isinstance(k, str)), list(KAPPAS))
+        symbols = next((_symbols(k) for _, k in self.points if not isinstance(k, str)), list(KAPPAS))
         rows = [
             [
                 *self._params(p).values(),
                 *(
                     ["failed"] * len(symbols)
                     if isinstance(k, str)
-                    else (v or "" for v in k._rows()[0].values())
+                    else (v or "" for v in coefficients_row(k).values())
                 ),
             ]
             for p, k in self.points
@@ -97,20 +107,20 @@ class CoefficientSweep(Result):
             *(Paragraph("Failed: ", Code(failure)) for failure in failures),
         ]
 
-    def _record(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Json]:
         nothing = dict.fromkeys(symbol.name for symbol in KAPPAS)
         points = [
             {"params": self._params(p)}
             | (
                 nothing | {"failure": k}
                 if isinstance(k, str)
-                else {a: b for a, b in k._record().items() if a not in ("inputs", "digits")}
+                else {a: b for a, b in coefficients_json(k).items() if a not in ("inputs", "digits")}
             )
             for p, k in self.points
         ]
         return {"inputs": self.inputs, "digits": self.digits, "points": points}
 
-    def plot(self, ax: Any) -> Any:
+    def plot(self, ax: Axes) -> Axes:
         """Draw the κ against the swept parameter."""
         points = [
             (p, {"": symbol}, None if isinstance(k, str) else k.values[symbol.name])

@@ -1,14 +1,14 @@
 """The coefficients of one activation."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import sympy as sp
 
-from ..gaussian.rules import Step
+from ..notation.aliases import Inputs, Json, Mpf
 from ..notation.functions import Constant, is_closed, plain
 from ..notation.printing import formula
 from ..notation.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
+from ..results.coefficients import Coefficient, CoefficientsRecord
 from .document import Block, Code, Formula, Formulas, Heading, Paragraph
 from .result import Result, digits_of
 
@@ -17,30 +17,19 @@ SIGMA = sp.Function("sigma")
 LONG = 45  # operations beyond which κ_* reads better through E σ²
 
 
-@dataclass(frozen=True)
-class Coefficient:
-    """A formula in r, its exact value at the variance, and its digits (None while a symbol is free)."""
-
-    formula: sp.Expr
-    exact: sp.Expr | None
-    value: Any
-    error_estimate: Any
-
-    def record(self, digits: int) -> dict[str, Any]:
-        return {
-            "formula": formula(self.formula),
-            "closed_form": is_closed(self.formula),
-            "exact": None if self.exact is None else formula(self.exact),
-            "value": digits_of(self.value, digits),
-            "error_estimate": digits_of(self.error_estimate, 2),
-        }
+def _entry_json(entry: Coefficient, digits: int) -> dict[str, Json]:
+    return {
+        "formula": formula(entry.formula),
+        "closed_form": is_closed(entry.formula),
+        "exact": None if entry.exact is None else formula(entry.exact),
+        "value": digits_of(entry.value, digits),
+        "error_estimate": digits_of(entry.error_estimate, 2),
+    }
 
 
-def formulas_in_r(
-    f: sp.Expr, first: sp.Expr, slope: sp.Expr, power: sp.Expr, rest: sp.Expr, name: sp.Expr
-) -> list[Block]:
+def formulas_in_r(f: sp.Expr, first: sp.Expr, slope: sp.Expr, power: sp.Expr, rest: sp.Expr) -> list[Block]:
     """σ, κ₀, κ₁ and κ_*, the last through E σ² where it would be long."""
-    lines = [Formula(name, f), Formula(kappa0, first), Formula(kappa1, slope)]
+    lines = [Formula(SIGMA(x), f), Formula(kappa0, first), Formula(kappa1, slope)]
     if is_closed(rest) and not rest.has(E_sigma2, kappa0, kappa1) and sp.count_ops(rest) <= LONG:
         lines.append(Formula(kappa_star, rest))
     else:
@@ -64,47 +53,36 @@ def conditions_of(conditions: list[sp.Basic]) -> list[Block]:
 class Coefficients(Result):
     """κ₀, κ₁ and κ_* of an activation: sympy formulas in r, and `values` at one variance."""
 
-    inputs: dict[str, Any]
+    inputs: Inputs
     digits: int
     conditions: list[sp.Basic]
-    _f: sp.Expr
-    _variance: sp.Expr | None
-    _entries: dict[sp.Symbol, Coefficient]
-    _power: sp.Expr
-    _obstacles: list[sp.Symbol]
-    _steps: dict[str, list[Step]]
+    _found: CoefficientsRecord
     notes: tuple[str, ...] = ()
 
     @property
     def kappa0(self) -> sp.Expr:
         """E σ(z) for z ~ N(0, r)."""
-        return plain(self._entries[kappa0].formula)
+        return plain(self._found.entries[kappa0].formula)
 
     @property
     def kappa1(self) -> sp.Expr:
         """E[z σ(z)]/r."""
-        return plain(self._entries[kappa1].formula)
+        return plain(self._found.entries[kappa1].formula)
 
     @property
     def kappa_star(self) -> sp.Expr:
         """√(E σ² − κ₀² − rκ₁²)."""
-        return plain(self._entries[kappa_star].formula)
+        return plain(self._found.entries[kappa_star].formula)
 
     @property
     def hermite(self) -> list[sp.Expr]:
         """h₀, …, h_N, if they were asked for."""
-        return [plain(entry.formula) for entry in list(self._entries.values())[3:]]
+        return [plain(entry.formula) for entry in list(self._found.entries.values())[3:]]
 
     @property
-    def values(self) -> dict[str, Any]:
+    def values(self) -> dict[str, Mpf]:
         """mpmath numbers under `kappa0`, `kappa1`, `kappa_star`, `h_0`, …; None while a symbol is free."""
-        return {symbol.name: entry.value for symbol, entry in self._entries.items()}
-
-    def _formulas(self) -> list[Block]:
-        first, slope, rest, *hermite = (entry.formula for entry in self._entries.values())
-        blocks = formulas_in_r(self._f, first, slope, self._power, rest, SIGMA(x))
-        blocks += [Formulas([Formula(indexed("h", n), h) for n, h in enumerate(hermite)])] if hermite else []
-        return blocks + conditions_of(self.conditions)
+        return {symbol.name: entry.value for symbol, entry in self._found.entries.items()}
 
     def _blocks(self) -> list[Block]:
         changes = " and ".join(
@@ -114,22 +92,24 @@ class Coefficients(Result):
             Paragraph(
                 "Coefficients of ",
                 Code(self.inputs["activation"]),
-                f", {changes}," * bool(changes),
+                f", {changes}," if changes else "",
                 " for ",
                 x,
                 " normal with variance ",
                 r,
                 ":",
             ),
-            *self._formulas(),
+            *formula_blocks(self),
             *map(Paragraph, self.notes),
         ]
-        if self._obstacles:
-            names = [part for symbol in self._obstacles for part in (", ", symbol)]
+        if obstacles := [k for k, e in self._found.entries.items() if not is_closed(e.formula)]:
+            names = [part for symbol in obstacles for part in (", ", symbol)]
             blocks.append(
                 Paragraph("No closed form found for ", *names[1:], "; values come from quadrature.")
             )
-        if self._f.free_symbols - {x} and any(e.formula.has(sp.Piecewise) for e in self._entries.values()):
+        if self._found.f.free_symbols - {x} and any(
+            e.formula.has(sp.Piecewise) for e in self._found.entries.values()
+        ):
             blocks.append(
                 Paragraph("To keep one case, give the sign of a parameter with ", Code("--assume"), ".")
             )
@@ -139,15 +119,15 @@ class Coefficients(Result):
                 e.exact if is_closed(e.exact) and sp.count_ops(e.exact) < 12 else None,
                 digits_of(e.value, self.digits),
             )
-            for symbol, e in self._entries.items()
+            for symbol, e in self._found.entries.items()
             if e.exact is not None and e.value is not None
         ]
-        if lines and self._variance is not None:
+        if lines and self._found.variance is not None:
             blocks += [
-                Paragraph("At ", r, " = ", self._variance, f", to {self.digits} digits:"),
+                Paragraph("At ", r, " = ", self._found.variance, f", to {self.digits} digits:"),
                 Formulas(lines),
             ]
-        for title, steps in self._steps.items():
+        for title, steps in self._found.steps.items():
             blocks.append(Heading(f"Derivation of {title}"))
             for i, step in enumerate(steps, 1):
                 blocks += [
@@ -156,21 +136,39 @@ class Coefficients(Result):
                 ]
         return blocks
 
-    def _record(self) -> dict[str, Any]:
-        records = [entry.record(self.digits) for entry in self._entries.values()]
-        steps = [
-            {"of": title, "rule": step.rule, "lhs": formula(step.left), "rhs": formula(step.right)}
-            for title, steps in self._steps.items()
-            for step in steps
-        ]
-        return {
-            "inputs": self.inputs,
-            "digits": self.digits,
-            **{symbol.name: record for symbol, record in zip(KAPPAS, records, strict=False)},
-            "hermite": records[3:],
-            "conditions": [formula(condition) for condition in self.conditions],
-            "notes": list(self.notes),
-        } | ({"steps": steps} if self._steps else {})
+    def _record(self) -> dict[str, Json]:
+        return coefficients_json(self)
 
-    def _rows(self) -> list[dict[str, Any]]:
-        return [{name: digits_of(value, self.digits) for name, value in self.values.items()}]
+    def _rows(self) -> list[dict[str, Json]]:
+        return [coefficients_row(self)]
+
+
+def formula_blocks(k: Coefficients) -> list[Block]:
+    """The formulas in r, and where they hold."""
+    first, slope, rest, *hermite = (entry.formula for entry in k._found.entries.values())
+    blocks = formulas_in_r(k._found.f, first, slope, k._found.power, rest)
+    blocks += [Formulas([Formula(indexed("h", n), h) for n, h in enumerate(hermite)])] if hermite else []
+    return blocks + conditions_of(k.conditions)
+
+
+def coefficients_json(k: Coefficients) -> dict[str, Json]:
+    """The coefficients for JSON."""
+    records = [_entry_json(entry, k.digits) for entry in k._found.entries.values()]
+    steps = [
+        {"of": title, "rule": step.rule, "lhs": formula(step.left), "rhs": formula(step.right)}
+        for title, steps in k._found.steps.items()
+        for step in steps
+    ]
+    return {
+        "inputs": k.inputs,
+        "digits": k.digits,
+        **{symbol.name: record for symbol, record in zip(KAPPAS, records, strict=False)},
+        "hermite": records[3:],
+        "conditions": [formula(condition) for condition in k.conditions],
+        "notes": list(k.notes),
+    } | ({"steps": steps} if k._found.steps else {})
+
+
+def coefficients_row(k: Coefficients) -> dict[str, str | None]:
+    """The values, as a row of a table."""
+    return {name: digits_of(value, k.digits) for name, value in k.values.items()}

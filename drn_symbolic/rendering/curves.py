@@ -1,11 +1,12 @@
 """Errors as float64 arrays: the theory's curves, and simulated points."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ..notation import symbols
+from ..notation.aliases import Axes, Json
 from ..notation.lock import exclusive
-from ..numerics.arithmetic import Array
+from ..results.curves import CurveRecord, SimulationRecord
 from . import latex, plots
 from .description import describe, learner_name
 from .document import Block, Paragraph, Table
@@ -13,16 +14,8 @@ from .result import Result
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class Curve(CurveRecord):
     """A learning curve as float64 arrays. `lam` is None for Bayes; NaN marks what does not apply."""
-
-    inputs: dict[str, Any] = field(repr=False)
-    alpha: Array
-    error: Array
-    lam: Array | None
-    order_parameters: dict[str, Array] = field(repr=False)
-    rho: float
-    eps_r: float
 
     @exclusive
     def _repr_latex_(self) -> str:
@@ -30,7 +23,7 @@ class Curve:
         table = Table([symbols.alpha, symbols.error], rows[:: max(1, len(rows) // 10)])
         return latex.notebook([describe(self.inputs), Paragraph(f"{len(rows)} points, among them:"), table])
 
-    def plot(self, ax: Any = None, **style: Any) -> Any:
+    def plot(self, ax: Axes = None, **style: Any) -> Axes:
         """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""
         return plots.learning_curve(
             ax, self.inputs, self.alpha, self.error, {"label": learner_name(self.inputs)} | style
@@ -38,17 +31,10 @@ class Curve:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Simulation(Result):
+class Simulation(SimulationRecord, Result):
     """Mean test errors of real networks, with their standard errors, as arrays."""
 
-    inputs: dict[str, Any]
-    settings: dict[str, Any]
-    alpha: Array
-    error: Array
-    stderr: Array
-    notes: tuple[str, ...] = ()
-
-    def _rows(self) -> list[dict[str, Any]]:
+    def _rows(self) -> list[dict[str, Json]]:
         points = zip(self.alpha.tolist(), self.error, self.stderr, strict=True)
         return [
             {"alpha": repr(alpha), "error": f"{error:.6g}", "stderr": f"{stderr:.3g}"}
@@ -61,7 +47,7 @@ class Simulation(Result):
         table = Table([symbols.alpha, symbols.error, "stderr"], [list(row.values()) for row in self._rows()])
         return [describe(self.inputs), Paragraph(" ".join([size, *self.notes])), table]
 
-    def _record(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Json]:
         return {
             "inputs": self.inputs,
             "simulation": self.settings,
@@ -69,7 +55,7 @@ class Simulation(Result):
             "notes": list(self.notes),
         }
 
-    def plot(self, ax: Any = None, **style: Any) -> Any:
+    def plot(self, ax: Axes = None, **style: Any) -> Axes:
         """Add the points, with error bars, to matplotlib axes, which are returned."""
         ax = plots.labelled(ax, self.inputs, self.alpha)
         look = {"fmt": "o", "markersize": 4, "capsize": 2, "label": f"simulation, d = {self.settings['dim']}"}

@@ -1,8 +1,7 @@
 """A problem in words, for legends and opening sentences."""
 
-from typing import Any
-
-from .document import Code, Paragraph
+from ..notation.aliases import Inputs, Json
+from .document import Code, Paragraph, Part
 
 _DEFAULTS = {
     "weight-variance": "1", "bias-variance": "0", "readout-variance": "1", "noise": "0",
@@ -11,7 +10,7 @@ _DEFAULTS = {
 }  # fmt: skip
 
 
-def learner_name(inputs: dict[str, Any]) -> str:
+def learner_name(inputs: Inputs) -> str:
     """A few words for a legend."""
     method, widths = inputs["loss"] or inputs["method"], inputs["widths"]
     if method == "bayes":
@@ -20,16 +19,16 @@ def learner_name(inputs: dict[str, Any]) -> str:
     return f"{kind}{method}, " + ("best λ" if inputs["lambda"] == "optimal" else f"λ = {inputs['lambda']}")
 
 
-def _listed(value: Any) -> Code:
+def _listed(value: Json) -> Code:
     if isinstance(value, dict):
         value = [f"{name}={text}" for name, text in value.items()]
     return Code(", ".join(value) if isinstance(value, list) else str(value))
 
 
-def describe(inputs: dict[str, Any]) -> Paragraph:
+def describe(inputs: Inputs) -> Paragraph:
     """The problem in a sentence."""
-    layers = f"{inputs['layers']} hidden layer{'s' * (inputs['layers'] != 1)}"
-    words: list[Any] = [f"{inputs['task'].capitalize()} ({learner_name(inputs)}) of a target with {layers}"]
+    layers = f"{inputs['layers']} hidden layer{'' if inputs['layers'] == 1 else 's'}"
+    words: list[Part] = [f"{inputs['task'].capitalize()} ({learner_name(inputs)}) of a target with {layers}"]
     if inputs["activation"]:
         words += [" of ", _listed(inputs["activation"])]
     for key, default in _DEFAULTS.items():

@@ -1,6 +1,6 @@
 """A document as a list of blocks, so that text and LaTeX say the same things."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 
@@ -16,6 +16,9 @@ class Code(NamedTuple):
     text: str
 
 
+Part: TypeAlias = "str | Code | sp.Basic"  # prose or a number as text, a user's text, or a formula
+
+
 class Heading(NamedTuple):
     title: str
 
@@ -23,7 +26,7 @@ class Heading(NamedTuple):
 class Paragraph:
     """Prose, mixed with `Code` and with short formulas."""
 
-    def __init__(self, *parts: str | Code | sp.Basic) -> None:
+    def __init__(self, *parts: Part) -> None:
         self.parts = parts
 
 
@@ -47,8 +50,8 @@ class Display(NamedTuple):
 
 
 class Table(NamedTuple):
-    header: list[Any]  # text, `Code` or symbols
-    rows: list[list[Any]]  # numbers as text, other text, `Code` or formulas
+    header: list[Part]
+    rows: list[list[Part]]
 
 
 class Figure(NamedTuple):

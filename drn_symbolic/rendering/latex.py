@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from ..notation.breaking import LINE, Breaker, width
 from ..notation.printing import escape, latex
-from .document import Block, Code, Display, Formula, Formulas, Heading, Paragraph, Table
+from .document import Block, Code, Display, Formula, Formulas, Heading, Paragraph, Part, Table
 
-ROWS_ON_A_PAGE = 36
+ROWS_ON_A_PAGE = 36  # a tabular cannot break across pages
+ROWS_IN_A_NOTEBOOK = 50  # MathJax is slow on long arrays
 _NUMBER = re.compile(r"(-?[0-9.]+)(?:e([-+]?[0-9]+))?")
 _SIGNS = {
     "α": r"\alpha", "λ": r"\lambda", "μ": r"\mu", "ξ": r"\xi", "ρ": r"\rho", "σ": r"\sigma", "κ": r"\kappa",
@@ -30,20 +30,20 @@ def _number(text: str, room: float) -> list[str]:
     if width(match[1] + power) <= room:
         return [match[1] + power]
     lines = re.findall(f".{{1,{max(8, int(room) - 3)}}}", match[1])
-    return [line + r"\backslash" for line in lines[:-1]] + lines[-1:] + [power] * bool(power)
+    return [line + r"\backslash" for line in lines[:-1]] + lines[-1:] + ([power] if power else [])
 
 
-def _inline(part: Any) -> str:
+def _inline(part: Part) -> str:
     if isinstance(part, Code):
         return r"\texttt{" + r"\allowbreak{}".join(map(escape, part.text)) + "}"
     return _prose(part) if isinstance(part, str) else f"${latex(part)}$"
 
 
-def _is_number(cell: Any) -> bool:
+def _is_number(cell: Part) -> bool:
     return isinstance(cell, str) and bool(_NUMBER.fullmatch(cell) or cell in ("inf", "-inf", "nan"))
 
 
-def _size(cell: Any) -> float:
+def _size(cell: Part) -> float:
     if _is_number(cell):
         return width(_number(cell, 1e9)[0])
     return (
@@ -53,7 +53,7 @@ def _size(cell: Any) -> float:
     )
 
 
-def _cell(cell: Any, room: float) -> str:
+def _cell(cell: Part, room: float) -> str:
     if not _is_number(cell):
         return (
             _inline(cell)
@@ -151,7 +151,7 @@ def render(blocks: Iterable[Block], standalone: bool = False, title: str = "") -
         )
     if not standalone:
         return body.strip()
-    packages = "amsmath,amssymb" + ",graphicx" * (r"\includegraphics" in body)
+    packages = "amsmath,amssymb,graphicx" if r"\includegraphics" in body else "amsmath,amssymb"
     head = [
         r"\documentclass{article}",
         rf"\usepackage{{{packages}}}",
@@ -161,7 +161,7 @@ def render(blocks: Iterable[Block], standalone: bool = False, title: str = "") -
     head += [r"\parindent=0pt", r"\parskip=3pt"]
     head += [rf"\title{{{_prose(title)}}}", r"\author{}", r"\date{}"] if title else []
     return "\n".join(
-        [*head, r"\begin{document}", *[r"\maketitle"] * bool(title), body.strip(), r"\end{document}"]
+        [*head, r"\begin{document}", *([r"\maketitle"] if title else []), body.strip(), r"\end{document}"]
     )
 
 
@@ -172,14 +172,16 @@ def notebook(blocks: Iterable[Block]) -> str:
         if isinstance(block, Formulas):
             parts.append("\\begin{aligned}" + " \\\\\n".join(_rows(block.lines, breaker)) + "\\end{aligned}")
         elif isinstance(block, Table):
-            rows = [" & ".join(map(_math_cell, row)) for row in (block.header, *block.rows[:50])]
-            more = r" \\ \vdots" * (len(block.rows) > 50)
+            rows = [
+                " & ".join(map(_math_cell, row)) for row in (block.header, *block.rows[:ROWS_IN_A_NOTEBOOK])
+            ]
+            more = r" \\ \vdots" if len(block.rows) > ROWS_IN_A_NOTEBOOK else ""
             body = rows[0] + r" \\ \hline " + r" \\ ".join(rows[1:]) + more
             parts.append(rf"\begin{{array}}{{{'l' * len(block.header)}}}{body}\end{{array}}")
     return "\n".join(f"$${part}$$" for part in parts)
 
 
-def _math_cell(cell: Any) -> str:
+def _math_cell(cell: Part) -> str:
     if _is_number(cell):
         return _number(cell, 1e9)[0]
     return (

@@ -1,28 +1,28 @@
 """The target in print: its activations, its layers and its shallow equivalent."""
 
-from typing import Any
-
 import sympy as sp
 
-from ..activations.definitions import correlation
 from ..networks.target import Target
 from ..notation import symbols
 from ..notation.functions import Expectation, is_closed
 from ..notation.symbols import indexed, kappa1, kappa_star, r, x
+from ..results.target import ActivationRecord, Definitions, TargetRecord
 from .coefficients import SIGMA, conditions_of, formulas_in_r
 from .document import Block, Display, Formula, Formulas, Heading, Paragraph, Table
 from .result import digits_of
 from .spectrum import definition_lines
 
-Definitions = list[tuple[sp.Symbol, sp.Expr, Any]]
-TABLE_DIGITS = 10
-LISTED_LAYERS = 3
+TABLE_DIGITS = 10  # so that six columns fit a page
+LISTED_LAYERS = 3  # the definitions of more would fill pages
 SHALLOW = (symbols.m_1, symbols.D, symbols.K, symbols.rho, symbols.eps_r, symbols.T, symbols.offset)
 _SHALLOW = Display(
     "y = f(sqrt(rho/d) theta.x + sqrt(eps_r) xi)",
     r"y = f\Bigl(\sqrt{\rho}\,\frac{\theta\cdot x}{\sqrt d} + \sqrt{\epsilon_r}\,\xi\Bigr)",
 )
 _EXTENSION = "Layers with a mean or a bias follow an extension of the paper's recursion. "
+_BY_QUADRATURE = (
+    "No closed form was found for the expectations that are left; their values come from quadrature."
+)
 
 
 def general_blocks() -> list[Block]:
@@ -45,64 +45,35 @@ def general_blocks() -> list[Block]:
     return [Heading("Shallow equivalent"), Paragraph("For centred activations and no bias:"), Formulas(lines)]
 
 
-def _activations(target: Target) -> list[Block]:
-    sigmas = list(dict.fromkeys(layer.sigma for layer in target.layers))
-    blocks: list[Block] = [Heading("Activation" + "s" * (len(sigmas) > 1))]
-    for sigma in sigmas:
-        used = [(i, layer) for i, layer in enumerate(target.layers, 1) if layer.sigma == sigma]
-        where = (
-            f"In layer{'s' * (len(used) > 1)} {', '.join(str(i) for i, _ in used)}, for "
-            if sigmas[1:]
-            else "For "
-        )
+def _activations(activations: list[ActivationRecord]) -> list[Block]:
+    blocks: list[Block] = [Heading("Activations" if activations[1:] else "Activation")]
+    for sigma in activations:
+        layers = f"In layer{'s' if sigma.layers[1:] else ''} {', '.join(map(str, sigma.layers))}"
+        where = f"{layers}, for " if activations[1:] else "For "
         blocks += [Paragraph(where, x, " normal with mean 0 and variance ", r, ":")]
-        blocks += formulas_in_r(sigma.f, *sigma.kappas, sp.sqrt(sigma.residual), SIGMA(x)) + conditions_of(
-            sigma.conditions
-        )
+        blocks += formulas_in_r(sigma.f, *sigma.kappas, sigma.kappa_star) + conditions_of(sigma.conditions)
         if not all(map(is_closed, sigma.kappas)):
-            blocks.append(
-                Paragraph(
-                    "No closed form was found for the expectations that are left; "
-                    "their values come from quadrature."
-                )
+            blocks.append(Paragraph(_BY_QUADRATURE))
+        if sigma.correlations:
+            words = (
+                "For two such variables with covariance ",
+                symbols.c,
+                ", the mean product and its slope are",
             )
-        if any(layer.c != 0 and layer.kappas.kappa_star != 0 for _, layer in used):
-            lines = [
-                Formula(indexed(name, "l"), correlation(sigma, order))
-                for order, name in enumerate(("C", "chi"))
-            ]
-            blocks += [
-                Paragraph(
-                    "For two such variables with covariance ",
-                    symbols.c,
-                    ", the mean product and its slope are",
-                ),
-                Formulas(lines),
-            ]
+            names = indexed("C", "l"), indexed("chi", "l")
+            blocks += [Paragraph(*words), Formulas(list(map(Formula, names, sigma.correlations)))]
     return blocks
 
 
 def _layers(target: Target, definitions: Definitions, digits: int) -> list[Block]:
     values = {name: value for name, _, value in definitions}
     is_correlated = any(layer.c != 0 for layer in target.layers)
-    stems = ["r", *["c"] * is_correlated, "kappa0", "kappa1", "kappa_star"]
-    changes = [
-        text
-        for flag, text in (
-            (target.center, "Each layer's mean is subtracted. "),
-            (target.normalize, "Each layer is scaled to a second moment of 1. "),
-        )
-        if flag
-    ]
-    prose: list[Any] = [
-        "Layer ",
-        sp.Symbol("l"),
-        " has its coefficients at the variance ",
-        indexed("r", "l"),
-        " of its fields. ",
-        *changes,
-    ]
-    prose += [_EXTENSION] * (is_correlated or target.constants[symbols.offset] != 0)
+    stems = ["r", *(["c"] if is_correlated else []), "kappa0", "kappa1", "kappa_star"]
+    prose = ["Layer ", sp.Symbol("l"), " has its coefficients at the variance ", indexed("r", "l")]
+    prose += [" of its fields. "]
+    prose += ["Each layer's mean is subtracted. "] if target.center else []
+    prose += ["Each layer is scaled to a second moment of 1. "] if target.normalize else []
+    prose += [_EXTENSION] if is_correlated or target.constants[symbols.offset] != 0 else []
     blocks: list[Block] = [Heading("Layers"), Paragraph(*prose)]
     table = [[values.get(indexed(stem, i), 0) for stem in stems] for i in range(1, len(target.layers) + 1)]
     is_numeric = all(value is not None for row in table for value in row)
@@ -139,9 +110,10 @@ def _layers(target: Target, definitions: Definitions, digits: int) -> list[Block
     return [*blocks, Paragraph("In full, where ", *legend, ":"), Formulas(definition_lines(own, digits))]
 
 
-def target_blocks(target: Target, definitions: Definitions, digits: int) -> list[Block]:
+def target_blocks(record: TargetRecord, definitions: Definitions, digits: int) -> list[Block]:
     """Everything up to ρ and ε_r."""
-    blocks = _activations(target) + _layers(target, definitions, digits) if target.layers else []
+    target = record.target
+    blocks = _activations(record.activations) + _layers(target, definitions, digits) if target.layers else []
     shallow = [d for d in definitions if d[0] in SHALLOW and (d[0] != symbols.offset or d[1] != 0)]
     blocks += [Heading("Shallow equivalent"), Paragraph("The target has the same Bayes error as"), _SHALLOW]
     prose = Paragraph("with standard normal θ and ξ. Its field has variance ", symbols.T, ", and")

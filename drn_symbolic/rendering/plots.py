@@ -9,8 +9,10 @@ import numpy as np
 import sympy as sp
 
 from ..errors import InputError
+from ..notation.aliases import Axes, Inputs, Mpf
 from ..notation.printing import latex
 from ..notation.symbols import parameter
+from ..numerics.arithmetic import Array
 from ..spectra.drawing import Picture
 
 FORMATS = ("pdf", "png", "svg")
@@ -26,7 +28,7 @@ def file_format(path: str | Path) -> str:
     return suffix
 
 
-def figure(draw: Sequence[Callable[[Any], Any]], suffix: str) -> bytes:
+def figure(draw: Sequence[Callable[[Axes], Axes]], suffix: str) -> bytes:
     """A figure with one panel for each function in `draw`, as the bytes of a file."""
     from matplotlib.figure import Figure
 
@@ -41,21 +43,21 @@ def figure(draw: Sequence[Callable[[Any], Any]], suffix: str) -> bytes:
     return out.getvalue()
 
 
-def _floats(values: Sequence[Any]) -> Any:
+def _floats(values: Sequence[Mpf]) -> Array:
     return np.array([np.nan if value is None else float(value) for value in values])
 
 
-def is_wide(values: Any) -> bool:
+def is_wide(values: Array) -> bool:
     """Whether the values call for a logarithmic axis."""
     return len(values) > 2 and values.min() > 0 and np.median(values) < values.max() / 8
 
 
-def error_label(inputs: dict[str, Any]) -> str:
+def error_label(inputs: Inputs) -> str:
     """What the vertical axis measures."""
     return "mean squared error" if inputs["task"] == "regression" else "misclassification rate"
 
 
-def labelled(ax: Any, inputs: dict[str, Any], alphas: Any) -> Any:
+def labelled(ax: Axes, inputs: Inputs, alphas: Array) -> Axes:
     """The axes of a learning curve: those given, or pyplot's current ones."""
     if ax is None:
         import matplotlib.pyplot as plt
@@ -70,7 +72,7 @@ def labelled(ax: Any, inputs: dict[str, Any], alphas: Any) -> Any:
     return ax
 
 
-def with_legend(ax: Any) -> Any:
+def with_legend(ax: Axes) -> Axes:
     """The axes, with a legend if anything on them has a label."""
     if ax.get_legend_handles_labels()[0]:
         ax.legend(fontsize="small")
@@ -78,8 +80,8 @@ def with_legend(ax: Any) -> Any:
 
 
 def learning_curve(
-    ax: Any, inputs: dict[str, Any], alphas: Sequence[Any], errors: Sequence[Any], style: dict[str, Any]
-) -> Any:
+    ax: Axes, inputs: Inputs, alphas: Sequence[Mpf], errors: Sequence[Mpf], style: dict[str, Any]
+) -> Axes:
     """One more curve, in a line style of its own so that it can be told apart in print."""
     x, y = _floats(alphas), _floats(errors)
     ax, order = labelled(ax, inputs, x), np.argsort(x)
@@ -97,11 +99,11 @@ def _name(name: str) -> str:
 
 
 def against_parameter(
-    ax: Any, points: Sequence[tuple[dict[str, Any], dict[str, Any], Any]], quantity: str
-) -> Any:
+    ax: Axes, points: Sequence[tuple[dict[str, Mpf], dict[str, Mpf], Mpf]], quantity: str
+) -> Axes:
     """Points (parameters, what else tells curves apart, value), against the last swept parameter."""
     swept = list(points[0][0])[-1]
-    curves: dict[str, list[tuple[Any, Any]]] = {}
+    curves: dict[str, list[tuple[Mpf, Mpf]]] = {}
     for params, others, value in points:
         labels = [
             f"${latex(v)}$" if isinstance(v, sp.Basic) else rf"$\{k}$ = {float(v):g}"
@@ -117,7 +119,7 @@ def against_parameter(
     return with_legend(ax)
 
 
-def density(ax: Any, picture: Picture) -> Any:
+def density(ax: Axes, picture: Picture) -> Axes:
     """The continuous part as a filled curve, and the atoms as stems on an axis of their own."""
     ax.set_xlabel("eigenvalue $z$")
     handles = []

@@ -1,39 +1,26 @@
 """A typed potential in print: its equations and its stationary points."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import sympy as sp
 
+from ..notation.aliases import Json
 from ..notation.functions import InnerMean, Mean, Phi, phi
 from ..notation.printing import formula
 from ..notation.symbols import eta, xi
+from ..results.potential import PotentialRecord, StationaryPoint
 from ..systems.system import System
-from .document import Block, Formula, Formulas, Heading, Paragraph
+from .document import Block, Formula, Formulas, Heading, Paragraph, Part
 from .result import Result, digits_of
 
 
-@dataclass(frozen=True)
-class StationaryPoint:
-    """One solution. Numbers are mpmath's."""
-
-    unknowns: dict[str, Any]
-    potential: Any
-    observables: dict[str, Any]
-    error_estimate: Any  # the largest of those of its numbers
-
-
 @dataclass(frozen=True, repr=False, eq=False)
-class PrintedPotential(Result):
-    """`points` is None while a symbol has no value."""
+class PrintedPotential(PotentialRecord, Result):
+    """The record, with the System whose equations it prints."""
 
-    inputs: dict[str, Any]
-    digits: int
-    points: tuple[StationaryPoint, ...] | None
-    notes: tuple[str, ...]
     _system: System
 
-    def _point(self, point: StationaryPoint) -> dict[str, Any]:
+    def _point(self, point: StationaryPoint) -> dict[str, Json]:
         return {
             "unknowns": {name: digits_of(value, self.digits) for name, value in point.unknowns.items()},
             "potential": digits_of(point.potential, self.digits),
@@ -45,7 +32,7 @@ class PrintedPotential(Result):
         system = self._system
         assert system.potential is not None
         name, potential, _ = system.potential
-        words: list[Any] = []
+        words: list[Part] = []
         if potential.has(Mean):
             words += ["The mean is over a standard normal ", xi]
             words += (
@@ -71,7 +58,7 @@ class PrintedPotential(Result):
             ]
         return [*blocks, *map(Paragraph, self.notes)]
 
-    def _record(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Json]:
         assert self._system.potential is not None
         return {
             "inputs": self.inputs,
@@ -84,6 +71,6 @@ class PrintedPotential(Result):
             "notes": list(self.notes),
         }
 
-    def _rows(self) -> list[dict[str, Any]]:
+    def _rows(self) -> list[dict[str, Json]]:
         points = map(self._point, self.points or ())
         return [{**p["unknowns"], "potential": p["potential"], **p["observables"]} for p in points]

@@ -6,14 +6,16 @@ from dataclasses import replace
 import sympy as sp
 
 from ..notation import symbols
+from ..results.equations import EquationsRecord
 from . import latex, text
 from .description import describe, learner_name
 from .document import CONJECTURE, Block, Code, Display, Figure, Formula, Formulas, Heading, Paragraph, Table
-from .equations import PrintedEquations
+from .equations import learner_blocks, model_blocks
 from .result import digits_of
-from .solutions import Sweep
+from .solutions import Sweep, error_table
 
-REPORT_DIGITS = 20
+REPORT_DIGITS = 20  # so that two tasks fit side by side
+SUMMARY_ROWS = 7  # so that the summary fits a screen
 _NETWORK = Display(
     "h_0 = x,  h_l = sigma_l(W_l h_(l-1)/sqrt(k_(l-1)) + b_l),  y = f(a.h_L/sqrt(k_L) + sqrt(Delta) xi)",
     r"h_0 = x, \qquad h_l = \sigma_l\Bigl(\frac{W_l h_{l-1}}{\sqrt{k_{l-1}}} + b_l\Bigr), \qquad "
@@ -26,26 +28,13 @@ _LIMIT = (
 
 
 def _errors(sweeps: Sequence[Sweep], digits: int, stride: int = 1) -> list[Block]:
-    tables = [
-        list(
-            Sweep(
-                s.inputs, digits, tuple(replace(p, digits=digits) for p in s.points[::-stride][::-1])
-            )._tables()
-        )
-        for s in sweeps
-    ]
-    header, rows = [symbols.alpha], [[row[0]] for row in _table(tables[0]).rows]
-    for sweep, blocks in zip(sweeps, tables, strict=True):
-        header += [
-            sweep.inputs["task"] if name == symbols.error else name for name in _table(blocks).header[1:]
-        ]
-        rows = [row + more[1:] for row, more in zip(rows, _table(blocks).rows, strict=True)]
-    return [Table(header, rows), *(remark for blocks in tables for remark in blocks[1:])]
-
-
-def _table(blocks: list[Block]) -> Table:
-    assert isinstance(blocks[0], Table)
-    return blocks[0]
+    shown = [tuple(replace(p, digits=digits) for p in sweep.points[::-stride][::-1]) for sweep in sweeps]
+    tables = [error_table(Sweep(points[0].inputs, digits, points)) for points in shown]
+    header, rows = [symbols.alpha], [[row[0]] for row in tables[0][0].rows]
+    for sweep, (table, _) in zip(sweeps, tables, strict=True):
+        header += [sweep.inputs["task"] if name == symbols.error else name for name in table.header[1:]]
+        rows = [row + more[1:] for row, more in zip(rows, table.rows, strict=True)]
+    return [Table(header, rows), *(remark for _, remarks in tables for remark in remarks)]
 
 
 def _target(sweep: Sweep) -> Paragraph:
@@ -53,7 +42,7 @@ def _target(sweep: Sweep) -> Paragraph:
     return Paragraph("This is " + str(first).partition(" of ")[2], *rest)
 
 
-def report(equations: Sequence[PrintedEquations], sweeps: Sequence[Sweep], remarks: Sequence[str]) -> str:
+def report(equations: Sequence[EquationsRecord], sweeps: Sequence[Sweep], remarks: Sequence[str]) -> str:
     """A LaTeX document in the manner of a paper's appendix."""
     digits, name = min(sweeps[0].digits, REPORT_DIGITS), learner_name(sweeps[0].inputs)
     d, f = sp.symbols("d f")
@@ -69,9 +58,9 @@ def report(equations: Sequence[PrintedEquations], sweeps: Sequence[Sweep], remar
         ),
         *map(Paragraph, remarks),
     ]
-    blocks += equations[0]._model_blocks()
+    blocks += model_blocks(equations[0])
     for each in equations:
-        blocks += each._learner_blocks(f"{each.inputs['task'].capitalize()}: {name}")
+        blocks += learner_blocks(each, f"{each.inputs['task'].capitalize()}: {name}")
     blocks += [
         Heading("Test errors"),
         Paragraph(
@@ -97,7 +86,7 @@ def summary(sweeps: Sequence[Sweep], remarks: Sequence[str], files: Sequence[str
         Formulas(lines),
         Paragraph(f"Test errors ({learner_name(sweeps[0].inputs)}):"),
     ]
-    blocks += _errors(sweeps, digits, stride=-(-len(sweeps[0]) // 7))
+    blocks += _errors(sweeps, digits, stride=-(-len(sweeps[0]) // SUMMARY_ROWS))
     return text.render(
         [*blocks, *map(Paragraph, (*remarks, CONJECTURE)), Paragraph("Wrote ", Code(", ".join(files)), ".")]
     )

@@ -4,9 +4,9 @@ import csv
 import io
 import json
 from abc import ABC, abstractmethod
-from typing import Any
 
 from ..errors import InputError
+from ..notation.aliases import Json, Mpf
 from ..notation.lock import exclusive
 from ..numerics.certify import decimal
 from ..validation.records import SCHEMA
@@ -14,12 +14,12 @@ from . import latex, text
 from .document import Block
 
 
-def digits_of(value: Any, digits: int) -> str | None:
+def digits_of(value: Mpf, digits: int) -> str | None:
     """An mpmath number as a decimal string; None stays None."""
     return None if value is None else decimal(value, digits)
 
 
-def input_digits(value: Any, digits: int) -> str | None:
+def input_digits(value: Mpf, digits: int) -> str | None:
     """An input such as α: at least float64's digits, and 0.5 rather than 0.5000…."""
     if value is None:
         return None
@@ -42,9 +42,9 @@ class Result(ABC):
     def _blocks(self) -> list[Block]: ...
 
     @abstractmethod
-    def _record(self) -> dict[str, Any]: ...
+    def _record(self) -> dict[str, Json]: ...
 
-    def _rows(self) -> list[dict[str, Any]]:
+    def _rows(self) -> list[dict[str, Json]]:
         raise InputError("--format csv is for results that are rows; use text, json or latex.")
 
     @exclusive
@@ -81,7 +81,7 @@ class Result(ABC):
         return latex.notebook(self._blocks())
 
 
-def _inert(cell: Any) -> Any:
+def _inert(cell: Json) -> Json:
     """A spreadsheet would run text that starts like a formula."""
     if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")):
         try:

@@ -1,16 +1,20 @@
 """The description of a measure: its moments, its free cumulants and its A."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import sympy as sp
 
+from ..notation.aliases import Inputs, Json
 from ..notation.functions import A, B, plain
 from ..notation.printing import formula
 from ..notation.symbols import indexed, s
+from ..results.spectrum import SpectrumRecord
+from ..results.target import Definitions
 from ..spectra.transforms import Transforms
 from .document import Block, Code, Formula, Formulas, Paragraph
 from .result import Result, digits_of
+
+LONG = 400  # characters beyond which a formula says less than its value
 
 
 def transform_blocks(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> list[Block]:
@@ -29,7 +33,7 @@ def transform_blocks(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> list
     return blocks
 
 
-def transform_record(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> dict[str, Any]:
+def transform_record(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> dict[str, Json]:
     """The same for JSON."""
     return {
         "A": formula(transforms.a + floor / s),
@@ -45,9 +49,7 @@ def _exact(e: sp.Expr) -> str:
     return "inf" if e == sp.oo else formula(e)
 
 
-def definition_records(
-    definitions: list[tuple[sp.Symbol, sp.Expr, Any]], digits: int
-) -> list[dict[str, Any]]:
+def definition_records(definitions: Definitions, digits: int) -> list[dict[str, Json]]:
     """Named quantities for JSON."""
     return [
         {"name": name.name, "formula": formula(f), "value": digits_of(value, digits)}
@@ -55,7 +57,7 @@ def definition_records(
     ]
 
 
-def definition_lines(definitions: list[tuple[sp.Symbol, sp.Expr, Any]], digits: int) -> list[Formula]:
+def definition_lines(definitions: Definitions, digits: int) -> list[Formula]:
     """Named quantities for a display. A value that would only repeat a short fraction is left out."""
     return [
         Formula(name, f, None if f.is_Rational and max(abs(f.p), f.q) < 10**4 else digits_of(value, digits))
@@ -67,67 +69,64 @@ def definition_lines(definitions: list[tuple[sp.Symbol, sp.Expr, Any]], digits: 
 class SpectrumSummary(Result):
     """Exact `moments` and `free_cumulants`, and `A` at one point if one was given."""
 
-    inputs: dict[str, Any]
+    inputs: Inputs
     digits: int
     notes: tuple[str, ...]
-    _definitions: list[tuple[sp.Symbol, sp.Expr, Any]]
-    _series: list[tuple[sp.Symbol, sp.Expr, Any]]  # the moments, then the cumulants, in the names defined
-    _written: list[sp.Expr]  # the same with the names written out
-    _transforms: Transforms | None
-    _at: sp.Expr | None
-    _values: dict[str, Any]
-    _exact_a: sp.Expr | None
+    _found: SpectrumRecord
 
     @property
     def moments(self) -> list[sp.Expr]:
         """m₁, m₂, …."""
-        return [plain(e) for e in self._written[: len(self._written) // 2]]
+        return [plain(e) for e in self._found.written[: len(self._found.written) // 2]]
 
     @property
     def free_cumulants(self) -> list[sp.Expr]:
         """k₁, k₂, …."""
-        return [plain(e) for e in self._written[len(self._written) // 2 :]]
+        return [plain(e) for e in self._found.written[len(self._found.written) // 2 :]]
 
     def _blocks(self) -> list[Block]:
-        half = len(self._series) // 2
+        half = len(self._found.series) // 2
         lines = [
             line._replace(right=None)
-            if line.value and line.right is not None and len(formula(line.right)) > 400
+            if line.value and line.right is not None and len(formula(line.right)) > LONG
             else line
-            for line in definition_lines(self._series, self.digits)
+            for line in definition_lines(self._found.series, self.digits)
         ]
         blocks: list[Block] = [
             Paragraph("The spectrum ", Code(self.inputs["spectrum"]), " has the moments"),
             Formulas(lines[:half]),
         ]
         blocks += [Paragraph("and the free cumulants"), Formulas(lines[half:])]
-        if self._transforms:
-            blocks += [Paragraph("Its transforms are"), *transform_blocks(self._transforms)]
+        if self._found.transforms:
+            blocks += [Paragraph("Its transforms are"), *transform_blocks(self._found.transforms)]
         else:
             blocks.append(
                 Paragraph("These moments do not determine the measure; they only bound ", A(0, s), ".")
             )
-        if self._definitions:
+        if self._found.definitions:
             blocks += [
                 Paragraph("The constants are"),
-                Formulas(definition_lines(self._definitions, self.digits)),
+                Formulas(definition_lines(self._found.definitions, self.digits)),
             ]
-        if self._at is not None:
+        if self._found.at is not None:
             names = {"A": A(0, s), "B": B(0, s), "A_low": indexed("A", "low"), "A_high": indexed("A", "high")}
             values = [
                 Formula(names[key], None, digits_of(v, self.digits))
-                for key, v in self._values.items()
+                for key, v in self._found.values.items()
                 if key in names and v is not None
             ]
             blocks += [
-                Paragraph("At ", s, " = ", self._at, ":"),
-                Formulas(values or [Formula(A(0, s), self._exact_a)]),
+                Paragraph("At ", s, " = ", self._found.at, ":"),
+                Formulas(values or [Formula(A(0, s), self._found.exact_a)]),
             ]
         return blocks + [Paragraph(Code(note)) for note in self.notes]
 
-    def _record(self) -> dict[str, Any]:
-        half, values = len(self._series) // 2, [digits_of(value, self.digits) for _, _, value in self._series]
-        exact = list(map(_exact, self._written))
+    def _record(self) -> dict[str, Json]:
+        half, values = (
+            len(self._found.series) // 2,
+            [digits_of(value, self.digits) for _, _, value in self._found.series],
+        )
+        exact = list(map(_exact, self._found.written))
         return {
             "inputs": self.inputs,
             "digits": self.digits,
@@ -135,17 +134,17 @@ class SpectrumSummary(Result):
             "free_cumulants": exact[half:],
             "moment_values": values[:half],
             "free_cumulant_values": values[half:],
-            "A": None if self._exact_a is None else formula(self._exact_a),
+            "A": None if self._found.exact_a is None else formula(self._found.exact_a),
             **{
                 key: digits_of(v, 2 if key == "error_estimate" else self.digits)
-                for key, v in self._values.items()
+                for key, v in self._found.values.items()
             },
-            "transforms": self._transforms and transform_record(self._transforms),
-            "definitions": definition_records(self._definitions, self.digits),
+            "transforms": self._found.transforms and transform_record(self._found.transforms),
+            "definitions": definition_records(self._found.definitions, self.digits),
             "notes": list(self.notes),
         }
 
-    def _rows(self) -> list[dict[str, Any]]:
+    def _rows(self) -> list[dict[str, Json]]:
         record = self._record()
         columns = zip(
             *(record[key] for key in ("moments", "free_cumulants", "moment_values", "free_cumulant_values")),

@@ -2,15 +2,14 @@
 
 import textwrap
 from collections.abc import Iterable
-from typing import Any
 
 from ..notation import printing
-from .document import Block, Code, Display, Formulas, Heading, Paragraph, Table
+from .document import Block, Code, Display, Formulas, Heading, Paragraph, Part, Table
 
 WIDTH = 100
 
 
-def _inline(part: Any) -> str:
+def _inline(part: Part) -> str:
     return part if isinstance(part, str) else part.text if isinstance(part, Code) else printing.text(part)
 
 

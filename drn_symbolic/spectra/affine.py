@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Array
-from .measure import Measure, System, Value
+from .measure import Implicit, Measure, Value
 from .series import cumulants, from_cumulants
 
 
@@ -29,7 +29,7 @@ class Affine(Measure):
     def mean(self) -> sp.Expr:
         return self.scale * self.base.mean + self.shift
 
-    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         c = self.shift
         a, b = self.base.transforms((s + c) / self.scale, system)
         shifted = (c + s * a) / (s + c)

@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Array
-from .measure import Measure, System, Value
+from .measure import Implicit, Measure, Value
 
 
 def quantiles(nodes: Array, weights: Array, d: int) -> Array:
@@ -33,7 +33,7 @@ class Atoms(Atomic):
     def moments(self, count: int) -> list[sp.Expr]:
         return [sp.Add(*(w * z**n for z, w in self.pairs)) for n in range(1, count + 1)]
 
-    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         a, b = (sp.Add(*(w * z**n / (z + s) for z, w in self.pairs)) for n in (1, 2))
         return a, b
 

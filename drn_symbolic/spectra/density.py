@@ -9,22 +9,23 @@ import sympy as sp
 
 from ..errors import InputError
 from ..gaussian.signs import NoClosedForm
-from ..gaussian.terms import Shape, expand
+from ..gaussian.terms import Term, expand
 from ..notation.functions import Area, Average
+from ..notation.lock import exclusive
 from ..notation.symbols import x
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite, precision
 from ..numerics.lambdify import compiled, constant
 from ..numerics.landmarks import landmarks
 from ..numerics.pieces import Piece
 from ..numerics.quadrature import between, rule
-from .measure import System, Tabulated, Value
+from .measure import Implicit, Tabulated, Value
 
 
-def _term(shape: Shape, low: sp.Expr, high: sp.Expr) -> sp.Expr:
+def _term(shape: Term, low: sp.Expr, high: sp.Expr) -> sp.Expr:
     p = shape.power + 1
-    if shape == Shape(shape.power) and (p.is_positive or (low.is_positive and p.is_number)):
+    if shape == Term(shape.power) and (p.is_positive or (low.is_positive and p.is_number)):
         return sp.log(high / low) if p == 0 else (high**p - low**p) / p
-    is_gamma = shape == Shape(shape.power, linear=shape.linear) and (low, high) == (0, sp.oo)
+    is_gamma = shape == Term(shape.power, linear=shape.linear) and (low, high) == (0, sp.oo)
     if is_gamma and p.is_positive and shape.linear.is_negative:
         return sp.gamma(p) / (-shape.linear) ** p
     raise NoClosedForm
@@ -96,7 +97,7 @@ class Density(Tabulated):
         integrals = [self._integral(n) for n in range(count + 1)]
         return [m if m == sp.oo else m / integrals[0] for m in integrals[1:]]
 
-    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         index = system.table(self)
         return Average(1, 1, s, index), Average(2, 1, s, index)
 
@@ -112,6 +113,7 @@ class Density(Tabulated):
             weights = weights / weights.sum()
         return ar.array(nodes), ar.array(weights)
 
+    @exclusive
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
         with precision(300) as ar:
             nodes, weights = (a.astype(float) for a in self.nodes(ar))

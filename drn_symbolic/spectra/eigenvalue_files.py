@@ -2,15 +2,15 @@
 
 import re
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
+from ..notation.aliases import Json
 from ..numerics.arithmetic import Array
 from ..parsing import files
-from ..parsing.cells import Line, decimal, is_value
-from ..parsing.tables import Table, counts, json_data, table
+from ..parsing.cells import TableLine, decimal, is_value
+from ..parsing.tables import Sheet, counts, json_data, table
 from .eigenvalues import Eigenvalues
 from .rank import EPSILON, diagonalised, without_noise
 
@@ -20,7 +20,7 @@ _SKIP = "file(PATH, skip=N) skips the first N lines."
 _HOLDS_NUMBER = re.compile(r"^[-+.]*\d|\b\d+\.?$|\d\.\d")
 
 
-def _json_table(data: dict[str, Any] | list[Any], path: str) -> Table:
+def _json_table(data: dict[str, Json] | list[Json], path: str) -> Sheet:
     """Records, a single one, or a list under one name."""
     match list(data.values()) if isinstance(data, dict) else None:
         case [list(items)]:
@@ -33,11 +33,11 @@ def _json_table(data: dict[str, Any] | list[Any], path: str) -> Table:
             if record.keys() != set(names):
                 raise InputError(f"{path}, record {number}: its names are not those of the first record.")
             record = [record[name] for name in names]
-        rows.append(Line(number, list(map(str, record if isinstance(record, list) else [record]))))
-    return Table([Line(0, names)], rows)
+        rows.append(TableLine(number, list(map(str, record if isinstance(record, list) else [record]))))
+    return Sheet([TableLine(0, names)], rows)
 
 
-def _with_decimal_commas(found: Table, path: str, notes: list[str]) -> list[Line]:
+def _with_decimal_commas(found: Sheet, path: str, notes: list[str]) -> list[TableLine]:
     """1,5 on each line is one number under a single heading, and two under two. With none, who knows?"""
     rows, headings = found.rows, len(found.titles[-1].cells) if found.titles else 0
     pairs = [row for row in rows if len(row.cells) > 1]
@@ -61,7 +61,7 @@ def _with_decimal_commas(found: Table, path: str, notes: list[str]) -> list[Line
     return [row._replace(cells=[".".join(row.cells)]) for row in rows]
 
 
-def _without_column_numbers(found: Table) -> Table:
+def _without_column_numbers(found: Sheet) -> Sheet:
     """pandas heads its columns 0, 1, 2, …. A matrix then has one line too many, or a short first line."""
     first, *rest = found.rows
     if not rest:
@@ -73,10 +73,10 @@ def _without_column_numbers(found: Table) -> Table:
     is_indexed_list = found.titles and len(numbers) == 2 and counts([row.cells[0] for row in found.rows])
     is_extra = len(numbers) == len(rest) > 1 and not is_indexed_list
     header = first._replace(cells=["", *first.cells]) if is_short else first
-    return Table([header], rest) if (is_short or is_extra) and counts(numbers) else found
+    return Sheet([header], rest) if (is_short or is_extra) and counts(numbers) else found
 
 
-def _check_rows(found: Table, path: str, unit: str) -> None:
+def _check_rows(found: Sheet, path: str, unit: str) -> None:
     first, last = found.rows[0], found.rows[-1]
     for row in found.rows:
         if len(row.cells) != len(first.cells):
@@ -91,7 +91,7 @@ def _check_rows(found: Table, path: str, unit: str) -> None:
         raise InputError(f"{path} has an index, but the column beside it is empty. Save the file again.")
 
 
-def _without_last_labels(found: Table) -> Table:
+def _without_last_labels(found: Sheet) -> Sheet:
     """Under a heading, remarks or an index may also stand to the right of the numbers."""
     width = len(found.rows[0].cells)
     while width > 1 and found.header:
@@ -103,11 +103,11 @@ def _without_last_labels(found: Table) -> Table:
         above, rows = (
             [line._replace(cells=line.cells[:width]) for line in part] for part in (found.titles, found.rows)
         )
-        found = Table(above, rows)
+        found = Sheet(above, rows)
     return found
 
 
-def _label_columns(found: Table, path: str, notes: list[str]) -> int:
+def _label_columns(found: Sheet, path: str, notes: list[str]) -> int:
     """How many columns at the left name the rows. Numbers are only dropped with a reason."""
     height, width = len(found.rows), len(found.rows[0].cells)
 
@@ -152,7 +152,7 @@ def _from_text(text: str, path: str, skip: int, notes: list[str]) -> tuple[Array
         way_out = f"use file({path}, skip={first.number})" if found.rows[1:] else "delete it"
         notes.append(f"{path}: the first 0 was read as an eigenvalue. If it is pandas' label, {way_out}.")
 
-    def number(cell: str, row: Line) -> Decimal:
+    def number(cell: str, row: TableLine) -> Decimal:
         if (value := decimal(cell)) is None:
             way_out = f"Correct or delete it. {_SKIP}" if row is first else "Correct or delete it."
             raise InputError(f"{path}, {unit} {row.number}: {cell[:40]!r} is not a number. {way_out}")

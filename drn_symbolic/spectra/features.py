@@ -9,7 +9,7 @@ from ..activations import empirical
 from ..activations.definitions import Kappas
 from ..activations.sigma import Sigma
 from ..numerics.arithmetic import Array
-from .measure import Measure, System, Value
+from .measure import Implicit, Measure, Value
 from .series import from_cumulants
 
 
@@ -39,7 +39,7 @@ class Features(Measure):
     def mean(self) -> sp.Expr:
         return self._gain * self.base.mean + self._floor
 
-    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         t = system.unknown("s", (s + self.mean) / (self._gain * self.gamma))
         a = self.base.transforms(t, system)[0]
         system.equate(self._gain * self.gamma * t, s + self._gain * t * a + self._floor)

@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Array
-from .measure import Measure, System, Value
+from .measure import Implicit, Measure, Value
 from .series import cumulants, free_product, from_cumulants
 
 
@@ -41,7 +41,7 @@ class FreeSum(_Convolution):
     def mean(self) -> sp.Expr:
         return self.left.mean + self.right.mean
 
-    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         # The subordination functions are ωᵢ = s + δᵢ. In the δᵢ nothing cancels.
         first, second = system.unknown("delta", self.right.mean), system.unknown("delta", self.left.mean)
         for measure, own, other in ((self.left, first, second), (self.right, second, first)):
@@ -70,7 +70,7 @@ class FreeProduct(_Convolution):
     def mean(self) -> sp.Expr:
         return self.left.mean * self.right.mean
 
-    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         first, second = system.unknown("s", s / self.right.mean), system.unknown("s", s / self.left.mean)
         a, same = self.left.transforms(first, system)[0], self.right.transforms(second, system)[0]
         for value in (a, same):

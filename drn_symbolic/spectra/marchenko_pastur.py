@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Array
-from .measure import Measure, System, Value
+from .measure import Implicit, Measure, Value
 from .series import from_cumulants
 
 
@@ -23,7 +23,7 @@ class MarchenkoPastur(Measure):
     def mean(self) -> sp.Expr:
         return sp.S.One
 
-    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         # The radicand is (1 + c + s)² − 4c, written so that it cannot cancel.
         a = 2 / (1 + self.c + s + sp.sqrt((1 - self.c) ** 2 + s * (s + 2 + 2 * self.c)))
         return a, a * (1 + self.c - self.c * a)

@@ -21,7 +21,7 @@ class Measure(ABC):
         """m₁, …, m_count. The later ones may be ∞."""
 
     @abstractmethod
-    def transforms(self, s: sp.Expr, system: "System") -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: "Implicit") -> tuple[sp.Expr, sp.Expr]:
         """A(s) and B(s). An implicit measure adds its unknowns and equations to `system`."""
 
     @abstractmethod
@@ -55,7 +55,7 @@ class Tabulated(Measure):
 
 
 @dataclass
-class System:
+class Implicit:
     """The implicit equations of all the levels of a nested measure, to be solved together."""
 
     guesses: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)

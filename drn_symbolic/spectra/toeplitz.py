@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Array
-from .measure import Measure, System, Value
+from .measure import Implicit, Measure, Value
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Toeplitz(Measure):
             for n in range(count)
         ]
 
-    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         return self.with_b(1 / sp.sqrt(1 + 2 * s * (1 + self.a**2) / (1 - self.a**2) + s**2), s)
 
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:

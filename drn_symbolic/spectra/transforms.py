@@ -11,7 +11,7 @@ from ..notation.symbols import s
 from ..numerics.arithmetic import Arithmetic, Array, Number, float64
 from ..numerics.lambdify import compiled
 from ..numerics.roots import Root, follow, invert, newton, start, times
-from .measure import System
+from .measure import Implicit
 
 Constants = Mapping[sp.Expr, Number]
 
@@ -19,8 +19,8 @@ Constants = Mapping[sp.Expr, Number]
 class Transforms:
     """A(s) and B(s), with the implicit equations of all levels solved as one system."""
 
-    def __init__(self, state: Callable[[sp.Expr, System], tuple[sp.Expr, sp.Expr]], scale: sp.Expr) -> None:
-        self.system = System()
+    def __init__(self, state: Callable[[sp.Expr, Implicit], tuple[sp.Expr, sp.Expr]], scale: sp.Expr) -> None:
+        self.system = Implicit()
         self.a, self.b = state(s, self.system)
         self.scale = scale  # a typical eigenvalue
         self.unknowns = tuple(self.system.guesses)

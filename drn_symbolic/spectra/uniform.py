@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
+from ..notation.lock import exclusive
 from ..numerics.arithmetic import Array
-from .measure import Measure, System, Value
+from .measure import Implicit, Measure, Value
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,9 @@ class Uniform(Measure):
             for n in range(1, count + 1)
         ]
 
-    def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         return self.with_b(1 - s * sp.log((self.b + s) / (self.a + s)) / (self.b - self.a), s)
 
+    @exclusive
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
         return value(self.a) + value(self.b - self.a) * (np.arange(d) + 0.5) / d

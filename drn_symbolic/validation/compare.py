@@ -4,16 +4,7 @@ from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
 
 from ..errors import InputError
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """One of their values beside ours."""
-
-    given: Decimal
-    reference: Decimal
-    digits: int
-    passed: bool
+from ..results.checks import Comparison
 
 
 @dataclass(frozen=True)
@@ -35,7 +26,7 @@ class Tolerance:
         """`scale` stands in for a reference of 0; the reference has `digits` digits."""
         if not (given.is_finite() and reference.is_finite()):
             same = not given.is_nan() and given == reference
-            return Comparison(given, reference, digits * same, same)
+            return Comparison(given, reference, digits if same else 0, same)
         with localcontext(Context(prec=digits + 20, Emin=MIN_EMIN, Emax=MAX_EMAX)):
             gap, size = abs(given - reference), abs(reference) or scale
             matched = digits if not gap else max(0, min(digits, -(gap / size).adjusted() - 1)) if size else 0

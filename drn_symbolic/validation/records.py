@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, suggestion
+from ..notation.aliases import Inputs, Json
 from ..parsing import files
 from ..parsing.cells import decimal, is_value
-from ..parsing.tables import Table, counts, json_data, table
+from ..parsing.tables import Sheet, counts, json_data, table
 from ..parsing.tokens import spelled
 
 SCHEMA = 1
@@ -53,7 +54,7 @@ class Results:
     """The rows of a file, and the model stored with them, if any."""
 
     records: list[Record]
-    inputs: dict[str, Any] = field(default_factory=dict)
+    inputs: Inputs = field(default_factory=dict)
 
 
 def column(name: str) -> str | None:
@@ -131,7 +132,7 @@ def _from_columns(columns: Mapping[str, Any], source: str) -> list[Record]:
     return from_mappings(items, source)
 
 
-def _from_json(data: dict[str, Any] | list[Any], source: str) -> Results:
+def _from_json(data: dict[str, Json] | list[Json], source: str) -> Results:
     if isinstance(data, list):
         return Results(from_mappings(data, source))
     if "points" not in data:
@@ -161,7 +162,7 @@ def _from_arrays(arrays: dict[str, Any], columns: Sequence[str] | None, source: 
     return _from_columns(dict(zip(columns, array.T, strict=True)), source)
 
 
-def _from_table(found: Table, columns: Sequence[str] | None, source: str) -> list[Record]:
+def _from_table(found: Sheet, columns: Sequence[str] | None, source: str) -> list[Record]:
     above, rows = found
     if not rows and len(above) < 2:  # nothing, or a header alone
         return []
@@ -177,7 +178,7 @@ def _from_table(found: Table, columns: Sequence[str] | None, source: str) -> lis
     if not columns and rows and all(len(row.cells) == len(names) + 1 for row in rows):
         # R and pandas print the names of rows with no heading over them.
         labels = [row.cells[0] for row in rows]
-        if counts(labels) or Table([], rows).is_index(0) or not any(map(is_value, labels)):
+        if counts(labels) or Sheet([], rows).is_index(0) or not any(map(is_value, labels)):
             names.insert(0, "")
     meanings, records = _meanings(names, source), []
     for row in rows:

@@ -11,6 +11,7 @@ from ..activations import empirical
 from ..errors import InputError
 from ..networks.student import Student
 from ..networks.target import Target
+from ..notation.lock import LOCK
 from ..notation.symbols import offset
 from ..numerics.arithmetic import Array
 from ..spectra.measure import Value
@@ -53,8 +54,8 @@ class Experiment:
         rows = alpha * self.dim**self.degree / math.factorial(self.degree) + TEST_SAMPLES[self._has_kernel]
         finite = [self.value(layer.gamma) for layer in self.student.layers if layer.gamma.is_finite]
         widest = self.dim * max([1.0, *self.target_widths, *finite])
-        needed = 8 * (6 * rows * widest + 4 * widest * widest + 6 * rows * rows * self._has_kernel)
-        if needed > 0.8 * _memory():
+        needed = 8 * (6 * rows * widest + 4 * widest * widest + (6 * rows * rows if self._has_kernel else 0))
+        if needed > 0.8 * _memory():  # the rest is for the system
             raise InputError(
                 f"This simulation needs about {needed / 1e9:.3g} GB, and the machine has "
                 f"{_memory() / 1e9:.3g} GB of memory. Lower --dim, --alpha or the widths."
@@ -67,11 +68,10 @@ class Experiment:
             units, weight = max(1, round(width * self.dim)), value(layer.weight_variance)
             fields = h @ rng.normal(0, math.sqrt(weight / h.shape[1]), (h.shape[1], units))
             mean, variance = empirical.mean_and_variance(layer.sigma, weight * power + bias)
-            h = (
-                empirical.apply(layer.sigma, fields + rng.normal(0, math.sqrt(bias), units))
-                - mean * target.center
+            h = empirical.apply(layer.sigma, fields + rng.normal(0, math.sqrt(bias), units)) - (
+                mean if target.center else 0
             )
-            power = variance + mean**2 * (not target.center)
+            power = variance if target.center else variance + mean**2
             if target.normalize:
                 h, power = h / math.sqrt(power), 1.0
         output = h @ rng.normal(0, math.sqrt(value(target.readout_variance) / h.shape[1]), h.shape[1])
@@ -100,11 +100,13 @@ class Experiment:
     def errors(self, alphas: Sequence[float], lams: Sequence[float], rng: np.random.Generator) -> list[float]:
         """The test errors on one network, each α taking the first of the same samples."""
         measure, count = self.student.measure, self.samples(max(alphas))
+        with LOCK:
+            power = self.value(measure.mean)
         # The weights are isotropic, so Σ may as well be diagonal.
         scales = np.sqrt(measure.sample(self.dim, rng, self.value))
         inputs = rng.standard_normal((count + TEST_SAMPLES[self._has_kernel], self.dim)) * scales
-        y = self._labels(inputs, self.value(measure.mean), rng)
-        h, is_kernel = self._features(inputs, self.value(measure.mean), rng)
+        y = self._labels(inputs, power, rng)
+        h, is_kernel = self._features(inputs, power, rng)
         if not (np.isfinite(y).all() and np.isfinite(h).all()):
             raise InputError("The network overflows float64, so it cannot be simulated. Lower the variances.")
         errors = []

@@ -1,0 +1,18 @@
+from .api.activation import Activation as Activation
+from .api.activation import catalogue as catalogue
+from .api.checking import check as check
+from .api.deriving import derive as derive
+from .api.equations import Equations as Equations
+from .api.equations import general_equations as general_equations
+from .api.network import Network as Network
+from .api.potentials import potential as potential
+from .api.problem import Problem as Problem
+from .api.simulating import simulate as simulate
+from .api.spectrum import Spectrum as Spectrum
+from .errors import DrnError as DrnError
+from .errors import InputError as InputError
+from .errors import PrecisionError as PrecisionError
+from .notation.symbols import r as r
+from .notation.symbols import x as x
+
+__version__: str

@@ -1,0 +1,90 @@
+"""What the options come to, once they are checked. The public classes each hold one of these records."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import sympy as sp
+
+from ..activations.sigma import Sigma
+from ..errors import InputError
+from ..networks.student import Student
+from ..networks.target import Target
+from ..notation.aliases import Inputs
+from ..notation.lock import Frozen
+from ..numerics.scope import Scope
+from ..parsing.parameters import Parameters
+from ..solving.model import Model
+from ..solving.regimes import Regimes
+from ..spectra.measure import Measure
+from ..spectra.moment_bounds import UNDETERMINED, Moments
+from ..spectra.transforms import Transforms
+from ..theories.methods import Method
+
+
+@dataclass(frozen=True, eq=False)
+class ActivationSpec:
+    inputs: Inputs
+    parameters: Parameters
+    sigma: Sigma
+
+
+@dataclass(frozen=True, eq=False)
+class SpectrumSpec:
+    inputs: Inputs
+    parameters: Parameters
+    scope: Scope
+    measure: Measure
+    notes: tuple[str, ...]
+    paths: tuple[str | Path, ...]
+
+    @property
+    def measures(self) -> list[Measure]:
+        """The measure, or its two bounds."""
+        return list(self.measure.bounds) if isinstance(self.measure, Moments) else [self.measure]
+
+    @functools.cached_property
+    def transforms(self) -> list[Transforms]:
+        """Those of each of the `measures`."""
+        return [Transforms(measure.transforms, measure.mean) for measure in self.measures]
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkSpec:
+    inputs: Inputs
+    parameters: Parameters
+    scope: Scope
+    spectrum: SpectrumSpec
+    target: Target
+
+
+@dataclass(frozen=True, eq=False)
+class Specification(Frozen):
+    """A whole problem."""
+
+    inputs: Inputs
+    network: NetworkSpec
+    method: Method
+    models: list[Model]  # one, or two that bound the error
+    student: Student  # as typed, which differs from the models' beyond degree 1
+    penalty: sp.Expr | None  # λ, unless it is to be found
+    names_lambda: bool  # whether λ was given, if only as "optimal"
+    notes: tuple[str, ...]  # how the spectrum and the activations were read
+
+    _transient = ("regimes",)
+
+    @functools.cached_property
+    def regimes(self) -> list[Regimes]:
+        """Those of each of the `models`."""
+        return [Regimes(model) for model in self.models]
+
+    @property
+    def needed(self) -> list[sp.Expr]:
+        """The quantities that must have values before anything is solved."""
+        return [*self.models[0].inputs, *([] if self.penalty is None else [self.penalty])]
+
+    def determined(self) -> Regimes:
+        """The regimes of the one model. Moments that only bound the error are refused."""
+        if self.models[1:]:
+            raise InputError(UNDETERMINED)
+        return self.regimes[0]

@@ -1,0 +1,110 @@
+"""The options of the spectrum and of the target, checked and built."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+
+from ..activations.sigma import read
+from ..errors import InputError
+from ..networks.target import build_target
+from ..notation.aliases import Several, Typed
+from ..numerics.scope import Scope
+from ..parsing.parameters import Parameters, several, typed
+from ..spectra.spec import Reader
+from .described import Described, spec_of
+from .options import per_layer, switch, whole
+from .specification import ActivationSpec, NetworkSpec, SpectrumSpec
+
+MAX_LAYERS = 1000
+
+
+def _unwrapped(given: Typed) -> Typed:
+    return spec_of(given) if isinstance(given, Described) else given
+
+
+def formulas(given: Several) -> tuple[list[str], list[ActivationSpec]]:
+    """One activation or several, as texts; and those among them that carry parameters of their own."""
+    items = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    specs = [spec if isinstance(spec := _unwrapped(item), ActivationSpec) else None for item in items]
+    texts = [
+        spec.inputs["activation"] if spec else typed(item) for item, spec in zip(items, specs, strict=True)
+    ]
+    return texts, [spec for spec in specs if spec]
+
+
+def merged(parameters: Parameters, objects: Sequence[ActivationSpec | SpectrumSpec]) -> Parameters:
+    """The parameters of a call, with those that its objects were made with."""
+    given, assumed = dict(parameters.given), list(parameters.assumed)
+    for own in (item.parameters for item in objects):
+        for name, value in own.given:
+            if given.setdefault(name, value) != value:
+                raise InputError(
+                    f"The parameter {name} has two values, {given[name]} and {value}. Rename one."
+                )
+        assumed += [text for text in own.assumed if text not in assumed]
+    return Parameters.of(given, assumed)
+
+
+def read_spectrum(text: Typed, parameters: Parameters, stacklevel: int = 1) -> SpectrumSpec:
+    """A SPEC. Its notes are also warnings, `stacklevel` frames up."""
+    scope = Scope()
+    reader = Reader(parameters, scope)
+    measure = reader.read(typed(text))
+    if measure.mean.is_nonpositive:
+        raise InputError(f"The spectrum {text} has mean 0, and m1 must be positive.")
+    for note in reader.notes:
+        warnings.warn(note, stacklevel=stacklevel)
+    inputs = {"spectrum": typed(text), **parameters.inputs()}
+    return SpectrumSpec(inputs, parameters, scope, measure, tuple(reader.notes), tuple(reader.paths))
+
+
+def read_network(given: Mapping[str, Several]) -> NetworkSpec:
+    """The target, from the keys of a model file."""
+    texts, objects = formulas(given.get("activation"))
+    layers, weight_variance = given.get("layers"), given.get("weight-variance")
+    bias_variance, readout_variance = given.get("bias-variance", 0), given.get("readout-variance", 1)
+    noise, spectrum = given.get("noise", 0), _unwrapped(given.get("spectrum", "identity"))
+    count = whole(len(texts) if layers is None else layers, "--layers", 0, MAX_LAYERS)
+    if not texts and (count or layers is None):
+        raise InputError("Give an activation with -a, such as -a relu; or --layers 0 for a linear target.")
+    parameters = Parameters.of(given.get("param"), given.get("assume"))
+    parameters = merged(parameters, [*objects, *([spectrum] if isinstance(spectrum, SpectrumSpec) else [])])
+    weights = several(1 if weight_variance is None else weight_variance)
+    center, normalize = (switch(given.get(key, False), f"--{key}") for key in ("center", "normalize"))
+    bias = parameters.positive(bias_variance, "--bias-variance", or_zero=True)
+    unused = {
+        "-a": texts,
+        "--weight-variance": weights != ("1",),
+        "--bias-variance": bias != 0,
+        "--center": center,
+        "--normalize": normalize,
+    }
+    for flag in (flag for flag, is_given in unused.items() if is_given and not count):
+        raise InputError(f"{flag} does not apply with --layers 0, which has no hidden layer.")
+    readout = parameters.positive(readout_variance, "--readout-variance")
+    label_noise = parameters.positive(noise, "--noise", or_zero=True)
+    variances = per_layer(
+        weights, count, "--weight-variance", lambda text: parameters.positive(text, "--weight-variance")
+    )
+    sigmas = per_layer(texts, count, "-a", lambda text: read(text, parameters))
+    if not isinstance(spectrum, SpectrumSpec):
+        spectrum = read_spectrum(spectrum, parameters)
+    elif spectrum.parameters != parameters and not spectrum.paths:
+        spectrum = read_spectrum(spectrum.inputs["spectrum"], parameters)
+    scope = spectrum.scope.copy()
+    target = build_target(
+        scope, spectrum.measure.mean, sigmas, variances,
+        bias=bias, readout=readout, noise=label_noise, center=center, normalize=normalize,
+    )  # fmt: skip
+    inputs = {
+        "activation": texts[0] if len(texts) == 1 else texts or None,
+        "layers": count,
+        "weight-variance": weights[0] if len(weights) == 1 else list(weights),
+        "bias-variance": typed(bias_variance),
+        "readout-variance": typed(readout_variance),
+        "noise": typed(noise),
+        "center": center,
+        "normalize": normalize,
+        "spectrum": spectrum.inputs["spectrum"],
+        **parameters.inputs(),
+    }
+    return NetworkSpec(inputs, parameters, scope, spectrum, target)

@@ -1,0 +1,73 @@
+"""Another program's numbers beside ours."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from ..notation.aliases import Inputs, Json
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One of their values beside ours."""
+
+    given: Decimal
+    reference: Decimal
+    digits: int
+    passed: bool
+
+
+def decimal_text(number: Decimal) -> str:
+    """A number with all its digits, as Python spells it."""
+    return str(number).lower().replace("infinity", "inf")
+
+
+@dataclass(frozen=True)
+class CheckedRow:
+    """The comparisons of one row, from the earliest stage of the computation to the error."""
+
+    alpha: Decimal
+    columns: dict[str, Comparison]
+    has_stderr: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return all(comparison.passed for comparison in self.columns.values())
+
+    def record(self) -> dict[str, Json]:
+        columns = {
+            name: {
+                "given": decimal_text(c.given),
+                "reference": decimal_text(c.reference),
+                "digits": c.digits,
+                "passed": c.passed,
+            }
+            for name, c in self.columns.items()
+        }
+        return {"alpha": decimal_text(self.alpha), **columns.pop("error"), "other_columns": columns}
+
+
+@dataclass(frozen=True, repr=False)
+class CheckRecord:
+    """The rows, and the slip that explains them if one does."""
+
+    inputs: Inputs
+    rows: tuple[CheckedRow, ...]
+    hint: str | None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        """Whether every value of every row is within the tolerance."""
+        return all(row.passed for row in self.rows)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+def first_wrong(rows: tuple[CheckedRow, ...]) -> str | None:
+    """The earliest stage of the computation at which a row fails."""
+    names = dict.fromkeys(
+        name for row in sorted(rows, key=lambda row: -len(row.columns)) for name in row.columns
+    )
+    wrong = {name for row in rows for name, comparison in row.columns.items() if not comparison.passed}
+    return next((name for name in names if name in wrong), None)

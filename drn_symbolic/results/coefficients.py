@@ -1,0 +1,88 @@
+"""The coefficients of one activation."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from ..activations.definitions import define_kappas
+from ..activations.sigma import Sigma
+from ..errors import InputError
+from ..gaussian.rules import Rewrite
+from ..notation.aliases import Mpf
+from ..notation.functions import Expectation
+from ..notation.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
+from ..numerics.scope import Scope
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """A formula in r, its exact value at the variance, and its digits (None while a symbol is free)."""
+
+    formula: sp.Expr
+    exact: sp.Expr | None
+    value: Mpf
+    error_estimate: Mpf
+
+
+@dataclass(frozen=True)
+class CoefficientsRecord:
+    """κ₀, κ₁, κ_* and then the hₙ of the activation `f`, whose second moment is `power`."""
+
+    f: sp.Expr
+    variance: sp.Expr | None
+    entries: dict[sp.Symbol, Coefficient]
+    power: sp.Expr
+    steps: dict[str, list[Rewrite]]
+
+
+def _steps(sigma: Sigma) -> dict[str, list[Rewrite]]:
+    titles = {"the mean": sigma.f, "the linear part": x * sigma.f, "the second moment": sigma.f**2}
+    return {
+        title: result.steps()
+        or [Rewrite(f"no closed form found ({result.obstacle})", Expectation(f, r), result.formula)]
+        for (title, f), result in zip(titles.items(), sigma.results, strict=True)
+    }
+
+
+def coefficients_record(
+    sigma: Sigma, at: sp.Expr | None, count: int, bits: int, *, center: bool, normalize: bool, steps: bool
+) -> CoefficientsRecord:
+    """The κ and `count` Hermite coefficients, with values if there is a variance `at`."""
+    scope = Scope()
+    first, slope, power = sigma.kappas
+    rest = sp.sqrt(sigma.residual.xreplace({kappa0: first, kappa1: slope, E_sigma2: power}))
+    formulas = {kappa0: first, kappa1: slope, kappa_star: rest} | {
+        indexed("h", n): sigma.hermite(n) for n in range(count)
+    }
+    named: dict[sp.Symbol, sp.Expr] = {}
+    if at is not None:
+        hermite = dict(list(formulas.items())[3:])
+        names = [
+            *define_kappas(scope, sigma, at, sp.Symbol),
+            *(scope.define_all(hermite, {r: at}) if count else ()),
+        ]
+        named = dict(zip(formulas, names, strict=True))
+
+    def adjusted(values: dict[sp.Symbol, sp.Expr], variance: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
+        values = {k: sp.S.Zero if center and k in (kappa0, indexed("h", 0)) else e for k, e in values.items()}
+        if not normalize or not values:
+            return values
+        size = values[kappa0] ** 2 + variance * values[kappa1] ** 2 + values[kappa_star] ** 2
+        if size == 0:
+            raise InputError("The activation is identically 0, so --normalize cannot scale it.")
+        return {k: e / sp.sqrt(norm if variance is r else size) for k, e in values.items()}
+
+    norm = power - first**2 if center else power
+    formulas, named = adjusted(formulas, r), adjusted(named, at)
+    reals = dict(zip(named, scope.known(list(named.values()), bits), strict=True))
+    entries = {
+        k: Coefficient(
+            f,
+            None if at is None else named[k] if named[k].is_number else f.xreplace({r: at}),
+            (v := reals.get(k)) and v.value,
+            v and v.error,
+        )
+        for k, f in formulas.items()
+    }
+    shown = sp.S.One if normalize else norm
+    return CoefficientsRecord(sigma.f, at, entries, shown, _steps(sigma) if steps else {})

@@ -1,0 +1,65 @@
+"""The stationary points of a typed potential."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+import sympy as sp
+
+from ..notation.aliases import Inputs, Mpf
+from ..numerics.certify import bits_for, decimal
+from ..solving.search import search
+from ..systems.system import System
+from ..theories.typed import POTENTIAL
+
+SEARCHED = (
+    "Newton's method was started from {} points spread over the box, and found {} strictly inside it. "
+    "One that none of the starts leads to would be missed."
+)
+
+
+@dataclass(frozen=True)
+class StationaryPoint:
+    """One solution. Numbers are mpmath's."""
+
+    unknowns: dict[str, Mpf]
+    potential: Mpf
+    observables: dict[str, Mpf]
+    error_estimate: Mpf  # the largest of those of its numbers
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PotentialRecord:
+    """`points` is None while a symbol has no value."""
+
+    inputs: Inputs
+    digits: int
+    points: tuple[StationaryPoint, ...] | None
+    notes: tuple[str, ...]
+
+
+def stationary_points(
+    system: System, digits: int
+) -> tuple[tuple[StationaryPoint, ...] | None, tuple[str, ...]]:
+    """The points, lowest potential first, and notes on the search."""
+    everything = sp.Tuple(
+        *system.observables.values(), *(end for v in system.unknowns for end in (v.low, v.high))
+    )
+    if free := sorted(map(str, everything.free_symbols - set(system.symbols))):
+        note = f"For the solutions, give {', '.join(free)} a value with --param."
+        return None, (note,)
+    found = search(system, POTENTIAL, bits_for(digits))
+    points = [
+        StationaryPoint(
+            {v.name: reals[v].value for v in system.symbols},
+            reals[POTENTIAL].value,
+            {name.name: reals[name].value for name in list(system.observables)[1 + len(system.unknowns) :]},
+            max(real.error for real in reals.values()),
+        )
+        for reals in found.points
+    ]
+    # Mirror images have the same potential, and keep one order whatever its last bits are.
+    points.sort(key=lambda point: (Decimal(decimal(point.potential, digits)), *point.unknowns.values()))
+    count = {0: "no stationary point", 1: "one stationary point"}.get(
+        len(points), f"{len(points)} stationary points"
+    )
+    return tuple(points), (SEARCHED.format(found.starts, count),)

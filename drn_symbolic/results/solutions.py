@@ -1,0 +1,76 @@
+"""Certified solutions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from ..errors import PrecisionError
+from ..notation.aliases import Inputs, Mpf
+from ..notation.symbols import error, lam
+from ..numerics.certify import bits_for, decimal
+from ..solving.model import Point
+from ..solving.regimes import Regimes
+from ..solving.solver import solve
+
+
+@dataclass(frozen=True, repr=False)
+class SolutionRecord:
+    """The fixed point at one α."""
+
+    inputs: Inputs
+    digits: int
+    alpha: Mpf
+    error: Mpf = None
+    error_estimate: Mpf = None
+    lam: Mpf = None
+    order_parameters: dict[str, Mpf] = field(default_factory=dict)
+    rho: Mpf = None
+    eps_r: Mpf = None
+    offset_variance: Mpf = None
+    error_low: Mpf = None
+    error_high: Mpf = None
+    params: dict[str, Mpf] = field(default_factory=dict)
+    note: str = ""
+    failure: str = ""
+    observables: dict[str, Mpf] = field(default_factory=dict)  # whatever else the theory reports
+
+    @property
+    def train_loss(self) -> Mpf:
+        """The mean loss on the training samples, without the penalty."""
+        return self.observables.get("train_loss")
+
+    @property
+    def train_error(self) -> Mpf:
+        """The test error's counterpart on the training samples."""
+        return self.observables.get("train_error")
+
+    @property
+    def intercept(self) -> Mpf:
+        """The fitted intercept; in regression, less the target's own constant."""
+        return self.observables.get("intercept")
+
+
+S = TypeVar("S", bound=SolutionRecord)
+
+
+def filled(blanks: Sequence[S], regimes: Sequence[Regimes], points: Sequence[Point]) -> list[S]:
+    """Each record with the solution at its point, or with a `failure`. Two `regimes` bound the error."""
+    digits, results = blanks[0].digits, []
+    for blank, *solved in zip(
+        blanks, *(solve(each, points, bits_for(digits)) for each in regimes), strict=True
+    ):
+        if failure := next((s for s in solved if isinstance(s, PrecisionError)), None):
+            results.append(replace(blank, failure=str(failure)))
+            continue
+        values = {name: real and real.value for name, real in solved[0].values.items()}
+        fields = {"error": values.pop(error), "lam": values.pop(lam, None), "note": solved[0].note}
+        order = {name.name: values.pop(name) for name in regimes[0].system.order_parameters}
+        fields["observables"] = {name.name: value for name, value in values.items()}
+        if solved[1:]:
+            low, high = (s.values[error].value for s in solved)
+            agree = decimal(low, digits) == decimal(high, digits)
+            fields = {"error": high if agree else None, "error_low": low, "error_high": high}
+            order = dict.fromkeys(order)
+        estimate = max(s.values[error].error for s in solved)
+        results.append(replace(blank, error_estimate=estimate, order_parameters=order, **fields))
+    return results
