@@ -13,6 +13,9 @@ DEPTH3_FLAGS = ("-a", "tanh(2*x)", "--layers", "2")
 RIDGE, LOGISTIC = {"method": "ridge"}, {"method": "logistic", "task": "classification"}
 METHODS = [(method, task) for method in ("bayes", "ridge") for task in ("regression", "classification")]
 METHODS += [("logistic", "classification")]
+NAMED_LOSSES = dict.fromkeys(
+    ("square", "absolute", "huber(1/2)", "logcosh", "pinball(0.8)", "epsilon_insensitive(0.3)"), "regression"
+) | dict.fromkeys(("logistic", "hinge", "squared_hinge", "exponential"), "classification")
 RHO, EPS = "0.4090945176105272348175715141434217", "0.1525061195831021899722338332538117"
 
 _wide = mpmath.mp.clone()

@@ -1,6 +1,8 @@
 """The layout that docs/architecture.md describes."""
 
 import ast
+import collections
+import graphlib
 import subprocess
 import sys
 
@@ -8,10 +10,12 @@ import pytest
 from support import ROOT
 
 import drn_symbolic as drn
+from drn_symbolic.theories.losses import LOSSES
 
 ROWS = [
-    "errors", "notation", "numerics", "parsing", "gaussian", "activations", "spectra", "networks", "systems", "theories",
-    "solving", "validation", "export", "rendering", "api", "testing", "cli", "__main__",
+    "errors", "notation", "numerics", "parsing", "gaussian", "activations", "spectra", "networks", "systems",
+    "theories", "solving", "results", "validation", "export", "rendering", "api", "testing", "cli",
+    "__main__",
 ]  # fmt: skip
 PACKAGE = ROOT / "drn_symbolic"
 FILES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
@@ -31,6 +35,37 @@ def test_imports_point_only_to_the_rows_above():
                 seen += 1
                 assert ROWS.index(node.module.split(".")[0]) <= ROWS.index(parts[0]), (path, node.module)
     assert seen > 100
+
+
+def imported(path):
+    """The files of the package that `path` imports, inside functions too."""
+    for node in (node for node in nodes(path, ast.ImportFrom) if node.level):
+        base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+        candidates = [base, *(base / alias.name for alias in node.names)]
+        yield from (file for place in candidates if (file := place.with_suffix(".py")).is_file())
+
+
+def test_imports_make_no_circle():
+    graph = {path: set(imported(path)) for path in FILES}
+    assert PACKAGE / "api" / "options.py" in graph[PACKAGE / "api" / "problem.py"]
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(FILES)
+
+
+def test_no_module_imports_a_private_name():
+    names = [alias.name for path in FILES for node in nodes(path, ast.ImportFrom) for alias in node.names]
+    assert not [name for name in names if name.startswith("_") and name != "__version__"]
+
+
+def test_a_class_name_means_one_thing():
+    own = [path for path in FILES if path.name != "runtime.py"]  # that one is pasted into users' code
+    names = collections.Counter(node.name for path in own for node in nodes(path, ast.ClassDef))
+    assert not [name for name, count in names.items() if count > 1 and not name.startswith("_")]
+
+
+def test_nothing_after_the_theories_knows_a_loss_by_name():
+    later = [path for path in FILES if path.parent.name in ("solving", "results", "validation", "export")]
+    texts = {node.value for path in later for node in nodes(path, ast.Constant)}
+    assert not texts & {*LOSSES, "ridge", "bayes", "erm"}
 
 
 def test_the_architecture_page_lists_the_rows_in_order():

@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from support import DEPTH3_FLAGS, RHO, assert_close
+from support import DEPTH3_FLAGS, RHO, assert_close, problem
 
 import drn_symbolic as drn
 from drn_symbolic.cli.workers import workers
@@ -33,8 +33,11 @@ def test_derive_writes_four_files_and_replaces_only_those(cli):
     )
 
 
-def test_derive_says_why_classification_is_left_out(cli):
-    assert "--center" in cli("derive", "gelu", "--alpha", "1,2", "--out", "out").out
+def test_derive_classifies_at_an_offset_of_one_standard_deviation(cli):
+    assert "one standard deviation" in " ".join(cli("derive", "relu", "--alpha", 2, "--out", ".").out.split())
+    (other,) = json.loads(Path("reference.json").read_text())["other_tasks"]
+    stated = problem(activation="relu", task="classification", offset="1/sqrt(2*pi)")
+    assert_close(other["points"][0]["error"], stated.solve(2).error)
 
 
 def test_derive_keeps_a_parameter_in_the_formulas(cli):

@@ -1,18 +1,15 @@
 """The generated equations against those of the theory, written out here by hand."""
 
-from dataclasses import replace
-
 import pytest
 import sympy as sp
-from drn_symbolic.replica.potentials import POTENTIALS
-from drn_symbolic.replica.potentials.bayes import bayes
-from drn_symbolic.replica.stationarity import stationarity
-from support import assert_close, normal_mean, problem
+from support import METHODS, assert_close, normal_mean, problem
 
-import drn_symbolic as drn
-from drn_symbolic.notation import symbols
 from drn_symbolic.notation.functions import A, B, Mean, Phi, phi, plain
 from drn_symbolic.notation.symbols import D, K, T, V, V_hat, alpha, m, m_hat, q, q_hat, rho, s, u, w, xi
+from drn_symbolic.parsing.parameters import Parameters
+from drn_symbolic.theories import bayes
+from drn_symbolic.theories.methods import read_method
+from drn_symbolic.theories.theory import Traits
 
 OVERLAPS = {
     V: A(0, s) / V_hat,
@@ -34,16 +31,20 @@ THEORY = {
 }
 
 
+def generated(method, task):
+    system = read_method(task, method, None, False, Parameters()).theory(False).system(Traits())
+    return {left: right for left, right, _ in system.equations}
+
+
 @pytest.mark.parametrize("learner", THEORY, ids="-".join)
 def test_generated_equations_are_those_of_the_theory(learner):
-    generated = dict(stationarity(POTENTIALS[learner]).equations)
-    assert generated.keys() == THEORY[learner].keys()
-    for name, side in generated.items():
+    equations = generated(*learner)
+    assert equations.keys() == THEORY[learner].keys()
+    for name, side in equations.items():
         assert sp.simplify(side - THEORY[learner][name]) == 0, name
 
 
 def test_generated_logistic_equations_are_those_of_the_theory():
-    fixed = stationarity(POTENTIALS["logistic", "classification"])
     f, t = 1 / (1 + sp.exp(u)), m * xi / sp.sqrt(w)
     integrands = {
         V_hat: 2 * alpha * Phi(t) * f * (1 - f) / (1 + V * f * (1 - f)),
@@ -51,14 +52,14 @@ def test_generated_logistic_equations_are_those_of_the_theory():
         q_hat: 2 * alpha * Phi(t) * f**2,
     }
     at = dict(zip((u, xi, m, w, q, V, alpha), (sp.Rational(n, 7) for n in range(2, 9)), strict=True))
-    for name, side in fixed.equations:
+    for name, side in generated("logistic", "classification").items():
         if name in OVERLAPS:
             assert sp.simplify(side - OVERLAPS[name]) == 0
         else:
-            assert_close(
-                plain(side.replace(Mean, lambda e: e)).subs(at), plain(integrands[name]).subs(at), 50
-            )
-    assert_close(plain(fixed.xi_of_u).subs(at), ((u - V * f) / sp.sqrt(q)).subs(at), 50)
+            integrand = side.replace(Mean, lambda e, *_: e)
+            assert_close(plain(integrand).subs(at), plain(integrands[name]).subs(at), 50)
+            (chart,) = {mean.chart for mean in side.atoms(Mean)}
+            assert_close(plain(chart).subs(at), ((u - V * f) / sp.sqrt(q)).subs(at), 50)
 
 
 def test_the_symmetric_form_of_j(mp):
@@ -73,27 +74,15 @@ def test_the_symmetric_form_of_j(mp):
 def test_a_changed_potential_changes_the_print_and_the_numbers(monkeypatch):
     """A channel three times as strong is the same as three times the samples."""
     before = problem()
-    stronger = bayes(-3 * sp.log(V) / 2, error=V)
-    monkeypatch.setitem(POTENTIALS, ("bayes", "regression"), stronger)
+    monkeypatch.setattr(bayes, "REGRESSION", bayes.Bayes(-3 * sp.log(V) / 2, error=V, guessing=T))
     after = problem()
     assert sp.cancel(after.equations().equations["q_hat"] / before.equations().equations["q_hat"]) == 3
     assert after.equations().latex() != before.equations().latex()
     assert_close(after.solve(1).error, before.solve(3).error)
 
 
-def test_a_new_loss_needs_only_its_potential(monkeypatch, cli):
-    """ln(1 + e⁻²ᵘ) at 4λ is the logistic loss at λ, with half the weights."""
-    logistic = POTENTIALS["logistic", "classification"]
-    steep = replace(logistic, loss=logistic.loss.subs(symbols.u, 2 * symbols.u))
-    monkeypatch.setitem(POTENTIALS, ("steep", "classification"), steep)
-    ours = problem(task="classification", method="steep", lam="0.4")
-    assert_close(ours.solve(2).error, "0.2801239918509000058262121873388937")
-    assert "hat" in ours.equations().latex()
-    assert drn.check([{"alpha": 2, "error": 0.280123992}], ours).passed
-
-
-@pytest.mark.parametrize(("method", "task"), POTENTIALS)
-def test_solutions_satisfy_the_printed_equations(method, task):
+@pytest.mark.parametrize(("method", "task"), METHODS)
+def test_residuals_vanish_at_the_solution_and_name_what_is_off(method, task):
     learner = {} if method == "bayes" else {"lam": "0.3", "student": "erf", "widths": 3}
     ours = problem(method=method, task=task, spectrum="mp(1/2)", **learner)
     order, equations = ours.solve(2).order_parameters, ours.equations()
@@ -102,7 +91,7 @@ def test_solutions_satisfy_the_printed_equations(method, task):
     assert {name for name, value in off.items() if abs(value) > 1e-20} == {"q", "q_hat"}
 
 
-@pytest.mark.parametrize(("method", "task"), POTENTIALS)
+@pytest.mark.parametrize(("method", "task"), METHODS)
 def test_json_formulas_read_back(cli, method, task):
     flags = ("-a", "erf(beta*x)", "--noise", "Delta", "--method", method, "--task", task)
     result = cli("equations", *flags, "--format", "json").json

@@ -1,15 +1,18 @@
 """Exported modules, run where this package cannot be imported."""
 
 import json
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from support import LOGISTIC, RIDGE, problem
+from support import LOGISTIC, NAMED_LOSSES, RIDGE, problem
 
 import drn_symbolic as drn
+from drn_symbolic.theories.losses import LOSSES
 
+RELU = {"activation": "relu"}
 LEARNERS = {
     "bayes": {},
     "bayes classification": {"task": "classification"},
@@ -27,6 +30,9 @@ LEARNERS = {
     "logistic": LOGISTIC | {"lam": "0.1"},
     "best logistic": LOGISTIC,
     "unpenalised logistic": LOGISTIC | {"lam": 0},
+    "shortest fit in a tube": {"loss": "epsilon_insensitive(0.3)", "lam": 0},
+    "an offset and an intercept": LOGISTIC | RELU | {"offset": "0.3", "intercept": True, "lam": "0.5"},
+    "averaged over the offset": RELU | {"task": "classification"},
     "logistic features": LOGISTIC
     | {"student": "erf", "widths": "2,inf", "lam": "0.2", "spectrum": "mp(1/2)"},
 }
@@ -67,6 +73,39 @@ def test_every_measure(tmp_path, monkeypatch, spec):
 @pytest.mark.parametrize("name", ["bayes", "bayes classification", "best features", "logistic"])
 def test_the_mpmath_backend_has_the_digits_asked(tmp_path, name):
     assert_export_matches(tmp_path, problem(**LEARNERS[name]), "mpmath", [2], "1e-20")
+
+
+def exported(ours, backend="numpy"):
+    module = {}
+    exec(ours.equations(20).python(backend), module)
+    return module["solve"]
+
+
+def test_the_table_of_losses_is_whole():
+    assert {name.partition("(")[0] for name in NAMED_LOSSES} == set(LOSSES)
+
+
+@pytest.mark.parametrize("loss", NAMED_LOSSES)
+def test_every_named_loss(loss):
+    ours, alphas = problem(loss=loss, task=NAMED_LOSSES[loss], lam="0.1"), np.array([[0.5, 3]])
+    errors = exported(ours)(alphas)
+    assert errors.shape == alphas.shape
+    assert errors[0] == pytest.approx([float(p.error) for p in ours.sweep(alphas[0], 12)], rel=1e-10)
+
+
+def test_free_parameters_are_arguments():
+    inputs = {"activation": "erf(beta*x)", "noise": "Delta", "loss": "huber(d)", "lam": "lambda"}
+    solve = exported(problem(**inputs, assume="d > 0"))
+    ours = problem(**inputs, param={"beta": 2, "Delta": "0.1", "d": "0.4", "lambda": "0.3"})
+    assert solve(2, beta=2, Delta=0.1, d=0.4, lambda_=0.3) == pytest.approx(ours.solve(2).error, rel=1e-10)
+    with pytest.raises(ValueError, match="need d >"):
+        solve(2, beta=2, Delta=0.1, d=-1, lambda_=0.3)
+
+
+def test_the_source_is_ascii_and_says_where_its_constants_come_from():
+    source = problem(activation="tanh(β*x)", param={"β": 2}).equations().python()
+    assert source.isascii()
+    assert re.search(r"^ +rho = .*# D\*K$", source, re.M) and re.search(r"^ +eps_r = .*# \w", source, re.M)
 
 
 def test_users_text_stays_text(tmp_path, monkeypatch):

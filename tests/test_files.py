@@ -273,7 +273,8 @@ def test_results_of_schema_1_open(name):
 
 def test_model_files_of_schema_1_open():
     stored = json.loads((STORED / "schema_1" / "solve.json").read_text())
-    assert drn.Problem.from_file(STORED / "schema_1" / "model.toml").inputs == stored["inputs"]
+    inputs = drn.Problem.from_file(STORED / "schema_1" / "model.toml").inputs
+    assert {key: inputs[key] for key in stored["inputs"]} == stored["inputs"]
 
 
 def test_a_later_schema_is_refused(tmp_path):

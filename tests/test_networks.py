@@ -123,16 +123,16 @@ def test_normalised_layers_have_unit_power(mp):
 
 
 @pytest.mark.parametrize(
-    ("inputs", "says"),
+    "inputs",
     [
-        ({"activation": "relu", "layers": 2}, "--center"),
-        ({"activation": "tanh(x) + 1e-50"}, "--center"),
-        ({"activation": "relu", "center": True, "bias_variance": "0.5"}, "--bias-variance 0"),
+        {"activation": "relu", "layers": 2},
+        {"activation": "tanh(x) + 1e-50"},
+        {"activation": "relu", "center": True, "bias_variance": "0.5"},
     ],
 )
-def test_classification_with_an_offset_is_refused(inputs, says):
-    with pytest.raises(drn.InputError, match=says):
-        problem(task="classification", **inputs)
+def test_no_offset_goes_unseen(inputs):
+    assert problem(task="classification", **inputs).solve(0).offset_variance > 0
+    assert "averaged over" in " ".join(problem(task="classification", **inputs).equations().text().split())
 
 
 def test_a_condition_is_checked_in_every_layer():

@@ -2,9 +2,14 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
 from support import DEPTH3_FLAGS, LOGISTIC, RIDGE, problem
 
 import drn_symbolic as drn
+from drn_symbolic.parsing.parameters import Parameters
+from drn_symbolic.theories.losses import read_loss
+from drn_symbolic.validation.training import Trainer
 
 CASES = {
     "bayes": {},
@@ -34,6 +39,35 @@ def test_simulations_agree_with_the_theory(name):
     seeds = 120 if name == "deep relu with its mean" else 30
     run = drn.simulate(ours, [2], dim=200, seeds=seeds)
     assert_sharp(ours.curve([2]).error, run.error, run.stderr)
+
+
+LOSSES = {
+    "hinge": {"task": "classification", "loss": "hinge", "lam": "2"},
+    "huber": {"loss": "huber(1/2)", "lam": "0.3"},
+    "an offset with an intercept": LOGISTIC
+    | {"activation": "relu", "offset": "0.3", "intercept": True, "lam": "2"},
+}
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_any_loss_agrees_with_the_theory_at_its_own_penalty_only(name):
+    ours, wrong = problem(**LOSSES[name]), problem(**LOSSES[name] | {"lam": "0.01"})
+    run = drn.simulate(ours, [2], dim=100, seeds=60)
+    assert_sharp(ours.curve([2]).error, run.error, run.stderr)
+    assert run.error != pytest.approx(wrong.curve([2]).error, rel=0.045)
+
+
+@pytest.mark.parametrize(
+    ("loss", "peer"),
+    [("logistic", LogisticRegression(C=2, tol=1e-10)), ("hinge", SVC(C=2, kernel="linear", tol=1e-8))],
+    ids=["logistic", "hinge"],
+)
+def test_the_trainer_finds_what_scikit_learn_finds(loss, peer):
+    rng = np.random.default_rng(0)
+    train, test = rng.normal(size=(2, 80, 20)) / 20**0.5
+    y = np.sign(train.sum(axis=1) + 0.3 + rng.normal(size=80) / 2)
+    scores = Trainer(read_loss(loss, True, Parameters()), True).scores(train, test, y, 0.5, False)
+    assert scores == pytest.approx(peer.fit(train, y).decision_function(test), abs=0.02)
 
 
 def test_a_kernel_at_degree_2():

@@ -25,12 +25,12 @@ from .sweeping import sweep_over
 class Problem(Described[Specification]):
     """Learning `network` from n = αd samples.
 
-    `task` is "regression" or "classification". With no `loss` the learner is Bayes-optimal. With one, a name
-    or a convex formula in y and z, it minimises Σ loss + (λ/2)|w|², where `lam` is a number or "optimal" (the
-    default); the methods "ridge" and "logistic" are shorthands. `student` puts frozen random layers of `widths`
-    γ before it, infinite by default; `degree` j takes kernel ridge regression to n = α dʲ/j!. In
-    classification, `offset` states the constant that the target adds, over which errors are otherwise
-    averaged, and `intercept` lets the learner fit one.
+    `task` is "regression" or "classification". With no `loss` the learner is Bayes-optimal. With one, a
+    name or a convex formula in y and z, it minimises Σ loss + (λ/2)|w|², where `lam` is a number or
+    "optimal" (the default); the methods "ridge" and "logistic" are shorthands. `student` puts frozen random
+    layers of `widths` γ before it, infinite by default; `degree` j takes kernel ridge regression to
+    n = α dʲ/j!. In classification, `offset` states the constant that the target adds, over which errors are
+    otherwise averaged, and `intercept` lets the learner fit one.
 
     >>> problem = Problem(Network("tanh(2*x)", layers=2), method="ridge", student="relu", lam="0.05")
     >>> float(problem.solve(alpha=2).error)

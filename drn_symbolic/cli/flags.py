@@ -107,7 +107,7 @@ _MODEL = {
         _TEXT,
         "--offset",
         metavar="X",
-        help="The target's constant in classification; sd is its standard deviation. [default: average over it]",
+        help="The target's constant in classification; sd is its standard deviation. [default: averaged]",
     ),
     "lam": option(_TEXT, "--lambda", metavar="X", help="The penalty, or optimal. [default: optimal]"),
     "student": option(

@@ -21,7 +21,7 @@ class Term(NamedTuple):
     erfs: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
     rest: sp.Expr = ONE
 
-    def times(self, other: "Shape") -> "Shape":
+    def times(self, other: "Term") -> "Term":
         return Term(
             self.power + other.power,
             self.square + other.square,

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
+import flint
 import mpmath
 import numpy as np
 import sympy as sp
@@ -115,12 +116,24 @@ def to_mpmath(value: Number) -> Any:
     return mpmath.mp.make_mpf(value._mpf_ if hasattr(value, "man_exp") else libmp.from_float(float(value)))
 
 
-def _erfc(v: Number) -> Number:
-    """MPFR's erfc finds the bits that 1 − erf loses by trial, several times slower than knowing them."""
-    bits = gmpy2.get_context().precision
-    if not (v > 1 and v * v < bits):
-        return gmpy2.erfc(v)
-    return 1 - gmpy2.context(precision=bits + int(1.5 * v * v) + 12).erf(v)
+def _by_arb(name: str) -> Callable[[Number], Number]:
+    """Arb's error functions are several times faster than MPFR's, even with the conversions."""
+    own, theirs = getattr(gmpy2, name), getattr(flint.arb, name)
+
+    def call(v: Number) -> Number:
+        if not (isinstance(v, gmpy2.mpfr) and 1e-9 < abs(v) < 1e4):
+            return own(v)
+        context = gmpy2.get_context()
+        before, flint.ctx.prec = flint.ctx.prec, context.precision + 12
+        try:
+            mantissa, exponent = v.as_mantissa_exp()
+            ball = theirs(flint.arb((int(mantissa), int(exponent))))
+            mantissa, exponent = (ball.upper() if context.round == gmpy2.RoundUp else ball.lower()).man_exp()
+        finally:
+            flint.ctx.prec = before
+        return gmpy2.div_2exp(gmpy2.mpfr(2 * int(mantissa)), 1 - int(exponent))  # neither function passes 2
+
+    return call
 
 
 @functools.cache
@@ -134,7 +147,8 @@ def _mpfr_functions() -> Functions:
         return call
 
     scalar = {name: getattr(gmpy2, name) for name in [*_SHARED.split(), "atan2", "digamma"]}
-    scalar |= {"erfc": _erfc, "floor": gmpy2.rint_floor, "ceil": gmpy2.rint_ceil}  # its floor gives an mpz
+    scalar |= {name: _by_arb(name) for name in ("erf", "erfc")}
+    scalar |= {"floor": gmpy2.rint_floor, "ceil": gmpy2.rint_ceil}  # its floor gives an mpz
     scalar["power"] = lambda base, exponent: gmpy2.mpfr(base) ** exponent
     scalar |= {name: borrowed(name) for name in ("erfi", "ReErfc", "ImErfc")}
     return _multiple(scalar, gmpy2.mpfr, gmpy2.const_pi)

@@ -15,7 +15,7 @@ from ..notation.functions import LogCosh, Mean, Phi, Sigmoid, Softplus, phi
 from ..notation.symbols import u
 from .arithmetic import Arithmetic, Array, Number, finite, floats
 from .lambdify import compiled
-from .pieces import Line, Chart, Ray, Segment
+from .pieces import Chart, Line, Ray, Segment
 
 MAX_DOUBLINGS = 8
 APART = 8  # features further apart than this many widths get pieces of their own

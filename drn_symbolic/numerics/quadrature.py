@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import PrecisionError
 from .arithmetic import Arithmetic, Array, Number, finite, precision
 from .landmarks import Mark
-from .pieces import Line, Chart, Ray, Segment
+from .pieces import Chart, Line, Ray, Segment
 
 Integrand = Callable[[Arithmetic, Number], Sequence[Number]]
 Cutter = Callable[[Arithmetic], list[Chart]]

@@ -1,5 +1,6 @@
 """A document as a list of blocks, so that text and LaTeX say the same things."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import sympy as sp
@@ -51,7 +52,7 @@ class Display(NamedTuple):
 
 class Table(NamedTuple):
     header: list[Part]
-    rows: list[list[Part]]
+    rows: Sequence[Sequence[Part]]
 
 
 class Figure(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TypeGuard
 
 from ..notation.breaking import LINE, Breaker, width
 from ..notation.printing import escape, latex
@@ -39,7 +40,7 @@ def _inline(part: Part) -> str:
     return _prose(part) if isinstance(part, str) else f"${latex(part)}$"
 
 
-def _is_number(cell: Part) -> bool:
+def _is_number(cell: Part) -> TypeGuard[str]:
     return isinstance(cell, str) and bool(_NUMBER.fullmatch(cell) or cell in ("inf", "-inf", "nan"))
 
 

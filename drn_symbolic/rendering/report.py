@@ -33,7 +33,7 @@ def _errors(sweeps: Sequence[Sweep], digits: int, stride: int = 1) -> list[Block
     header, rows = [symbols.alpha], [[row[0]] for row in tables[0][0].rows]
     for sweep, (table, _) in zip(sweeps, tables, strict=True):
         header += [sweep.inputs["task"] if name == symbols.error else name for name in table.header[1:]]
-        rows = [row + more[1:] for row, more in zip(rows, table.rows, strict=True)]
+        rows = [[*row, *more[1:]] for row, more in zip(rows, table.rows, strict=True)]
     return [Table(header, rows), *(remark for _, remarks in tables for remark in remarks)]
 
 

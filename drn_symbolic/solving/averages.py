@@ -23,6 +23,7 @@ from .rows import Names, Row, settle
 AVERAGED = (error, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
 MAX_DOUBLINGS = 4
+BLOCKS = 10
 FLOAT_BITS = 36  # what a float64 solution can be trusted with
 
 
@@ -85,7 +86,7 @@ class Averager:
         # Both evaluations of a certificate get the same nodes, so that the second starts from the first.
         bits = ar.bits if ar.is_float else at.level + GUARD
         span = float(ar.asinh(deviation * math.sqrt(1.39 * (bits + 12)) / line.width))
-        # Halving the step squares the error. Errors are analytic in a strip that makes a step h give 1/h bits.
+        # Halving the step squares the error. Errors are analytic in a strip, so a step h gives 1/h bits.
         goal = (bits if ar.is_float else at.level) / 2 - 2
         step = math.floor(0.95 / goal * 2**12) / 2**12 or 2.0**-12
         count, sums, scale = int(span / step) + 1, 0, None
@@ -116,29 +117,33 @@ class Averager:
 
         def solved(where: Setting, some: Sequence[int], guesses: Sequence[Row | None]) -> list[Row | None]:
             given = {k: where.ar.full(len(some), v) for k, v in point.items()}
-            return settle(
-                self._systems, where, given | {self._symbol: where.ar.array(nodes[some])}, guesses, names
-            )
+            given[self._symbol] = where.ar.array(nodes[some])
+            found = settle(self._systems, where, given, guesses, names)
+            return [row if row and all(v == v for v in row.values.values()) else None for row in found]
 
+        rough: list[Row | None] = [None] * len(keys)
+        sizes = np.full((len(names), len(keys)), np.nan)
+        negligible = at.ar.tiny(min(at.ar.bits + 4, at.level - GUARD / 2))  # as a share of the average
         with float64() as fast:
-            rough = solved(
-                Setting(at.model, fast, at.level, at.jitter),
-                list(range(len(keys))),
-                [self._rough.get(k) for k in keys],
-            )
-            rough = [
-                row if row and all(row.values[n] == row.values[n] for n in names) else None for row in rough
-            ]
-            self._rough |= dict(zip(keys, rough, strict=True))
-            sizes = np.array([[float(row.values[n]) if row else np.nan for row in rough] for n in names])
-            for i in range(1, len(keys)):  # where there is no solution, the last one stands in for a bound
-                sizes[:, i] = np.where(np.isnan(sizes[:, i]), sizes[:, i - 1], sizes[:, i])
+            quick = Setting(at.model, fast, at.level, at.jitter)
+            # Outwards, since a far node is found from a nearer one, and the farthest may not be needed.
+            for some in np.array_split(np.arange(len(keys)), BLOCKS):
+                found = solved(quick, some, [self._nearest(*keys[i]) for i in some])
+                for i, row in zip(some, found, strict=True):
+                    rough[i] = self._rough[keys[i]] = row
+                    # Where there is no solution, the last one stands in for a bound.
+                    sizes[:, i:] = [[float(row.values[n])] for n in names] if row else sizes[:, i:]
+                terms = abs(at.ar.array(sizes)) * weights
+                if not row or (terms[:, i + 1 :] <= terms.sum(axis=1)[:, None] * negligible).all():
+                    break
         if np.isnan(sizes).any():
             return self._failed(at, "finds no solution") * sizes, sizes[:, 0]
-        terms = abs(at.ar.array(sizes)) * weights
         scale = terms.sum(axis=1) if scale is None else scale
         shares = [max(row) for row in (terms / np.where(scale == 0, 1, scale)[:, None]).T]
-        needs = [at.ar.bits + 4 + float(at.ar.log(share)) / math.log(2) for share in shares]
+        needs = [
+            at.ar.bits + 4 + float(at.ar.log(share)) / math.log(2) if share > negligible else 0
+            for share in shares
+        ]
         results = [
             row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
         ]
@@ -157,6 +162,10 @@ class Averager:
         if len({row.guess[0] for row in results if row and row.guess}) > 1:
             return self._failed(at, "has a kink, where the data become separable") * sizes, scale
         return at.ar.array([[row.values[n] for row in results if row] for n in names]), scale
+
+    def _nearest(self, ratio: float, node: float) -> Row | None:
+        known = {abs(b - node): row for (a, b), row in self._rough.items() if a == ratio and row}
+        return known[min(known)] if known else None
 
     def _failed(self, at: Setting, reason: str) -> float:
         if at.ar.is_float:

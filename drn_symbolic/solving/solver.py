@@ -48,7 +48,7 @@ def solve(
             state[i] = row
         return [row.values if row else None for row in found]
 
-    # A search in many digits takes minutes. It is not begun where there may be nothing to find, or at every node.
+    # A search in many digits takes minutes: too long where there may be nothing to find, or at every node.
     hopeless = {i for i, row in enumerate(state) if not row and (model.random or regimes.caveat(points[i]))}
     if hopeless:
         rest = [point for i, point in enumerate(points) if i not in hopeless]

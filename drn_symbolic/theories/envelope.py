@@ -122,7 +122,7 @@ def concrete(e: sp.Expr, loss: Loss) -> sp.Expr:
     >>> from drn_symbolic.parsing.parameters import Parameters
     >>> from drn_symbolic.theories.losses import read_loss
     >>> text(concrete(Mean(Force(xi, V, 0)), read_loss("hinge", True, Parameters())))
-    'E[1; xi < 1 - V] - E[xi - 1; 1 - V < xi < 1]/V'
+    'E[1; xi < 1 - V] + E[1 - xi; 1 - V < xi < 1]/V'
     """
 
     def put(mean: Mean) -> sp.Expr:

@@ -157,7 +157,8 @@ def _check_convex(pieces: tuple[Piece, ...], facts: Facts) -> None:
     for (_, kink, left), (_, _, right) in itertools.pairwise(pieces):
         if sp.simplify(plain((right - left).subs(u, kink))) != 0:
             raise _Refusal(_NOT_CONVEX.format(f": it jumps at {as_text(kink)}"))
-        if sign(sp.expand(plain(slope_of(right - left).subs(u, kink))), facts) < 0:
+        jump = sp.expand(plain(slope_of(right - left).subs(u, kink)))
+        if jump.has(sp.nan, sp.zoo) or sign(jump, facts) < 0:  # a convex function has no cusp
             raise _Refusal(_NOT_CONVEX.format(f" at its kink {as_text(kink)}"))
     for low, high, f in pieces:
         curvature = sp.factor(slope_of(slope_of(f)))
