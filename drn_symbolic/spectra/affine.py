@@ -29,6 +29,10 @@ class Affine(Measure):
     def mean(self) -> sp.Expr:
         return self.scale * self.base.mean + self.shift
 
+    def inverse_moment(self, k: int) -> sp.Expr | None:
+        moment = self.base.inverse_moment(k) if self.shift == 0 else None
+        return moment if moment in (None, sp.oo) else moment / self.scale**k
+
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
         c = self.shift
         a, b = self.base.transforms((s + c) / self.scale, system)

@@ -33,6 +33,9 @@ class Atoms(Atomic):
     def moments(self, count: int) -> list[sp.Expr]:
         return [sp.Add(*(w * z**n for z, w in self.pairs)) for n in range(1, count + 1)]
 
+    def inverse_moment(self, k: int) -> sp.Expr:
+        return sp.Add(*(w / z**k for z, w in self.pairs if z != 0))
+
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
         a, b = (sp.Add(*(w * z**n / (z + s) for z, w in self.pairs)) for n in (1, 2))
         return a, b

@@ -96,6 +96,17 @@ class Density(Tabulated):
         integrals = [self._integral(n) for n in range(count + 1)]
         return [m if m == sp.oo else m / integrals[0] for m in integrals[1:]]
 
+    def inverse_moment(self, k: int) -> sp.Expr | None:
+        if not self.low.is_positive:
+            if not self._is_numeric:
+                return None
+            with precision(1000, unbounded=True) as ar:
+                near, nearer = (compiled((x,), (self.f,))(ar, ar.number(10) ** -n)[0] for n in (40, 80))
+                # The density rises like xᵖ, and p must be above k − 1.
+                if nearer and not ar.log(near / nearer) / ar.log(10) / 40 > k - 1 + 1e-12:
+                    return sp.oo
+        return self._integral(-k) / self._integral(0)
+
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
         index = system.table(self)
         return Average(1, 1, s, index), Average(2, 1, s, index)

@@ -23,6 +23,10 @@ class MarchenkoPastur(Measure):
     def mean(self) -> sp.Expr:
         return sp.S.One
 
+    def inverse_moment(self, k: int) -> sp.Expr:
+        # z → (1 − c)²/z maps the bulk onto itself.
+        return sp.oo if self.c == 1 else [self.rank, *self.moments(k)][k - 1] / abs(1 - self.c) ** (2 * k - 1)
+
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
         # The radicand is (1 + c + s)² − 4c, written so that it cannot cancel.
         a = 2 / (1 + self.c + s + sp.sqrt((1 - self.c) ** 2 + s * (s + 2 + 2 * self.c)))

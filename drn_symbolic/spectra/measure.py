@@ -37,6 +37,10 @@ class Measure(ABC):
         """A(0⁺), the mass away from 0."""
         return sp.S.One
 
+    def inverse_moment(self, k: int) -> sp.Expr | None:
+        """m₋ₖ = ∫ z⁻ᵏ dμ over z > 0, for k ≥ 1. It may be ∞. None where there is no formula for it."""
+        return None
+
     def atoms(self, value: Value) -> dict[float, float]:
         """The point masses, for drawing."""
         return {}

@@ -22,6 +22,9 @@ class Toeplitz(Measure):
             for n in range(count)
         ]
 
+    def inverse_moment(self, k: int) -> sp.Expr:
+        return self.moments(k + 1)[k]  # since A(1/s) = sA(s)
+
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
         return self.with_b(1 / sp.sqrt(1 + 2 * s * (1 + self.a**2) / (1 - self.a**2) + s**2), s)
 

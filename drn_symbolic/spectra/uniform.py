@@ -22,6 +22,12 @@ class Uniform(Measure):
             for n in range(1, count + 1)
         ]
 
+    def inverse_moment(self, k: int) -> sp.Expr:
+        if self.a == 0:
+            return sp.oo
+        area = sp.log(self.b / self.a) if k == 1 else (self.a ** (1 - k) - self.b ** (1 - k)) / (k - 1)
+        return area / (self.b - self.a)
+
     def transforms(self, s: sp.Expr, system: System) -> tuple[sp.Expr, sp.Expr]:
         return self.with_b(1 - s * sp.log((self.b + s) / (self.a + s)) / (self.b - self.a), s)
 
