@@ -4,6 +4,7 @@ from .api.checking import check as check
 from .api.deriving import derive as derive
 from .api.equations import Equations as Equations
 from .api.equations import general_equations as general_equations
+from .api.expanding import expand as expand
 from .api.network import Network as Network
 from .api.potentials import potential as potential
 from .api.problem import Problem as Problem

@@ -46,7 +46,7 @@ def define_kappas(scope: Scope, sigma: Sigma, variance: sp.Expr, name: Callable[
 
 @functools.lru_cache(maxsize=256)
 def _root(sigma: Sigma) -> sp.Expr:
-    return sp.sqrt(sigma.residual)
+    return sigma.kappa_star
 
 
 @functools.lru_cache(maxsize=256)

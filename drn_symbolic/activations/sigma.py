@@ -8,7 +8,7 @@ import sympy as sp
 from ..errors import InputError, suggestion
 from ..gaussian.expectation import Evaluated, expectation
 from ..gaussian.signs import Facts, NoClosedForm
-from ..gaussian.tidy import is_unwieldy, tidy
+from ..gaussian.tidy import is_unwieldy, neat, tidy
 from ..notation.aliases import Typed
 from ..notation.functions import is_closed
 from ..notation.symbols import E_sigma2, kappa0, kappa1, r, x
@@ -43,7 +43,7 @@ class Sigma:
     def kappas(self) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
         """κ₀, κ₁ and E σ², in r."""
         mean, slope, power = self.results
-        return mean.formula, _tidied(slope.formula / r), power.formula
+        return neat(mean.formula), neat(_tidied(slope.formula / r)), power.formula
 
     @property
     def residual(self) -> sp.Expr:
@@ -51,6 +51,11 @@ class Sigma:
         pairs = zip(self.kappas, (kappa0, kappa1, E_sigma2), strict=True)
         k0, k1, power = (formula if is_closed(formula) else symbol for formula, symbol in pairs)
         return _tidied(power - k0**2 - r * k1**2)
+
+    @property
+    def kappa_star(self) -> sp.Expr:
+        """The root of `residual`."""
+        return neat(self.residual, is_square=True)
 
     def hermite(self, n: int) -> sp.Expr:
         """hₙ = E[σ Heₙ(x/√r)]/√n!."""
@@ -146,6 +151,27 @@ def _read(text: str, parameters: Parameters) -> Sigma:
     _check(f)
     facts = tuple(fact for fact in parameters.facts() if fact.free_symbols & f.free_symbols)
     return Sigma(f, facts, tuple(dict.fromkeys(notes)))
+
+
+def formula_of(activation: Typed) -> str:
+    """The text of an activation that may be a function of a sympy symbol, or a formula in one symbol.
+
+    >>> formula_of(lambda t: t * sp.tanh(t)), formula_of(sp.erf(sp.Symbol("t")))
+    ('x*tanh(x)', 'erf(x)')
+    """
+    if isinstance(activation, sp.Expr) and not isinstance(activation, sp.Lambda):
+        symbols = activation.free_symbols
+        is_renamed = len(symbols) == 1 and not {str(*symbols)} & {"x", "z"}
+        return typed(activation.subs(*symbols, x) if is_renamed else activation)
+    if not callable(activation):
+        return typed(activation)
+    try:
+        return typed(activation(x))
+    except (TypeError, ValueError, AttributeError) as reason:
+        raise InputError(
+            f"The activation cannot be called on a sympy symbol ({reason}). Write it with sympy's functions, "
+            'or give its text, such as "np.tanh(x)".'
+        ) from None
 
 
 def read(activation: Typed, parameters: Parameters) -> Sigma:

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 import sympy as sp
 
 from ..activations.catalogue import CATALOGUE, MAX_DEGREE
-from ..activations.sigma import read
+from ..activations.sigma import formula_of, read
 from ..errors import DrnError, InputError
 from ..notation.aliases import Inputs, Mpf, Typed
 from ..notation.functions import plain
@@ -15,20 +15,21 @@ from ..notation.symbols import x
 from ..numerics.certify import bits_for
 from ..parsing.parameters import Parameters, typed
 from ..rendering.coefficient_tables import Catalogue, CoefficientSweep
-from ..rendering.coefficients import SIGMA, Coefficients
+from ..rendering.coefficients import Coefficients
 from ..rendering.document import Block, Formula, Formulas
+from ..rendering.letters import SIGMA
 from ..results.coefficients import coefficients_record
 from ..solving import sweeps
 from .described import Described
 from .options import whole
 from .specification import ActivationSpec
-from .sweeping import parameter_points
+from .sweeping import choices
 
 _Outcome = tuple[dict[str, Mpf], Coefficients | DrnError]  # at one point of a sweep
 
 
 class Activation(Described[ActivationSpec]):
-    """An activation σ: a catalogue name, a formula in x, or a sympy expression.
+    """An activation σ: a catalogue name, a formula in x, a sympy expression, or a function of a symbol.
 
     `param` gives values to free symbols, and `assume` their signs, as in "a > 0".
 
@@ -44,10 +45,9 @@ class Activation(Described[ActivationSpec]):
         assume: str | Sequence[str] | None = None,
     ) -> None:
         parameters = Parameters.of(param, assume)
+        activation = formula_of(activation)
         sigma = read(activation, parameters)
-        self._spec = ActivationSpec(
-            {"activation": typed(activation), **parameters.inputs()}, parameters, sigma
-        )
+        self._spec = ActivationSpec({"activation": activation, **parameters.inputs()}, parameters, sigma)
 
     @property
     def expression(self) -> sp.Expr:
@@ -106,7 +106,7 @@ class Activation(Described[ActivationSpec]):
         2,0,0.27067,0.65312
         """
         digits, inputs = options.get("digits", 30), self.inputs
-        points = parameter_points(param, digits)
+        points = choices(param, digits)
         batches = [(inputs, [point], options) for point in points]
         inputs = inputs | {
             "variance": typed(options.get("variance", 1)),

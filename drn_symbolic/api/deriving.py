@@ -20,11 +20,11 @@ from ..results.equations import EquationsRecord
 from ..results.target import definitions
 from ..solving.sweeps import Progress
 from . import files, options
-from .equations import equations_record, exported
+from .equations import equations_record, exported, read_contents
 from .learner import changed, specify
 from .points import learning_curve
 from .specification import Specification
-from .sweeping import sweep_over
+from .sweeping import Grids, sweep_over
 
 NAMES = ("report.tex", "curve.pdf", "equations.py", "reference.json")
 AT_ONE_DEVIATION = (
@@ -47,7 +47,7 @@ class Derivation:
 
 def draw_theory(spec: Specification, alphas: Sequence[Mpf], ax: Axes) -> Axes:
     """The smooth curve over the range of `alphas`, with the plateau ε_r in regression."""
-    values = np.array([float(alpha) for alpha in alphas])
+    values = np.array([float(alpha) for alpha in alphas if alpha < np.inf] or [1.0])
     low, high = (values.min(), values.max()) if np.ptp(values) else (values[0] / 2, 2 * values[0] or 1)
     curve = learning_curve(spec, (np.geomspace if plots.is_wide(values) else np.linspace)(low, high, 100))
     curve.plot(ax, color="C0")
@@ -57,7 +57,7 @@ def draw_theory(spec: Specification, alphas: Sequence[Mpf], ax: Axes) -> Axes:
 
 
 def _sweep(spec: Specification, alphas: Several, digits: int, progress: Progress | None) -> Sweep:
-    return sweep_over(lambda _: spec, alphas, digits, None, {}, progress)
+    return sweep_over(lambda _: spec, Grids(alphas), digits, None, progress)
 
 
 def _symbolic(spec: Specification, digits: int) -> EquationsRecord:
@@ -69,9 +69,7 @@ def _symbolic(spec: Specification, digits: int) -> EquationsRecord:
     except DrnError:  # the theory covers this value of the parameters, but not every value
         return equations_record(spec, digits)
     values = {name: value for name, _, value in definitions(spec.models[0].scope, bits_for(digits))}
-    return replace(
-        general, definitions=[(name, f, values.get(name)) for name, f, _ in general.definitions or []]
-    )
+    return replace(general, by_name=[(name, f, values.get(name)) for name, f, _ in general.by_name or []])
 
 
 @exclusive
@@ -85,6 +83,9 @@ def derive_from(
 ) -> Derivation:
     """`derive`, from the keys of a model file. `read` are files that must not be overwritten."""
     spec, remarks = specify(inputs), []
+    name = read_contents(
+        False, None, inputs.get("name"), len({x.sigma for x in spec.network.target.layers})
+    ).name
     if spec.models[0].random:
         spec, remarks = changed(spec, offset="sd"), [AT_ONE_DEVIATION]
     specs, scope = [spec], spec.determined().model.scope
@@ -96,7 +97,7 @@ def derive_from(
         except InputError as refusal:
             remarks.append(f"Classification is left out. {refusal}")
     remarks += spec.notes
-    paths = [out / name for name in NAMES]
+    paths = [out / file for file in NAMES]
     files.check_writable(paths, [*read, *spec.network.spectrum.paths], make_folders=True)
     sweeps = [_sweep(each, alpha, digits, progress) for each in specs]
     shown = [_symbolic(each, min(digits, report.REPORT_DIGITS)) for each in specs]
@@ -109,7 +110,7 @@ def derive_from(
         for each, sweep in zip(specs, sweeps, strict=True)
     ]
     contents = (
-        report.report(shown, sweeps, remarks),
+        report.report(shown, sweeps, remarks, name),
         plots.figure(panels, "pdf"),
         exported(specs, digits, "numpy"),
         json.dumps(reference, indent=2),
@@ -124,6 +125,7 @@ def derive(
     """Write report.tex, curve.pdf, equations.py and reference.json into the folder `out`.
 
     `model` takes the keywords of `Network` and `Problem`. With none of `Problem`'s, both tasks are covered.
+    `name` is what the report calls the activation.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:

@@ -5,8 +5,9 @@ from typing import Generic, Protocol, TypeVar
 
 from ..notation.aliases import Inputs
 from ..notation.lock import Frozen, exclusive
+from ..rendering import notebook
 from ..rendering.document import Block
-from ..rendering.latex import notebook
+from ..rendering.letters import apart
 
 
 class HasInputs(Protocol):
@@ -42,7 +43,11 @@ class Described(Frozen, Generic[S]):
 
     @exclusive
     def _repr_latex_(self) -> str:
-        return notebook(self._typeset())
+        return notebook.mathjax(apart(self._typeset()))
+
+    @exclusive
+    def _repr_markdown_(self) -> str:
+        return notebook.markdown(apart(self._typeset()))
 
 
 def spec_of(described: Described[S]) -> S:

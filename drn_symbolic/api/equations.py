@@ -9,19 +9,21 @@ from ..errors import InputError, choice
 from ..export.code import BACKENDS
 from ..export.module import Style, Task, module
 from ..notation import symbols
-from ..notation.aliases import Inputs, Json, Typed
+from ..notation.aliases import Inputs, Json, Several, Typed
 from ..notation.functions import plain
 from ..notation.lock import exclusive
 from ..numerics.arithmetic import precision
 from ..numerics.certify import bits_for
-from ..parsing.parameters import Parameters, number, typed
+from ..parsing.parameters import Parameters, number, several, typed
+from ..parsing.tokens import spelled
 from ..rendering.document import CONJECTURE, Block
-from ..rendering.equations import equations_blocks, equations_json
+from ..rendering.equations import PARTS, Contents, equations_blocks, equations_json
 from ..rendering.result import Result
-from ..results.equations import EquationsRecord, fixed_point
+from ..results.equations import EquationsRecord, fixed_point, learner_record
 from ..results.target import definitions, target_record
 from ..solving.residuals import right_sides
 from ..theories.methods import read_method
+from .options import switch
 from .specification import Specification
 
 
@@ -33,6 +35,7 @@ class Equations(Result):
     digits: int
     _found: EquationsRecord
     _spec: Specification | None = None
+    _contents: Contents = Contents()  # noqa: RUF009
 
     @property
     @exclusive
@@ -53,10 +56,10 @@ class Equations(Result):
         return plain(self._found.fixed_point.error)
 
     def _blocks(self) -> list[Block]:
-        return equations_blocks(self._found)
+        return equations_blocks(self._found, self._contents)
 
     def _record(self) -> dict[str, Json]:
-        return equations_json(self._found)
+        return equations_json(self._found, self._contents.has_steps)
 
     def _specified(self) -> Specification:
         if self._spec is None:
@@ -119,7 +122,20 @@ def equations_record(spec: Specification, digits: int) -> EquationsRecord:
     model, is_determined = spec.models[0], not spec.models[1:]
     named, target = definitions(model.scope, bits_for(digits)), target_record(spec.network.target)
     point = fixed_point(model.theory, spec.regimes[0], spec.penalty, is_determined)
-    return EquationsRecord(spec.inputs, digits, point, model, target, named, is_determined, spec.notes)
+    learner, printed = learner_record(spec.method, spec.penalty, spec.student), spec.network.by_name(named)
+    return EquationsRecord(
+        spec.inputs, digits, point, learner, model, target, named, printed, is_determined, spec.notes
+    )
+
+
+def read_contents(steps: bool, only: Several, name: str | None, activations: int = 1) -> Contents:
+    """What to print, from the flags."""
+    parts = [choice("--only", part, PARTS) for part in several(only)] if only else PARTS
+    if switch(steps, "--steps") and "equations" not in parts:
+        raise InputError("--steps lead to the equations, so add --only equations.")
+    if name is not None and (activations != 1 or not 0 < len(str(name).strip()) <= 20):
+        raise InputError("--name takes at most 20 characters, and a target with one activation.")
+    return Contents(parts, bool(steps), name and spelled(str(name)).strip())
 
 
 @exclusive
@@ -134,7 +150,14 @@ def exported(specs: Sequence[Specification], digits: int, backend: str) -> str:
 
 @exclusive
 def general_equations(
-    task: str = "regression", method: str | None = None, *, loss: Typed = None, intercept: bool = False
+    task: str = "regression",
+    method: str | None = None,
+    *,
+    loss: Typed = None,
+    intercept: bool = False,
+    steps: bool = False,
+    only: Several = None,
+    name: str | None = None,
 ) -> Equations:
     """The equations with the model left symbolic, as the paper prints them.
 
@@ -145,4 +168,5 @@ def general_equations(
     chosen = read_method(task, method, loss, intercept, Parameters())
     inputs = {"task": chosen.task, "method": chosen.name, "loss": loss, "intercept": intercept}
     theory = chosen.theory(has_offset=intercept and chosen.has_labels)
-    return Equations(inputs, 30, EquationsRecord(inputs, 30, fixed_point(theory)))
+    record = EquationsRecord(inputs, 30, fixed_point(theory), learner_record(chosen, symbols.lam))
+    return Equations(inputs, 30, record, None, read_contents(steps, only, name))

@@ -1,6 +1,7 @@
 """The learner flags: which combinations make sense, and the models that they give."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import sympy as sp
 
@@ -12,7 +13,7 @@ from ..notation import symbols
 from ..notation.aliases import Several, Typed
 from ..notation.lock import exclusive
 from ..notation.symbols import T, b_0, m_1, parameter
-from ..parsing.parameters import Parameters, several, typed
+from ..parsing.parameters import Parameters, number, several, typed
 from ..solving.model import Model
 from ..spectra.atoms import IDENTITY
 from ..spectra.moment_bounds import UNDETERMINED, Moments
@@ -104,13 +105,21 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
     notes = (*network.spectrum.notes, *dict.fromkeys(read_as))
     inputs = network.inputs | inputs | parameters.inputs()
     spec = Specification(inputs, network, method, models, students[0], penalty, lam is not None, notes)
-    if (
-        penalty is not None
-        and not penalty.is_nonnegative
-        and not scope.parameters([penalty, models[0].student.floor])
+    return _checked(spec)
+
+
+def _checked(spec: Specification) -> Specification:
+    penalty, (model, *_) = spec.penalty, spec.models
+    if not (
+        penalty is None or penalty.is_nonnegative or model.scope.parameters([penalty, model.student.floor])
     ):
         spec.regimes[0].check(penalty)
     return spec
+
+
+def with_penalty(spec: Specification, text: str) -> Specification:
+    """The same problem at another λ, which is a number."""
+    return _checked(replace(spec, inputs=spec.inputs | {"lambda": text}, penalty=number(text, "--lambda")))
 
 
 @exclusive
@@ -120,11 +129,18 @@ def specify(inputs: Mapping[str, Several]) -> Specification:
     return read_learner(read_network(given), given)
 
 
+def at_depth(base: Mapping[str, Several], inputs: Mapping[str, Several]) -> dict[str, Several]:
+    """`base` with `inputs` on top. A depth of 0 sets aside what belongs to the hidden layers."""
+    hidden = ("activation", "weight-variance", "bias-variance", "center", "normalize")
+    kept = {
+        key: value for key, value in base.items() if key not in hidden or str(inputs.get("layers")) != "0"
+    }
+    return overridden(kept, inputs)
+
+
 def changed(spec: Specification, **inputs: Several) -> Specification:
     """The same problem but for some inputs. Its spectrum is read again only for new parameters."""
     base = spec.inputs | ({} if spec.names_lambda else {"lambda": None})
-    if "param" not in inputs:
+    if not inputs.get("param") or spec.network.spectrum.is_array:
         base["spectrum"] = spec.network.spectrum
-    if inputs.get("layers") == 0:
-        base |= {"activation": None, "weight-variance": None, "center": False, "normalize": False}
-    return specify(overridden(base, inputs))
+    return specify(at_depth(base, inputs))

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from ..notation.aliases import Mpf, Several, Typed
 from ..notation.lock import exclusive
 from ..numerics.certify import bits_for
+from ..numerics.digits import certified
 from ..rendering.document import Block
-from ..rendering.model import target_blocks
+from ..rendering.model import layer_blocks
+from ..rendering.statement import target_statement
 from ..results.target import definitions, shallow_equivalent, target_record
 from .described import Described
 from .options import NETWORK_KEYS
 from .specification import NetworkSpec
-from .spectrum import Spectrum
 from .target import read_network
 
 
@@ -38,7 +39,7 @@ class Network(Described[NetworkSpec]):
         noise: Typed = 0,
         center: bool = False,
         normalize: bool = False,
-        spectrum: str | Spectrum = "identity",
+        spectrum: Several = "identity",
         param: Mapping[str, Typed] | None = None,
         assume: str | Sequence[str] | None = None,
     ) -> None:
@@ -55,9 +56,10 @@ class Network(Described[NetworkSpec]):
         >>> float(Network("relu", center=True).shallow_equivalent()["rho"])
         0.25
         """
-        return shallow_equivalent(self._spec.target, self._spec.scope, bits_for(digits))
+        values = shallow_equivalent(self._spec.target, self._spec.scope, bits_for(digits))
+        return {name: certified(value, digits) for name, value in values.items()}
 
     def _typeset(self) -> list[Block]:
-        return target_blocks(
-            target_record(self._spec.target), definitions(self._spec.scope, bits_for(15)), 15
-        )
+        spec, record = self._spec, target_record(self._spec.target)
+        named = spec.by_name(definitions(spec.scope, bits_for(15)))
+        return target_statement(record, spec.inputs["spectrum"], False) + layer_blocks(record, named, 15)

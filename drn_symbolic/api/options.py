@@ -8,12 +8,16 @@ from typing import TypeVar
 from ..errors import InputError, suggestion
 from ..notation.aliases import Several, Typed
 from ..parsing import files
+from ..parsing.parameters import split, typed
 
 NETWORK_KEYS = (
     "activation", "layers", "weight-variance", "bias-variance", "readout-variance", "noise", "center",
     "normalize", "spectrum", "param", "assume",
 )  # fmt: skip
 LEARNER_KEYS = ("task", "method", "lambda", "student", "widths", "degree", "loss", "intercept", "offset")
+# These say what to do with a model. A command takes its own, and passes over those of the others.
+COMMAND_KEYS = ("minimize", "ignore", "order", "at", "steps", "only", "name", "labels", "line-width")
+MODEL_KEYS = (*NETWORK_KEYS, *LEARNER_KEYS, *COMMAND_KEYS)
 POTENTIAL_KEYS = ("potential", "unknown", "observable", "param", "assume")
 T = TypeVar("T")
 _SPELLINGS = {
@@ -63,8 +67,19 @@ def assignments(items: Several, flag: str = "--param", example: str = "beta=1.7"
     return found
 
 
+def swept(inputs: Mapping[str, Several]) -> tuple[dict[str, Several], dict[str, Several]]:
+    """The inputs that have one value, and those that have a grid."""
+    grids = {k: v for k, v in inputs.items() if isinstance(v, list) or ":" in str(v) or split(str(v))[1:]}
+    return {k: v for k, v in inputs.items() if k not in grids}, grids
+
+
+def interval(ends: Several) -> str:
+    """LOW:HIGH, from that text or from a pair."""
+    return ":".join(map(typed, ends)) if isinstance(ends, list | tuple) else typed(ends)
+
+
 def normalised(
-    inputs: Mapping[str, Several], source: str, known: tuple[str, ...] = (*NETWORK_KEYS, *LEARNER_KEYS)
+    inputs: Mapping[str, Several], source: str, known: tuple[str, ...] = MODEL_KEYS
 ) -> dict[str, Several]:
     """The inputs that are given, under their proper keys. An unknown key is refused."""
     result = {}
@@ -81,9 +96,7 @@ def normalised(
     return result
 
 
-def read_model(
-    path: str | Path, known: tuple[str, ...] = (*NETWORK_KEYS, *LEARNER_KEYS)
-) -> dict[str, Several]:
+def read_model(path: str | Path, known: tuple[str, ...] = MODEL_KEYS) -> dict[str, Several]:
     """The inputs in a TOML file. A float is kept as its text, so 0.1 is exactly 1/10."""
     try:
         data = tomllib.loads(

@@ -12,6 +12,7 @@ from ..notation.aliases import Mpf, Several
 from ..notation.lock import exclusive
 from ..notation.symbols import error, lam
 from ..numerics.certify import GUARD, bits_for
+from ..numerics.digits import certified
 from ..numerics.scope import Scope
 from ..parsing.grids import grid
 from ..rendering.curves import Curve
@@ -27,12 +28,12 @@ ALPHA_RANGE = sp.Rational(1, 10**100), sp.Integer(10**100)
 
 def sample_ratios(alphas: Several) -> list[sp.Expr]:
     """A grid of α, within its limits."""
-    points = grid(alphas, "--alpha")
+    points = grid(alphas, "--alpha", infinite=True)
     for point in points:
         if point.is_Rational and 0 < point.p < 2**64 and point.q < 2**64:
             continue  # surely in range, and sympy is slow to compare
-        if point != 0 and not ALPHA_RANGE[0] <= point <= ALPHA_RANGE[1]:
-            raise InputError(f"--alpha must be 0, or from 1e-100 to 1e100; not {sp.N(point, 6)}.")
+        if point not in (0, sp.oo) and not ALPHA_RANGE[0] <= point <= ALPHA_RANGE[1]:
+            raise InputError(f"--alpha must be 0, inf, or from 1e-100 to 1e100; not {sp.N(point, 6)}.")
     return points
 
 
@@ -57,15 +58,14 @@ def batch_size(spec: Specification, digits: int) -> int:
 
 
 @exclusive
-def solutions(
-    spec: Specification, points: Sequence[Point], digits: int, params: dict[str, Mpf] | None = None
-) -> list[Solution]:
+def solutions(spec: Specification, points: Sequence[Point], digits: int) -> list[Solution]:
     """One solution for each point, with a `failure` where the digits could not be reached."""
     inputs, alphas = copy.deepcopy(spec.inputs), as_numbers([p.alpha for p in points], digits)
-    blanks = [Solution(inputs, digits, alpha, params=params or {}, _notes=spec.notes) for alpha in alphas]
+    blanks = [Solution(inputs, digits, alpha, _notes=spec.notes) for alpha in alphas]
     found = filled(blanks, spec.regimes, points)
     # At the solver's own precision the layers are already evaluated.
     shallow = shallow_equivalent(spec.network.target, spec.models[0].scope, bits_for(digits) + GUARD)
+    shallow = {name: certified(value, digits) for name, value in shallow.items()}
     return [replace(solution, **shallow) for solution in found]
 
 

@@ -15,7 +15,7 @@ from ..parsing.parameters import Parameters, typed
 from ..rendering.potential import PrintedPotential
 from ..results.potential import stationary_points
 from ..theories.typed import read_potential
-from .options import assignments
+from .options import assignments, interval
 
 
 class Potential(PrintedPotential):
@@ -34,10 +34,6 @@ class Potential(PrintedPotential):
         return potential_module(
             self._system, self.inputs, Style(choice("--backend", backend, BACKENDS), self.digits), about
         )
-
-
-def _interval(ends: Several) -> str:
-    return ":".join(map(typed, ends)) if isinstance(ends, list | tuple) else typed(ends)
 
 
 @exclusive
@@ -61,7 +57,7 @@ def potential(
     """
     bits_for(digits)  # refuses bad --digits before any work
     parameters = Parameters.of(param, assume)
-    box = {name: _interval(ends) for name, ends in assignments(unknown, "--unknown", "q=0:1").items()}
+    box = {name: interval(ends) for name, ends in assignments(unknown, "--unknown", "q=0:1").items()}
     observables = {name: typed(e) for name, e in assignments(observable, "--observable", "mse=1-q").items()}
     if not typed(expr):
         raise InputError("The potential is empty. Give a formula such as m^2/2 - log(cosh(2*m)).")

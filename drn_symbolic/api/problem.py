@@ -9,17 +9,18 @@ from ..notation.aliases import Several, Typed
 from ..notation.lock import exclusive
 from ..rendering.curves import Curve
 from ..rendering.document import Block
-from ..rendering.equations import equations_blocks
+from ..rendering.equations import Contents, equations_blocks
 from ..rendering.solutions import Solution, Sweep
 from ..solving import sweeps
 from . import options
 from .described import Described, spec_of
-from .equations import Equations, equations_record
+from .equations import Equations, equations_record, read_contents
 from .learner import changed, read_learner
+from .minimizing import read_range
 from .network import Network
 from .points import learning_curve, points_at, solutions
 from .specification import Specification
-from .sweeping import sweep_over
+from .sweeping import VARIED, Grids, sweep_over
 
 
 class Problem(Described[Specification]):
@@ -79,16 +80,25 @@ class Problem(Described[Specification]):
         return cls.from_inputs(options.read_model(path))
 
     def _typeset(self) -> list[Block]:
-        return equations_blocks(equations_record(self._spec, 15))
+        return equations_blocks(equations_record(self._spec, 15), Contents())
 
     @exclusive
-    def equations(self, digits: int = 30) -> Equations:
+    def equations(
+        self, digits: int = 30, *, steps: bool = False, only: Several = None, name: str | None = None
+    ) -> Equations:
         """The potential and its stationarity equations, specialised to this model.
+
+        In print, `steps` shows the way from one to the other, `name` is what the activation is called, and
+        `only` picks among "model", "layers", "potential", "equations" and "error".
 
         >>> Problem(Network("relu", center=True)).equations().equations["q_hat"]
         alpha/(4*(T - q/4))
         """
-        return Equations(self.inputs, digits, equations_record(self._spec, digits), self._spec)
+        spec = self._spec
+        contents = read_contents(
+            steps, only, name, len({layer.sigma for layer in spec.network.target.layers})
+        )
+        return Equations(self.inputs, digits, equations_record(spec, digits), spec, contents)
 
     @exclusive
     def solve(self, alpha: Typed, digits: int = 30) -> Solution:
@@ -122,9 +132,15 @@ class Problem(Described[Specification]):
         executor: Executor | None = None,
         *,
         param: Mapping[str, Typed] | None = None,
+        layers: Several = None,
+        noise: Several = None,
+        lam: Several = None,
+        minimize: Several = None,
         progress: sweeps.Progress | None = None,
     ) -> Sweep:
-        """Solutions at each α, and at each value of the grids in `param`; α varies fastest.
+        """Solutions at each α, and over the grids `param`, `layers`, `noise` and `lam`; α varies fastest.
+
+        `minimize`, such as "a=0:1", gives a free parameter at each point the value with the least error.
 
         Any `concurrent.futures.Executor` gives the same digits in the same order. A point that fails keeps
         its place, with a `failure`. `progress(done, total)` is called as points finish.
@@ -134,7 +150,11 @@ class Problem(Described[Specification]):
         [0.152139, 0.07431, 0.44573, 0.313993]
         """
 
-        def build(values: dict[str, str]) -> Specification:
-            return changed(self._spec, param=values) if values else self._spec
+        def build(inputs: dict[str, Several]) -> Specification:
+            return changed(self._spec, **inputs) if any(inputs.values()) else self._spec
 
-        return sweep_over(build, alphas, digits, executor, param or {}, progress)
+        varied = {
+            key: grid for key, grid in zip(VARIED, (layers, noise, lam), strict=True) if grid is not None
+        }
+        grids = Grids(alphas, param or {}, varied, read_range(minimize))
+        return sweep_over(build, grids, digits, executor, progress)

@@ -31,6 +31,8 @@ def _prepared(
 ) -> tuple[Experiment, list[float], list[float]]:
     """The experiment, its α and their λ. This needs sympy, and so the lock; drawing and training do not."""
     inputs, ratios, method = spec.inputs, sample_ratios(alphas), spec.method
+    if sp.oo in ratios:
+        raise InputError("α = ∞ cannot be simulated. Give a finite --alpha.")
     if method.has_labels and not method.loss:
         raise InputError("No quick learner attains the Bayes error in classification. Simulate a --loss.")
     learner = spec if method.loss else changed(spec, method="ridge")

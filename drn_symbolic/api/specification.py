@@ -14,6 +14,7 @@ from ..notation.aliases import Inputs
 from ..notation.lock import Frozen
 from ..numerics.scope import Scope
 from ..parsing.parameters import Parameters
+from ..results.target import Definitions, by_name
 from ..solving.model import Model
 from ..solving.regimes import Regimes
 from ..spectra.measure import Measure
@@ -37,6 +38,7 @@ class SpectrumSpec:
     measure: Measure
     notes: tuple[str, ...]
     paths: tuple[str | Path, ...]
+    is_array: bool = False  # given from Python, so that its text cannot be read again
 
     @property
     def measures(self) -> list[Measure]:
@@ -56,6 +58,10 @@ class NetworkSpec:
     scope: Scope
     spectrum: SpectrumSpec
     target: Target
+
+    def by_name(self, values: Definitions) -> Definitions:
+        """These definitions as they are printed."""
+        return by_name(self.target, self.scope, self.spectrum.scope, self.spectrum.measure.mean, values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 
 from ..errors import InputError
-from ..notation.aliases import Axes, Mpf, Typed
+from ..notation.aliases import Axes, Mpf, Several, Typed
 from ..notation.lock import exclusive
 from ..numerics.certify import bits_for
+from ..numerics.digits import certified
 from ..parsing.parameters import Parameters, typed
 from ..rendering import plots
 from ..rendering.document import Block, Paragraph
@@ -23,9 +24,10 @@ from .target import read_spectrum
 
 
 class Spectrum(Described[SpectrumSpec]):
-    """A measure μ, from a SPEC such as "freemul(atoms(1, 4), mp(1/2))".
+    """A measure μ, from a SPEC such as "freemul(atoms(1, 4), mp(1/2))", or from an array.
 
-    `paths` are the files that it names, and `notes` say how they were read and what was cut as noise.
+    An array holds eigenvalues or a covariance matrix. `paths` are the files that a SPEC names, and `notes`
+    say how they were read and what was cut as noise.
 
     >>> Spectrum("mp(c)").moments(3)
     [1, c + 1, c**2 + 3*c + 1]
@@ -34,7 +36,7 @@ class Spectrum(Described[SpectrumSpec]):
     @exclusive
     def __init__(
         self,
-        spectrum: str,
+        spectrum: Several,
         param: Mapping[str, Typed] | None = None,
         assume: str | Sequence[str] | None = None,
     ) -> None:
@@ -58,7 +60,7 @@ class Spectrum(Described[SpectrumSpec]):
         reals = transforms_at(
             spec.transforms[0], spec.scope, spec.parameters.positive(at, "--at"), bits_for(digits)
         )
-        return {name: real.value for name, real in reals.items()}
+        return {name: certified(real.value, digits) for name, real in reals.items()}
 
     def moments(self, count: int = 4) -> list[sp.Expr]:
         """m₁, …, m_count, where mₙ = ∫ zⁿ dμ, exactly.

@@ -3,7 +3,9 @@
 import warnings
 from collections.abc import Mapping, Sequence
 
-from ..activations.sigma import read
+import numpy as np
+
+from ..activations.sigma import formula_of, read
 from ..errors import InputError
 from ..networks.target import build_target
 from ..notation.aliases import Several, Typed
@@ -26,7 +28,8 @@ def formulas(given: Several) -> tuple[list[str], list[ActivationSpec]]:
     items = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
     specs = [spec if isinstance(spec := _unwrapped(item), ActivationSpec) else None for item in items]
     texts = [
-        spec.inputs["activation"] if spec else typed(item) for item, spec in zip(items, specs, strict=True)
+        spec.inputs["activation"] if spec else formula_of(item)
+        for item, spec in zip(items, specs, strict=True)
     ]
     return texts, [spec for spec in specs if spec]
 
@@ -45,16 +48,21 @@ def merged(parameters: Parameters, objects: Sequence[ActivationSpec | SpectrumSp
 
 
 def read_spectrum(text: Typed, parameters: Parameters, stacklevel: int = 1) -> SpectrumSpec:
-    """A SPEC. Its notes are also warnings, `stacklevel` frames up."""
+    """A SPEC or an array. Its notes are also warnings, `stacklevel` frames up."""
     scope = Scope()
-    reader = Reader(parameters, scope)
-    measure = reader.read(typed(text))
+    reader, is_array = Reader(parameters, scope), isinstance(text, list | tuple) or np.ndim(text) > 0
+    if is_array:
+        measure, text = reader.array(np.asarray(text))
+    else:
+        measure = reader.read(typed(text))
     if measure.mean.is_nonpositive:
         raise InputError(f"The spectrum {text} has mean 0, and m1 must be positive.")
     for note in reader.notes:
         warnings.warn(note, stacklevel=stacklevel)
     inputs = {"spectrum": typed(text), **parameters.inputs()}
-    return SpectrumSpec(inputs, parameters, scope, measure, tuple(reader.notes), tuple(reader.paths))
+    return SpectrumSpec(
+        inputs, parameters, scope, measure, tuple(reader.notes), tuple(reader.paths), is_array
+    )
 
 
 def read_network(given: Mapping[str, Several]) -> NetworkSpec:
@@ -88,7 +96,7 @@ def read_network(given: Mapping[str, Several]) -> NetworkSpec:
     sigmas = per_layer(texts, count, "-a", lambda text: read(text, parameters))
     if not isinstance(spectrum, SpectrumSpec):
         spectrum = read_spectrum(spectrum, parameters)
-    elif spectrum.parameters != parameters and not spectrum.paths:
+    elif spectrum.parameters != parameters and not (spectrum.paths or spectrum.is_array):
         spectrum = read_spectrum(spectrum.inputs["spectrum"], parameters)
     scope = spectrum.scope.copy()
     target = build_target(

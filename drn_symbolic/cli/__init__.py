@@ -10,7 +10,7 @@ import typer
 
 from .. import __version__
 from ..errors import DrnError
-from . import check, coeffs, derive, equations, potential, simulate, solve, spectrum
+from . import check, coeffs, derive, equations, expand, potential, simulate, solve, spectrum
 from .running import printing, progress_bar
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for _command in (
     spectrum.spectrum,
     equations.equations,
     solve.solve,
+    expand.expand,
     potential.potential,
     check.check,
     simulate.simulate,

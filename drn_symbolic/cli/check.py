@@ -4,11 +4,12 @@ from typing import Annotated
 
 import typer
 
-from .flags import Digits, Format, ModelFlags, Output, Standalone, with_model
+from .flags import Digits, Format, ModelFlags, Output, Paper, with_model, with_paper
 from .running import Delivery, progress_bar
 
 
 @with_model
+@with_paper
 def check(
     model: ModelFlags,
     file: Annotated[
@@ -19,6 +20,10 @@ def check(
         str | None,
         typer.Option("--columns", metavar="NAMES", help="The columns in order, as in alpha,error."),
     ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option("--ignore", metavar="COLUMN", help="A column not to compare. Repeatable."),
+    ] = None,
     rtol: Annotated[str, typer.Option("--rtol", metavar="X", help="Relative tolerance.")] = "1e-6",
     atol: Annotated[str, typer.Option("--atol", metavar="X", help="Absolute tolerance.")] = "0",
     sigmas: Annotated[
@@ -26,7 +31,8 @@ def check(
     ] = "4",
     digits: Digits = 30,
     form: Format = "text",
-    standalone: Standalone = False,
+    *,
+    paper: Paper,
     output: Output = None,
 ) -> None:
     """Compare another program's numbers with the high-precision solution.
@@ -37,16 +43,19 @@ def check(
       drn simulate -a erf --alpha 1,2 --format json | drn check -
     """
     from ..api import options
-    from ..api.checking import check_records, stored_model
-    from ..api.learner import specify
+    from ..api.checking import check_records, checked_problem, stored_model
+    from ..parsing.parameters import several
     from ..validation.records import read_results
 
-    delivery = Delivery(form, "text json latex csv", standalone, output, read=[file, *model.files])
-    results = read_results(file, [name.strip() for name in columns.split(",")] if columns else None)
+    delivery = Delivery(
+        form, "text json latex csv", paper.over(model.inputs), output, read=[file, *model.files]
+    )
+    ignored = several(model.own(ignore=ignore).get("ignore", ()))
+    results = read_results(file, [name.strip() for name in columns.split(",")] if columns else None, ignored)
     stored = options.normalised(stored_model(results.inputs, results.records), file)
-    spec = specify(options.overridden(stored, model.inputs))
+    spec, varied = checked_problem(options.overridden(stored, model.inputs))
     delivery.spare(spec.network.spectrum.paths)
     with progress_bar() as progress:
-        report = check_records(results.records, spec, rtol, atol, sigmas, digits, progress)
+        report = check_records(results.records, spec, varied, (rtol, atol, sigmas), digits, progress)
     delivery.send(report)
     raise typer.Exit(0 if report.passed else 1)

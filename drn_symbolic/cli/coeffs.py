@@ -6,10 +6,11 @@ import typer
 
 from ..errors import InputError
 from ..notation.aliases import Several
-from .flags import Assume, Digits, Format, Jobs, Output, Param, Plot, Standalone
-from .running import Delivery, count, progress_bar, swept
+from .flags import Assume, Digits, Format, Jobs, Output, Paper, Param, Plot, with_paper
+from .running import Delivery, count, progress_bar
 
 
+@with_paper
 def coeffs(
     expr: Annotated[
         str | None, typer.Argument(metavar="[EXPR]", help="A catalogue name or a formula in x.")
@@ -27,7 +28,8 @@ def coeffs(
     plot: Plot = None,
     jobs: Jobs = 1,
     form: Format = "text",
-    standalone: Standalone = False,
+    *,
+    paper: Paper,
     output: Output = None,
 ) -> None:
     """The coefficients of an activation; with no EXPR, of the whole catalogue.
@@ -39,10 +41,10 @@ def coeffs(
       drn coeffs "x*sigmoid(beta*x)" --param beta=0.1:5:50 --plot kappa.pdf
     """
     from ..api.activation import Activation, catalogue
-    from ..api.options import assignments
+    from ..api.options import assignments, swept
     from .workers import workers
 
-    delivery = Delivery(form, "text json latex csv", standalone, output, plot)
+    delivery = Delivery(form, "text json latex csv", paper, output, plot)
     fixed, grids = swept(assignments(param or []))
     options: dict[str, Several] = {
         "center": center,

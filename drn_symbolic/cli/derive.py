@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import Alpha, Digits, ModelFlags, with_model
+from .flags import Alpha, Digits, ModelFlags, Name, with_model
 from .running import progress_bar
 
 
@@ -16,6 +16,7 @@ def derive(
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write into.")],
     expr: Annotated[str | None, typer.Argument(metavar="EXPR", help="The activation; stands for -a.")] = None,
     alpha: Alpha = "0.25:7:28",
+    name: Name = None,
     digits: Digits = 30,
 ) -> None:
     """Write a LaTeX report, its figure, Python code and reference values.
@@ -31,7 +32,7 @@ def derive(
         raise InputError(
             "EXPR stands for -a, so give one of them. For different layers, use -a once per layer."
         )
-    inputs = model.inputs | ({} if expr is None else {"activation": expr})
+    inputs = model.inputs | model.own(name=name) | ({} if expr is None else {"activation": expr})
     with progress_bar() as progress:
         derivation = derive_from(inputs, out, alpha, digits, model.files, progress)
     print(derivation)

@@ -2,13 +2,16 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ..notation.aliases import Several
+
+Command = Callable[..., None]
 
 
 def option(kind: Any, *names: str, metavar: str | None = None, help: str) -> Any:
@@ -21,7 +24,7 @@ Alpha = Annotated[
     typer.Option(
         "--alpha",
         metavar="GRID",
-        help="Samples per dimension: 2, 0.5,1,2, START:STOP:COUNT or START:STOP:COUNT:log.",
+        help="Samples per dimension: 2, 0.5,1,2, START:STOP:COUNT or START:STOP:COUNT:log; inf is the limit.",
     ),
 ]
 Digits = Annotated[int, typer.Option("--digits", metavar="N", help="Significant digits, at most 1000.")]
@@ -34,7 +37,7 @@ Format = Annotated[
 Backend = Annotated[
     str | None, typer.Option("--backend", metavar="NAME", help="numpy or mpmath, for --format python.")
 ]
-Standalone = Annotated[bool, typer.Option("--standalone", help="Make LaTeX a whole document.")]
+Name = Annotated[str | None, typer.Option("--name", metavar="TEXT", help="What to call the activation.")]
 Output = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
 ]
@@ -134,10 +137,19 @@ _MODEL = {
 }
 
 
+_PAPER = {
+    "standalone": option(bool | None, "--standalone", help="Make LaTeX a whole document."),
+    "labels": option(_TEXT, "--labels", metavar="PREFIX", help="Number the formulas, and label them."),
+    "line_width": option(
+        _TEXT, "--line-width", metavar="WIDTH", help="column, or a length such as 8cm. [default: 345pt]"
+    ),
+}
+
+
 class ModelFlags:
     """The model and learner flags that were given, on top of the model file."""
 
-    def __init__(self, given: dict[str, Several]) -> None:
+    def __init__(self, **given: Several) -> None:
         from ..api import options
 
         self.files = [path] if (path := given.pop("model_file")) else []
@@ -146,23 +158,56 @@ class ModelFlags:
         )
         self.inputs = options.overridden(options.read_model(path) if path else {}, self.flags)
 
+    def own(self, **flags: Several) -> dict[str, Several]:
+        """A command's own flags, or else the model file's values for them. What has neither is left out."""
+        values = {key: flag or self.inputs.get(key) for key, flag in flags.items()}
+        return {key: value for key, value in values.items() if value is not None}
 
-def with_model(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the model and learner flags in place of its `model` argument."""
-    own = [
-        p.replace(kind=p.KEYWORD_ONLY)
-        for p in inspect.signature(command).parameters.values()
-        if p.name != "model"
-    ]
-    shared = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _MODEL.items()
-    ]
 
-    @functools.wraps(command)
-    def wrapped(**values: Any) -> None:
-        command(ModelFlags({name: values.pop(name) for name in _MODEL}), **values)
+@dataclass(frozen=True)
+class Paper:
+    """The flags for LaTeX, and what a model file says of them."""
 
-    wrapped.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
-    wrapped.__annotations__ = {p.name: p.annotation for p in (*shared, *own)}
-    return wrapped
+    standalone: bool | None
+    labels: str | None
+    line_width: str | None
+    stored: Mapping[str, Several] = field(default_factory=dict)
+
+    def over(self, stored: Mapping[str, Several]) -> "Paper":
+        return replace(self, stored=stored)
+
+    @property
+    def page(self) -> dict[str, Several]:
+        """The keywords of `.latex()`."""
+        return {
+            "labels": self.stored.get("labels") if self.labels is None else self.labels,
+            "line_width": self.line_width or self.stored.get("line-width"),
+        }
+
+
+def _with_flags(
+    name: str, flags: dict[str, Any], gather: Callable[..., object]
+) -> Callable[[Command], Command]:
+    """Give a command these flags in place of its argument `name`, which gets them gathered."""
+
+    def decorate(command: Command) -> Command:
+        parameters: list[inspect.Parameter] = []
+        for p in inspect.signature(command).parameters.values():
+            shared = (
+                inspect.Parameter(key, p.KEYWORD_ONLY, default=None, annotation=a) for key, a in flags.items()
+            )
+            parameters += shared if p.name == name else [p.replace(kind=p.KEYWORD_ONLY)]
+
+        @functools.wraps(command)
+        def wrapped(**values: Any) -> None:
+            gathered = gather(**{key: values.pop(key) for key in flags})
+            command(**{name: gathered}, **values)
+
+        wrapped.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapped.__annotations__ = {p.name: p.annotation for p in parameters}
+        return wrapped
+
+    return decorate
+
+
+with_model, with_paper = _with_flags("model", _MODEL, ModelFlags), _with_flags("paper", _PAPER, Paper)

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import Assume, Backend, Digits, Format, Output, Param, Standalone
+from .flags import Assume, Backend, Digits, Format, Output, Paper, Param, with_paper
 from .running import Delivery
 
 
+@with_paper
 def potential(
     expr: Annotated[
         str | None,
@@ -32,7 +33,8 @@ def potential(
     backend: Backend = None,
     digits: Digits = 30,
     form: Format = "text",
-    standalone: Standalone = False,
+    *,
+    paper: Paper,
     output: Output = None,
 ) -> None:
     """The stationarity equations of any potential, and their solutions.
@@ -44,7 +46,7 @@ def potential(
     """
     from ..api import options, potentials
 
-    delivery = Delivery(form, "text json latex csv python", standalone, output, read=[model] if model else [])
+    delivery = Delivery(form, "text json latex csv python", paper, output, read=[model] if model else [])
     if backend and delivery.form != "python":
         raise InputError("--backend applies to --format python only.")
     flags = {

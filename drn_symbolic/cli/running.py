@@ -13,7 +13,8 @@ from typing import Any
 import typer
 
 from ..errors import InputError, choice
-from ..notation.aliases import Axes, Several, Typed
+from ..notation.aliases import Axes, Several
+from .flags import Paper
 
 _SHOW_FROM = time.monotonic() + 1  # a quicker command needs no sign of life
 _UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EPIPE)
@@ -64,20 +65,12 @@ def printing() -> Iterator[None]:
         ) from None
 
 
-def swept(param: Mapping[str, Typed]) -> tuple[dict[str, Several], dict[str, Several]]:
-    """The parameters that have one value, and those that have a grid."""
-    from ..parsing.parameters import split
-
-    grids = {k: v for k, v in param.items() if isinstance(v, list) or ":" in str(v) or len(split(str(v))) > 1}
-    return {k: v for k, v in param.items() if k not in grids}, grids
-
-
 def count(grids: Mapping[str, Several], **more: Any) -> int:
     """The number of points of a sweep over the --param grids, and over those of other flags."""
     from ..parsing.grids import grid
 
     flags = {f"--param {name}": v for name, v in grids.items()} | {f"--{name}": v for name, v in more.items()}
-    return math.prod(len(grid(values, flag)) for flag, values in flags.items())
+    return math.prod(len(grid(values, flag, infinite=True)) for flag, values in flags.items())
 
 
 class Delivery:
@@ -87,18 +80,20 @@ class Delivery:
         self,
         form: str,
         forms: str,
-        standalone: bool,
+        paper: Paper,
         output: Path | None,
         plot: Path | None = None,
         read: Iterable[str | Path] = (),
     ) -> None:
         from ..api.files import check_writable
+        from ..rendering.latex import Page
         from ..rendering.plots import file_format
 
-        self.form, self.standalone = choice("--format", form, forms.split()), standalone
+        self.form, self.paper = choice("--format", form, forms.split()), paper
         self.output, self.plot = None if str(output) == "-" else output, plot
-        if standalone and self.form != "latex":
-            raise InputError("--standalone applies to --format latex only.")
+        if (paper.standalone or paper.labels or paper.line_width) and self.form != "latex":
+            raise InputError("--standalone, --labels and --line-width apply to --format latex only.")
+        Page.of(**paper.page)
         self.suffix = plot and file_format(plot)
         self._targets = [path for path in (self.output, plot) if path]
         check_writable(self._targets, read)
@@ -118,7 +113,9 @@ class Delivery:
 
         with progress_bar():
             text = source or (
-                result.latex(self.standalone) if self.form == "latex" else getattr(result, self.form)()
+                result.latex(bool(self.paper.standalone), **self.paper.page)
+                if self.form == "latex"
+                else getattr(result, self.form)()
             )
         if self.output:
             write({self.output: text})

@@ -4,11 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
-from .flags import Alpha, Format, ModelFlags, Output, Plot, Standalone, with_model
+from .flags import Alpha, Format, ModelFlags, Output, Paper, Plot, with_model, with_paper
 from .running import Delivery, progress_bar
 
 
 @with_model
+@with_paper
 def simulate(
     model: ModelFlags,
     alpha: Alpha,
@@ -25,7 +26,8 @@ def simulate(
     ] = "1.4",
     plot: Plot = None,
     form: Format = "text",
-    standalone: Standalone = False,
+    *,
+    paper: Paper,
     output: Output = None,
 ) -> None:
     """Draw real networks, train the learner, and report its mean error.
@@ -39,7 +41,7 @@ def simulate(
     from ..api.described import spec_of
     from ..api.problem import Problem
 
-    delivery = Delivery(form, "text json latex csv", standalone, output, plot, model.files)
+    delivery = Delivery(form, "text json latex csv", paper.over(model.inputs), output, plot, model.files)
     problem = Problem.from_inputs(model.inputs)
     delivery.spare(spec_of(problem).network.spectrum.paths)
 

@@ -1,45 +1,61 @@
 """`drn solve`."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from .flags import Alpha, Digits, Format, Jobs, ModelFlags, Output, Plot, Standalone, with_model
-from .running import Delivery, count, progress_bar, swept
+import typer
+
+from .flags import Alpha, Digits, Format, Jobs, ModelFlags, Output, Paper, Plot, with_model, with_paper
+from .running import Delivery, count, progress_bar
 
 
 @with_model
+@with_paper
 def solve(
     model: ModelFlags,
     alpha: Alpha,
+    minimize: Annotated[
+        str | None,
+        typer.Option("--minimize", metavar="NAME=LOW:HIGH", help="Find the parameter with the least error."),
+    ] = None,
     digits: Digits = 30,
     plot: Plot = None,
     jobs: Jobs = 1,
     form: Format = "text",
-    standalone: Standalone = False,
+    *,
+    paper: Paper,
     output: Output = None,
 ) -> None:
     """The fixed point and the test error at each alpha.
+
+    --lambda, --layers, --noise and --param may be grids too; alpha varies fastest.
 
     \b
     Examples:
       drn solve -a "tanh(2*x)" --layers 2 --alpha 0.5,1,2 --digits 50
       drn solve -a erf --task classification --method logistic --alpha 2
       drn solve -a "x*sigmoid(beta*x)" --param beta=0.1:5:50 --alpha 2 --plot f.pdf
+      drn solve -a "x + sin(a*x)" --noise 0.1 --minimize a=1:5 --alpha 2
     """
-    from ..api.learner import specify
+    from ..api.learner import at_depth, specify
+    from ..api.minimizing import read_range
+    from ..api.options import swept
     from ..api.specification import Specification
-    from ..api.sweeping import sweep_over
+    from ..api.sweeping import VARIED, Grids, sweep_over
     from .workers import workers
 
-    delivery = Delivery(form, "text json latex csv", standalone, output, plot, model.files)
-    fixed, grids = swept(model.inputs["param"])
+    delivery = Delivery(form, "text json latex csv", paper.over(model.inputs), output, plot, model.files)
+    fixed, param = swept(model.inputs["param"])
+    _, varied = swept({key: model.inputs[key] for key in VARIED if key in model.inputs})
+    grids = Grids(alpha, param, varied, read_range(model.own(minimize=minimize).get("minimize")))
 
-    def build(values: dict[str, str]) -> Specification:
-        spec = specify(model.inputs | {"param": fixed | values})
+    def build(inputs: dict[str, Any]) -> Specification:
+        spec = specify(at_depth(model.inputs | {"param": fixed}, inputs))
         delivery.spare(spec.network.spectrum.paths)
         return spec
 
     def work() -> Any:
-        with workers(jobs, count(grids, alpha=alpha) if jobs > 1 else 1) as pool, progress_bar() as progress:
-            return sweep_over(build, alpha, digits, pool, grids, progress)
+        points = count(param, alpha=alpha, **varied) if jobs > 1 else 1
+        with workers(jobs, points) as pool, progress_bar() as progress:
+            return sweep_over(build, grids, digits, pool, progress)
 
     delivery.run(work, lambda sweep, ax: sweep.plot(ax))

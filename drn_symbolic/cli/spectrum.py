@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
-from .flags import Assume, Digits, Format, Output, Param, Plot, Standalone
+from .flags import Assume, Digits, Format, Output, Paper, Param, Plot, with_paper
 from .running import Delivery
 
 
+@with_paper
 def spectrum(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="The measure.")],
     moments: Annotated[
@@ -19,7 +20,8 @@ def spectrum(
     digits: Digits = 30,
     plot: Plot = None,
     form: Format = "text",
-    standalone: Standalone = False,
+    *,
+    paper: Paper,
     output: Output = None,
 ) -> None:
     """Moments, free cumulants and the transform A of a measure.
@@ -37,7 +39,7 @@ def spectrum(
     from ..api.options import assignments
     from ..api.spectrum import Spectrum
 
-    delivery = Delivery(form, "text json latex csv", standalone, output, plot)
+    delivery = Delivery(form, "text json latex csv", paper, output, plot)
     measure = Spectrum(spec, assignments(param or []), assume)
     delivery.spare(measure.paths)
     delivery.send(measure.summary(moments, at, digits), measure.plot)

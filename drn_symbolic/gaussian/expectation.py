@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from ..notation.functions import Expectation
+from ..notation.printing import text
 from ..notation.symbols import x
 from .kinks import Piece, floored, split
 from .parity import cancelled, part, uncancelled
 from .rules import Normal, Rewrite, Rules
 from .signs import Facts, NoClosedForm, Undecided
+from .steps import worked
 from .terms import ONE, ZERO, Terms, add, expand
 from .tidy import is_unwieldy, tidy
 
@@ -45,17 +47,18 @@ def _folded(pieces: list[Piece]) -> Iterator[Piece]:
     return (Piece(*ends, f) for ends, f in sums.items())
 
 
-def _terms(piece: Piece, is_centred: bool, notes: list[Rewrite], law: Normal) -> Terms:
+def _terms(piece: Piece, is_centred: bool) -> Terms:
     """The terms of a piece. Those that no rule takes get a second chance, by symmetry and cancellation."""
     terms = expand(piece.f)
     hard = {shape: terms.pop(shape) for shape in list(terms) if shape.rest != 1}
     if not hard:
         return terms
     rest = sp.Add(*(coefficient * shape.expression() for shape, coefficient in hard.items()))
-    is_symmetric = is_centred and piece.low == -piece.high
-    simpler = part(rest, 0) if is_symmetric else cancelled(rest)
-    notes.append(Rewrite("parity" if is_symmetric else "cancel", law.integral(rest), law.integral(simpler)))
-    return add(terms, expand(simpler))
+    return add(terms, expand(part(rest, 0) if is_centred and piece.low == -piece.high else cancelled(rest)))
+
+
+def _is_zero_power(e: sp.Basic) -> bool:
+    return e.is_Pow and e.base == 0
 
 
 def _closed(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts) -> Evaluated:
@@ -64,14 +67,14 @@ def _closed(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts) 
     if law.mean == 0 and floored(whole + whole.xreplace({x: -x})) == 0:
         return Evaluated(ZERO, steps=lambda: [Rewrite("parity", law.integral(whole), ZERO)])
     smooth = split(f, facts, keep_stairs=True)
+    # 0 to a symbolic power is 0 if the power is positive, and no activation has the other cases.
+    exponents = [e.exp for piece in smooth for e in piece.f.find(_is_zero_power)]
+    smooth = tuple(piece._replace(f=piece.f.replace(_is_zero_power, lambda _: ZERO)) for piece in smooth)
     pieces = [Piece(low, high, weight * g**power) for low, high, g in smooth]
     pieces = list(_folded(pieces)) if law.mean == 0 else pieces
-    rules, total = Rules(), ZERO
-    notes: list[Rewrite] = []
-    laws = [law._replace(low=piece.low, high=piece.high) for piece in pieces]
-    for piece, part_of_law in zip(pieces, laws, strict=True):
-        for shape, coefficient in _terms(piece, law.mean == 0, notes, part_of_law).items():
-            total += coefficient * rules.integrate(shape, part_of_law)
+    parts = [(_terms(piece, law.mean == 0), law._replace(low=piece.low, high=piece.high)) for piece in pieces]
+    rules = Rules()
+    total = sp.Add(*(c * rules.integrate(shape, own) for terms, own in parts for shape, c in terms.items()))
     total = rules.tidy(total)
     if is_unwieldy(total):
         raise NoClosedForm("the formula is too long")
@@ -79,11 +82,13 @@ def _closed(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts) 
         raise NoClosedForm("the imaginary parts do not visibly cancel")
 
     def steps() -> list[Rewrite]:
-        parts = sp.Add(*(w.integral(p.f) for p, w in zip(pieces, laws, strict=True) if p.f != 0))
-        cuts = [Rewrite("split at the kinks, and reflect", law.integral(whole), parts)] if smooth[1:] else []
-        return [*cuts, *notes, *rules.steps(), Rewrite("add the terms", law.integral(whole), total)]
+        cut = sp.Add(*(own.integral(p.f) for p, (_, own) in zip(pieces, parts, strict=True) if p.f != 0))
+        first, *rest = worked(parts, law.integral(whole), total)
+        cuts = [Rewrite("splitting at the kinks, and reflecting", first.left, cut)] if smooth[1:] else []
+        is_new = first.right not in (cut if cuts else first.left, *([total] if rest else []))
+        return [*cuts, *([first] if is_new else []), *rest]
 
-    return Evaluated(total, tuple(rules.positive), steps=steps)
+    return Evaluated(total, (*exponents, *rules.positive), steps=steps)
 
 
 def _joined(results: list[Evaluated], formula: sp.Expr, last: Rewrite | None = None) -> Evaluated:
@@ -93,6 +98,12 @@ def _joined(results: list[Evaluated], formula: sp.Expr, last: Rewrite | None = N
         tuple(dict.fromkeys(e for result in results for e in result.nonzero)),
         steps=lambda: [step for result in results for step in result.steps()] + ([last] if last else []),
     )
+
+
+def _under(result: Evaluated, positive: sp.Expr) -> Evaluated:
+    """The result, with steps that say in which case they hold."""
+    case = f", if {text(positive)} > 0"
+    return replace(result, steps=lambda: [step._replace(rule=step.rule + case) for step in result.steps()])
 
 
 def _by_sign(quantity: sp.Expr, above: sp.Expr, below: sp.Expr) -> sp.Expr:
@@ -115,8 +126,9 @@ def _cases(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts, d
         raise NoClosedForm("it depends on too many signs of parameters; narrow them with --assume")
     above, below = (_cases(f, weight, power, law, (*facts, side * quantity), depth + 1) for side in (1, -1))
     formula = _by_sign(quantity, above.formula, below.formula)
+    above, below = (_under(case, side * quantity) for case, side in ((above, 1), (below, -1)))
     result = _joined(
-        [above, below], formula, Rewrite("join the cases", law.integral(weight * f**power), formula)
+        [above, below], formula, Rewrite("joining the cases", law.integral(weight * f**power), formula)
     )
     for symbol in sorted(quantity.free_symbols, key=str):
         slope = quantity.diff(symbol)
@@ -155,7 +167,10 @@ def expectation(
         # One term's kink can hide another's symmetry.
         results = [expectation(term, variance, weight, 1, mean, facts) for term in f.args]
         if not any(result.obstacle for result in results):
-            return _joined(results, tidy(sp.Add(*(result.formula for result in results))))
+            total = tidy(sp.Add(*(result.formula for result in results)))
+            return _joined(
+                results, total, Rewrite("adding up", Normal(mean, variance).integral(weight * f), total)
+            )
     whole = weight * f**power
     integrand = uncancelled(whole, facts) if mean == 0 else whole.xreplace({x: x + mean})
     return Evaluated(Expectation(integrand, variance), obstacle=obstacle)

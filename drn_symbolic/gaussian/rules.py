@@ -1,11 +1,10 @@
-"""The integral of one term against a normal density. Each rule that is used leaves a step to read."""
+"""The integral of one term against a normal density. The rule that gives it is remembered."""
 
 from typing import NamedTuple
 
 import sympy as sp
 
-from ..notation.functions import Area, Expectation
-from ..notation.symbols import x
+from ..notation.displays import Within
 from .signs import NoClosedForm
 from .terms import ONE, ZERO, Term
 from .tidy import erfc, factored, root, tidy, work
@@ -15,11 +14,12 @@ Erfs = tuple[tuple[sp.Expr, sp.Expr], ...]
 
 
 class Rewrite(NamedTuple):
-    """One line of a derivation: by `rule`, `left` equals `right`."""
+    """One line of a derivation: by `rule`, `left` equals `right`. A lemma is a line that others rest on."""
 
     rule: str
     left: sp.Expr
     right: sp.Expr
+    is_lemma: bool = False
 
 
 class Normal(NamedTuple):
@@ -39,27 +39,18 @@ class Normal(NamedTuple):
         return erfc((at - self.mean) / root(2 * self.variance)) / 2
 
     def integral(self, f: sp.Expr) -> sp.Expr:
-        """The integral of f, unevaluated, for printing."""
-        if (self.mean, self.low, self.high) == (0, -sp.oo, sp.oo):
-            return Expectation(f, self.variance)
-        return Area(f * self.density(x), self.low, self.high)
+        """The integral of f, unevaluated, for printing. Only those with mean 0 are printed."""
+        return Within(f, self.variance, self.low, self.high)
 
 
 class Rules:
-    """Integrates terms, and collects the steps taken and the quantities that must be positive."""
+    """Integrates terms, and collects the rules used and the quantities that must be positive."""
 
     def __init__(self) -> None:
-        self._steps: list[tuple[str, Term, Normal, sp.Expr]] = []
+        self.used: dict[tuple[Term, Normal], str] = {}
         self.positive: list[sp.Expr] = []
         self._work = 0
         self._moments: dict[tuple[int, Erfs, Normal], sp.Expr] = {}
-
-    def steps(self) -> list[Rewrite]:
-        """The rules applied so far, in order."""
-        return [
-            Rewrite(rule, law.integral(shape.expression()), tidy(value))
-            for rule, shape, law, value in self._steps
-        ]
 
     def tidy(self, e: sp.Expr) -> sp.Expr:
         """`tidy`, until the search has done its share of work."""
@@ -67,7 +58,7 @@ class Rules:
         return tidy(e)
 
     def _step(self, rule: str, shape: Term, law: Normal, value: sp.Expr) -> sp.Expr:
-        self._steps.append((rule, shape, law, value))
+        self.used[shape, law] = rule
         return value
 
     def integrate(self, shape: Term, law: Normal) -> sp.Expr:
@@ -75,7 +66,7 @@ class Rules:
         if shape.rest != 1 or len(shape.erfs) > 2:
             raise NoClosedForm(f"no rule takes {shape.expression()}")
         if shape.square != 0 or shape.linear != 0:
-            return self._step("complete the square", shape, law, self._complete_square(shape, law))
+            return self._step("completing the square", shape, law, self._complete_square(shape, law))
         if shape.power.is_Integer and 0 <= shape.power <= MAX_POWER:
             return self._moment(int(shape.power), shape.erfs, law)
         if shape.erfs or (law.mean, law.low, law.high) != (0, 0, sp.oo):
@@ -84,7 +75,7 @@ class Rules:
         value = (
             (2 * law.variance) ** (shape.power / 2) * sp.gamma((shape.power + 1) / 2) / (2 * sp.sqrt(sp.pi))
         )
-        return self._step("Gamma function", shape, law, value)
+        return self._step("the Gamma integral", shape, law, value)
 
     def _need(self, quantity: sp.Expr) -> None:
         if not quantity.is_positive and quantity not in self.positive:
@@ -105,7 +96,7 @@ class Rules:
         if n > 2 and is_symmetric and (n + len(erfs)) % 2:
             return self._step("parity", Term(sp.Integer(n), erfs=erfs), law, ZERO)
         if (n, erfs, law) not in self._moments:
-            rule, value = ("by parts", self._by_parts(n, erfs, law)) if n else self._base(erfs, law)
+            rule, value = ("parts", self._by_parts(n, erfs, law)) if n else self._base(erfs, law)
             value = self.tidy(value) if n > 2 else value
             self._moments[n, erfs, law] = self._step(rule, Term(sp.Integer(n), erfs=erfs), law, value)
         return self._moments[n, erfs, law]
@@ -129,16 +120,16 @@ class Rules:
     def _base(self, erfs: Erfs, law: Normal) -> tuple[str, sp.Expr]:
         mean, v, low, high = law
         if not erfs:
-            return "normal distribution function", law.tail(low) - law.tail(high)
+            return "the normal distribution function", law.tail(low) - law.tail(high)
         spreads = [root(1 + 2 * a * a * v) for a, _ in erfs]
         if (low, high) == (-sp.oo, sp.oo) and len(erfs) == 1:
-            return "mean of erf", 1 - erfc((erfs[0][0] * mean + erfs[0][1]) / spreads[0])
+            return "the convolution of two Gaussians", 1 - erfc((erfs[0][0] * mean + erfs[0][1]) / spreads[0])
         if mean == 0 and all(b == 0 for _, b in erfs):
             if len(erfs) == 1 and low == -high:
                 return "parity", ZERO
             if {low, high} <= {-sp.oo, ZERO, sp.oo} and len(erfs) == 1:
-                return "arctangent law", sp.sign(low + high) * sp.atan(erfs[0][0] * root(2 * v)) / sp.pi
+                return "the arctangent law", sp.sign(low + high) * sp.atan(erfs[0][0] * root(2 * v)) / sp.pi
             if {low, high} <= {-sp.oo, ZERO, sp.oo}:
                 angle = sp.asin(factored(2 * erfs[0][0] * erfs[1][0] * v / sp.Mul(*spreads)))
-                return "arcsine law", (sp.sign(high) - sp.sign(low)) * angle / sp.pi
+                return "the arcsine law", (sp.sign(high) - sp.sign(low)) * angle / sp.pi
         raise NoClosedForm("what is left is Owen's T function, which erf cannot express")

@@ -11,6 +11,7 @@ from .signs import NoClosedForm
 
 MAX_WORK = 20_000
 MAX_PRODUCTS = 4000
+NEAT = 80  # operations in a formula that may still come out short
 MAX_DEGREE = 24  # of a polynomial that sympy may factor, or find the roots of to learn its sign
 
 
@@ -141,3 +142,36 @@ def tidy(e: sp.Expr) -> sp.Expr:
         coefficient, key = _separate(term)
         groups.setdefault(key, []).append(coefficient)
     return sp.Add(*(sp.Mul(factored(sp.Add(*coefficients)), key) for key, coefficients in groups.items()))
+
+
+def _in_powers(e: sp.Expr) -> tuple[sp.Expr, sp.Dummy, sp.Expr] | None:
+    """`e` as a rational function of one exponential t that falls, with t and its exponent."""
+    exponents = [node.args[0] for node in e.atoms(sp.exp)]
+    if not exponents or len({a.as_coeff_Mul()[1] for a in exponents}) > 1 or sp.count_ops(e) > NEAT:
+        return None
+    unit = sp.gcd_list([a.as_coeff_Mul()[0] for a in exponents]) * -exponents[0].as_coeff_Mul()[1]
+    t = sp.Dummy(positive=True)
+    if not all((a / unit).is_Integer and abs(a / unit) <= MAX_DEGREE for a in exponents):
+        return None
+    rational = e.replace(sp.exp, lambda a: t ** (a / unit))
+    return (rational, t, unit) if _is_rational(rational) and unit.is_nonpositive else None
+
+
+@functools.lru_cache(maxsize=1024)
+def neat(e: sp.Expr, is_square: bool = False) -> sp.Expr:
+    """`e`, or its root if it `is_square`, factored in its exponential unless that is longer.
+
+    >>> r = sp.Symbol("r", positive=True)
+    >>> neat(1 / r**2 - 2 * sp.exp(-r) / r**2 + sp.exp(-2 * r) / r**2, is_square=True)
+    (1 - exp(-r))/r
+    """
+    plain = sp.sqrt(e) if is_square else e
+    if not (found := _in_powers(e)):
+        return plain
+    rational, t, exponent = found
+    gap = sp.Dummy(nonnegative=True)  # 1 − t, whose sign a root must know
+    product = sp.factor(rational).xreplace({t - 1: -gap})
+    shown = (
+        (sp.sqrt(product) if is_square else product).xreplace({gap: 1 - t}).xreplace({t: sp.exp(exponent)})
+    )
+    return min(shown, plain, key=sp.count_ops)

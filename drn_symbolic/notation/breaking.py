@@ -1,26 +1,26 @@
 """Long formulas as LaTeX lines that fit the page. TeX breaks no display, so parts get names."""
 
-import itertools
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 
 import sympy as sp
 
+from .functions import Bound
 from .printing import latex, terms
 from .symbols import indexed
 
-LINE = 62.0  # in digits of 10 pt, of which the article class has 69 to the line
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
 _WORDS = r"\sin \cos \tan \sinh \cosh \tanh \ln \max \min \exp \arcsin \arccos \arctan \cot \coth \sec \csc"
 _WIDTHS = {"+": 2.5, "-": 2.5, "=": 2.7, "<": 2.7, ">": 2.7, ",": 0.9, "(": 1.4, ")": 1.4, "[": 1.0, "]": 1.0}
 _WIDTHS |= {word: len(word) - 0.4 for word in _WORDS.split()} | {r"\sqrt": 2.0, r"\int": 2.6, r"\prod": 2.9}
 _WIDTHS |= dict.fromkeys((r"\wedge", r"\vee", r"\leq", r"\geq", r"\neq", r"\cdot", r"\sim", "&"), 2.7)
 _WIDTHS |= dict.fromkeys((r"\right", r"\!", r"\mathbb", r"\mathcal", r"\mathrm", r"\hat", r"\bar"), 0.0)
-_WIDTHS |= {r"\left": 0.4, r"\operatorname": 0.3, r"\,": 0.4, r"\text": 0.0, r"\limits": 0.0}
+_WIDTHS |= {r"\left": 0.4, r"\operatorname": 0.3, r"\,": 0.4, r"\text": 0.0, r"\limits": 0.0, ";": 0.9}
 
 
 def width(code: str) -> float:
-    """An estimate, on the high side, of the width of LaTeX mathematics."""
+    """An estimate, on the high side, of the width of LaTeX mathematics, in digits of 10 pt."""
     tokens = iter(_TOKEN.findall(code))
 
     def item(token: str) -> float:
@@ -67,57 +67,95 @@ def _is_long_product(e: sp.Basic) -> bool:
     return e.is_Mul and len(e.args) > 8
 
 
+def _addends(e: sp.Basic, room: float) -> list[sp.Basic]:
+    """The terms of `e`. A factor on a wide sum of integrals goes inside, so that lines can end there."""
+    if e.is_Add:
+        return [part for term in terms(e) for part in _addends(term, room)]
+    sums = [f for f in sp.Mul.make_args(e) if f.is_Add and f.has(Bound)] if e.is_Mul else []
+    if len(sums) != 1 or width(latex(e)) <= room:
+        return [e]
+    return [part for term in terms(sums[0]) for part in _addends(e / sums[0] * term, room)]
+
+
 class Breaker:
-    """Turns equations into the rows of an `align*`. The names U₁, U₂, … run on from one call to the next."""
+    """Turns equations into the rows of an `align*`. A name U₁, U₂, … keeps its meaning from call to call."""
 
     def __init__(self) -> None:
-        self._names = (indexed("U", i) for i in itertools.count(1))
+        self._names: dict[sp.Basic, sp.Symbol] = {}
+        self._undefined: list[sp.Basic] = []
 
-    def rows(self, lhs: sp.Basic, rhs: sp.Basic, room: float) -> tuple[list[str], list[str]]:
-        """The rows of one equation, whose right side has `room`, and those that define its names."""
-        named: dict[sp.Basic, sp.Symbol] = {}
-        if width(latex(rhs)) <= room:
-            lines = [latex(rhs)]
-        elif rhs.is_Rational:
-            lines = _long_number(rhs, room)
-        elif _is_long_product(rhs):
-            lines = [""]
-            for factor in sorted(rhs.args, key=lambda e: (len(str(e)), str(e))):  # χ₂ before χ₁₀
-                code = latex(self._shorten(factor, room - 8, named))
-                needs_brackets = factor.is_Add or (lines[-1] and not code.lstrip("\\")[0].isalpha())
-                code = rf"\left({code}\right)" if needs_brackets else code
-                if width(lines[-1] + code) > room - 5:
-                    lines.append(r"\times")
-                lines[-1] += " " + code
+    def lines(self, e: sp.Basic, room: float) -> list[str]:
+        """A formula in lines that are no wider than `room`."""
+        if width(latex(e)) <= room:
+            return [latex(e)]
+        if e.is_Rational:
+            return _long_number(e, room)
+        lines: list[str] = []
+        for term in _addends(e, room - 5):
+            first, *rest = self._factors(term, room - 4.5 if lines or _is_negative(term) else room - 2)
+            first = first if not lines or first.startswith("-") else "+ " + first
+            if lines and not rest and width(lines[-1] + first) <= room - 2:
+                lines[-1] += " " + first
+            else:
+                lines += [first, *rest]
+        return lines
+
+    def short(self, e: sp.Basic, room: float) -> str:
+        """A formula on one line."""
+        return latex(self._shorten(e, room))
+
+    def definitions(self) -> Iterator[tuple[sp.Symbol, sp.Basic]]:
+        """The names that are new, with their parts; also those that are made while these are printed."""
+        while self._undefined:
+            part = self._undefined.pop(0)
+            yield self._names[part], part
+
+    def _factors(self, term: sp.Basic, room: float) -> list[str]:
+        """One term. A product of many factors, or of an integral and what stands before it, is cut."""
+        tall = [f for f in term.args if isinstance(f, Bound)] if term.is_Mul else []
+        if width(latex(term)) <= room or not (_is_long_product(term) or tall):
+            return [self.short(term, room)]
+        if tall:
+            rest = sp.Mul(*(f for f in term.args if f not in tall))
+            lines = ["-" if rest == -1 else "" if rest == 1 else self._bracketed(rest, room)]
         else:
-            lines = []
-            for term in terms(rhs) if rhs.is_Add else [rhs]:
-                code = latex(self._shorten(term, room - 5, named))
-                code = code if not lines or code.startswith("-") else "+ " + code
-                if lines and width(lines[-1] + code) <= room - 2:
-                    lines[-1] += " " + code
-                else:
-                    lines.append(code)
-        own = [f"{latex(lhs)} &= {lines[0]}", *(rf"&\quad {line}" for line in lines[1:])]
-        return own, [
-            row
-            for part, name in named.items()
-            for rows in self.rows(name, part, min(room, LINE - 8))
-            for row in rows
-        ]
+            lines = [""]
+        for factor in tall or sorted(term.args, key=lambda e: (len(str(e)), str(e))):  # χ₂ before χ₁₀
+            code = self._bracketed(factor, room - 2.5, after=lines[-1])
+            if width(lines[-1] + code) > room and lines[-1].strip("-"):
+                lines.append(r"\times")
+            lines[-1] += r"\," * bool(tall) + " " + code
+        return lines
 
-    def _shorten(self, whole: sp.Basic, room: float, named: dict[sp.Basic, sp.Symbol]) -> sp.Basic:
-        """Name the widest parts of a term, sums first, until it fits."""
+    def _bracketed(self, factor: sp.Basic, room: float, after: str = "") -> str:
+        code = self.short(factor, room - 4 * factor.is_Add)
+        is_apart = not factor.is_Add and (not after or code.lstrip("\\")[0].isalpha())
+        return code if is_apart else rf"\left({code}\right)"
+
+    def _name(self, part: sp.Basic) -> sp.Symbol:
+        if part not in self._names:
+            self._names[part] = indexed("U", len(self._names) + 1)
+            self._undefined.append(part)
+        return self._names[part]
+
+    def _shorten(self, whole: sp.Basic, room: float) -> sp.Basic:
+        """Name parts of a term until it fits: the one that saves most, and a whole argument if it can."""
         while width(latex(whole)) > room:
             if _is_long_product(whole):
-                return named.setdefault(whole, next(self._names))
+                return self._name(whole)
             nodes = [e for e in sp.preorder_traversal(whole) if isinstance(e, sp.Expr) and e is not whole]
-            sizes = {e: width(latex(e)) for e in nodes if not e.is_Symbol}
-            parts = [e for e in sizes if sizes[e] > 12 and (e.is_Add or e.is_Rational)] or list(sizes)
-            if not parts:
+            sizes = {e: width(latex(e)) for e in nodes if not e.is_Symbol and not e.is_infinite}
+            sizes = {e: size for e, size in sizes.items() if size > 4}
+            if not sizes:
                 break
-            part = max(parts, key=sizes.__getitem__)
-            if part not in named:
-                named[part] = next(self._names)
-            whole = whole.xreplace({part: named[part]})
+            arguments = {a for e in (whole, *nodes) if e.is_Function or isinstance(e, Bound) for a in e.args}
+            arguments -= {e.args[0] for e in whole.atoms(Bound)}  # a mean of a bare name would say nothing
+            whole_ones = [e for e in sizes if sizes[e] > 7 and (e.is_Add or e.is_Rational or e in arguments)]
+            known = [e for e in whole_ones if e in self._names]
+            part = max(known or whole_ones or sizes, key=lambda e: sizes[e] * nodes.count(e))
+            whole = whole.xreplace({part: self._name(part)})
         return whole
+
+
+def _is_negative(term: sp.Basic) -> bool:
+    return isinstance(term, sp.Expr) and term.could_extract_minus_sign()

@@ -3,19 +3,26 @@
 import builtins
 import keyword
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 from sympy.printing.str import StrPrinter
 
+from .displays import Abstract
 from .functions import Average, Bound, Constant, Mean, Transform, plain
 from .symbols import LATEX, is_reserved, u, x, xi
 
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 _GREEK = (set(greek_letters_set) - {"omicron"}) | set(_CAPITALS.split())
+_OURS = {
+    "M_V": r"\mathcal{M}_V", "M_V'": r"\mathcal{M}_V'", "dM_V": r"\partial_V\mathcal{M}_V",
+    "g_out": r"g_{\mathrm{out}}", "g_out'": r"g_{\mathrm{out}}'", "script_l": r"\ell", "y_hat": r"\hat y",
+    "student_gain": r"(\bar\kappa_1^2)", "student_floor": r"(\bar\kappa_*^2)",
+}  # fmt: skip
 _ESCAPES = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -34,11 +41,15 @@ def escape(text: str) -> str:
 class Radical(sp.Function):
     """A square root that sympy does not take apart. For printing only."""
 
+    def sort_key(self, order: str | None = None) -> tuple[object, ...]:
+        """That of a number stands with the numbers: 2√2 a."""
+        return sp.oo.sort_key(order) if self.args[0].is_Integer else super().sort_key(order)
+
 
 def _gather_roots(product: sp.Mul) -> sp.Expr:
     """√2·√r/(2√π) as a person writes it: √(r/(2π))."""
     roots = [f for f in product.args if f.is_Pow and abs(f.exp) == sp.S.Half and f.base.is_positive]
-    if len(roots) < 2:
+    if not roots:
         return product
     rest = sp.Mul(*(f for f in product.args if f not in roots))
     above, below = ([f.base for f in roots if f.exp * side > 0] for side in (1, -1))
@@ -46,6 +57,8 @@ def _gather_roots(product: sp.Mul) -> sp.Expr:
         above.remove(n)
         below.insert(0, n)
         rest *= n
+    if len(roots) < 2 and [*above, *below] == [roots[0].base] and bool(above) == (roots[0].exp > 0):
+        return product
     if not above:
         return rest / Radical(sp.Mul(*below, evaluate=False))
     return rest * Radical(sp.Mul(*above, *(1 / f for f in below)))
@@ -58,14 +71,16 @@ def terms(e: sp.Expr) -> list[sp.Expr]:
     return [ordered.pop(first), *ordered]
 
 
-def _range(mean: Mean, show: Callable[[sp.Expr], str], separator: str) -> str:
+def _range(variable: sp.Symbol, ends: Sequence[sp.Expr], show: Callable[[sp.Expr], str], gap: str) -> str:
     """The condition under a mean that is taken over part of the line."""
-    low, high = mean.ends
-    variable = mean.variable if mean.chart is None else u
-    parts = [part for part in (low, variable, high) if not part.is_infinite]
-    if parts == [low, variable]:
-        return f"{separator}{show(variable)} > {show(low)}"
-    return "" if mean.is_whole else separator + " < ".join(map(show, parts))
+    parts = [part for part in (ends[0], variable, ends[1]) if not part.is_infinite]
+    if parts == [ends[0], variable]:
+        return f";{gap}{show(variable)} > {show(ends[0])}"
+    return f";{gap}" + " < ".join(map(show, parts)) if parts[1:] else ""
+
+
+def _ends(mean: Mean) -> tuple[sp.Symbol, Sequence[sp.Expr]]:
+    return mean.variable if mean.chart is None else u, mean.ends
 
 
 class _Exact(StrPrinter):
@@ -116,15 +131,29 @@ class _Text(_Exact):
 
     def _print_Mean(self, e: sp.Expr) -> str:
         name = "E" if e.variable == xi else f"E_{e.variable}"
-        return f"{name}[{self._print(e.args[0])}{_range(e, self._print, '; ')}]"
+        return f"{name}[{self._print(e.args[0])}{_range(*_ends(e), self._print, ' ')}]"
+
+    def _print_Within(self, e: sp.Expr) -> str:
+        return f"E[{self._print(e.args[0])}{_range(x, e.args[2:], self._print, ' ')}]"
+
+    def _print_Minimum(self, e: sp.Expr) -> str:
+        return f"min_u[{self._print(e.args[0])}]"
+
+    def _print_Partial(self, e: sp.Expr) -> str:
+        return f"d{self._print(e.args[0])}/d{self._print(e.args[1])}"
+
+    def _print_Equality(self, e: sp.Eq) -> str:
+        return f"{self._print(e.lhs)} = {self._print(e.rhs)}"
 
     def _print_Function(self, e: sp.Expr) -> str:
         if isinstance(e, Transform):
             return f"{type(e).__name__}{chr(39) * int(e.args[0])}({self._print(e.args[1])})"
         if isinstance(e, Average):
             return f"Integral({self._print(e.integrand())}, dmu_{e.args[3]}(z))"
-        if type(e).__name__ in ("LogCosh", "ReErfc", "ImErfc", "Softplus"):
+        if isinstance(e, Abstract) or type(e).__name__ in ("LogCosh", "ReErfc", "ImErfc", "Softplus"):
             return self._print(e.plain())
+        if isinstance(e, AppliedUndef):
+            return super()._print_Function(e).removeprefix("script_")
         return super()._print_Function(e)
 
     def _print_Area(self, e: sp.Expr) -> str:
@@ -134,8 +163,16 @@ class _Text(_Exact):
 def _latex_name(name: str) -> str:
     if name in LATEX:
         return LATEX[name]
+    if name in _OURS:
+        return _OURS[name]
     if name in _GREEK:
         return "\\" + name
+    if name.endswith("_*"):
+        return f"{{{_latex_name(name[:-2])}_*}}"
+    if match := re.fullmatch(r"<(.+)\^2>(?:_(\d+))?", name):
+        return rf"\langle{{{_latex_name(match[1])}}}^2\rangle" + (f"^{{({match[2]})}}" if match[2] else "")
+    if match := re.fullmatch(r"([mAB])_neg(\d+)", name):
+        return f"{match[1]}_{{-{match[2]}}}"
     if name.endswith("_") and is_reserved(name[:-1]):
         return rf"{{\tilde{{{_latex_name(name[:-1])}}}}}"
     family, _, rest = name.partition("_")
@@ -184,6 +221,12 @@ class _Latex(LatexPrinter):
 
     def _print_Function(self, e: sp.Expr, exp: str | None = None) -> str:
         name = type(e).__name__
+        if isinstance(e, Abstract):
+            return self._print_Function(e.plain(), exp)
+        if isinstance(e, AppliedUndef):
+            upright = _latex_name(name).replace(r"\textit", r"\text")
+            text = self._call(upright, ", ".join(map(self._print, e.args)))
+            return f"{text}^{{{exp}}}" if exp else text
         if name in ("Phi", "phi"):
             return self._call(r"\Phi" if name == "Phi" else r"\varphi", self._print(e.args[0]), exp)
         if name == "Sigmoid":
@@ -216,8 +259,18 @@ class _Latex(LatexPrinter):
         return rf"{slope}\mathbb{{E}}_{{{law}}}\prod_{{y=x,x'}}\left[{self._print(f)}\right]_{{{x}=y}}"
 
     def _print_Mean(self, e: sp.Expr) -> str:
-        inside = self._print(e.args[0]) + _range(e, self._print, r";\,")
+        inside = self._print(e.args[0]) + _range(*_ends(e), self._print, r"\,")
         return rf"\mathbb{{E}}_{self._print(e.variable)}\!\left[{inside}\right]"
+
+    def _print_Within(self, e: sp.Expr) -> str:
+        inside = self._print(e.args[0]) + _range(x, e.args[2:], self._print, r"\,")
+        return rf"\mathbb{{E}}\!\left[{inside}\right]"
+
+    def _print_Minimum(self, e: sp.Expr) -> str:
+        return rf"\min_u\left[{self._print(e.args[0])}\right]"
+
+    def _print_Partial(self, e: sp.Expr) -> str:
+        return rf"\frac{{\partial {self._print(e.args[0])}}}{{\partial {self._print(e.args[1])}}}"
 
     def _print_Area(self, e: sp.Expr) -> str:
         return self._print(e.plain())

@@ -21,6 +21,7 @@ ROUNDING = sp.Symbol("_rounding", positive=True)  # the relative size of the las
 FLOOR, GAIN = sp.symbols("_floor _gain", positive=True)  # a kernel's κ_*² and κ₁²
 POWER, RANK, B_AT_0 = sp.symbols("_power _rank _B_at_0", positive=True)  # a feature's variance; A(0⁺); B(0⁺)
 EXCESS = sp.Symbol("_excess", positive=True)  # λ less the least one allowed, so that nothing cancels there
+SCARCITY = 1 / (1 + alpha)  # 0 at α = ∞ alone, and finite at α = 0
 
 LATEX = {
     "train_loss": r"\mathcal{L}_t",

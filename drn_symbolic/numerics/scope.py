@@ -50,6 +50,7 @@ class Scope:
     def __init__(self) -> None:
         self._groups: list[_Group] = []
         self._named: set[sp.Symbol] = set()
+        self._fractions: dict[sp.Symbol, sp.Expr] | None = None
         self._evaluated: dict[tuple[int, str], tuple[int, dict[sp.Symbol, Number]]] = {}
         self._certified: dict[tuple[tuple[sp.Expr, ...], int], list[Real]] = {}
 
@@ -62,6 +63,12 @@ class Scope:
         other._groups, other._named = list(self._groups), set(self._named)
         return other
 
+    def naming(self, exact: "Scope") -> "Scope":
+        """A copy in which to define the quantities of `exact` again, for print. Only fractions are put in."""
+        other = self.copy()
+        other._fractions = {name: e for name, e in exact.definitions().items() if e.is_Rational}
+        return other
+
     def define_all(
         self, templates: Mapping[sp.Symbol, sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr] | None = None
     ) -> list[sp.Expr]:
@@ -70,6 +77,8 @@ class Scope:
         group = _Group(tuple(templates), tuple(map(sp.sympify, templates.values())), pairs)
         self._groups.append(group)
         self._named.update(templates)
+        if self._fractions is not None:
+            return [self._fractions.get(name, name) for name in group.names]
         results = []
         for name, template in zip(group.names, group.templates, strict=True):
             used = tuple(pair for pair in pairs if pair[0] in template.free_symbols)

@@ -8,7 +8,7 @@ import sympy as sp
 
 from ..errors import InputError
 from ..notation.aliases import Several, Typed
-from .parameters import number, split
+from .parameters import INFINITY, number, split
 
 MAX_POINTS = 100_000
 
@@ -32,14 +32,16 @@ def _range(parts: list[str], flag: str) -> list[sp.Expr]:
     return [start * sp.Pow(stop / start, share, evaluate=share.q <= 64) for share in shares]
 
 
-def _point(value: Typed, flag: str) -> sp.Expr:
+def _point(value: Typed, flag: str, infinite: bool) -> sp.Expr:
     if isinstance(value, float) and math.isfinite(value):  # curves pass hundreds
         return sp.Rational.from_coprime_ints(*Decimal(repr(float(value))).as_integer_ratio())
+    if infinite and str(value).lower().lstrip("+") in (*INFINITY, "∞"):
+        return sp.oo
     is_exact = isinstance(value, sp.Expr) and value.is_number and not value.has(sp.Float) and value.is_real
     return value if is_exact else number(value, flag)
 
 
-def grid(value: Several, flag: str) -> list[sp.Expr]:
+def grid(value: Several, flag: str, infinite: bool = False) -> list[sp.Expr]:
     """The points of a grid given as text, as one number or as a sequence.
 
     >>> grid("0:1:3", "--alpha"), grid("0.01:1:3:log", "--alpha")
@@ -48,11 +50,13 @@ def grid(value: Several, flag: str) -> list[sp.Expr]:
     if isinstance(value, str):
         items = [split(item, ":") for item in split(value) if item]
         points = [
-            p for parts in items for p in (_range(parts, flag) if parts[1:] else [number(parts[0], flag)])
+            p
+            for parts in items
+            for p in (_range(parts, flag) if parts[1:] else [_point(parts[0], flag, infinite)])
         ]
     else:
         values = value if isinstance(value, Iterable) and getattr(value, "ndim", None) != 0 else [value]
-        points = [_point(v, flag) for v in values]
+        points = [_point(v, flag, infinite) for v in values]
     if not points:
         raise InputError(f"The {flag} grid is empty. Give 2, or 0.5,1,2, or START:STOP:COUNT.")
     if len(points) > MAX_POINTS:

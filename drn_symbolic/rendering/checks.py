@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from ..notation.aliases import Json
-from ..results.checks import CheckRecord, decimal_text, first_wrong
+from ..results.checks import CheckRecord, decimal_text
 from .description import describe
 from .document import Block, Code, Paragraph, Table
 from .result import Result
@@ -51,8 +51,19 @@ class CheckReport(CheckRecord, Result):
         return [table, Paragraph(more)] if len(shown) < len(pairs) else [table]
 
     def _blocks(self) -> list[Block]:
-        blocks, stage = [describe(self.inputs), *self._table("error")], first_wrong(self.rows)
-        if stage and stage != "error":
+        blocks, stage = [describe(self.inputs), *self._table("error")], self.first_wrong_stage
+        if stage in self.wrong_equations:
+            rows = [
+                [name, f"{r:.1e}", "FAIL" if name in self.wrong_equations else "ok"]
+                for name, r in self.residuals.items()
+            ]
+            words = (
+                "At their own numbers, the equation for ",
+                Code(" and ".join(self.wrong_equations)),
+                " does not hold:",
+            )
+            blocks += [Paragraph(*words), Table(["equation", "relative residual", ""], rows)]
+        elif stage and stage != "error":
             blocks += [Paragraph("The first stage that is wrong is ", Code(stage), ":"), *self._table(stage)]
         worst = min(self.rows, key=lambda row: (row.columns["error"].passed, row.columns["error"].digits))
         failed = sum(not row.passed for row in self.rows)
@@ -77,7 +88,9 @@ class CheckReport(CheckRecord, Result):
             "inputs": self.inputs,
             "passed": self.passed,
             "rows": [row.record() for row in self.rows],
-            "first_wrong_stage": first_wrong(self.rows),
+            "first_wrong_stage": self.first_wrong_stage,
+            "residuals": {name: f"{r:.1e}" for name, r in self.residuals.items()},
+            "wrong_equations": list(self.wrong_equations),
             "hint": self.hint,
             "notes": self._remarks,
         }

@@ -8,7 +8,7 @@ from ..notation.aliases import Axes, Inputs, Json, Mpf
 from ..notation.symbols import indexed, parameter, r
 from .coefficients import KAPPAS, Coefficients, coefficients_json, coefficients_row, formula_blocks
 from .document import Block, Code, Heading, Paragraph, Table
-from .plots import against_parameter
+from .plots import against_longest
 from .result import Result, input_digits
 
 
@@ -123,8 +123,12 @@ class CoefficientSweep(Result):
     def plot(self, ax: Axes) -> Axes:
         """Draw the κ against the swept parameter."""
         points = [
-            (p, {"": symbol}, None if isinstance(k, str) else k.values[symbol.name])
+            (
+                {parameter(name): value for name, value in p.items()},
+                symbol,
+                None if isinstance(k, str) else k.values[symbol.name],
+            )
             for p, k in self.points
             for symbol in KAPPAS
         ]
-        return against_parameter(ax, points, "coefficient")
+        return against_longest(ax, points, "coefficient")

@@ -1,19 +1,22 @@
 """The coefficients of one activation."""
 
+import itertools
 from dataclasses import dataclass
 
 import sympy as sp
 
 from ..notation.aliases import Inputs, Json, Mpf
+from ..notation.displays import Within
 from ..notation.functions import Constant, is_closed, plain
 from ..notation.printing import formula
 from ..notation.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
+from ..numerics.digits import certified
 from ..results.coefficients import Coefficient, CoefficientsRecord
 from .document import Block, Code, Formula, Formulas, Heading, Paragraph
+from .letters import SIGMA
 from .result import Result, digits_of
 
 KAPPAS = (kappa0, kappa1, kappa_star)
-SIGMA = sp.Function("sigma")
 LONG = 45  # operations beyond which κ_* reads better through E σ²
 
 
@@ -27,7 +30,7 @@ def _entry_json(entry: Coefficient, digits: int) -> dict[str, Json]:
     }
 
 
-def formulas_in_r(f: sp.Expr, first: sp.Expr, slope: sp.Expr, power: sp.Expr, rest: sp.Expr) -> list[Block]:
+def formulas_in_r(f: sp.Expr, first: sp.Expr, slope: sp.Expr, power: sp.Expr, rest: sp.Expr) -> list[Formula]:
     """σ, κ₀, κ₁ and κ_*, the last through E σ² where it would be long."""
     lines = [Formula(SIGMA(x), f), Formula(kappa0, first), Formula(kappa1, slope)]
     if is_closed(rest) and not rest.has(E_sigma2, kappa0, kappa1) and sp.count_ops(rest) <= LONG:
@@ -39,8 +42,25 @@ def formulas_in_r(f: sp.Expr, first: sp.Expr, slope: sp.Expr, power: sp.Expr, re
             Formula(kappa_star, sp.sqrt(E_sigma2 - kappa0**2 - r * kappa1**2).subs(known)),
         ]
     constants = sorted(f.atoms(Constant), key=str)
-    lines += [Formula(c, None, str(sp.Float(c.value, 40)).rstrip("0")) for c in constants]
-    return [Formulas(lines)]
+    return lines + [Formula(c, None, str(sp.Float(c.value, 40)).rstrip("0")) for c in constants]
+
+
+def _derivation(record: CoefficientsRecord) -> list[Block]:
+    """Each of the three integrals under its name, with the lemmas that share a rule in one display."""
+    blocks: list[Block] = []
+    for (title, steps), (weight, power) in zip(record.steps.items(), ((1, 1), (x, 1), (1, 2)), strict=False):
+        name, whole = Within(weight * SIGMA(x) ** power, r, -sp.oo, sp.oo), steps[-1].left
+        blocks.append(Heading(f"Derivation of {title}"))
+        for rule, same in itertools.groupby(steps, lambda step: step.rule):
+            lines = [Formula(name if step.left == whole else step.left, step.right) for step in same]
+            words = f"{rule[0].upper()}{rule[1:]}:" if rule.startswith(("no ", "adding")) else f"By {rule},"
+            blocks += [Paragraph(words), Formulas(list(dict.fromkeys(lines)))]
+    if blocks:
+        first, slope, power = (Within(f, r, -sp.oo, sp.oo) for f in (SIGMA(x), x * SIGMA(x), SIGMA(x) ** 2))
+        lines = [Formula(kappa0, first), Formula(kappa1, slope / r)]
+        lines.append(Formula(kappa_star**2, power - kappa0**2 - r * kappa1**2))
+        blocks += [Paragraph("The coefficients above follow from these three means:"), Formulas(lines)]
+    return blocks
 
 
 def conditions_of(conditions: list[sp.Basic]) -> list[Block]:
@@ -82,7 +102,7 @@ class Coefficients(Result):
     @property
     def values(self) -> dict[str, Mpf]:
         """mpmath numbers under `kappa0`, `kappa1`, `kappa_star`, `h_0`, …; None while a symbol is free."""
-        return {symbol.name: entry.value for symbol, entry in self._found.entries.items()}
+        return {k.name: certified(entry.value, self.digits) for k, entry in self._found.entries.items()}
 
     def _blocks(self) -> list[Block]:
         changes = " and ".join(
@@ -90,14 +110,8 @@ class Coefficients(Result):
         )
         blocks: list[Block] = [
             Paragraph(
-                "Coefficients of ",
-                Code(self.inputs["activation"]),
-                f", {changes}," if changes else "",
-                " for ",
-                x,
-                " normal with variance ",
-                r,
-                ":",
+                f"The {changes} activation has" if changes else "The activation has",
+                *(" these coefficients, for ", x, " normal with mean 0 and variance ", r, ":"),
             ),
             *formula_blocks(self),
             *map(Paragraph, self.notes),
@@ -127,14 +141,7 @@ class Coefficients(Result):
                 Paragraph("At ", r, " = ", self._found.variance, f", to {self.digits} digits:"),
                 Formulas(lines),
             ]
-        for title, steps in self._found.steps.items():
-            blocks.append(Heading(f"Derivation of {title}"))
-            for i, step in enumerate(steps, 1):
-                blocks += [
-                    Paragraph(f"{i}. {step.rule[0].upper()}{step.rule[1:]}:"),
-                    Formulas([Formula(step.left, step.right)]),
-                ]
-        return blocks
+        return blocks + _derivation(self._found)
 
     def _record(self) -> dict[str, Json]:
         return coefficients_json(self)
@@ -146,7 +153,7 @@ class Coefficients(Result):
 def formula_blocks(k: Coefficients) -> list[Block]:
     """The formulas in r, and where they hold."""
     first, slope, rest, *hermite = (entry.formula for entry in k._found.entries.values())
-    blocks = formulas_in_r(k._found.f, first, slope, k._found.power, rest)
+    blocks: list[Block] = [Formulas(formulas_in_r(k._found.f, first, slope, k._found.power, rest))]
     blocks += [Formulas([Formula(indexed("h", n), h) for n, h in enumerate(hermite)])] if hermite else []
     return blocks + conditions_of(k.conditions)
 

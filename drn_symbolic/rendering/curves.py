@@ -5,23 +5,34 @@ from typing import Any
 
 from ..notation import symbols
 from ..notation.aliases import Axes, Json
-from ..notation.lock import exclusive
 from ..results.curves import CurveRecord, SimulationRecord
-from . import latex, plots
+from . import plots
 from .description import describe, learner_name
-from .document import Block, Paragraph, Table
+from .document import CONJECTURE, Block, Paragraph, Table
 from .result import Result
+
+IN_FLOATS = "These values are from float64, and only the digits that it can be trusted with are shown."
 
 
 @dataclass(frozen=True, eq=False)
-class Curve(CurveRecord):
+class Curve(CurveRecord, Result):
     """A learning curve as float64 arrays. `lam` is None for Bayes; NaN marks what does not apply."""
 
-    @exclusive
-    def _repr_latex_(self) -> str:
-        rows = [[f"{alpha:g}", f"{error:.10g}"] for alpha, error in zip(self.alpha, self.error, strict=True)]
-        table = Table([symbols.alpha, symbols.error], rows[:: max(1, len(rows) // 10)])
-        return latex.notebook([describe(self.inputs), Paragraph(f"{len(rows)} points, among them:"), table])
+    def _rows(self) -> list[dict[str, Json]]:
+        pairs = zip(self.alpha.tolist(), self.error, strict=True)
+        rows = [{"alpha": repr(alpha).removesuffix(".0"), "error": f"{error:.10g}"} for alpha, error in pairs]
+        if self.lam is None or self.inputs["lambda"] != "optimal":
+            return rows
+        lams = (None if lam != lam else f"{lam:.4g}" for lam in self.lam)
+        return [row | {"best_lambda": lam} for row, lam in zip(rows, lams, strict=True)]
+
+    def _blocks(self) -> list[Block]:
+        rows = [[cell or "" for cell in row.values()] for row in self._rows()]
+        table = Table([symbols.alpha, symbols.error, symbols.lam][: len(rows[0])], rows)
+        return [describe(self.inputs), table, Paragraph(IN_FLOATS, " ", CONJECTURE)]
+
+    def _record(self) -> dict[str, Json]:
+        return {"inputs": self.inputs, "points": self._rows(), "notes": [IN_FLOATS, CONJECTURE]}
 
     def plot(self, ax: Axes = None, **style: Any) -> Axes:
         """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""

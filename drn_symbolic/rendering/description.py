@@ -28,10 +28,12 @@ def _listed(value: Json) -> Code:
 def describe(inputs: Inputs) -> Paragraph:
     """The problem in a sentence."""
     layers = f"{inputs['layers']} hidden layer{'' if inputs['layers'] == 1 else 's'}"
-    words: list[Part] = [f"{inputs['task'].capitalize()} ({learner_name(inputs)}) of a target with {layers}"]
+    learner = learner_name(inputs).replace("λ = lambda", "any λ")
+    words: list[Part] = [f"{inputs['task'].capitalize()} ({learner}) of a target with {layers}"]
     if inputs["activation"]:
         words += [" of ", _listed(inputs["activation"])]
     for key, default in _DEFAULTS.items():
         if (value := inputs[key]) and value != default:
             words += [f", {key}"] if value is True else [f", {key.replace('-', ' ')} ", _listed(value)]
+    words += [", with the least error over ", Code(inputs["minimize"])] if inputs.get("minimize") else []
     return Paragraph(*words, ".")

@@ -44,7 +44,7 @@ class Formulas(NamedTuple):
 
 
 class Display(NamedTuple):
-    """A line about vectors and matrices, which is stated and never computed with."""
+    """A line about vectors and matrices, which is never computed with. $d stands for the letter d."""
 
     text: str
     latex: str

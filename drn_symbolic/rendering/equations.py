@@ -1,5 +1,8 @@
 """A problem's equations in print."""
 
+from collections.abc import Collection
+from dataclasses import dataclass
+
 import sympy as sp
 
 from ..notation.aliases import Json
@@ -8,33 +11,66 @@ from ..notation.printing import formula
 from ..notation.symbols import T, b_0, c_0, error, lam, offset, s, u, xi, z
 from ..results.equations import EquationsRecord, Sides, Stationarity
 from ..solving.model import Model
-from .description import describe
 from .document import CONJECTURE, Block, Formula, Formulas, Heading, Paragraph, Part
-from .model import general_blocks, target_blocks
+from .letters import MU, apart, mu
+from .model import general_blocks, layer_blocks
 from .spectrum import definition_lines, definition_records, transform_blocks, transform_record
+from .statement import learner_statement, target_statement
+from .steps import steps_blocks, steps_json
 
-_MU = sp.Function("mu")(z)
+PARTS = ("model", "layers", "potential", "equations", "error")
 _MEANINGS = {A: z / (z + s), B: z**2 / (z + s), LogDet: sp.log(1 + z / s)}
+_CLOSED = {
+    error: "For this spectrum the equations are a quadratic, whose root is",
+    lam: "At every α it is least at",
+}
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The parts that are printed, whether with the steps, and what the activation is called."""
+
+    parts: Collection[str] = PARTS
+    has_steps: bool = False
+    name: str | None = None
 
 
 def _lines(sides: Sides) -> list[Formula]:
     return [Formula(*pair) for pair in sides]
 
 
-def _stationary(shown: Stationarity, model: Model | None) -> list[Block]:
-    """The potential and its equations, then the errors."""
-    log_det = [Formula(LogDet(0, s), _integral(LogDet))] if shown.general.has(LogDet) else []
+def _stationary(record: EquationsRecord, shown: Stationarity, contents: Contents) -> list[Block]:
+    """The potential, its equations and the errors. The abbreviations follow the first that is printed."""
+    point, parts = record.fixed_point, contents.parts
+    has_steps = contents.has_steps and shown is point.stationarity
     all_three = "The test error, the training loss and the training error are"
-    return [
-        Formulas(_lines([shown.potential])),
-        Paragraph("where"),
-        Formulas(_lines(shown.where) + log_det),
-        *_legend(shown.general, shown.proximal_points, model),
-        Paragraph("Setting its derivatives to zero gives"),
-        Formulas(_lines(shown.equations)),
-        Paragraph(all_three if shown.errors[1:] else "The test error is"),
-        Formulas(_lines(shown.errors)),
-    ]
+    displays = {
+        "potential": ("The order parameters are the stationary point of the potential", [shown.potential]),
+        "equations": (
+            "Setting its derivatives to zero gives"
+            if "potential" in parts and not has_steps
+            else "The fixed-point equations are",
+            shown.equations,
+        ),
+        "error": (all_three if shown.errors[1:] else "The test error is", shown.errors),
+    }
+    printed = sp.Tuple(*(e for part, (_, sides) in displays.items() if part in parts for _, e in sides))
+    used = printed.free_symbols | ({xi} if printed.has(Mean) else set())
+    where = _lines(
+        [(name, e) for name, e in shown.where if name in used or has_steps or "potential" in parts]
+    )
+    if printed.has(LogDet) or (has_steps and shown.general.has(LogDet)):
+        where.append(Formula(LogDet(0, s), point.log_det or _integral(LogDet)))
+    legend: list[Block] = [Paragraph("where"), Formulas(where)] if where else []
+    legend += _legend(shown.general if "potential" in parts else printed, shown.proximal_points, record.model)
+    blocks: list[Block] = []
+    for part, (words, sides) in displays.items():
+        if part == "equations" and has_steps:
+            blocks += steps_blocks(point.steps)
+        if part in parts:
+            blocks += [Paragraph(words), Formulas(_lines(sides)), *legend]
+            legend = []
+    return blocks
 
 
 def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) -> list[Block]:
@@ -42,13 +78,13 @@ def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) ->
     if formulas.has(Mean):
         words += ["The expectation is over a standard normal ", xi]
         is_cut = not all(mean.is_whole for mean in formulas.atoms(Mean))
-        words += [", and leaves out what breaks the condition after a semicolon. " if is_cut else ". "]
+        words += ["; a condition after a semicolon restricts its range. " if is_cut else ". "]
     if formulas.has(Phi):
         words += ["Φ and φ are the standard normal distribution function and density. "]
-    for point in points:
-        words += ["The equation for ", xi, " in ", point, " defines that proximal point. "]
+    for point in points if formulas.has(Mean) else ():
+        words += ["The proximal point ", point, " is a function of ", xi, ", defined by the equation above. "]
     if formulas.has(Sigmoid):
-        words += [Sigmoid(u), " = ", Sigmoid(u).plain(), ". "]
+        words += ["The sigmoid is ", sp.Eq(Sigmoid(u), Sigmoid(u).plain(), evaluate=False), ". "]
     if formulas.has(c_0):
         words += [c_0, " is the intercept. "]
     if formulas.has(b_0) and model and b_0 in model.constants:
@@ -65,12 +101,12 @@ def _features(record: EquationsRecord) -> list[Block]:
         lines = [Formula(kind(0, s), _integral(kind)) for kind in (A, B)]
         return [
             Heading("Spectrum"),
-            Paragraph(f"The spectrum μ of the inputs enters through two functions.{bounds}"),
+            Paragraph("The spectrum ", mu, f" of the inputs enters through two functions.{bounds}"),
             Formulas(lines),
         ]
     student = record.model.student
     named = [d for d in record.definitions or [] if d[0].name.startswith(("student", "input", "taylor"))]
-    what = "The student's features enter" if student.layers else "The spectrum μ of the inputs enters"
+    what = "The student's features enter" if student.layers else "The spectrum of the inputs enters"
     blocks: list[Block] = [
         Heading("Features" if student.layers else "Spectrum"),
         Paragraph(f"{what} through two functions:"),
@@ -91,40 +127,44 @@ def _features(record: EquationsRecord) -> list[Block]:
 
 
 def model_blocks(record: EquationsRecord) -> list[Block]:
-    """The target and the features."""
+    """The layers, the shallow equivalent and the features."""
     if record.target is None:
         return general_blocks() + _features(record)
-    return target_blocks(record.target, record.definitions or [], record.digits) + _features(record)
+    return layer_blocks(record.target, record.by_name or [], record.digits) + _features(record)
 
 
-def learner_blocks(record: EquationsRecord, title: str = "Fixed-point equations") -> list[Block]:
+def learner_blocks(record: EquationsRecord, contents: Contents) -> list[Block]:
     """The potential and all that follows from it."""
-    point, opening = record.fixed_point, "The order parameters are the stationary point of the potential"
-    blocks = [Heading(title), Paragraph(opening), *_stationary(point.stationarity, record.model)]
-    if point.closed_error is not None:
-        blocks += [Paragraph("For this spectrum the equations are a quadratic, whose root is")]
-        blocks += [Formulas([Formula(error, point.closed_error)])]
-    if point.best_lambda is not None:
-        blocks += [Paragraph("At every α it is least at"), Formulas([Formula(lam, point.best_lambda)])]
-    for limit in point.limits:
-        blocks += [Paragraph("As λ → 0⁺ there is a second case. ", limit.note, " Its potential is")]
-        blocks += _stationary(limit, record.model)
+    point = record.fixed_point
+    blocks = _stationary(record, point.stationarity, contents)
+    for left, right in point.closed_forms if "error" in contents.parts else ():
+        blocks += [Paragraph(_CLOSED[left]), Formulas([Formula(left, right)])]
+    for limit in point.limits if blocks else ():
+        blocks += [
+            Paragraph("As λ → 0⁺ there is a second case. ", limit.note),
+            *_stationary(record, limit, contents),
+        ]
     return blocks
 
 
-def equations_blocks(record: EquationsRecord) -> list[Block]:
-    """The whole document."""
-    inputs = record.inputs
-    task, method = (
-        inputs["task"].capitalize(),
-        inputs.get("loss") or inputs["method"].replace("bayes", "Bayes"),
-    )
-    opening = describe(inputs) if record.model else Paragraph(f"{task} ({method}), for any model.")
-    remarks = map(Paragraph, (*record.notes, CONJECTURE))
-    return [opening, *model_blocks(record), *learner_blocks(record), *remarks]
+def equations_blocks(record: EquationsRecord, contents: Contents) -> list[Block]:
+    """The document. A part on its own has no heading."""
+    blocks: list[Block] = []
+    if "model" in contents.parts:
+        has_labels, spectrum = record.learner.has_labels, record.inputs.get("spectrum", "")
+        blocks += [
+            Heading("Model"),
+            *(target_statement(record.target, spectrum, has_labels) if record.target else []),
+        ]
+        blocks += [*learner_statement(record), *map(Paragraph, (*record.notes, CONJECTURE))]
+    blocks += model_blocks(record) if "layers" in contents.parts else []
+    if own := learner_blocks(record, contents):
+        blocks += [Heading("Fixed-point equations"), *own]
+    is_single = sum(isinstance(block, Heading) for block in blocks) == 1
+    return apart(blocks[1:] if is_single else blocks, contents.name)
 
 
-def equations_json(record: EquationsRecord) -> dict[str, Json]:
+def equations_json(record: EquationsRecord, has_steps: bool) -> dict[str, Json]:
     """The same for JSON."""
     point, student = (
         record.fixed_point,
@@ -141,8 +181,8 @@ def equations_json(record: EquationsRecord) -> dict[str, Json]:
         **{key: None if e is None else formula(e) for key, e in optional.items()},
         "transforms": student and transform_record(student.transforms, student.floor),
         "notes": [*record.notes, CONJECTURE],
-    }
+    } | ({"steps": steps_json(point.steps)} if has_steps else {})
 
 
 def _integral(kind: type[Transform]) -> sp.Expr:
-    return sp.Integral(_MEANINGS[kind] * _MU, (z, 0, sp.oo))
+    return sp.Integral(_MEANINGS[kind] * MU(z), (z, 0, sp.oo))

@@ -1,192 +1,131 @@
 """Documents as LaTeX that needs only amsmath and amssymb, and has no overfull box."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TypeGuard
+from dataclasses import dataclass
 
-from ..notation.breaking import LINE, Breaker, width
-from ..notation.printing import escape, latex
-from .document import Block, Code, Display, Formula, Formulas, Heading, Paragraph, Part, Table
+from ..errors import InputError
+from ..notation import printing
+from ..notation.breaking import Breaker, width
+from .document import Block, Code, Display, Formula, Formulas, Heading, Paragraph, Table
+from .inline import inline, number, prose
+from .tabular import tabulars
 
-ROWS_ON_A_PAGE = 36  # a tabular cannot break across pages
-ROWS_IN_A_NOTEBOOK = 50  # MathJax is slow on long arrays
-_NUMBER = re.compile(r"(-?[0-9.]+)(?:e([-+]?[0-9]+))?")
-_SIGNS = {
-    "α": r"\alpha", "λ": r"\lambda", "μ": r"\mu", "ξ": r"\xi", "ρ": r"\rho", "σ": r"\sigma", "κ": r"\kappa",
-    "χ": r"\chi", "Φ": r"\Phi", "φ": r"\varphi", "Λ": r"\Lambda", "Σ": r"\Sigma", "Δ": r"\Delta",
-    "θ": r"\theta", "→": r"\to", "∞": r"\infty", "∝": r"\propto", "×": r"\times", "½": r"\tfrac12",
-    "²": "{}^2", "₀": "{}_0", "₁": "{}_1", "⁺": "{}^+", "≥": r"\geq", "±": r"\pm",
-}  # fmt: skip
+ARTICLE = 345.0  # the line of the article class at 10 pt, in points
+_POINTS = {"pt": 1.0, "in": 72.27, "cm": 28.45, "mm": 2.845}
+_NARROWEST, _WIDEST = 2.5 * _POINTS["in"], 20 * _POINTS["in"]
 
 
-def _prose(text: str) -> str:
-    return "".join(f"${_SIGNS[c]}$" if c in _SIGNS else r"\'a" if c == "á" else escape(c) for c in text)
+@dataclass(frozen=True)
+class Page:
+    """The width of a line in points, and the prefix of the equations' labels."""
 
+    points: float = ARTICLE
+    labels: str | None = None
 
-def _number(text: str, room: float) -> list[str]:
-    """A decimal number, in as many lines as it needs."""
-    if not (match := _NUMBER.fullmatch(text)):
-        return [text.replace("inf", r"\infty").replace("nan", r"\mathrm{NaN}")]
-    power = rf"\times10^{{{int(match[2])}}}" if match[2] else ""
-    if width(match[1] + power) <= room:
-        return [match[1] + power]
-    lines = re.findall(f".{{1,{max(8, int(room) - 3)}}}", match[1])
-    return [line + r"\backslash" for line in lines[:-1]] + lines[-1:] + ([power] if power else [])
-
-
-def _inline(part: Part) -> str:
-    if isinstance(part, Code):
-        return r"\texttt{" + r"\allowbreak{}".join(map(escape, part.text)) + "}"
-    return _prose(part) if isinstance(part, str) else f"${latex(part)}$"
-
-
-def _is_number(cell: Part) -> TypeGuard[str]:
-    return isinstance(cell, str) and bool(_NUMBER.fullmatch(cell) or cell in ("inf", "-inf", "nan"))
-
-
-def _size(cell: Part) -> float:
-    if _is_number(cell):
-        return width(_number(cell, 1e9)[0])
-    return (
-        1.1 * len(cell if isinstance(cell, str) else cell.text)
-        if isinstance(cell, str | Code)
-        else width(latex(cell))
-    )
-
-
-def _cell(cell: Part, room: float) -> str:
-    if not _is_number(cell):
-        return (
-            _inline(cell)
-            if _size(cell) <= room
-            else rf"\parbox[t]{{{room * 5:.0f}pt}}{{\raggedright {_inline(cell)}}}"
-        )
-    lines = [f"${line}$" for line in _number(cell, room)]
-    return r"\begin{tabular}[t]{@{}l@{}}" + r"\\".join(lines) + r"\end{tabular}" if lines[1:] else lines[0]
-
-
-def _tables(table: Table) -> Iterator[str]:
-    """The table in parts that fit: the first column is repeated beside each group of the others."""
-    rows = [table.header, *table.rows]
-    sizes = [max(map(_size, column)) for column in zip(*rows, strict=True)]
-    rooms = [min(sizes[0], 24.0), *(min(size, LINE - 1 - min(sizes[0], 24.0)) for size in sizes[1:])]
-    groups = [[0]]
-    for j in range(1, len(sizes)):
-        if groups[-1][1:] and sum(rooms[k] + 2.4 for k in (*groups[-1], j)) > LINE + 5:
-            groups.append([0])
-        groups[-1].append(j)
-    for group in groups:
-        lines = [" & ".join(_cell(row[j], rooms[j]) for j in group) + r" \\" for row in rows]
-        step = max(
-            1,
-            int(
-                ROWS_ON_A_PAGE
-                / max(sizes[j] // max(rooms[j] - 3, 1) + 2 if sizes[j] > rooms[j] else 1 for j in group)
-            ),
-        )
-        for i in range(1, max(len(lines), 2), step):
-            top = [
-                r"\begin{center}",
-                rf"\begin{{tabular}}{{{'l' * len(group)}}}",
-                r"\hline\noalign{\smallskip}",
-            ]
-            rule = r"\noalign{\smallskip}\hline\noalign{\smallskip}"
-            yield "\n".join(
-                [*top, lines[0], rule, *lines[i : i + step], r"\hline", r"\end{tabular}", r"\end{center}"]
+    @classmethod
+    def of(cls, line_width: str | None, labels: str | None) -> "Page":
+        """From the flags."""
+        length = "3.25in" if (typed := str(line_width or "345pt").strip().lower()) == "column" else typed
+        match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(pt|in|cm|mm)", length)
+        if not match or not _NARROWEST <= (points := float(match[1]) * _POINTS[match[2]]) <= _WIDEST:
+            raise InputError(
+                f"--line-width takes column, or 2.5in to 20in in pt, in, cm or mm; not {typed!r}."
             )
+        if labels is not None and not re.fullmatch(r"[A-Za-z0-9:._-]+", str(labels)):
+            raise InputError(f"--labels takes letters, digits and : . _ -, such as eq:snake; not {labels!r}.")
+        return cls(points, labels)
+
+    @property
+    def line(self) -> float:
+        """The width in digits of 10 pt, with a tenth to spare."""
+        return 0.9 * self.points / 5
 
 
-def _rows(lines: list[Formula], breaker: Breaker) -> Iterator[str]:
-    margin = max(width(latex(line.left)) for line in lines)
-    room = max(LINE - 3 - margin, 30)
-    for left, right, value in lines:
-        own, named = breaker.rows(left, right, room) if right is not None else ([], [])
+class Typesetter:
+    """Sets blocks in turn. It remembers the names and labels that it has given."""
+
+    def __init__(self, page: Page, heading: str = "subsection*") -> None:
+        self._page, self._heading, self._breaker = page, heading, Breaker()
+        self._line = page.line - (3 if page.labels else 0)  # amsmath lowers a number that has no room
+        self._labels: Counter[str] = Counter()
+
+    def _formula(self, formula: Formula, margin: float) -> list[str]:
+        (left, right, value), breaker = formula, self._breaker
+        is_apart = width(printing.latex(left)) > margin  # the left side then has a row of its own
+        room = self._line - 3 - (2 if is_apart else margin)
+        sides = [] if right is None else [breaker.lines(right, room)]
         if value is not None and not (right is not None and right.is_Integer):
-            first, *rest = _number(value, room - 2)
-            if len(own) == 1 and not rest and width(own[0] + first) - width(latex(left)) < room - 1:
-                own = [f"{own[0]} = {first}"]
+            digits = number(value, room - 2)
+            if sides and not (sides[0][1:] or digits[1:]) and width(f"{sides[0][0]} = {digits[0]}") < room:
+                sides = [[f"{sides[0][0]} = {digits[0]}"]]
             else:
-                own += [f"{'' if own else latex(left)} &= {first}", *(rf"&\quad {line}" for line in rest)]
-        yield from own + named
+                sides.append(digits)
+        relation = r"&\quad = " if is_apart else "&= "
+        rows = [(r"&\quad " if i else relation) + line for side in sides for i, line in enumerate(side)]
+        if is_apart:
+            return ["&" + breaker.short(left, self._line - 2), *rows]
+        return [f"{printing.latex(left)} {rows[0]}", *rows[1:]]
 
+    def rows(self, lines: list[Formula]) -> Iterator[tuple[Formula, list[str]]]:
+        """The rows of each formula of one display, and of the names that it needs."""
+        widths = [width(printing.latex(line.left)) for line in lines]
+        margin = max(3.5, *widths) if max(widths) < self._line / 4 else 0
+        for line in lines:
+            yield line, self._formula(line, margin)
+            for name, part in self._breaker.definitions():
+                yield Formula(name, part), self._formula(Formula(name, part), margin)
 
-def _block(block: Block, breaker: Breaker, heading: str) -> str:
-    if isinstance(block, Heading):
-        return rf"\{heading}{{{_prose(block.title)}}}"
-    if isinstance(block, Paragraph):
-        text = "".join(map(_inline, block.parts))
-        # Typewriter text cannot stretch, so it cannot be justified.
-        return (
-            rf"{{\raggedright {text}\par}}" if any(isinstance(part, Code) for part in block.parts) else text
+    def _label(self, formula: Formula) -> str:
+        name = re.sub("[^A-Za-z0-9_]+", "-", printing.text(formula.left))[:24].strip("-")
+        self._labels[name] += 1
+        return f"{self._page.labels}:{name}" + (f":{self._labels[name]}" if self._labels[name] > 1 else "")
+
+    def _display(self, lines: list[Formula]) -> str:
+        if not self._page.labels:
+            rows = (row for _, own in self.rows(lines) for row in own)
+            return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
+        labelled = (
+            " \\nonumber \\\\\n".join(own) + rf" \label{{{self._label(line)}}}"
+            for line, own in self.rows(lines)
         )
-    if isinstance(block, Formulas):
-        # A wide left side would push every other line of its display to the right.
-        narrow = all(width(latex(line.left)) < 16 for line in block.lines)
-        parts = [block.lines] if narrow else [[line] for line in block.lines]
-        return "\n".join(
-            "\\begin{align*}\n" + " \\\\\n".join(_rows(part, breaker)) + "\n\\end{align*}" for part in parts
-        )
-    if isinstance(block, Display):
-        return f"\\[\n{block.latex}\n\\]"
-    if isinstance(block, Table):
-        return "\n".join(_tables(block))
-    picture = rf"\includegraphics[width=0.95\linewidth]{{{block.file}}}"
-    return "\n".join(
-        [
-            r"\begin{figure}[ht]",
-            r"\centering",
-            picture,
-            rf"\caption{{{_prose(block.caption)}}}",
-            r"\end{figure}",
-        ]
-    )
+        return "\\begin{align}\n" + " \\\\\n".join(labelled) + "\n\\end{align}"
+
+    def block(self, block: Block) -> str:
+        """One block."""
+        if isinstance(block, Heading):
+            return rf"\{self._heading}{{{prose(block.title)}}}"
+        if isinstance(block, Paragraph):
+            text = "".join(map(inline, block.parts)).strip()
+            if any(isinstance(part, Code) for part in block.parts):  # typewriter text cannot stretch
+                return rf"{{\raggedright {text}\par}}"
+            return text
+        if isinstance(block, Formulas):
+            return self._display(block.lines)
+        if isinstance(block, Display):
+            return f"\\[\n{block.latex}\n\\]"
+        if isinstance(block, Table):
+            return "\n".join(tabulars(block, self._page.line))
+        picture = rf"\includegraphics[width=0.95\linewidth]{{{block.file}}}"
+        caption = rf"\caption{{{prose(block.caption)}}}"
+        return "\n".join([r"\begin{figure}[ht]", r"\centering", picture, caption, r"\end{figure}"])
 
 
-def render(blocks: Iterable[Block], standalone: bool = False, title: str = "") -> str:
+def render(blocks: Iterable[Block], page: Page, standalone: bool = False, title: str = "") -> str:
     """The document as a fragment to paste into a paper, or as a whole file."""
-    breaker, body = Breaker(), ""
+    typesetter, body = Typesetter(page, "section" if title else "subsection*"), ""
     for block in blocks:
         # An empty line before a display would leave a gap.
-        body += ("\n" if isinstance(block, Formulas | Display) else "\n\n") + _block(
-            block, breaker, "section" if title else "subsection*"
-        )
+        body += ("\n" if isinstance(block, Formulas | Display) else "\n\n") + typesetter.block(block)
     if not standalone:
-        return body.strip()
+        is_narrow = page.points < ARTICLE  # prose then needs looser spaces, and displays may outgrow a column
+        group = rf"\begingroup\emergencystretch=4em\allowdisplaybreaks{body}" + "\n\\par\\endgroup"
+        return group if is_narrow else body.strip()
     packages = "amsmath,amssymb,graphicx" if r"\includegraphics" in body else "amsmath,amssymb"
-    head = [
-        r"\documentclass{article}",
-        rf"\usepackage{{{packages}}}",
-        r"\allowdisplaybreaks",
-        r"\emergencystretch=4em",
-    ]
-    head += [r"\parindent=0pt", r"\parskip=3pt"]
-    head += [rf"\title{{{_prose(title)}}}", r"\author{}", r"\date{}"] if title else []
-    return "\n".join(
-        [*head, r"\begin{document}", *([r"\maketitle"] if title else []), body.strip(), r"\end{document}"]
-    )
-
-
-def notebook(blocks: Iterable[Block]) -> str:
-    """The formulas and tables of a document, as Jupyter typesets them."""
-    breaker, parts = Breaker(), []
-    for block in blocks:
-        if isinstance(block, Formulas):
-            parts.append("\\begin{aligned}" + " \\\\\n".join(_rows(block.lines, breaker)) + "\\end{aligned}")
-        elif isinstance(block, Table):
-            rows = [
-                " & ".join(map(_math_cell, row)) for row in (block.header, *block.rows[:ROWS_IN_A_NOTEBOOK])
-            ]
-            more = r" \\ \vdots" if len(block.rows) > ROWS_IN_A_NOTEBOOK else ""
-            body = rows[0] + r" \\ \hline " + r" \\ ".join(rows[1:]) + more
-            parts.append(rf"\begin{{array}}{{{'l' * len(block.header)}}}{body}\end{{array}}")
-    return "\n".join(f"$${part}$$" for part in parts)
-
-
-def _math_cell(cell: Part) -> str:
-    if _is_number(cell):
-        return _number(cell, 1e9)[0]
-    return (
-        rf"\text{{{escape(cell if isinstance(cell, str) else cell.text)}}}"
-        if isinstance(cell, str | Code)
-        else latex(cell)
-    )
+    head = [r"\documentclass{article}", rf"\usepackage{{{packages}}}", r"\allowdisplaybreaks"]
+    head += [r"\emergencystretch=4em", r"\parindent=0pt", r"\parskip=3pt"]
+    head += [rf"\textwidth={page.points:.1f}pt"] if page.points != ARTICLE else []
+    head += [rf"\title{{{prose(title)}}}", r"\author{}", r"\date{}"] if title else []
+    opening = [r"\begin{document}", r"\maketitle"] if title else [r"\begin{document}"]
+    return "\n".join([*head, *opening, body.strip(), r"\end{document}"])

@@ -4,11 +4,14 @@ import sympy as sp
 
 from ..networks.target import Target
 from ..notation import symbols
+from ..notation.aliases import Mpf
 from ..notation.functions import Expectation, is_closed
 from ..notation.symbols import indexed, kappa1, kappa_star, r, x
 from ..results.target import ActivationRecord, Definitions, TargetRecord
-from .coefficients import SIGMA, conditions_of, formulas_in_r
-from .document import Block, Display, Formula, Formulas, Heading, Paragraph, Table
+from .coefficients import conditions_of, formulas_in_r
+from .document import Block, Display, Formula, Formulas, Heading, Paragraph, Part, Table
+from .letters import SIGMA
+from .letters import layer as layer_index
 from .result import digits_of
 from .spectrum import definition_lines
 
@@ -16,9 +19,17 @@ TABLE_DIGITS = 10  # so that six columns fit a page
 LISTED_LAYERS = 3  # the definitions of more would fill pages
 SHALLOW = (symbols.m_1, symbols.D, symbols.K, symbols.rho, symbols.eps_r, symbols.T, symbols.offset)
 _SHALLOW = Display(
-    "y = f(sqrt(rho/d) theta.x + sqrt(eps_r) xi)",
-    r"y = f\Bigl(\sqrt{\rho}\,\frac{\theta\cdot x}{\sqrt d} + \sqrt{\epsilon_r}\,\xi\Bigr)",
+    "sqrt(rho/$d) w_*.x + sqrt(eps_r) xi",
+    r"\sqrt{\rho}\,\frac{w_*\cdot x}{\sqrt{$d}} + \sqrt{\epsilon_r}\,\xi,",
 )
+_STEMS = ("r", "c", "kappa0", "kappa1", "kappa_star")
+_LEGEND = {
+    "Q": "the second moment of a unit",
+    "P": "its covariance between two inputs",
+    "c": "that of its field",
+    "R": "the noise that a layer adds",
+    "Z": "the noise added up to that layer",
+}
 _EXTENSION = "Layers with a mean or a bias follow an extension of the paper's recursion. "
 _BY_QUADRATURE = (
     "No closed form was found for the expectations that are left; their values come from quadrature."
@@ -46,75 +57,81 @@ def general_blocks() -> list[Block]:
 
 
 def _activations(activations: list[ActivationRecord]) -> list[Block]:
-    blocks: list[Block] = [Heading("Activations" if activations[1:] else "Activation")]
+    blocks: list[Block] = [Heading("Coefficients")]
     for sigma in activations:
         layers = f"In layer{'s' if sigma.layers[1:] else ''} {', '.join(map(str, sigma.layers))}"
         where = f"{layers}, for " if activations[1:] else "For "
-        blocks += [Paragraph(where, x, " normal with mean 0 and variance ", r, ":")]
-        blocks += formulas_in_r(sigma.f, *sigma.kappas, sigma.kappa_star) + conditions_of(sigma.conditions)
+        _, *lines = formulas_in_r(sigma.f, *sigma.kappas, sigma.kappa_star)
+        words = where, x, " normal with mean 0 and variance ", r, ", the coefficients of ", SIGMA(x), " are"
+        blocks.append(Paragraph(*words))
+        blocks += [Formulas(lines), *conditions_of(sigma.conditions)]
         if not all(map(is_closed, sigma.kappas)):
             blocks.append(Paragraph(_BY_QUADRATURE))
         if sigma.correlations:
-            words = (
+            pair = (
                 "For two such variables with covariance ",
                 symbols.c,
                 ", the mean product and its slope are",
             )
             names = indexed("C", "l"), indexed("chi", "l")
-            blocks += [Paragraph(*words), Formulas(list(map(Formula, names, sigma.correlations)))]
+            blocks += [Paragraph(*pair), Formulas(list(map(Formula, names, sigma.correlations)))]
     return blocks
 
 
-def _layers(target: Target, definitions: Definitions, digits: int) -> list[Block]:
-    values = {name: value for name, _, value in definitions}
-    is_correlated = any(layer.c != 0 for layer in target.layers)
-    stems = ["r", *(["c"] if is_correlated else []), "kappa0", "kappa1", "kappa_star"]
-    prose = ["Layer ", sp.Symbol("l"), " has its coefficients at the variance ", indexed("r", "l")]
-    prose += [" of its fields. "]
-    prose += ["Each layer's mean is subtracted. "] if target.center else []
-    prose += ["Each layer is scaled to a second moment of 1. "] if target.normalize else []
-    prose += [_EXTENSION] if is_correlated or target.constants[symbols.offset] != 0 else []
-    blocks: list[Block] = [Heading("Layers"), Paragraph(*prose)]
-    table = [[values.get(indexed(stem, i), 0) for stem in stems] for i in range(1, len(target.layers) + 1)]
-    is_numeric = all(value is not None for row in table for value in row)
-    if is_numeric:
-        rows = [
-            [str(i), *(digits_of(v, min(digits, TABLE_DIGITS)) for v in row)]
-            for i, row in enumerate(table, 1)
-        ]
-        blocks.append(Table([sp.Symbol("l"), *(indexed(stem, "l") for stem in stems)], rows))
-    own = [
-        d
-        for d in definitions
-        if d[0] not in SHALLOW and not d[0].name.startswith(("student", "input", "taylor"))
-    ]
-    legend = (
-        indexed("Q", "l"),
-        " is a unit's second moment and ",
-        indexed("Z", "l"),
-        " the noise added up to its layer",
+def _table(target: Target, values: dict[sp.Symbol, Mpf], digits: int) -> Table | None:
+    """The coefficients of each layer, but for those that are 0 in all. None while a symbol is free."""
+    depths = range(1, len(target.layers) + 1)
+    columns = {stem: [values.get(indexed(stem, i), 0) for i in depths] for stem in _STEMS}
+    if any(value is None for column in columns.values() for value in column):
+        return None
+    columns = {stem: column for stem, column in columns.items() if any(column)}
+    rows = zip(depths, *columns.values(), strict=True)
+    return Table(
+        [layer_index, *(indexed(stem, "l") for stem in columns)],
+        [[str(i), *(digits_of(v, min(digits, TABLE_DIGITS)) for v in row)] for i, *row in rows],
     )
-    if len(target.layers) > LISTED_LAYERS and is_numeric:
-        last = [
-            d
-            for d in own
-            if d[0] in sp.Tuple(*(f for name, f, _ in definitions if name in SHALLOW)).free_symbols
-            and d[0].name[0] in "ZP"
-        ]
-        lines = [Formula(name, None, digits_of(value, digits)) for name, _, value in last]
-        return [
-            *blocks,
-            Paragraph("The JSON format defines every layer's quantities; ", *legend[2:], "."),
-            *([Formulas(lines)] if lines else []),
-        ]
-    return [*blocks, Paragraph("In full, where ", *legend, ":"), Formulas(definition_lines(own, digits))]
 
 
-def target_blocks(record: TargetRecord, definitions: Definitions, digits: int) -> list[Block]:
-    """Everything up to ρ and ε_r."""
+def _layers(target: Target, definitions: Definitions, digits: int) -> list[Block]:
+    is_extended = target.constants[symbols.offset] != 0 or any(layer.c != 0 for layer in target.layers)
+    prose = [
+        "Layer ",
+        layer_index,
+        " has its coefficients at the variance ",
+        indexed("r", "l"),
+        " of its fields. ",
+    ]
+    prose += [_EXTENSION] if is_extended else []
+    table = _table(target, {name: value for name, _, value in definitions}, digits)
+    own = [d for d in definitions if d[0] not in SHALLOW and d[1] != 0]
+    own = [d for d in own if not d[0].name.startswith(("student", "input", "taylor"))]
+    if table and len(target.layers) > LISTED_LAYERS:
+        needed = sp.Tuple(*(f for name, f, _ in definitions if name in SHALLOW)).free_symbols
+        own = [(name, None, value) for name, _, value in own if name in needed and name.name[0] in "ZP"]
+        prose += ["The JSON format defines every layer's quantities. "]
+    else:
+        table = None
+    stems = dict.fromkeys(name.name.partition("_")[0] for name, _, _ in own)
+    prose += [
+        part for stem in stems if stem in _LEGEND for part in (indexed(stem, "l"), f" is {_LEGEND[stem]}. ")
+    ]
+    lines = definition_lines(own, digits)
+    return [
+        Heading("Layers"),
+        Paragraph(*prose),
+        *([table] if table else []),
+        *([Formulas(lines)] if lines else []),
+    ]
+
+
+def layer_blocks(record: TargetRecord, definitions: Definitions, digits: int) -> list[Block]:
+    """Everything from the activations to ρ and ε_r."""
     target = record.target
     blocks = _activations(record.activations) + _layers(target, definitions, digits) if target.layers else []
     shallow = [d for d in definitions if d[0] in SHALLOW and (d[0] != symbols.offset or d[1] != 0)]
-    blocks += [Heading("Shallow equivalent"), Paragraph("The target has the same Bayes error as"), _SHALLOW]
-    prose = Paragraph("with standard normal θ and ξ. Its field has variance ", symbols.T, ", and")
-    return [*blocks, prose, Formulas(definition_lines(shallow, digits))]
+    opening = "The Bayes error is the same if the output of the target is replaced by"
+    words: list[Part] = ["with standard normal ", sp.Symbol("w_*"), " and ξ. This has variance ", symbols.T]
+    if target.constants[symbols.offset] != 0:
+        words += [", beside a constant of variance ", symbols.offset]
+    blocks += [Heading("Shallow equivalent"), Paragraph(opening), _SHALLOW, Paragraph(*words, ". Here")]
+    return [*blocks, Formulas(definition_lines(shallow, digits))]

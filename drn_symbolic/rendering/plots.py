@@ -11,7 +11,6 @@ import sympy as sp
 from ..errors import InputError
 from ..notation.aliases import Axes, Inputs, Mpf
 from ..notation.printing import latex
-from ..notation.symbols import parameter
 from ..numerics.arithmetic import Array
 from ..spectra.drawing import Picture
 
@@ -30,6 +29,7 @@ def file_format(path: str | Path) -> str:
 
 def figure(draw: Sequence[Callable[[Axes], Axes]], suffix: str) -> bytes:
     """A figure with one panel for each function in `draw`, as the bytes of a file."""
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     page = Figure(
@@ -39,7 +39,10 @@ def figure(draw: Sequence[Callable[[Axes], Axes]], suffix: str) -> bytes:
     for panel, ax in zip(draw, page.subplots(1, len(draw), squeeze=False)[0], strict=True):
         panel(ax)
     out = io.BytesIO()
-    page.savefig(out, format=suffix, dpi=160, metadata={"CreationDate": None} if suffix == "pdf" else None)
+    with rc_context({"pdf.fonttype": 42}):  # conferences reject Type 3 fonts
+        page.savefig(
+            out, format=suffix, dpi=160, metadata={"CreationDate": None} if suffix == "pdf" else None
+        )
     return out.getvalue()
 
 
@@ -49,6 +52,7 @@ def _floats(values: Sequence[Mpf]) -> Array:
 
 def is_wide(values: Array) -> bool:
     """Whether the values call for a logarithmic axis."""
+    values = values[np.isfinite(values)]
     return len(values) > 2 and values.min() > 0 and np.median(values) < values.max() / 8
 
 
@@ -57,13 +61,17 @@ def error_label(inputs: Inputs) -> str:
     return "mean squared error" if inputs["task"] == "regression" else "misclassification rate"
 
 
-def labelled(ax: Axes, inputs: Inputs, alphas: Array) -> Axes:
-    """The axes of a learning curve: those given, or pyplot's current ones."""
+def _or_current(ax: Axes) -> Axes:
     if ax is None:
         import matplotlib.pyplot as plt
 
-        ax = plt.gca()
-    j = inputs["degree"] or 1
+        return plt.gca()
+    return ax
+
+
+def labelled(ax: Axes, inputs: Inputs, alphas: Array) -> Axes:
+    """The axes of a learning curve: those given, or pyplot's current ones."""
+    ax, j = _or_current(ax), inputs["degree"] or 1
     ax.set_xlabel(r"$\alpha = n/d$" if j == 1 else rf"$\alpha = {j}!\,n/d^{j}$")
     ax.set_ylabel(error_label(inputs))
     ax.grid(True, alpha=0.25)
@@ -93,28 +101,27 @@ def learning_curve(
     return with_legend(ax)
 
 
-def _name(name: str) -> str:
-    code = latex(parameter(name))
-    return name if "textit" in code else f"${code}$"
+def _name(symbol: sp.Basic) -> str:
+    code = latex(symbol)
+    return str(symbol) if "textit" in code else f"${code}$"
 
 
-def against_parameter(
-    ax: Axes, points: Sequence[tuple[dict[str, Mpf], dict[str, Mpf], Mpf]], quantity: str
+def against_longest(
+    ax: Axes, points: Sequence[tuple[dict[sp.Symbol, Mpf], sp.Basic | None, Mpf]], quantity: str
 ) -> Axes:
-    """Points (parameters, what else tells curves apart, value), against the last swept parameter."""
-    swept = list(points[0][0])[-1]
+    """Points (place, what is measured, value), against the coordinate that has the most values."""
+    ax = _or_current(ax)
+    counts = {name: len({place[name] for place, _, _ in points}) for name in points[0][0]}
+    along = max(reversed(counts), key=counts.__getitem__)
     curves: dict[str, list[tuple[Mpf, Mpf]]] = {}
-    for params, others, value in points:
-        labels = [
-            f"${latex(v)}$" if isinstance(v, sp.Basic) else rf"$\{k}$ = {float(v):g}"
-            for k, v in others.items()
-        ]
-        labels += [f"{_name(name)} = {float(v):g}" for name, v in params.items() if name != swept]
-        curves.setdefault(", ".join(labels), []).append((params[swept], value))
+    for place, measured, value in points:
+        labels = [] if measured is None else [_name(measured)]
+        labels += [f"{_name(name)} = {float(v):g}" for name, v in place.items() if name != along]
+        curves.setdefault(", ".join(labels), []).append((place[along], value))
     for i, (label, pairs) in enumerate(curves.items()):
-        x, y = (_floats(column) for column in zip(*pairs, strict=True))
+        x, y = (_floats(column) for column in zip(*sorted(pairs, key=lambda pair: pair[0]), strict=True))
         ax.plot(x, y, label=label, linestyle=_LINES[i % 4], marker="o" if len(x) < 12 else None)
-    ax.set(xlabel=_name(swept), ylabel=quantity, xscale="log" if is_wide(x) else "linear")
+    ax.set(xlabel=_name(along), ylabel=quantity, xscale="log" if is_wide(x) else "linear")
     ax.grid(True, alpha=0.25)
     return with_legend(ax)
 

@@ -3,28 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import sympy as sp
-
 from ..notation import symbols
 from ..results.equations import EquationsRecord
 from . import latex, text
 from .description import describe, learner_name
-from .document import CONJECTURE, Block, Code, Display, Figure, Formula, Formulas, Heading, Paragraph, Table
-from .equations import learner_blocks, model_blocks
+from .document import CONJECTURE, Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table
+from .equations import Contents, learner_blocks, model_blocks
+from .letters import apart
 from .result import digits_of
 from .solutions import Sweep, error_table
+from .statement import learner_statement, listed, target_statement
 
 REPORT_DIGITS = 20  # so that two tasks fit side by side
 SUMMARY_ROWS = 7  # so that the summary fits a screen
-_NETWORK = Display(
-    "h_0 = x,  h_l = sigma_l(W_l h_(l-1)/sqrt(k_(l-1)) + b_l),  y = f(a.h_L/sqrt(k_L) + sqrt(Delta) xi)",
-    r"h_0 = x, \qquad h_l = \sigma_l\Bigl(\frac{W_l h_{l-1}}{\sqrt{k_{l-1}}} + b_l\Bigr), \qquad "
-    r"y = f\Bigl(\frac{a\cdot h_L}{\sqrt{k_L}} + \sqrt{\Delta}\,\xi\Bigr).",
-)
-_LIMIT = (
-    "The weights are independent and Gaussian, every width is proportional to the dimension, "
-    "and α counts the samples per dimension. "
-)
 
 
 def _errors(sweeps: Sequence[Sweep], digits: int, stride: int = 1) -> list[Block]:
@@ -42,25 +33,23 @@ def _target(sweep: Sweep) -> Paragraph:
     return Paragraph("This is " + str(first).partition(" of ")[2], *rest)
 
 
-def report(equations: Sequence[EquationsRecord], sweeps: Sequence[Sweep], remarks: Sequence[str]) -> str:
-    """A LaTeX document in the manner of a paper's appendix."""
-    digits, name = min(sweeps[0].digits, REPORT_DIGITS), learner_name(sweeps[0].inputs)
-    d, f = sp.symbols("d f")
-    blocks: list[Block] = [
+def report(
+    equations: Sequence[EquationsRecord], sweeps: Sequence[Sweep], remarks: Sequence[str], called: str | None
+) -> str:
+    """A LaTeX document in the manner of a paper's appendix. `called` is the activation's name."""
+    first, digits = equations[0], min(sweeps[0].digits, REPORT_DIGITS)
+    assert first.target is not None
+    blocks = [
         Heading("Model"),
-        _target(sweeps[0]),
-        Paragraph(
-            "Gaussian inputs in ", d, " dimensions, whose covariance has the spectrum μ, are labelled by"
-        ),
-        _NETWORK,
-        Paragraph(
-            "Here ", f, " is the identity in regression and the sign in classification. ", _LIMIT, CONJECTURE
-        ),
-        *map(Paragraph, remarks),
+        *target_statement(first.target, first.inputs["spectrum"], first.learner.has_labels),
     ]
-    blocks += model_blocks(equations[0])
+    if values := [Code(f"{key} = {value}") for key, value in sweeps[0].inputs["param"].items()]:
+        blocks.append(Paragraph("The numbers below are for ", *listed(values), "."))
+    blocks += [Paragraph("In classification the label is the sign of this output.")] if equations[1:] else []
+    blocks += [*map(Paragraph, (*remarks, CONJECTURE)), *model_blocks(first)]
     for each in equations:
-        blocks += learner_blocks(each, f"{each.inputs['task'].capitalize()}: {name}")
+        blocks += [Heading(each.inputs["task"].capitalize()), *learner_statement(each)]
+        blocks += learner_blocks(each, Contents())
     blocks += [
         Heading("Test errors"),
         Paragraph(
@@ -69,9 +58,9 @@ def report(equations: Sequence[EquationsRecord], sweeps: Sequence[Sweep], remark
             f" has {sweeps[0].digits}, and the order parameters.",
         ),
         *_errors(sweeps, digits),
-        Figure("curve.pdf", f"The test error ({name}) against the sample complexity α."),
+        Figure("curve.pdf", "The test error against the sample complexity α."),
     ]
-    return latex.render(blocks, standalone=True, title="Learning a deep random network")
+    return latex.render(apart(blocks, called), latex.Page(), True, "Learning a deep random network")
 
 
 def summary(sweeps: Sequence[Sweep], remarks: Sequence[str], files: Sequence[str]) -> str:

@@ -10,8 +10,9 @@ from ..notation.aliases import Json, Mpf
 from ..notation.lock import exclusive
 from ..numerics.certify import decimal
 from ..validation.records import SCHEMA
-from . import latex, text
+from . import latex, notebook, text
 from .document import Block
+from .letters import apart
 
 
 def digits_of(value: Mpf, digits: int) -> str | None:
@@ -47,15 +48,23 @@ class Result(ABC):
     def _rows(self) -> list[dict[str, Json]]:
         raise InputError("--format csv is for results that are rows; use text, json or latex.")
 
+    def _document(self) -> list[Block]:
+        return apart(self._blocks())
+
     @exclusive
     def text(self) -> str:
         """The result for a terminal."""
-        return text.render(self._blocks())
+        return text.render(self._document())
 
     @exclusive
-    def latex(self, standalone: bool = False) -> str:
-        """The result as LaTeX: a fragment for a paper, or with `standalone` a whole document."""
-        return latex.render(self._blocks(), standalone)
+    def latex(
+        self, standalone: bool = False, *, labels: str | None = None, line_width: str | None = None
+    ) -> str:
+        """The result as LaTeX: a fragment for a paper, or with `standalone` a whole document.
+
+        With `labels`, a prefix, the formulas are numbered and labelled. `line_width` is "column" or a length.
+        """
+        return latex.render(self._document(), latex.Page.of(line_width, labels), standalone)
 
     @exclusive
     def json(self) -> str:
@@ -78,7 +87,11 @@ class Result(ABC):
 
     @exclusive
     def _repr_latex_(self) -> str:
-        return latex.notebook(self._blocks())
+        return notebook.mathjax(self._document())
+
+    @exclusive
+    def _repr_markdown_(self) -> str:
+        return notebook.markdown(self._document())
 
 
 def _inert(cell: Json) -> Json:

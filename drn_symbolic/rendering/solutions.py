@@ -16,6 +16,8 @@ from .description import describe, learner_name
 from .document import CONJECTURE, Block, Code, Formula, Formulas, Paragraph, Table
 from .result import Result, digits_of, input_digits
 
+_VARIED = {"layers": sp.Symbol("L"), "noise": sp.Symbol("Delta"), "lambda": symbols.lam}
+
 
 @dataclass(frozen=True, repr=False)
 class Solution(SolutionRecord, Result):
@@ -40,6 +42,8 @@ class Solution(SolutionRecord, Result):
         point |= shown("error_low", "error_high") if self.error_low is not None else {}
         if self.params:
             point["params"] = {name: input_digits(value, self.digits) for name, value in self.params.items()}
+        point |= {name: input_digits(value, self.digits) for name, value in self.varied.items()}
+        if self.params or self.varied.keys() - {"lambda"}:
             point |= shown(*SHALLOW_NAMES)
         point |= {name: digits_of(value, self.digits) for name, value in self.observables.items()}
         return point | {key: getattr(self, key) for key in ("note", "failure") if getattr(self, key)}
@@ -108,11 +112,12 @@ class Sweep(Result, Sequence[Solution]):
         return any(point.failure for point in self.points)
 
     def _constants(self) -> dict[str, Json]:
-        first = next((point for point in self.points if not point.params), None)
+        shared = (point for point in self.points if not (point.params or point.varied.keys() - {"lambda"}))
+        first = next((point for point in shared if not point.failure), None)
         return {name: digits_of(first and getattr(first, name), self.digits) for name in SHALLOW_NAMES}
 
     def _blocks(self) -> list[Block]:
-        if len(self.points) == 1 and not self.points[0].params:
+        if len(self.points) == 1 and not (self.points[0].params or self.points[0].varied):
             return self.points[0]._blocks()
         lines = [
             Formula(SHALLOW_NAMES[k], None, v)
@@ -153,11 +158,18 @@ class Sweep(Result, Sequence[Solution]):
         names = sorted(dict.fromkeys(name for row in rows for name in row), key=added.__contains__)
         return [{name: row.get(name) for name in names} for row in rows]
 
-    def plot(self, ax: Axes, **style: Any) -> Axes:
-        """Draw the error against α, or against the swept parameter if there is one."""
-        if self.points[0].params:
-            points = [(p.params, {"alpha": p.alpha}, p.error) for p in self.points]
-            return plots.against_parameter(ax, points, plots.error_label(self.inputs))
+    def plot(self, ax: Axes = None, **style: Any) -> Axes:
+        """Draw the error against whichever of α and the swept quantities has the most values."""
+        found = str(self.inputs.get("minimize")).partition("=")[0]
+        places = [
+            {parameter(name): value for name, value in p.params.items() if name != found}
+            | {_VARIED[name]: value for name, value in p.varied.items()}
+            | {symbols.alpha: p.alpha}
+            for p in self.points
+        ]
+        if len(places[0]) > 1:
+            points = [(place, None, p.error) for place, p in zip(places, self.points, strict=True)]
+            return plots.against_longest(ax, points, plots.error_label(self.inputs))
         alphas, curves = [p.alpha for p in self.points], {learner_name(self.inputs): "error"}
         if self.points[0].error_low is not None:
             curves = {"upper bound": "error_high", "lower bound": "error_low"}
@@ -169,7 +181,7 @@ class Sweep(Result, Sequence[Solution]):
 
 def error_table(sweep: Sweep) -> tuple[Table, list[Block]]:
     """The errors, and the remarks on single points."""
-    points = [point._point() for point in sweep.points]
+    points, first = [point._point() for point in sweep.points], sweep.points[0]
     shown = {
         "alpha": symbols.alpha,
         "error": symbols.error,
@@ -182,14 +194,14 @@ def error_table(sweep: Sweep) -> tuple[Table, list[Block]]:
     keys += ["error"] if sweep.failed and "error" not in keys else []
     rows = [
         [
-            *point.get("params", {}).values(),
+            *(value or "" for value in point.get("params", {}).values()),
+            *(point[name] for name in first.varied),
             *(point.get(key) or ("failed" if "failure" in point else "") for key in keys),
         ]
         for point in points
     ]
-    table = Table(
-        [*map(parameter, sweep.points[0].params if points else ()), *(shown[key] for key in keys)], rows
-    )
+    header = [*map(parameter, first.params), *map(_VARIED.get, first.varied), *(shown[key] for key in keys)]
+    table = Table(header, rows)
     remarks: list[Block] = []
     for kind in ("note", "failure"):
         for remark in dict.fromkeys(point[kind] for point in points if kind in point):

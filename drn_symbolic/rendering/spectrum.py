@@ -60,7 +60,13 @@ def definition_records(definitions: Definitions, digits: int) -> list[dict[str, 
 def definition_lines(definitions: Definitions, digits: int) -> list[Formula]:
     """Named quantities for a display. A value that would only repeat a short fraction is left out."""
     return [
-        Formula(name, f, None if f.is_Rational and max(abs(f.p), f.q) < 10**4 else digits_of(value, digits))
+        Formula(
+            name,
+            f,
+            None
+            if f is not None and f.is_Rational and max(abs(f.p), f.q) < 10**4
+            else digits_of(value, digits),
+        )
         for name, f, value in definitions
     ]
 

@@ -1,6 +1,6 @@
 """Another program's numbers beside ours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from ..notation.aliases import Inputs, Json
@@ -54,6 +54,14 @@ class CheckRecord:
     rows: tuple[CheckedRow, ...]
     hint: str | None
     notes: tuple[str, ...] = ()
+    residuals: dict[str, float] = field(default_factory=dict)  # each equation's worst, at their own numbers
+    wrong_equations: tuple[str, ...] = ()
+
+    @property
+    def first_wrong_stage(self) -> str | None:
+        """A constant that is wrong; else an equation that their numbers break; else a column that differs."""
+        stage = first_wrong(self.rows)
+        return self.wrong_equations[0] if self.wrong_equations and stage in self.residuals else stage
 
     @property
     def passed(self) -> bool:

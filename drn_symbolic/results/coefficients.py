@@ -9,7 +9,7 @@ from ..activations.sigma import Sigma
 from ..errors import InputError
 from ..gaussian.rules import Rewrite
 from ..notation.aliases import Mpf
-from ..notation.functions import Expectation
+from ..notation.displays import Within
 from ..notation.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
 from ..numerics.scope import Scope
 
@@ -36,12 +36,16 @@ class CoefficientsRecord:
 
 
 def _steps(sigma: Sigma) -> dict[str, list[Rewrite]]:
-    titles = {"the mean": sigma.f, "the linear part": x * sigma.f, "the second moment": sigma.f**2}
-    return {
-        title: result.steps()
-        or [Rewrite(f"no closed form found ({result.obstacle})", Expectation(f, r), result.formula)]
-        for (title, f), result in zip(titles.items(), sigma.results, strict=True)
-    }
+    """The three integrals. A lemma stands where it is first needed."""
+    integrands = {"the mean": sigma.f, "the linear part": x * sigma.f, "the second moment": sigma.f**2}
+    quoted: set[Rewrite] = set()
+    found = {}
+    for (title, f), result in zip(integrands.items(), sigma.results, strict=True):
+        steps = [step for step in result.steps() if not (step.is_lemma and step in quoted)]
+        left = Within(f, r, -sp.oo, sp.oo)
+        found[title] = steps or [Rewrite(f"no closed form found ({result.obstacle})", left, result.formula)]
+        quoted.update(steps)
+    return found
 
 
 def coefficients_record(
@@ -50,7 +54,7 @@ def coefficients_record(
     """The κ and `count` Hermite coefficients, with values if there is a variance `at`."""
     scope = Scope()
     first, slope, power = sigma.kappas
-    rest = sp.sqrt(sigma.residual.xreplace({kappa0: first, kappa1: slope, E_sigma2: power}))
+    rest = sigma.kappa_star.xreplace({kappa0: first, kappa1: slope, E_sigma2: power})
     formulas = {kappa0: first, kappa1: slope, kappa_star: rest} | {
         indexed("h", n): sigma.hermite(n) for n in range(count)
     }

@@ -5,14 +5,29 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from ..networks.student import Student
 from ..notation.aliases import Inputs
-from ..notation.functions import A, B, LogDet, Mean
-from ..notation.symbols import b_0, error, lam, s, train_error, train_loss, u, xi
+from ..notation.functions import A, B, Mean
+from ..notation.symbols import (
+    FLOOR,
+    GAIN,
+    b_0,
+    error,
+    is_reserved,
+    lam,
+    s,
+    train_error,
+    train_loss,
+    typed_name,
+    u,
+    xi,
+)
 from ..solving.model import Model
 from ..solving.regimes import Regimes
 from ..spectra.transforms import Transforms
-from ..systems.system import System
+from ..systems.system import Chain, Equation, Named, Step, System
 from ..theories.bayes import quadratic_error
+from ..theories.methods import Method
 from ..theories.theory import Theory, Traits
 from .target import Definitions, TargetRecord
 
@@ -34,6 +49,26 @@ class Stationarity:
 
 
 @dataclass(frozen=True)
+class StepsRecord:
+    """The potential as it was differentiated, remarks on its functions, and the way to each equation."""
+
+    potential: tuple[sp.Expr, sp.Expr]
+    glossary: tuple[tuple[str, tuple[Equation, ...]], ...]
+    chains: tuple[Chain, ...]
+
+
+@dataclass(frozen=True)
+class LearnerRecord:
+    """`loss` is None for Bayes, and `penalty` where λ is the best one."""
+
+    has_labels: bool
+    loss: sp.Expr | None
+    has_intercept: bool
+    penalty: sp.Expr | None
+    layers: tuple[tuple[sp.Expr, sp.Expr], ...]  # the student's activations and widths
+
+
+@dataclass(frozen=True)
 class FixedPointRecord:
     """What a theory says of one model, or of any."""
 
@@ -45,6 +80,9 @@ class FixedPointRecord:
     xi: sp.Expr | None  # in terms of the proximal point, if there is just one
     closed_error: sp.Expr | None
     best_lambda: sp.Expr | None
+    closed_forms: Sides  # those two as they are printed
+    log_det: sp.Expr | None  # Λ(s), where it has a closed form
+    steps: StepsRecord
 
 
 @dataclass(frozen=True)
@@ -54,9 +92,11 @@ class EquationsRecord:
     inputs: Inputs
     digits: int
     fixed_point: FixedPointRecord
+    learner: LearnerRecord
     model: Model | None = None
     target: TargetRecord | None = None
     definitions: Definitions | None = None
+    by_name: Definitions | None = None  # the same as they are printed
     is_determined: bool = True  # False where moments only bound the spectrum
     notes: tuple[str, ...] = ()
 
@@ -70,22 +110,33 @@ def fixed_point(
     # Zeros stay symbols: they may stand under a fraction bar.
     values = {k: v for k, v in constants.items() if v != 0 and k != b_0 and sp.count_ops(v) < SHORT}
     values |= {lam: penalty} if penalty else {}
-    forms, root = {}, None
-    if model and is_determined and not model.student.layers and _is_short(own := model.student.transforms):
-        forms, root = {A: own.a + model.student.floor / s, B: own.b}, quadratic_error(system, own.a)
+    # In print only a fraction or the user's symbol takes the place of a name.
+    atoms = {k: v for k, v in values.items() if v.is_Rational or (v.is_Symbol and not is_reserved(v.name))}
+    atoms = {k: v for k, v in atoms.items() if k != lam}
+    forms, root, log_det = {}, None, None
+    if model and is_determined and not model.student.layers:
+        log_det = model.student.measure.log_det(s)
+        if _is_short(own := model.student.transforms):
+            forms, root = {A: own.a + model.student.floor / s, B: own.b}, quadratic_error(system, own.a)
 
-    def specialised(e: sp.Expr) -> sp.Expr:
-        if forms and e.has(A, B):
-            e = e.xreplace({node: forms[node.func].diff(s, node.args[0]) for node in e.atoms(A, B)})
-            e = e if e.has(LogDet) or e.is_Add else sp.factor(e)
-        return e.xreplace(values)
+    def specialised(e: sp.Expr, known: Named = atoms) -> sp.Expr:
+        def own(term: sp.Expr) -> sp.Expr:
+            put = term.xreplace({node: forms[node.func].diff(s, node.args[0]) for node in term.atoms(A, B)})
+            return sp.factor(put) if put != term else term
+
+        return (sp.Add(*map(own, sp.Add.make_args(e))) if forms else e).xreplace(known)
 
     def whole(e: sp.Expr) -> sp.Expr:
-        return specialised(specialised(e).xreplace(system.definitions))
+        return specialised(specialised(e, values).xreplace(system.definitions), values)
 
     assert system.potential is not None
     charts = {mean.chart for e in system.equations for mean in e.right.atoms(Mean)} - {None}
     limits = regimes.printed_limits(penalty) if regimes else ()
+    best = regimes.best if regimes and penalty is None else None
+    closed = [] if root is None else [(error, root.xreplace(atoms | model.traits.nothing if model else {}))]
+    if best is not None and model and system.penalty:
+        kernel = {FLOOR: model.student.floor, GAIN: model.student.gain}
+        closed.append((lam, sp.S(system.penalty.best()).xreplace(atoms | kernel) if best != 0 else best))
     return FixedPointRecord(
         _stationarity(system, specialised),
         [_stationarity(limit, specialised) for limit in limits],
@@ -94,8 +145,34 @@ def fixed_point(
         whole(system.observables[error]),
         charts.pop() if len(charts) == 1 else None,
         None if root is None else root.xreplace(constants),
-        regimes.best if regimes and penalty is None else None,
+        best,
+        closed,
+        log_det,
+        steps_record(system),
     )
+
+
+def steps_record(system: System) -> StepsRecord:
+    """The System's own steps, with each mean over ξ as in its printed equations."""
+    assert system.potential is not None
+    names = _chart_names(sp.Tuple(system.potential.right))
+
+    def shown(e: sp.Expr) -> sp.Expr:
+        return _without_charts(e, names)
+
+    chains = (
+        Chain(v, tuple(Step(rule, shown(e)) for rule, e in steps), last._replace(right=shown(last.right)))
+        for v, steps, last in system.chains
+    )
+    return StepsRecord((system.potential.left, system.stated), system.glossary, tuple(chains))
+
+
+def learner_record(method: Method, penalty: sp.Expr | None, student: Student | None = None) -> LearnerRecord:
+    """The learner, for print. A penalty that the user calls lambda is our own λ."""
+    layers = tuple((layer.sigma.f, layer.gamma) for layer in student.layers) if student else ()
+    loss = method.loss.derivative(0) if method.loss else None
+    is_own = penalty is not None and penalty.is_Symbol and typed_name(penalty) == lam.name
+    return LearnerRecord(method.has_labels, loss, method.has_intercept, lam if is_own else penalty, layers)
 
 
 def _is_short(transforms: Transforms) -> bool:
@@ -108,7 +185,8 @@ def _stationarity(system: System, specialised: Callable[[sp.Expr], sp.Expr]) -> 
         (k, e) for k in (error, train_loss, train_error) if (e := system.observables.get(k)) is not None
     ]
     lefts, rights = zip(system.potential[:2], *(e[:2] for e in system.equations), *errors, strict=True)
-    general, charts = _without_charts(sp.Tuple(*rights))
+    names = _chart_names(sp.Tuple(*rights))
+    general, charts = _without_charts(sp.Tuple(*rights), names), {v: c.subs(u, v) for c, v in names.items()}
     potential, *lines = zip(lefts, map(specialised, general), strict=True)
     where = [(name, specialised(e)) for name, e in system.needed(rights).items()]
     where += [(xi, chart) for chart in charts.values()]
@@ -116,16 +194,20 @@ def _stationarity(system: System, specialised: Callable[[sp.Expr], sp.Expr]) -> 
     return Stationarity(potential, where, lines[:count], lines[count:], list(charts), general, system.note)
 
 
-def _without_charts(formulas: sp.Tuple) -> tuple[sp.Tuple, dict[sp.Symbol, sp.Expr]]:
-    """The formulas with a name for each proximal point, and ξ in terms of each."""
-    charted = [mean for mean in sp.ordered(formulas.atoms(Mean)) if mean.chart is not None]
-    charts = list(dict.fromkeys(mean.chart for mean in charted))
-    names = {chart: sp.Symbol(f"u_{i}") if charts[1:] else u for i, chart in enumerate(charts, 1)}
+def _chart_names(formulas: sp.Tuple) -> dict[sp.Expr, sp.Symbol]:
+    """A name for the proximal point of each chart."""
+    charts = list(dict.fromkeys(m.chart for m in sp.ordered(formulas.atoms(Mean)) if m.chart is not None))
+    return {chart: sp.Symbol(f"u_{i}") if charts[1:] else u for i, chart in enumerate(charts, 1)}
+
+
+def _without_charts(formulas: sp.Basic, names: dict[sp.Expr, sp.Symbol]) -> sp.Basic:
+    """The formulas with every mean over a range of ξ."""
     plain = {
         mean: Mean(
             mean.args[0].subs(u, names[mean.chart]),
             *(mean.chart.subs(u, at) if not at.is_infinite else at for at in mean.ends),
         )
-        for mean in charted
+        for mean in formulas.atoms(Mean)
+        if mean.chart is not None
     }
-    return formulas.xreplace(plain), {name: chart.subs(u, name) for chart, name in names.items()}
+    return formulas.xreplace(plain)

@@ -7,6 +7,7 @@ import sympy as sp
 
 from ..notation.aliases import Inputs, Mpf
 from ..numerics.certify import bits_for, decimal
+from ..numerics.digits import certified
 from ..solving.search import search
 from ..systems.system import System
 from ..theories.typed import POTENTIAL
@@ -48,14 +49,15 @@ def stationary_points(
         note = f"For the solutions, give {', '.join(free)} a value with --param."
         return None, (note,)
     found = search(system, POTENTIAL, bits_for(digits))
+    values = [{name: certified(real.value, digits) for name, real in reals.items()} for reals in found.points]
     points = [
         StationaryPoint(
-            {v.name: reals[v].value for v in system.symbols},
-            reals[POTENTIAL].value,
-            {name.name: reals[name].value for name in list(system.observables)[1 + len(system.unknowns) :]},
+            {v.name: own[v] for v in system.symbols},
+            own[POTENTIAL],
+            {name.name: own[name] for name in list(system.observables)[1 + len(system.unknowns) :]},
             max(real.error for real in reals.values()),
         )
-        for reals in found.points
+        for own, reals in zip(values, found.points, strict=True)
     ]
     # Mirror images have the same potential, and keep one order whatever its last bits are.
     points.sort(key=lambda point: (Decimal(decimal(point.potential, digits)), *point.unknowns.values()))

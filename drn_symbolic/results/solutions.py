@@ -8,6 +8,7 @@ from ..errors import PrecisionError
 from ..notation.aliases import Inputs, Mpf
 from ..notation.symbols import error, lam
 from ..numerics.certify import bits_for, decimal
+from ..numerics.digits import certified
 from ..solving.model import Point
 from ..solving.regimes import Regimes
 from ..solving.solver import solve
@@ -33,6 +34,7 @@ class SolutionRecord:
     note: str = ""
     failure: str = ""
     observables: dict[str, Mpf] = field(default_factory=dict)  # whatever else the theory reports
+    varied: dict[str, Mpf] = field(default_factory=dict)  # the layers, noise and λ that a sweep gave it
 
     @property
     def train_loss(self) -> Mpf:
@@ -62,12 +64,12 @@ def filled(blanks: Sequence[S], regimes: Sequence[Regimes], points: Sequence[Poi
         if failure := next((s for s in solved if isinstance(s, PrecisionError)), None):
             results.append(replace(blank, failure=str(failure)))
             continue
-        values = {name: real and real.value for name, real in solved[0].values.items()}
+        values = {name: real and certified(real.value, digits) for name, real in solved[0].values.items()}
         fields = {"error": values.pop(error), "lam": values.pop(lam, None), "note": solved[0].note}
         order = {name.name: values.pop(name) for name in regimes[0].system.order_parameters}
         fields["observables"] = {name.name: value for name, value in values.items()}
         if solved[1:]:
-            low, high = (s.values[error].value for s in solved)
+            low, high = (certified(s.values[error].value, digits) for s in solved)
             agree = decimal(low, digits) == decimal(high, digits)
             fields = {"error": high if agree else None, "error_low": low, "error_high": high}
             order = dict.fromkeys(order)

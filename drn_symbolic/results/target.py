@@ -6,7 +6,7 @@ from typing import TypeAlias
 import sympy as sp
 
 from ..activations.definitions import correlation
-from ..networks.target import Target
+from ..networks.target import Target, build_target
 from ..notation.aliases import Mpf
 from ..notation.symbols import eps_r, offset, rho
 from ..numerics.scope import Scope
@@ -42,8 +42,9 @@ def target_record(target: Target) -> TargetRecord:
         used = {i: layer for i, layer in enumerate(target.layers, 1) if layer.sigma == sigma}
         is_correlated = any(layer.c != 0 and layer.kappas.kappa_star != 0 for layer in used.values())
         pair = [correlation(sigma, order) for order in (0, 1)] if is_correlated else []
-        rest = sp.sqrt(sigma.residual)
-        activations.append(ActivationRecord(sigma.f, list(used), sigma.kappas, rest, sigma.conditions, pair))
+        activations.append(
+            ActivationRecord(sigma.f, list(used), sigma.kappas, sigma.kappa_star, sigma.conditions, pair)
+        )
     return TargetRecord(target, activations)
 
 
@@ -52,6 +53,20 @@ def definitions(scope: Scope, bits: int) -> Definitions:
     formulas = scope.definitions()
     reals = scope.known([f if f.is_Number else name for name, f in formulas.items()], bits)
     return [(name, f, real and real.value) for (name, f), real in zip(formulas.items(), reals, strict=True)]
+
+
+def by_name(target: Target, scope: Scope, before: Scope, m_1: sp.Expr, values: Definitions) -> Definitions:
+    """The same `values`, with the target's formulas in earlier names. `before` has the spectrum's alone."""
+    named = before.naming(scope)
+    sigmas, weights = (
+        [getattr(layer, key) for layer in target.layers] for key in ("sigma", "weight_variance")
+    )
+    build_target(
+        named, m_1, sigmas, weights, bias=target.bias_variance, readout=target.readout_variance,
+        noise=target.noise, center=target.center, normalize=target.normalize,
+    )  # fmt: skip
+    formulas = named.definitions()
+    return [(name, f if f.is_Rational else formulas.get(name, f), value) for name, f, value in values]
 
 
 def shallow_equivalent(target: Target, scope: Scope, bits: int) -> dict[str, Mpf]:

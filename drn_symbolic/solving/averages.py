@@ -127,7 +127,7 @@ class Averager:
         with float64() as fast:
             quick = Setting(at.model, fast, at.level, at.jitter)
             # Outwards, since a far node is found from a nearer one, and the farthest may not be needed.
-            for some in np.array_split(np.arange(len(keys)), BLOCKS):
+            for some in map(list, np.array_split(np.arange(len(keys)), BLOCKS)):
                 found = solved(quick, some, [self._nearest(*keys[i]) for i in some])
                 for i, row in zip(some, found, strict=True):
                     rough[i] = self._rough[keys[i]] = row

@@ -8,7 +8,7 @@ import sympy as sp
 
 from ..errors import InputError, PrecisionError
 from ..notation.functions import Mean
-from ..notation.symbols import A0, B0, B_AT_0, EXCESS, FLOOR, GAIN, RANK
+from ..notation.symbols import A0, B0, B_AT_0, EXCESS, FLOOR, GAIN, RANK, SCARCITY
 
 from ..notation.symbols import D, K, T, alpha, eps_r, error, lam, m_1, rho  # isort: skip
 from ..numerics.arithmetic import Arithmetic, Number
@@ -24,7 +24,7 @@ from .regimes import Regimes
 MAX_ORDER = 6
 ZERO, ONE = sp.S.Zero, sp.S.One
 SHOWN = {GAIN: sp.Symbol("student_gain", positive=True), FLOOR: sp.Symbol("student_floor", positive=True)}
-MEANINGS = {GAIN: "κ₁² of the student's infinite layers", FLOOR: "κ*² of the student's infinite layers"}
+MEANINGS = {GAIN: "the gain of the student's infinite layers", FLOOR: "the noise that they add"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Derived:
-    """The coefficient of each power of α, with its value. If `is_exact`, there is no remainder near that end."""
+    """The coefficient of each power of α, with its value. If `is_exact`, there is no remainder."""
 
     terms: list[tuple[sp.Rational, sp.Expr, Real | None]]
     quantities: list[Quantity]
@@ -54,6 +54,8 @@ def _system(regimes: Regimes, penalty: sp.Expr | None, direction: int) -> System
         return 1 if model.scope.parameters([e]) else model.scope.sign(e)
 
     def holds(condition: Sign) -> bool:
+        if condition.quantity is SCARCITY:
+            return False
         quantity = model.exact(condition.quantity)
         if penalty is not None:
             quantity = sp.S(quantity.xreplace({lam: penalty, EXCESS: penalty - regimes.least}))
@@ -120,8 +122,8 @@ def _values(
             if not measured:
                 raise
             raise PrecisionError(
-                f"This order needs {', '.join(map(str, measured))}, and no digits of the result settle. One of "
-                "those may be infinite, and then the error has no power series this far. Lower --order."
+                f"This order needs {', '.join(map(str, measured))}, and no digits of the result settle. "
+                "One may be infinite, and then the error has no power series this far. Lower --order."
             ) from None
     return [values.get(e) for e in exact]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from ..errors import InputError
-from ..notation.symbols import EXCESS, alpha, lam
+from ..notation.symbols import EXCESS, SCARCITY, alpha, lam
 from ..numerics.arithmetic import Number
 from ..systems.system import Limit, Sign, System
 from .averages import Averager
@@ -49,7 +49,11 @@ class Regimes:
         quantity = condition.quantity
         if quantity is alpha:
             return condition.admits(int(point.alpha is not ZERO))
+        if quantity is SCARCITY:
+            return condition.admits(int(point.alpha is not sp.oo))
         if quantity.has(alpha):
+            if point.alpha is sp.oo:
+                return condition.admits(int(sp.sign(quantity.diff(alpha))))
             return condition.admits(self._sign(self._quantity(quantity).xreplace({alpha: point.alpha})))
         return condition.admits(self._sign(self._at_penalty(quantity, point.lam)))
 
@@ -129,6 +133,8 @@ class Regimes:
     ) -> list[Row | None]:
         if case is None:
             assert self.penalty is not None
+            if any(point.alpha is sp.oo for point in points):
+                raise InputError("At α = ∞ the best λ of this learner grows with α. Give --lambda a value.")
 
             def least(at: Setting, some: Sequence[Point], earlier: Sequence[Row | None]) -> list[Row | None]:
                 return self(at, [Point(p.alpha, self.least) for p in some], earlier, names)

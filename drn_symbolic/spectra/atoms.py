@@ -36,6 +36,9 @@ class Atoms(Atomic):
     def inverse_moment(self, k: int) -> sp.Expr:
         return sp.Add(*(w / z**k for z, w in self.pairs if z != 0))
 
+    def log_det(self, s: sp.Expr) -> sp.Expr:
+        return sp.Add(*(w * sp.log(1 + z / s) for z, w in self.pairs))
+
     def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         a, b = (sp.Add(*(w * z**n / (z + s) for z, w in self.pairs)) for n in (1, 2))
         return a, b

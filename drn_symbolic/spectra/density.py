@@ -44,8 +44,9 @@ class Density(Tabulated):
         return bool(sp.Tuple(self.f, self.low, self.high).free_symbols <= {x})
 
     def _pieces(self, ar: Arithmetic, f: sp.Expr | None = None) -> list[Chart]:
-        marks = landmarks((f or self.f,)).find(ar.number(1), (), ar)
-        return between(marks, constant(self.low, ar), constant(self.high, ar), ar)
+        low, high = constant(self.low, ar), constant(self.high, ar)
+        marks = landmarks((f or self.f,)).find(ar.number(1), (), ar, high if self.high.is_finite else None)
+        return between(marks, low, high, ar)
 
     def check(self) -> None:
         """Refuse a density that is negative, not real, or without a finite mean."""

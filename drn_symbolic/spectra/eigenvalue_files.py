@@ -189,6 +189,15 @@ def read_eigenvalues(path: str, skip: int = 0) -> Eigenvalues:
         raise InputError(f"{path} is an array, and has no lines to skip. Leave out skip={skip}.")
     else:
         rows, places = _from_arrays(loaded, path)
+    return _measure(rows, places, path, notes)
+
+
+def array_eigenvalues(array: Array) -> Eigenvalues:
+    """The measure of an array of eigenvalues, or of a covariance matrix."""
+    return _measure(*_from_arrays({"": array}, "The array"), "The array", [])
+
+
+def _measure(rows: Array, places: list[str], path: str, notes: list[str]) -> Eigenvalues:
     height, width = rows.shape
     epsilon = max(EPSILON, float(np.finfo(rows.dtype).eps)) if rows.dtype.kind == "f" else EPSILON
     if height == width > 1:

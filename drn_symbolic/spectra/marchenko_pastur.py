@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
+from ..notation.functions import A
 from ..numerics.arithmetic import Array
 from .measure import Implicit, Measure, Value
 from .series import from_cumulants
@@ -26,6 +27,10 @@ class MarchenkoPastur(Measure):
     def inverse_moment(self, k: int) -> sp.Expr:
         # z → (1 − c)²/z maps the bulk onto itself.
         return sp.oo if self.c == 1 else [self.rank, *self.moments(k)][k - 1] / abs(1 - self.c) ** (2 * k - 1)
+
+    def log_det(self, s: sp.Expr) -> sp.Expr:
+        a, c = A(0, s), self.c
+        return sp.log(1 + (1 - c * a) / s) + sp.log(1 + c * (1 - a) / s) / c - a
 
     def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
         # The radicand is (1 + c + s)² − 4c, written so that it cannot cancel.

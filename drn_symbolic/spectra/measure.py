@@ -41,6 +41,10 @@ class Measure(ABC):
         """m₋ₖ = ∫ z⁻ᵏ dμ over z > 0, for k ≥ 1. It may be ∞. None where there is no formula for it."""
         return None
 
+    def log_det(self, s: sp.Expr) -> sp.Expr | None:
+        """Λ(s) = ∫ ln(1 + z/s) dμ, where it has a short closed form."""
+        return None
+
     def atoms(self, value: Value) -> dict[float, float]:
         """The point masses, for drawing."""
         return {}

@@ -1,5 +1,6 @@
 """Reading a SPEC, such as `3*freemul(atoms(1, 4), mp(1/2)) + 0.1`."""
 
+import hashlib
 import re
 from collections.abc import Callable
 
@@ -10,13 +11,14 @@ from ..activations.definitions import define_kappas
 from ..activations.sigma import read
 from ..errors import InputError, suggestion
 from ..notation.symbols import indexed
+from ..numerics.arithmetic import Array
 from ..numerics.scope import Scope
 from ..parsing import limits
 from ..parsing.parameters import Parameters, split
 from .affine import Affine
 from .atoms import IDENTITY, Atoms
 from .density import Density
-from .eigenvalue_files import read_eigenvalues
+from .eigenvalue_files import array_eigenvalues, read_eigenvalues
 from .features import Features
 from .free import FreeProduct, FreeSum
 from .marchenko_pastur import MarchenkoPastur
@@ -77,6 +79,13 @@ class Reader:
         return (
             self._affine(measure, text[: match.start()], after) if match.start() or after.strip() else measure
         )
+
+    def array(self, array: Array) -> tuple[Measure, str]:
+        """The measure of an array, and a text that tells it from other arrays."""
+        measure = array_eigenvalues(array)
+        self.notes += measure.notes
+        digest = hashlib.sha256(repr(sorted(measure.values)).encode()).hexdigest()[:16]
+        return measure, f"array({len(measure.values)} eigenvalues, {digest})"
 
     def _bracket(self, text: str, usage: str) -> tuple[str, str]:
         """What stands in the bracket that opens `text`, and what follows it."""

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from ..notation.functions import Mean
-from .stein import gathered, stein, terms
-from .system import Equation, Named, Step, System, Unknown
+from .stein import gathered, linear, stein, terms
+from .system import Chain, Equation, Named, Step, System, Unknown
 
 Rule = tuple[str, Callable[[sp.Expr], sp.Expr]]  # a name, and a rewriting that keeps the value
+DIFFERENTIATION, STEIN = "differentiation", "Stein's lemma"
 
 
 def derivative(e: sp.Expr, variable: sp.Symbol, definitions: Named) -> sp.Expr:
@@ -34,10 +35,12 @@ def stationary(
     definitions: Named | None = None,
     identities: Named | None = None,
     rules: Sequence[Rule] = (),
+    first: Sequence[Rule] = (),
 ) -> System:
     """Set each derivative of the potential to zero, and solve it for the unknown that it is coupled to.
 
-    `identities` may be put in to shorten the equations; `rules` are applied after Stein's lemma.
+    `identities` may be put in to shorten the equations. The rules `first` are applied before Stein's lemma
+    and after it, since it differentiates again; the other `rules` come last.
 
     >>> from drn_symbolic.notation.functions import LogCosh
     >>> from drn_symbolic.notation.printing import text
@@ -52,27 +55,29 @@ def stationary(
     def tidy(e: sp.Expr) -> sp.Expr:
         return gathered(e, lambda factor: sp.factor(factor.xreplace(identities or {})))
 
-    steps: list[Step] = []
-    solved: dict[sp.Symbol, sp.Expr] = {}
-    others: list[Equation] = []
+    chains: list[Chain] = []
     for variable in symbols:
         raw = derivative(potential.right, variable, definitions)
-        steps.append(Step(variable, "differentiation", raw))
-        left, factor = _coupled(raw, [v for v in symbols if v not in solved], varying)
-        slope = raw
-        for name, rule in (("Stein's lemma", stein), *rules):
+        taken = [chain.equation.left for chain in chains]
+        left, factor = _coupled(raw, [v for v in symbols if v not in taken], varying)
+        steps = [Step(DIFFERENTIATION, slope := gathered(linear(raw), lambda k: k))]
+        for name, rule in (*first, (STEIN, stein), *first, *rules):
             if (after := rule(slope)) != slope:
                 slope = (
                     gathered(after, lambda k: k) if left == 0 else factor * left + tidy(after - factor * left)
                 )
-                steps.append(Step(variable, name, slope))
-        if left != 0:
-            solved[left] = tidy(left - slope / factor)
-        else:
-            others.append(Equation(left, _essential(tidy(slope), varying)))
-    equations = (*(Equation(v, solved[v]) for v in symbols if v in solved), *others)
-    potential = potential._replace(right=_applied(potential.right, rules))
-    return System(tuple(unknowns), definitions, equations, potential=potential, steps=tuple(steps))
+                steps.append(Step(name, slope))
+        right = _essential(tidy(slope), varying) if left == 0 else tidy(left - slope / factor)
+        chains.append(Chain(variable, tuple(steps), Equation(left, right)))
+    order = [*symbols, 0]
+    return System(
+        tuple(unknowns),
+        definitions,
+        tuple(sorted((chain.equation for chain in chains), key=lambda e: order.index(e.left))),
+        potential=potential._replace(right=_applied(potential.right, rules)),
+        stated=potential.right,
+        chains=tuple(chains),
+    )
 
 
 def _applied(e: sp.Expr, rules: Sequence[Rule]) -> sp.Expr:

@@ -73,13 +73,22 @@ def _lowered(mean: Mean) -> list[sp.Expr]:
     return [term / precision for term in (*_expanded(mean.func(weight * slope, *mean.ends)), -edges)]
 
 
+def _parts(mean: sp.Expr) -> list[tuple[sp.Expr, Mean]]:
+    """A mean as constant factors on the means of single products."""
+    addends = [] if mean == 0 else terms(mean.args[0], {mean.variable})
+    pairs = (term.as_independent(mean.variable, as_Add=False) for term in addends)
+    return [(k, mean.func(rest, *mean.ends)) for k, rest in pairs if k != 0]
+
+
 def _expanded(mean: sp.Expr) -> list[sp.Expr]:
-    if mean == 0:
-        return []
-    pairs = (
-        term.as_independent(mean.variable, as_Add=False) for term in terms(mean.args[0], {mean.variable})
+    return [k * term for k, part in _parts(mean) for term in _lowered(part)]
+
+
+def linear(e: sp.Expr) -> sp.Expr:
+    """`e` with the sums and constant factors taken out of its means."""
+    return e.replace(
+        lambda node: isinstance(node, Mean), lambda mean: sp.Add(*(k * m for k, m in _parts(mean)))
     )
-    return [k * term for k, rest in pairs if k != 0 for term in _lowered(mean.func(rest, *mean.ends))]
 
 
 def stein(e: sp.Expr, rounds: int = 2) -> sp.Expr:

@@ -47,11 +47,18 @@ class Equation(NamedTuple):
 
 
 class Step(NamedTuple):
-    """The derivative of the potential in `variable`, as it reads once `rule` has been applied."""
+    """A derivative of the potential, as it reads once `rule` has been applied."""
 
-    variable: sp.Symbol
     rule: str
     slope: sp.Expr
+
+
+class Chain(NamedTuple):
+    """The steps from the derivative in `variable` to the equation that says it vanishes."""
+
+    variable: sp.Symbol
+    steps: tuple[Step, ...]
+    equation: Equation
 
 
 class Sign(NamedTuple):
@@ -94,7 +101,9 @@ class System:
     equations: tuple[Equation, ...] = ()
     observables: Mapping[sp.Symbol, sp.Expr | None] = field(default_factory=dict)  # None: not defined here
     potential: Equation | None = None  # its name and its formula
-    steps: tuple[Step, ...] = ()
+    stated: sp.Expr | None = None  # the potential that was differentiated, before any rule was applied to it
+    glossary: tuple[tuple[str, tuple[Equation, ...]], ...] = ()  # remarks on the functions in that
+    chains: tuple[Chain, ...] = ()
     reduced: "System | None" = None  # the same equations with fewer unknowns, which is what is solved
     printed: "System | None" = None  # for a reduced limit that has a potential of its own: all its equations
     limits: tuple[Limit, ...] = ()  # the first whose conditions hold takes the place of `reduced`

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ..notation.functions import A, B, LogDet, Mean, Phi
-from ..notation.symbols import A0, B0, RANK, D, K, T, V, alpha, b_0, eps_r, error, m_1, q, q_hat, rho, s, xi
+from ..notation.symbols import A0, B0, RANK, SCARCITY
+from ..notation.symbols import D, K, T, V, alpha, b_0, eps_r, error, m_1, q, q_hat, rho, s, xi
 from ..systems.stationarity import stationary
 from ..systems.system import Equation, Limit, Sign, System, Unknown
 from .theory import Traits, angle, flattened
@@ -71,9 +72,12 @@ def _system(theory: Bayes, traits: Traits) -> System:
     )
     untrained = System(observables={error: theory.guessing, q: ZERO, q_hat: ZERO}).given(traits.nothing)
     limits = [Limit(() if traits.is_blind else (Sign(alpha),), lambda: (untrained,))]
-    if eps_r in traits.zeros and (theory.recovers or RANK in traits.zeros):
-        recovered = System(observables={error: ZERO, q: D * m_1, q_hat: sp.oo})
+    recovered = System(observables={error: ZERO, q: D * m_1, q_hat: sp.oo})
+    if eps_r not in traits.zeros:
+        recovered = System((), {q: D * m_1, V: eps_r}, (), {error: stable, q: q, q_hat: sp.oo})
+    elif theory.recovers or RANK in traits.zeros:
         limits.append(Limit((Sign(alpha - RANK, ">="),), lambda: (recovered,)))
+    limits.append(Limit((Sign(SCARCITY),), lambda: (recovered,)))
     return replace(system, reduced=reduced.given(traits.nothing), limits=tuple(limits))
 
 

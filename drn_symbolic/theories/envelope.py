@@ -5,13 +5,15 @@ and that interval is a stretch of its own here.
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import sympy as sp
 
+from ..notation.displays import Abstract, Minimum
 from ..notation.functions import Mean
 from ..notation.symbols import V, u, xi
+from ..systems.system import Equation
 from .losses import Loss, is_parabola, slope_of
 
 _omega = sp.Dummy("omega", real=True)
@@ -29,23 +31,59 @@ class Fitted(sp.Function):
     is_real = True
 
 
-class Force(sp.Function):
+class Force(Abstract):
     """Force(ω, V, n) is the n-th derivative in ω of g = (u − ω)/V."""
-
-    is_real = True
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return Force(*self.args[:2], self.args[2] + 1)
 
+    def plain(self) -> sp.Expr:
+        return sp.Function("g_out" + "'" * self.args[2])(self.args[0])
 
-class Envelope(sp.Function):
-    """Envelope(ω, V) is the minimum. By the envelope rule, its derivatives need none of the minimiser."""
 
-    is_real = True
+class Envelope(Abstract):
+    """Envelope(ω, V) is the minimum."""
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
-        g = Force(*self.args, 0)
-        return -g if argindex == 1 else -(g**2) / 2
+        return Tilt(*self.args, argindex)
+
+    def plain(self) -> sp.Expr:
+        return sp.Function("M_V")(self.args[0])
+
+
+class Tilt(Abstract):
+    """Tilt(ω, V, i) is the derivative of the envelope in its i-th argument."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return -Force(*self.args[:2], 1)  # Stein's lemma takes only the first one again, in ω
+
+    def plain(self) -> sp.Expr:
+        return sp.Function("M_V'" if self.args[2] == 1 else "dM_V")(self.args[0])
+
+
+def envelope_rule(e: sp.Expr) -> sp.Expr:
+    """The derivative of a minimum needs none of the minimiser."""
+    return e.replace(Tilt, lambda *at: -Force(*at[:2], 0) if at[2] == 1 else -(Force(*at[:2], 0) ** 2) / 2)
+
+
+def glossary() -> tuple[tuple[str, tuple[Equation, ...]], ...]:
+    """The envelope and its rule, for print."""
+    omega = sp.Symbol("omega")
+    least = Minimum((u - omega) ** 2 / (2 * V) + sp.Function("script_l")(u))
+    rules = (Equation(tilt, envelope_rule(tilt)) for tilt in (Tilt(omega, V, i) for i in (1, 2)))
+    return (
+        (
+            "with the Moreau envelope of the loss, whose minimiser is the proximal point:",
+            (Equation(Envelope(omega, V), least), Equation(Force(omega, V, 0), (u - omega) / V)),
+        ),
+        (
+            "The envelope rule is that a minimum is differentiated with its minimiser held fixed:",
+            tuple(rules),
+        ),
+    )
+
+
+_ABSTRACT = Envelope, Force, Proximal, Fitted
 
 
 class _Stretch(NamedTuple):
@@ -115,6 +153,20 @@ def _on(stretch: _Stretch, f: sp.Expr, omega: sp.Expr) -> sp.Expr:
     return factor * Mean(rest, *(at if at.is_infinite else (at - shift) / scale for at in stretch[:2]))
 
 
+def _put(e: sp.Expr, stretches: Sequence[_Stretch]) -> sp.Expr:
+    def put(mean: Mean) -> sp.Expr:
+        (omega,) = {node.args[0] for node in mean.atoms(*_ABSTRACT)}
+        return sp.Add(*(_on(stretch, mean.args[0], omega) for stretch in stretches))
+
+    return e.xreplace({mean: put(mean) for mean in e.atoms(Mean) if mean.has(*_ABSTRACT)})
+
+
+def unfitted(e: sp.Expr, loss: Loss) -> sp.Expr:
+    """`concrete` at V = 0, where one sample no longer moves its own prediction."""
+    pieces = [(low, high, f.subs(u, _omega)) for low, high, f in loss.pieces]
+    return _put(e, [_Stretch(a, b, _omega, f, -f.diff(_omega), -f.diff(_omega, 2)) for a, b, f in pieces])
+
+
 def concrete(e: sp.Expr, loss: Loss) -> sp.Expr:
     """`e` for this loss. Each mean of an abstract envelope becomes one mean for each stretch.
 
@@ -124,11 +176,4 @@ def concrete(e: sp.Expr, loss: Loss) -> sp.Expr:
     >>> text(concrete(Mean(Force(xi, V, 0)), read_loss("hinge", True, Parameters())))
     'E[1; xi < 1 - V] + E[1 - xi; 1 - V < xi < 1]/V'
     """
-
-    def put(mean: Mean) -> sp.Expr:
-        (omega,) = {node.args[0] for node in mean.atoms(Envelope, Force, Proximal, Fitted)}
-        return sp.Add(*(_on(stretch, mean.args[0], omega) for stretch in _nonempty(loss)))
-
-    return e.xreplace(
-        {mean: put(mean) for mean in e.atoms(Mean) if mean.has(Envelope, Force, Proximal, Fitted)}
-    )
+    return _put(e, _nonempty(loss))

@@ -13,7 +13,7 @@ from ..notation.symbols import error, intercept, train_error, train_loss  # isor
 from ..systems.stationarity import stationary
 from ..systems.stein import gathered, stein
 from ..systems.system import Equation, System, Unknown
-from .envelope import Envelope, Fitted, Proximal, concrete
+from .envelope import Envelope, Fitted, Proximal, concrete, envelope_rule, glossary
 from .losses import Loss
 
 ORDER, CONJUGATES = (q, m, V), (q_hat, m_hat, V_hat)
@@ -38,6 +38,11 @@ class Risk:
     def gap(self) -> sp.Expr:
         """w: what the overlaps leave of the target's variance, times q in classification."""
         return q * T - m**2 if self.loss.of_margin else T + q - 2 * m
+
+    @property
+    def guessing(self) -> sp.Expr:
+        """The error in classification with no weights. An intercept takes the sign of the offset."""
+        return Phi(-abs(b_0) / sp.sqrt(T)) if self.c != 0 else sp.S.Half
 
     def mean(self, f: Callable[[sp.Expr, sp.Expr], sp.Expr], below: sp.Expr = sp.oo) -> sp.Expr:
         """E[f(ω, V); ω < below] over a new sample, whose residual or margin is ω."""
@@ -85,10 +90,12 @@ def general(risk: Risk, penalty: sp.Expr = lam) -> System:
         unknowns + ([Unknown(c_0, -sp.oo, start=sp.S.Zero)] if risk.c != 0 else []),
         definitions={s: penalty / V_hat} | ({} if is_closed else {w: risk.gap}),
         identities={T: (w + m**2) / q} if loss.of_margin and not is_closed else {},
-        rules=[("the proximal point of the loss", lambda e: concrete(e, loss))],
+        rules=[("putting in the loss and its proximal point", lambda e: concrete(e, loss))],
+        first=[("the envelope rule", envelope_rule)],
     )
     errors = _errors(risk)
     observables = {error: errors[error], **{v: v for v in ORDER + CONJUGATES}}
     observables |= {train_loss: gathered(risk.expected(Fitted), sp.factor), train_error: errors[train_error]}
     observables |= {intercept: risk.c} if risk.has_intercept else {}
-    return replace(system, definitions={**system.definitions, w: risk.gap}, observables=observables)
+    definitions, words = {**system.definitions, w: risk.gap}, () if is_closed else glossary()
+    return replace(system, definitions=definitions, observables=observables, glossary=words)

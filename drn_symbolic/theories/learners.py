@@ -7,42 +7,14 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ..gaussian.kinks import Piece
-from ..notation.functions import Phi
-from ..notation.symbols import (
-    A0,
-    A2,
-    B0,
-    B2,
-    B_AT_0,
-    EXCESS,
-    FLOOR,
-    POWER,
-    RANK,
-    ROUNDING,
-    T,
-    V,
-    V_hat,
-    alpha,
-    b_0,
-    c_0,
-    eps_r,
-    error,
-    intercept,
-    lam,
-    m,
-    m_1,
-    q,
-    rho,
-    s,
-    train_error,
-    train_loss,
-    u,
-    w,
-)
+from ..notation.symbols import A0, A2, B0, B2, B_AT_0, EXCESS, FLOOR, POWER, RANK, ROUNDING, SCARCITY
+from ..notation.symbols import T, V, V_hat, alpha, b_0, c_0, eps_r, lam, m, m_1, q, rho, s, u, w
+from ..notation.symbols import error, intercept, train_error, train_loss
 from ..systems.system import AT_INFINITY, Equation, Limit, Named, Penalty, Sign, System, Unknown
 from . import ridge
 from .erm import CONJUGATES, ORDER, Risk, general
 from .losses import LEAST, Loss
+from .population import population
 from .theory import SHARE, Traits, angle, flattened
 
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -199,16 +171,11 @@ def _quadratic(risk: Risk, traits: Traits) -> Iterator[Limit]:
         yield _when(Sign(lam, "<"))(regime(ridge.regular))
 
 
-def _guessing(risk: Risk) -> sp.Expr:
-    """The error in classification with no weights. An intercept takes the sign of the offset."""
-    return Phi(-abs(b_0) / sp.sqrt(T)) if risk.c != 0 else sp.S.Half
-
-
 def _untrained(risk: Risk, traits: Traits, spread: sp.Expr | None) -> System:
     """α → 0⁺, where V is `spread`. There are still many samples, so the intercept is learnt."""
     values = dict.fromkeys((q, m, *CONJUGATES), ZERO) | ({} if spread is None else {V: spread})
     if risk.loss.of_margin:
-        return _only(risk, values | {error: _guessing(risk)}).given(traits.nothing)
+        return _only(risk, values | {error: risk.guessing}).given(traits.nothing)
     if risk.c == 0 or spread in (None, sp.oo):
         c = sp.Add(*risk.loss.least) / 2
         return _located(
@@ -222,11 +189,17 @@ def _untrained(risk: Risk, traits: Traits, spread: sp.Expr | None) -> System:
     ).given({q: ZERO, m: ZERO, w: T, V: spread})
 
 
+def _population(risk: Risk, traits: Traits) -> System:
+    system = population(risk, traits)
+    return _located(system, risk.loss) if system.error.has(LEAST) else system
+
+
 def _penalty(risk: Risk, traits: Traits) -> Penalty:
     is_quadratic = risk.loss.is_quadratic
     settled = [_when(Sign(alpha))(lambda: _untrained(risk, traits, None))]
+    settled += [_when(Sign(SCARCITY))(lambda: _population(risk, traits))] if risk.c == 0 else []
     if traits.is_blind and (risk.loss.of_margin or T in traits.zeros):
-        hopeless = _guessing(risk) if risk.loss.of_margin else (sp.Add(*risk.loss.least) / 2) ** 2
+        hopeless = risk.guessing if risk.loss.of_margin else (sp.Add(*risk.loss.least) / 2) ** 2
         settled.append(_when()(lambda: _located(_only(risk, {error: hopeless}, NO_SIGNAL), risk.loss)))
     elif traits.is_blind and is_quadratic:
         settled.append(_when()(lambda: _endless(ridge.silent(risk, traits))))
@@ -250,6 +223,7 @@ def _endless(system: System) -> System:
 @functools.lru_cache(maxsize=64)
 def _system(risk: Risk, traits: Traits) -> System:
     limits = [
+        _when(Sign(SCARCITY))(lambda: _population(risk, traits)),
         _when(Sign(alpha), Sign(lam))(lambda: _untrained(risk, traits, sp.oo)),
         _when(Sign(alpha))(lambda: _untrained(risk, traits, POWER / lam)),
     ]

@@ -31,12 +31,16 @@ _ALIASES = {
     "q_hat": "hatq qh",
     "m_hat": "hatm mh",
     "V_hat": "hatv vh",
+    "intercept": "",
+    "train_loss": "trainingloss",
+    "train_error": "trainingerror",
 }
 _COLUMNS = {
     alias: name
     for name, others in _ALIASES.items()
     for alias in [name.lower().replace("_", ""), *others.split()]
 }
+Ignored = Sequence[str]  # the columns that are not to be compared
 _BLANK = ("", "none", "null", "na", "n/a", "-")
 
 
@@ -60,15 +64,26 @@ class Results:
 def column(name: str) -> str | None:
     """The column that a heading means, whatever its case and spelling.
 
-    >>> column("Test Error"), column("α"), column("time")
-    ('error', 'alpha', None)
+    >>> column("Test Error"), column("α"), column("κ* 2"), column("time")
+    ('error', 'alpha', 'kappa_star_2', None)
     """
     name = re.sub(r"\s*[(\[][^%]*[)\]]\s*$", "", name[:100]).replace("ϵ", "ε").replace("\u0302", "hat")
-    return None if "%" in name else _COLUMNS.get(re.sub("[^a-z0-9]", "", spelled(name).lower()))
+    letters = re.sub("[^a-z0-9]", "", spelled(re.sub(r"(?i)(κ|kappa)_?\*", "kappastar", name)).lower())
+    if "%" not in name and (kappa := re.fullmatch(r"kappa(0|1|star|s)([1-9]\d{0,3})?", letters)):
+        stem = "kappa_star" if kappa[1].isalpha() else f"kappa{kappa[1]}"
+        return f"{stem}_{kappa[2]}" if kappa[2] else stem
+    return None if "%" in name else _COLUMNS.get(letters)
 
 
-def _meanings(names: Sequence[str], source: str) -> list[str | None]:
-    meanings = [column(name) for name in names]
+def _is_among(name: str, ignore: Ignored) -> bool:
+    """By its own heading, or by the name of what it means; an alias would also hide its rival."""
+    return bool(
+        {name.strip().lower(), str(column(name)).lower()} & {other.strip().lower() for other in ignore}
+    )
+
+
+def _meanings(names: Sequence[str], source: str, ignore: Ignored) -> list[str | None]:
+    meanings = [None if _is_among(name, ignore) else column(name) for name in names]
     for needed in ("alpha", "error"):
         if needed not in meanings:
             raise InputError(
@@ -96,13 +111,14 @@ def _record(place: str, names: Sequence[str], meanings: Sequence[str | None], ce
             raise InputError(
                 f"{place}: {cell!r} in the column {name} is not a number. Correct it or delete the row."
             )
-    for name in ("alpha", "stderr"):
-        if name in values and not (values[name].is_finite() and values[name] >= 0):
-            raise InputError(f"{place}: {name} must be finite and not negative, not {values[name]}.")
+    if values["alpha"].is_nan() or values["alpha"] < 0:
+        raise InputError(f"{place}: alpha must be 0 or more, not {values['alpha']}.")
+    if "stderr" in values and not (values["stderr"].is_finite() and values["stderr"] >= 0):
+        raise InputError(f"{place}: stderr must be finite and not negative, not {values['stderr']}.")
     return Record(place, values, others)
 
 
-def from_mappings(items: Sequence[Any], source: str) -> list[Record]:
+def from_mappings(items: Sequence[Any], source: str, ignore: Ignored = ()) -> list[Record]:
     """Rows given as dictionaries, whose `order_parameters` and `params` may be nested."""
     records = []
     for i, item in enumerate(items, 1):
@@ -116,27 +132,27 @@ def from_mappings(items: Sequence[Any], source: str) -> list[Record]:
             nested["order_parameters"]
         )
         place = f"{source}, record {i}"
-        record = _record(place, list(flat), _meanings(list(flat), place), list(flat.values()))
+        record = _record(place, list(flat), _meanings(list(flat), place, ignore), list(flat.values()))
         records.append(
             Record(place, record.values, record.others | {k: str(v) for k, v in nested["params"].items()})
         )
     return records
 
 
-def _from_columns(columns: Mapping[str, Any], source: str) -> list[Record]:
+def _from_columns(columns: Mapping[str, Any], source: str, ignore: Ignored) -> list[Record]:
     lengths = {len(values) for values in columns.values() if isinstance(values, list | np.ndarray)}
     if len(lengths) > 1:
         raise InputError(f"{source}: the columns differ in length.")
     rows = range(lengths.pop() if lengths else 1)
     items = [{k: v[i] if isinstance(v, list | np.ndarray) else v for k, v in columns.items()} for i in rows]
-    return from_mappings(items, source)
+    return from_mappings(items, source, ignore)
 
 
-def _from_json(data: dict[str, Json] | list[Json], source: str) -> Results:
+def _from_json(data: dict[str, Json] | list[Json], source: str, ignore: Ignored) -> Results:
     if isinstance(data, list):
-        return Results(from_mappings(data, source))
+        return Results(from_mappings(data, source, ignore))
     if "points" not in data:
-        return Results(_from_columns(data, source))
+        return Results(_from_columns(data, source, ignore))
     if data.get("schema", str(SCHEMA)) != str(SCHEMA):
         raise InputError(
             f"{source} has schema {data['schema']}, and this version reads {SCHEMA}. Upgrade drn-symbolic."
@@ -145,24 +161,28 @@ def _from_json(data: dict[str, Json] | list[Json], source: str) -> Results:
         raise InputError(f"{source}: `points` must be a list of records, and `inputs` an object.")
     shared = {key: data[key] for key in ("rho", "eps_r") if data.get(key) is not None}
     points = [shared | point if isinstance(point, dict) else point for point in data["points"]]
-    return Results(from_mappings(points, source), data.get("inputs", {}))
+    return Results(from_mappings(points, source, ignore), data.get("inputs", {}))
 
 
-def _from_arrays(arrays: dict[str, Any], columns: Sequence[str] | None, source: str) -> list[Record]:
+def _from_arrays(
+    arrays: dict[str, Any], columns: Sequence[str] | None, source: str, ignore: Ignored
+) -> list[Record]:
     if len(arrays) != 1:
-        return _from_columns({k: v.ravel() if v.size != 1 else v.item() for k, v in arrays.items()}, source)
+        return _from_columns(
+            {k: v.ravel() if v.size != 1 else v.item() for k, v in arrays.items()}, source, ignore
+        )
     (array,) = arrays.values()
     if array.dtype.names:
-        return _from_columns({name: array[name].ravel() for name in array.dtype.names}, source)
+        return _from_columns({name: array[name].ravel() for name in array.dtype.names}, source, ignore)
     array = np.atleast_2d(array)
     if not columns or array.ndim != 2 or array.shape[1] != len(columns):
         raise InputError(
             f"{source} is an array of shape {array.shape}. Name its columns with --columns alpha,error."
         )
-    return _from_columns(dict(zip(columns, array.T, strict=True)), source)
+    return _from_columns(dict(zip(columns, array.T, strict=True)), source, ignore)
 
 
-def _from_table(found: Sheet, columns: Sequence[str] | None, source: str) -> list[Record]:
+def _from_table(found: Sheet, columns: Sequence[str] | None, source: str, ignore: Ignored) -> list[Record]:
     above, rows = found
     if not rows and len(above) < 2:  # nothing, or a header alone
         return []
@@ -180,7 +200,7 @@ def _from_table(found: Sheet, columns: Sequence[str] | None, source: str) -> lis
         labels = [row.cells[0] for row in rows]
         if counts(labels) or Sheet([], rows).is_index(0) or not any(map(is_value, labels)):
             names.insert(0, "")
-    meanings, records = _meanings(names, source), []
+    meanings, records = _meanings(names, source, ignore), []
     for row in rows:
         place, missing = f"{source}, line {row.number}", len(names) - len(row.cells)
         if not 0 <= missing <= row.empty_cells:
@@ -192,20 +212,20 @@ def _from_table(found: Sheet, columns: Sequence[str] | None, source: str) -> lis
     return records
 
 
-def read_results(path: str | Path, columns: Sequence[str] | None = None) -> Results:
+def read_results(path: str | Path, columns: Sequence[str] | None = None, ignore: Ignored = ()) -> Results:
     """The rows of a CSV, TSV, whitespace, JSON, .npy or .npz file; `-` is standard input."""
     data, source = files.content(path), "standard input" if str(path) == "-" else str(path)
     for name in columns or ():
         if not column(name) and (hint := suggestion(name, [known for known in _ALIASES if len(known) > 3])):
             raise InputError(f"--columns has the unknown name {name}.{hint} Write _ for a column to ignore.")
     if (arrays := files.arrays(data, source)) is not None:
-        results = Results(_from_arrays(arrays, columns, source))
+        results = Results(_from_arrays(arrays, columns, source, ignore))
     elif (named := json_data(text := files.decode(data, source), source)) is not None:
         if columns:
             raise InputError("--columns does not apply to JSON, whose values have names.")
-        results = _from_json(named, source)
+        results = _from_json(named, source, ignore)
     else:
-        results = Results(_from_table(table(text), columns, source))
+        results = Results(_from_table(table(text), columns, source, ignore))
     if not results.records:
         raise InputError(f"{source} has no rows of numbers, so there is nothing to check.")
     return results

@@ -1,42 +1,41 @@
-"""Well-known slips in numerical codes, each as the problem that the code then solves."""
+"""Well-known slips in numerical codes, each as the problem that the code then solves and what it reports."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import sympy as sp
 
 from ..activations.definitions import define_kappas
 from ..networks.target import Target
-from ..notation.symbols import D, K, T, eps_r, indexed, m_1, rho
-from ..solving.model import Model, Point
+from ..notation.symbols import D, K, T, alpha, eps_r, error, indexed, lam, m_1, m_hat, q, rho
+from ..parsing.parameters import typed
+from ..solving.model import Model
 from ..theories.bayes import Bayes
 
-ZERO = sp.S.Zero
+ZERO, ONE = sp.S.Zero, sp.S.One
 
 
 @dataclass(frozen=True)
 class Slip:
-    """A slipped model, a change to each point, and what is then left out of the error."""
+    """A slipped model, the λ that it is solved at, and the columns that are reported as something else."""
 
     hint: str
     model: Callable[[], Model]
-    move: Callable[[Point], Point] = lambda point: point
-    left_out: sp.Expr = ZERO
+    penalty: sp.Expr = lam
+    reported: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
 
 
-def _uncentred(model: Model, target: Target, in_noise: bool) -> Model:
-    """The paper's recursion for centred activations, applied with κ₀ left in."""
+def _paper(model: Model, target: Target, mean_in: str = "", at: sp.Expr | None = None) -> Model:
+    """The paper's recursion for centred activations, with κ₀ left in "r" or "noise", or with a fixed r."""
     scope = model.scope.copy()
-    power, gain, added = target.constants[m_1], sp.S.One, ZERO
+    power, gain, added = target.constants[m_1], ONE, ZERO
     for index, layer in enumerate(target.layers, 1):
-
-        def name(stem: str, index: int = index) -> sp.Symbol:
-            return indexed(f"slip_{stem}", index)
-
-        r = scope.define(name("r"), layer.weight_variance * power + target.bias_variance)
+        name = partial(_slipped, index)
+        r = scope.define(name("r"), at or layer.weight_variance * power + target.bias_variance)
         kappa0, kappa1, kappa_star = define_kappas(scope, layer.sigma, r, name)
         power, gain = kappa0**2 + r * kappa1**2 + kappa_star**2, scope.define(name("K"), gain * kappa1**2)
-        own = kappa_star**2 + (kappa0**2 if in_noise else 0)
+        own = kappa_star**2 + (kappa0**2 if mean_in == "noise" else 0)
         added = scope.define(name("Z"), own + kappa1**2 * layer.weight_variance * added)
     constants = {
         K: gain,
@@ -47,43 +46,75 @@ def _uncentred(model: Model, target: Target, in_noise: bool) -> Model:
     return replace(model, scope=scope, constants=model.constants | constants)
 
 
+def _slipped(index: int, stem: str) -> sp.Symbol:
+    return indexed(f"slip_{stem}", index)
+
+
 def _halved(model: Model, theory: Bayes) -> Model:
     return replace(model, theory=replace(theory, prior=theory.prior / 2, recovers=False))
 
 
-def slips(model: Model, target: Target, has_labels: bool, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
-    """The slips that can apply. `rebuilt(**inputs)` gives the model with some inputs changed."""
-    depth, theory = len(target.layers), model.theory
+def _conventions(target: Target, has_labels: bool) -> Iterator[tuple[str, sp.Symbol, sp.Expr]]:
+    """The right problem, with one column that means something else."""
+    if has_labels:
+        yield "the accuracy is given in place of the error", error, 1 - error
+    else:
+        yield "half the error is given (the mean squared error has no factor ½ here)", error, error / 2
+        yield "the root of the error is given (it is the mean squared error here)", error, sp.sqrt(error)
+    if target.noise != 0 and not has_labels:
+        yield "the label noise is left out of the error, which includes it here", error, error - target.noise
+    overlap = "(in the Bayes equations here, the overlap with the target is Kq)"
+    yield f"q is multiplied by K {overlap}", q, q * K
+    yield f"q is divided by K {overlap}", q, q / K
+    for name, factor in (("√α", sp.sqrt(alpha)), ("ρ", rho), ("√ρ", sp.sqrt(rho))):
+        yield f"m_hat is multiplied by {name}", m_hat, m_hat * factor
+        yield f"m_hat is divided by {name}", m_hat, m_hat / factor
+    yield (
+        "rho is the variance of the whole field, which is T here, as in GCMProject (use --ignore rho)",
+        rho,
+        T,
+    )
+
+
+def _models(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
+    depth, noise = len(target.layers), typed(target.noise)
     if target.noise != 0:
-        if not has_labels:
-            yield Slip(
-                "the label noise is left out of the error, which includes it here",
-                lambda: model,
-                left_out=target.noise,
-            )
-        yield Slip("the label noise is left out of the model", lambda: rebuilt(noise=0))
-    if any(layer.kappas.kappa0 != 0 for layer in target.layers):
-        yield Slip("the mean κ₀ is not subtracted from κ*²", lambda: _uncentred(model, target, True))
+        yield Slip("the label noise is left out of the model", partial(rebuilt, noise=0))
+        words = "the noise is taken as a standard deviation (--noise is a variance)"
+        yield Slip(words, partial(rebuilt, noise=f"({noise})^2"))
         yield Slip(
-            "the mean κ₀ is not subtracted from each layer's variance r",
-            lambda: _uncentred(model, target, False),
+            "the noise's standard deviation stands for its variance", partial(rebuilt, noise=f"sqrt({noise})")
+        )
+    if any(layer.kappas.kappa0 != 0 for layer in target.layers):
+        yield Slip("the mean κ₀ is not subtracted from κ*²", partial(_paper, model, target, "noise"))
+        yield Slip(
+            "the mean κ₀ is not subtracted from each layer's variance r", partial(_paper, model, target, "r")
         )
         what = "not subtracted from" if target.center else "subtracted, as with --center, from"
-        yield Slip(f"the mean is {what} the activation", lambda: rebuilt(center=not target.center))
+        yield Slip(f"the mean is {what} the activation", partial(rebuilt, center=not target.center))
+    if any(layer.r != 1 for layer in target.layers):
+        words = "the κ are taken at r = 1 in every layer, and not at the layer's own variance"
+        yield Slip(words, partial(_paper, model, target, at=ONE))
     for other in (depth - 1, depth + 1) if depth else ():
-        hint = f"L is off by one: these are the errors for {other} hidden layers (the paper's depth is L + 1)"
-        yield Slip(hint, lambda other=other: rebuilt(layers=other))  # type: ignore[misc]
-    if isinstance(theory, Bayes):
-        yield Slip(
-            "the equation for q has the factor ½ that is misprinted in the talk's slides",
-            lambda: _halved(model, theory),
+        words = (
+            f"L is off by one: these are the errors for {other} hidden layers (the paper's depth is L + 1)"
         )
-        return
-    scalings: dict[str, Callable[[Point], sp.Expr]] = {
-        "multiplied by α (the loss is a sum here, not a mean)": lambda p: p.alpha,
-        "divided by α": lambda p: 1 / p.alpha if p.alpha else sp.S.One,
-        "multiplied by 2 (the penalty is λ|w|²/2 here)": lambda p: sp.Integer(2),
-        "divided by 2 (the square loss has a factor ½ here)": lambda p: sp.S.Half,
+        yield Slip(words, partial(rebuilt, layers=other))
+    if isinstance(model.theory, Bayes):
+        words = "the equation for q has the factor ½ that is misprinted in the talk's slides"
+        yield Slip(words, partial(_halved, model, model.theory))
+
+
+def slips(model: Model, target: Target, has_labels: bool, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
+    """The slips that can apply. `rebuilt(**inputs)` gives the model with some inputs changed."""
+    for words, column, formula in _conventions(target, has_labels):
+        yield Slip(words, lambda: model, reported={column: formula})
+    yield from _models(model, target, rebuilt)
+    scalings = {
+        "multiplied by α (the loss is a sum here, not a mean)": lam * alpha,
+        "divided by α": lam / alpha,
+        "multiplied by 2 (the penalty is λ|w|²/2 here)": 2 * lam,
+        "divided by 2 (the square loss has a factor ½ here)": lam / 2,
     }
-    for how, factor in scalings.items():
-        yield Slip(f"λ is {how}", lambda: model, lambda p, f=factor: p._replace(lam=p.lam and p.lam * f(p)))  # type: ignore[misc]
+    for how, penalty in scalings.items() if model.system.penalty else ():
+        yield Slip(f"λ is {how}", lambda: model, penalty)

@@ -1,0 +1,31 @@
+"""The error as a series in α."""
+
+from ..errors import InputError
+from ..notation.aliases import Typed
+from ..notation.lock import exclusive
+from ..parsing.parameters import INFINITY
+from ..rendering.expansion import Expansion
+from ..results.expansion import series
+from ..solving.expansion import MAX_ORDER
+from .described import spec_of
+from .options import whole
+from .problem import Problem
+
+
+@exclusive
+def expand(problem: Problem, order: int = 2, *, at: Typed = "inf", digits: int = 30) -> Expansion:
+    """The test error as Σ cₖ α⁻ᵏ at large α, or with `at=0` as Σ cₖ αᵏ, up to k = `order`.
+
+    The coefficients are derived from the equations, and are exact in ρ, ε_r and the moments of μ.
+
+    >>> import drn_symbolic as drn
+    >>> [term.formula for term in expand(drn.Problem(drn.Network("tanh")), 2).terms]
+    [eps_r, eps_r, eps_r*(rho - eps_r)/rho]
+    """
+    spec, end = spec_of(problem), str(at).strip().lower()
+    if end not in ("0", "0.0", *INFINITY):
+        raise InputError(f"--at is 0 or inf, not {at}.")
+    order, is_large = whole(order, "--order", 0, MAX_ORDER), end in INFINITY
+    inputs = problem.inputs | {"order": order, "at": "inf" if is_large else "0"}
+    found = series(spec.regimes[0], spec.penalty, order, -1 if is_large else 1, digits)
+    return Expansion(inputs, digits, *found, spec.notes)

@@ -1,0 +1,77 @@
+"""The error as a series in α."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from ..notation.aliases import Json
+from ..notation.functions import is_closed
+from ..notation.printing import formula
+from ..notation.symbols import alpha, error, indexed
+from ..results.expansion import ExpansionRecord
+from .description import describe
+from .document import CONJECTURE, Block, Formula, Formulas, Paragraph
+from .result import Result, digits_of
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Expansion(ExpansionRecord, Result):
+    """The `terms` of the error's series, each with its `power` of α, its `formula` and its `value`."""
+
+    def _blocks(self) -> list[Block]:
+        kept = [term for term in self.terms if term.exact != 0]
+        names = [indexed("C", i) for i in range(len(kept))]
+        series = sp.Add(*(c * alpha**term.power for c, term in zip(names, kept, strict=True)))
+        end, last = "∞" if self.inputs["at"] == "inf" else "0", alpha ** self.terms[-1].power
+        lines = [
+            Formula(c, t.exact, digits_of(t.value, self.digits)) for c, t in zip(names, kept, strict=True)
+        ]
+        ending = [", the error is exactly"] if self.is_exact else [", up to terms smaller than ", last, ","]
+        blocks: list[Block] = [
+            describe(self.inputs),
+            Paragraph(f"As α → {end}", *ending),
+            Formulas([Formula(error, series)]),
+        ]
+        blocks += [Paragraph("with"), Formulas(lines)] if lines else []
+        if self.quantities:
+            # A formula in the layers' own names would say nothing here.
+            shown = [
+                Formula(
+                    name,
+                    f if f is not None and (value is None or not is_closed(f)) else None,
+                    digits_of(value, self.digits),
+                )
+                for name, _, f, value in self.quantities
+            ]
+            meanings = [
+                part for name, words, *_ in self.quantities if words for part in (name, f" is {words}. ")
+            ]
+            blocks += [
+                Paragraph("Here"),
+                Formulas([line for line in shown if line.right is not None or line.value]),
+            ]
+            blocks += [Paragraph(*meanings)] if meanings else []
+        return [*blocks, *map(Paragraph, (*self.notes, CONJECTURE))]
+
+    def _rows(self) -> list[dict[str, Json]]:
+        return [
+            {"power": str(t.power), "formula": formula(t.exact), "value": digits_of(t.value, self.digits)}
+            for t in self.terms
+        ]
+
+    def _record(self) -> dict[str, Json]:
+        definitions = [
+            {
+                "name": name.name,
+                "formula": None if f is None else formula(f),
+                "value": digits_of(value, self.digits),
+            }
+            for name, _, f, value in self.quantities
+        ]
+        return {
+            "inputs": self.inputs,
+            "digits": self.digits,
+            "terms": self._rows(),
+            "definitions": definitions,
+            "notes": [*self.notes, CONJECTURE],
+        }

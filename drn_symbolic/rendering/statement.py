@@ -1,0 +1,118 @@
+"""The model and the learner, stated as a paper states them. What is zero is left out."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from ..networks.target import Target
+from ..notation.symbols import alpha, c_0, lam, u, x
+from ..results.equations import EquationsRecord, LearnerRecord
+from ..results.target import TargetRecord
+from .document import Block, Code, Display, Formula, Formulas, Paragraph, Part
+from .letters import SIGMA, Sigma, d, layer, mu, n, y, zeta
+
+OUT = sp.Symbol("w_out")
+ELL, STUDENT = sp.Function("script_l"), sp.Function("student_sigma")
+
+
+def listed(items: Sequence[Part]) -> list[Part]:
+    """The items with commas between them."""
+    return [part for item in items for part in (", ", item)][1:]
+
+
+def _network(target: Target, has_labels: bool) -> list[Block]:
+    bias, blocks = " + b_$l" if target.bias_variance != 0 else "", []
+    text, tex = "w_out.x/sqrt($d)", r"\frac{w_{\mathrm{out}}\cdot x}{\sqrt{$d}}"
+    if target.layers:
+        text, tex = "w_out.h_L/sqrt(k_L)", r"\frac{w_{\mathrm{out}}\cdot h_L}{\sqrt{k_L}}"
+        field = r"\frac{W_$l h_{$l-1}}{\sqrt{k_{$l-1}}}" + bias
+        blocks.append(
+            Display(
+                f"h_0 = x,  h_$l = $sigma(W_$l h_($l-1)/sqrt(k_($l-1)){bias})",
+                rf"h_0 = x, \quad h_$l = $sigma\Bigl({field}\Bigr),",
+            )
+        )
+    text, tex = (field + (" + $zeta" if target.noise != 0 else "") for field in (text, tex))
+    text, tex = (f"sign({text})", rf"\operatorname{{sign}}\Bigl({tex}\Bigr)") if has_labels else (text, tex)
+    return [*blocks, Display(f"$y = {text}", f"$y = {tex}.")]
+
+
+def _variances(target: Target) -> list[Part]:
+    weights = [own.weight_variance for own in target.layers]
+    words: list[Part] = ["The weights are independent and normal, with mean 0 and variance "]
+    if set(weights) <= {target.readout_variance}:
+        words += [target.readout_variance, ". "]
+    else:
+        words += [*listed(weights if len(set(weights)) > 1 else weights[:1]), " in the hidden layers, and "]
+        words += [target.readout_variance, " in ", OUT, ". "]
+    words += ["The biases have variance ", target.bias_variance, ". "] if target.bias_variance != 0 else []
+    words += (
+        ["The noise ", zeta, " is normal with variance ", target.noise, ". "] if target.noise != 0 else []
+    )
+    words += ["Each layer's mean is subtracted. "] if target.center else []
+    return words + (["Each layer is scaled to a second moment of 1. "] if target.normalize else [])
+
+
+def target_statement(record: TargetRecord, spectrum: str, has_labels: bool) -> list[Block]:
+    """The inputs, the network and its activations."""
+    target, count = record.target, len(record.target.layers)
+    words: list[Part] = ["The inputs ", x, " are Gaussian in ", d, " dimensions, with "]
+    if spectrum.lower() == "identity":
+        words += ["covariance ", sp.Eq(Sigma, sp.Symbol("I"), evaluate=False), ". "]
+    else:
+        words += ["a covariance ", Sigma, " whose spectrum ", mu, " is ", Code(spectrum), ". "]
+    if count:
+        words += ["Their labels ", y, " come from a random network with ", sp.Eq(sp.Symbol("L"), count)]
+        words += [" hidden layers, whose widths are" if count > 1 else " hidden layer, whose width is"]
+        words += [" proportional to ", d, ":"]
+    else:
+        words += ["Their labels ", y, " come from a random linear function:"]
+    blocks = [Paragraph(*words), *_network(target, has_labels), Paragraph(*_variances(target))]
+    for sigma in record.activations:
+        where = [" at ", layer, " = ", ", ".join(map(str, sigma.layers))] if record.activations[1:] else []
+        blocks += [Paragraph("The activation", *where, " is"), Formulas([Formula(SIGMA(x), sigma.f)])]
+    return blocks
+
+
+def _student(learner: LearnerRecord) -> list[Block]:
+    if not learner.layers:
+        return []
+    words: list[Part] = ["In place of ", x, " it sees the output of frozen, centred random layers. "]
+    words += ["Their widths over ", d, " are ", *listed([width for _, width in learner.layers])]
+    sigmas = [f for f, _ in learner.layers]
+    lines = [Formula(STUDENT(x), f) for f in (sigmas if len(set(sigmas)) > 1 else sigmas[:1])]
+    return [Paragraph(*words, ", and their activation is" + ", in turn," * bool(lines[1:])), Formulas(lines)]
+
+
+def learner_statement(record: EquationsRecord) -> list[Block]:
+    """What is learnt from, how, and what the error measures."""
+    learner, degree = record.learner, record.inputs.get("degree") or 1
+    words: list[Part] = [
+        "The learner has ",
+        sp.Eq(n, alpha * d**degree / sp.factorial(degree)),
+        " samples, and ",
+    ]
+    measure = "the probability of a wrong label" if learner.has_labels else "the mean squared error"
+    ending = f"The test error is {measure} on a new sample, in the limit of large "
+    if learner.loss is None:
+        return [
+            Paragraph(*words, "is Bayes-optimal: it knows the model, but not its weights. ", ending, d, ".")
+        ]
+    guess = sp.Symbol("y_hat")
+    meaning = ["margin ", sp.Eq(u, y * guess)] if learner.has_labels else ["residual ", sp.Eq(u, guess - y)]
+    about: list[Part] = ["over the weights of a linear prediction ", guess]
+    about += [" with an intercept ", c_0] if learner.has_intercept else []
+    about += [". The loss is a function of the ", *meaning, ":"]
+    penalty: list[Part] = ["The penalty ", lam, " is the one with the least test error. "]
+    if learner.penalty is not None:
+        penalty = [] if learner.penalty == lam else ["The penalty is ", sp.Eq(lam, learner.penalty), ". "]
+    return [
+        Paragraph(*words, "minimises"),
+        Display(
+            "sum_i l(u_i) + lambda |w|^2/2", r"\sum_{i=1}^$n \ell(u_i) + \frac{\lambda}{2}\lVert w\rVert^2"
+        ),
+        Paragraph(*about),
+        Formulas([Formula(ELL(u), learner.loss)]),
+        *_student(learner),
+        Paragraph(*penalty, ending, d, "."),
+    ]
