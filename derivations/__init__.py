@@ -17,8 +17,12 @@ def outputs() -> dict[Path, Callable[[], str | Figure]]:
     return {HERE / name: make for script in scripts for name, make in script.OUTPUTS.items()}
 
 
-def document(sections: dict[str, str]) -> str:
-    """LaTeX fragments, by title, as one article."""
+def document(sections: dict[str, str], columns: int = 1) -> str:
+    """LaTeX fragments, by title, as one article. Two columns are 3.25 in wide, as at ICML."""
     body = "".join(f"\\section*{{{title}}}\n\n{text.strip()}\n\n" for title, text in sections.items())
-    preamble = "\\documentclass{article}\n\\usepackage{amsmath,amssymb}\n"
-    return f"{preamble}\\begin{{document}}\n\n{body}\\end{{document}}\n"
+    layout = [r"\documentclass{article}"]
+    if columns == 2:
+        layout = [r"\documentclass[twocolumn]{article}", r"\textwidth=6.75in \columnsep=0.25in \raggedbottom"]
+    return "\n".join(
+        [*layout, r"\usepackage{amsmath,amssymb}", r"\begin{document}", "", body + r"\end{document}", ""]
+    )

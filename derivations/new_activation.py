@@ -4,24 +4,11 @@ from matplotlib.figure import Figure
 
 import drn_symbolic as drn
 
-from . import document
-
 SIGMA = "x + sin(a*x)^2/a"
 
 
 def problem(a: int) -> drn.Problem:
     return drn.Problem(drn.Network(SIGMA, layers=2, center=True, param={"a": a}))
-
-
-def derivation() -> str:
-    coefficients = drn.Activation(SIGMA, assume="a > 0").coefficients(None, steps=True)
-    return document(
-        {
-            "Coefficients, rule by rule": coefficients.latex(),
-            "Two centred layers, at $a = 1$": problem(1).equations(digits=15).latex(),
-            "Errors": problem(1).sweep("0.5,1,2,4", digits=15).latex(),
-        }
-    )
 
 
 def curves() -> Figure:
@@ -37,4 +24,4 @@ def curves() -> Figure:
     return figure
 
 
-OUTPUTS = {"new_activation.tex": derivation, "new_activation.png": curves}
+OUTPUTS = {"new_activation.png": curves}

@@ -186,3 +186,68 @@ def test_a_spoilt_row_is_no_comment_and_no_title(cli, tmp_path, content, flags, 
     (tmp_path / "rows.csv").write_text(content)
     run = cli("check", "rows.csv", "--layers", 0, *flags)
     assert run.status == 2 and says in run.err
+
+
+def rows_of(ours, **changes):
+    """Our own rows at three α, with each of `changes` applied to its column."""
+    points = ours.sweep([0.5, 1, 2], 15)
+    rows = [{"alpha": p.alpha, "error": p.error, "rho": p.rho, **p.order_parameters} for p in points]
+    rows = [{name: float(value) for name, value in row.items()} for row in rows]
+    return [row | {name: change(row) for name, change in changes.items()} for row in rows]
+
+
+HUBER = {"loss": "huber", "lam": 1}
+
+
+@pytest.mark.parametrize(
+    ("inputs", "changes", "words"),
+    [
+        ({}, {"error": lambda row: row["error"] / 2}, "half"),
+        ({}, {"error": lambda row: row["error"] ** 0.5}, "root"),
+        ({"task": "classification"}, {"error": lambda row: 1 - row["error"]}, "accuracy"),
+        (HUBER, {"m_hat": lambda row: row["m_hat"] / row["alpha"] ** 0.5}, "m_hat is divided by √α"),
+        (HUBER, {"m_hat": lambda row: row["m_hat"] * row["rho"]}, "m_hat is multiplied by ρ"),
+        ({}, {"rho": lambda row: 0.5616006371936294}, "GCMProject"),
+    ],
+)
+def test_a_column_that_means_something_else(inputs, changes, words):
+    ours = problem(**inputs)
+    report = drn.check(rows_of(ours, **changes), ours)
+    assert words in report.hint and "; or" not in report.hint
+    assert "error" in changes or drn.check(rows_of(ours, **changes), ours, ignore=list(changes)).passed
+
+
+def test_noise_as_a_standard_deviation_and_kappas_at_one():
+    assert "standard deviation" in drn.check(rows_of(problem(noise="0.01")), problem(noise="0.1")).hint
+    _, slope, rest = map(float, drn.Activation("tanh(2*x)").coefficients().values.values())
+    theirs = problem(layers=0, readout_variance=slope**4, noise=rest**2 * (1 + slope**2))
+    rows = [{"alpha": alpha, "error": float(theirs.solve(alpha).error)} for alpha in (1, 2)]
+    assert "r = 1 in every layer" in drn.check(rows, problem()).hint
+
+
+def test_no_hint_is_given_that_some_column_contradicts():
+    rows = rows_of(problem(), error=lambda row: row["error"] / 2, q=lambda row: 0.9 * row["q"])
+    assert drn.check(rows, problem()).hint is None
+
+
+@pytest.mark.parametrize("wrong", ["q", "q_hat"])
+def test_the_wrong_equation_is_named(wrong):
+    rows = []
+    for alpha in (0.5, 1, 2):
+        q = 0.5
+        for _ in range(300):
+            q_hat = alpha / (1.5 - q) * (2 if wrong == "q_hat" else 1)
+            q = q_hat / ((1.1 if wrong == "q" else 1) + q_hat)
+        rows.append({"alpha": alpha, "error": 1.5 - q, "q": q, "q_hat": q_hat})
+    report = drn.check(rows, problem(layers=0, noise="0.5"))
+    assert report.wrong_equations == (wrong,) and report.first_wrong_stage == wrong
+    assert f"the equation for {wrong} does not hold" in report.text()
+
+
+def test_columns_of_kappa_are_compared():
+    ours = problem(activation="relu")
+    row = {"alpha": 1, "error": float(ours.solve(1).error), "κ₁": 0.5, "kappa*": 0.301405137494543}
+    assert list(drn.check([row], ours).rows[0].columns) == ["kappa1", "kappa_star", "error"]
+    assert drn.check([row], ours).passed
+    assert drn.check([row | {"kappa*": 0.5}], ours).first_wrong_stage == "kappa_star"
+    assert "kappa1_2" in drn.check([row], problem(activation="relu", layers=2)).notes[1]

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 import sympy as sp
 from scipy.integrate import quad
@@ -243,7 +244,23 @@ def test_centring_and_normalising(mp):
 
 def test_steps_show_the_rules_or_say_that_none_applies(cli):
     assert "By parts" in cli("coeffs", "gelu", "--steps").out
-    assert "1. No closed form found" in cli("coeffs", "tanh", "--steps").out
+    assert "No closed form found (no rule" in cli("coeffs", "tanh", "--steps").out
+
+
+@pytest.mark.parametrize("activation", ["x + sin(2*x)^2 + cos(x)*exp(x)", "gelu", "hardswish", "elu"])
+def test_every_step_is_true(cli, activation):
+    steps = cli("coeffs", activation, "--steps", "--format", "json").json["steps"]
+    assert len(steps) > 6
+
+    def value(formula):
+        def integral(f, limits):
+            f, (low, high) = sp.lambdify(limits[0], f), np.clip(np.array(limits[1:], float), -12, 12)
+            return quad(f, low, high, points=[k for k in (-3, 0, 3) if low < k < high])[0]
+
+        return float(sp.sympify(formula).subs("r", 0.7).replace(sp.Integral, integral))
+
+    for step in steps:
+        assert value(step["lhs"]) == pytest.approx(value(step["rhs"]), abs=1e-9), step["rule"]
 
 
 def test_a_long_closed_form_gives_way_to_the_digits():

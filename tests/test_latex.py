@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support import DEPTH3_FLAGS, METHODS, problem
 
+import derivations
 import drn_symbolic as drn
 
 needs_tex = pytest.mark.skipif(
@@ -16,10 +17,11 @@ needs_tex = pytest.mark.skipif(
 
 
 def assert_compiles(name):
+    """With no overfull box, and no label that is doubled or unknown."""
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", name]
     log = subprocess.run(command, capture_output=True, text=True, errors="replace")
     assert log.returncode == 0, log.stdout[-1500:]
-    assert not re.findall(r"Overfull.*", log.stdout)
+    assert not re.findall(r"Overfull.*|.*multiply.defined.*|.*undefined ref.*", log.stdout)
 
 
 def assert_report_compiles(cli, *flags):
@@ -84,6 +86,74 @@ def test_every_command_as_a_fragment_in_a_plain_article(cli, arguments):
     assert_compiles("paper.tex")
 
 
+LEARNERS = [
+    {},
+    {"task": "classification"},
+    {"method": "ridge", "student": "relu", "widths": "2"},
+    {"method": "ridge", "task": "classification", "offset": 0},
+    {"method": "logistic", "task": "classification", "lam": "lambda", "offset": 0},
+    {"loss": "hinge", "task": "classification", "lam": 0, "offset": "0.3", "intercept": True},
+    {"loss": "huber(1/2)", "lam": "0.1"},
+]
+
+
+@needs_tex
+@pytest.mark.parametrize("activation", ["x + sin(a*x)^2/a", "erf", "gelu", "selu", "tanh(2*x)"])
+def test_two_columns(cli, activation):
+    target = {"activation": activation, "layers": 2, "noise": "0.1", "center": activation == "selu"}
+    results = [problem(**target, **learner).equations(steps=True) for learner in LEARNERS]
+    results += [drn.Activation(activation).coefficients(steps=True), drn.expand(problem(**target), 4)]
+    fragments = [result.latex(labels=f"eq:{i}", line_width="column") for i, result in enumerate(results)]
+    assert not re.search(r"allowbreak|\\texttt", "".join(fragments))
+    Path("paper.tex").write_text(derivations.document(dict(enumerate(fragments)), columns=2), "ascii")
+    assert_compiles("paper.tex")
+
+
+def test_parts_labels_and_a_name(cli):
+    flags = ("equations", "-a", "gelu", "--task", "classification", "--format", "latex")
+    part = cli(*flags, "--only", "equations", "--labels", "eq:mine").out
+    assert re.findall(r"label\{(.*?)\}", part) == ["eq:mine:q", "eq:mine:q_hat", "eq:mine:s", "eq:mine:V"]
+    assert "kappa" not in part and "section" not in part
+    named = cli("equations", "-a", "silu", "--center", "--name", "Swish_1%", "--format", "latex").out
+    assert r"\text{Swish\_1\%}" in named and "sigma" not in named
+
+
+def test_a_model_file_holds_the_flags_for_a_paper(cli):
+    Path("m.toml").write_text('activation = "erf"\nonly = ["error"]\nlabels = "eq"\nline-width = "8cm"\n')
+    assert r"\label{eq:error}" in cli("equations", "--model", "m.toml", "--format", "latex").out
+    assert cli("solve", "--model", "m.toml", "--alpha", 1).status == 0
+
+
+@pytest.mark.parametrize(
+    "flags", [("--line-width", "1cm"), ("--line-width", "wide"), ("--labels", "a}b"), ("--only", "all")]
+)
+def test_bad_flags_for_a_paper(cli, flags):
+    run = cli("equations", "-a", "erf", "--format", "latex", *flags)
+    assert run.status == 2 and flags[0] in run.err
+
+
+def test_formulas_are_as_a_person_writes_them(cli):
+    snake = cli("coeffs", "x + sin(a*x)^2/a", "--assume", "a > 0", "--format", "latex").out
+    assert r"\kappa_* &= \frac{1 - e^{- 4 a^{2} r}}{2 \sqrt{2} a}" in snake
+    text = cli("equations", "-a", "erf", "--layers", 2).out
+    assert "= kappa1_1**2*kappa1_2**2" in text and "kappa0_1" not in text
+    assert "LogDet(s) = log(1 + 1/s)" in text
+    assert "0**p" not in (power := cli("coeffs", "relu(x)^p").out) and "hold for p > 0." in power
+
+
+def test_no_parameter_shares_a_letter_with_us():
+    latex = problem(activation="sin(sigma*x)*d", spectrum="mp(mu)", assume="mu > 0").equations().latex()
+    assert r"{\sigma_*}\!\left(x\right)" in latex and r"in $k_{0}$ dimensions" in latex
+    assert r"spectrum ${\mu_*}$" in latex
+
+
+def test_the_statement_leaves_out_what_is_zero():
+    bare, full = (
+        problem(**own).equations(only="model").text() for own in ({}, {"noise": 1, "bias_variance": 1})
+    )
+    assert all(word in full and word not in bare for word in ("b_l", "zeta"))
+
+
 @needs_tex
 def test_a_standalone_document(cli):
     cli(
@@ -107,5 +177,11 @@ def test_objects_typeset_themselves():
     things += [ours.equations(), ours.solve(1), ours.sweep([1, 2]), ours.curve([1, 2])]
     for thing in things:
         source = thing._repr_latex_()
-        assert source.startswith("$") and source.count("{") == source.count("}") > 0
+        assert "$$" in source and source.count("{") == source.count("}") > 0
         assert not re.search(r"\\(section|begin\{tabular)", source)
+
+
+def test_a_notebook_shows_the_paragraphs_too():
+    result = problem(task="classification").equations()
+    for source in (result._repr_markdown_(), result._repr_latex_()):
+        assert "Setting its derivatives to zero" in source and "conjectures" in source

@@ -82,7 +82,7 @@ class Sigma:
 
 
 def _implies(stronger: sp.Expr, weaker: sp.Expr) -> bool:
-    return any((weaker * k - stronger).is_positive for k in (1, 2))
+    return any((weaker * k - stronger).is_positive for k in (sp.S.Half, 1, 2))
 
 
 def _inequality(positive: sp.Expr) -> sp.Basic:

@@ -127,7 +127,7 @@ def _hints(spec: Specification, diagnosis: Diagnosis) -> list[str]:
 
 
 def _groups(
-    records: Sequence[Record], spec: Specification, free: Sequence[str], varied: Sequence[str]
+    records: Sequence[Record], spec: Specification, free: Sequence[str], varied: Mapping[str, Several]
 ) -> list[tuple[Specification, list[int]]]:
     """The rows by their problem, which the columns of free parameters and of `varied` inputs complete."""
     places: dict[tuple[tuple[tuple[str, str], ...], ...], list[int]] = {}
@@ -144,21 +144,21 @@ def _groups(
 
 
 @exclusive
-def checked_problem(inputs: Mapping[str, Several]) -> tuple[Specification, list[str]]:
+def checked_problem(inputs: Mapping[str, Several]) -> tuple[Specification, dict[str, Several]]:
     """The problem of some results, and its inputs that are grids: each row has its own value of those."""
     _, grids = swept({key: inputs[key] for key in VARIED if key in inputs})
     last = {
         key: None if key == "lambda" else typed(max(grid(values, f"--{key}")))
         for key, values in grids.items()
     }
-    return specify({**inputs, **last}), [key for key in grids if key != "lambda"]
+    return specify({**inputs, **last}), {key: values for key, values in grids.items() if key != "lambda"}
 
 
 @exclusive
 def check_records(
     records: Sequence[Record],
     spec: Specification,
-    varied: Sequence[str],
+    varied: Mapping[str, Several],
     allowed: tuple[Typed, Typed, Typed],
     digits: int,
     progress: Progress | None = None,
@@ -194,7 +194,7 @@ def check_records(
     notes = [f"Columns not compared: {', '.join(sorted(unread))}."] if unread else []
     if unread & {"kappa0", "kappa1", "kappa_star"}:
         notes.append("With several layers, a column of κ needs its layer in its name, as in kappa1_2.")
-    inputs = copy.deepcopy(spec.inputs) | dict.fromkeys(varied, "that of each row")
+    inputs = copy.deepcopy(spec.inputs) | {key: ",".join(several(values)) for key, values in varied.items()}
     if not spec.names_lambda and any("lambda" in record.values for record in records):
         inputs["lambda"] = "that of each row"
     hint = f"every row fits if {'; or if '.join(hints)}." if hints else None
@@ -243,5 +243,5 @@ def check(
         records = from_mappings(list(results), "The results", several(ignore))
     if not records or not (problem or isinstance(results, str | Path)):
         raise InputError("check needs at least one row, and a problem to compare it with.")
-    spec, varied = (spec_of(problem), []) if problem else checked_problem(stored)
+    spec, varied = (spec_of(problem), {}) if problem else checked_problem(stored)
     return check_records(records, spec, varied, (rtol, atol, sigmas), digits)

@@ -12,30 +12,41 @@ from .symbols import indexed
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
 _WORDS = r"\sin \cos \tan \sinh \cosh \tanh \ln \max \min \exp \arcsin \arccos \arctan \cot \coth \sec \csc"
-_WIDTHS = {"+": 2.5, "-": 2.5, "=": 2.7, "<": 2.7, ">": 2.7, ",": 0.9, "(": 1.4, ")": 1.4, "[": 1.0, "]": 1.0}
-_WIDTHS |= {word: len(word) - 0.4 for word in _WORDS.split()} | {r"\sqrt": 2.0, r"\int": 2.6, r"\prod": 2.9}
-_WIDTHS |= dict.fromkeys((r"\wedge", r"\vee", r"\leq", r"\geq", r"\neq", r"\cdot", r"\sim", "&"), 2.7)
-_WIDTHS |= dict.fromkeys((r"\right", r"\!", r"\mathbb", r"\mathcal", r"\mathrm", r"\hat", r"\bar"), 0.0)
-_WIDTHS |= {r"\left": 0.4, r"\operatorname": 0.3, r"\,": 0.4, r"\text": 0.0, r"\limits": 0.0, ";": 0.9}
+_WIDTHS = {"+": 2.5, "-": 2.5, "=": 2.7, "<": 2.7, ">": 2.7, ",": 0.9, ";": 0.9, "'": 0.6, ".": 0.6}
+_WIDTHS |= {"(": 0.8, ")": 0.8, "[": 0.6, "]": 0.6, "|": 0.6, "m": 1.8, "w": 1.5, "M": 2.4, "W": 2.2}
+_WIDTHS |= {word: 0.9 * len(word) - 0.6 for word in _WORDS.split()} | {r"\sqrt": 1.9, r"\int": 2.6}
+_WIDTHS |= dict.fromkeys(
+    (r"\wedge", r"\vee", r"\leq", r"\geq", r"\neq", r"\cdot", r"\times", r"\sim", "&"), 2.7
+)
+_WIDTHS |= dict.fromkeys((r"\right", r"\mathbb", r"\mathcal", r"\mathrm", r"\hat", r"\bar", r"\limits"), 0.0)
+_WIDTHS |= {r"\left": 0.65, r"\!": -0.3, r"\,": 0.35, r"\operatorname": 0.3, r"\text": 0.0, r"\prod": 2.9}
+_WIDTHS |= dict.fromkeys((r"\Phi", r"\Delta", r"\Lambda", r"\Gamma", r"\Sigma", r"\Omega", r"\infty"), 1.7)
+_WIDTHS |= dict.fromkeys((r"\alpha", r"\varphi", r"\omega", r"\chi", r"\psi"), 1.35)
+TALL, RAISED = 1.5, 0.4  # what a pair of brackets gains around a fraction, and around a power or a root
 
 
 def width(code: str) -> float:
     """An estimate, on the high side, of the width of LaTeX mathematics, in digits of 10 pt."""
     tokens = iter(_TOKEN.findall(code))
+    growths = [0.0]  # of the brackets that are open
 
     def item(token: str) -> float:
+        growths[-1] = max(growths[-1], {r"\frac": TALL, "^": RAISED, r"\sqrt": RAISED}.get(token, 0))
         if token == "{":
             return group()
         if token == r"\frac":
-            return max(item(next(tokens)), item(next(tokens))) + 0.6
+            return max(item(next(tokens)), item(next(tokens))) + 0.5
         if token in "^_":
-            return 0.8 * item(next(tokens))
+            return 0.8 * item(next(tokens)) + 0.1
         if token == r"\begin":
             item(next(tokens))
             return group() + 3
-        return _WIDTHS.get(
-            token, 1.0 if token.isdigit() else 1.7 if token.isupper() or token in "mw" else 1.2
-        )
+        if token == r"\left":
+            growths.append(0.0)
+        if token == r"\right" and growths[1:]:
+            growths[-2] = max(growths[-2:])
+            return growths.pop()
+        return _WIDTHS.get(token, 1.0 if token.isdigit() else 1.65 if token.isupper() else 1.12)
 
     def group() -> float:
         rows = [0.0]
@@ -92,9 +103,9 @@ class Breaker:
             return _long_number(e, room)
         lines: list[str] = []
         for term in _addends(e, room - 5):
-            first, *rest = self._factors(term, room - 4.5 if lines or _is_negative(term) else room - 2)
+            first, *rest = self._factors(term, room - (2 if _is_negative(term) else 4.5) * bool(lines))
             first = first if not lines or first.startswith("-") else "+ " + first
-            if lines and not rest and width(lines[-1] + first) <= room - 2:
+            if lines and not rest and width(lines[-1] + first) <= room - 2 * bool(lines[1:]):
                 lines[-1] += " " + first
             else:
                 lines += [first, *rest]
@@ -121,8 +132,8 @@ class Breaker:
         else:
             lines = [""]
         for factor in tall or sorted(term.args, key=lambda e: (len(str(e)), str(e))):  # χ₂ before χ₁₀
-            code = self._bracketed(factor, room - 2.5, after=lines[-1])
-            if width(lines[-1] + code) > room and lines[-1].strip("-"):
+            code = self._bracketed(factor, room - 4.7, after=lines[-1])
+            if width(lines[-1] + code) > room - 2 * bool(lines[1:]) and lines[-1].strip("-"):
                 lines.append(r"\times")
             lines[-1] += r"\," * bool(tall) + " " + code
         return lines
@@ -149,8 +160,8 @@ class Breaker:
             if not sizes:
                 break
             arguments = {a for e in (whole, *nodes) if e.is_Function or isinstance(e, Bound) for a in e.args}
-            arguments -= {e.args[0] for e in whole.atoms(Bound)}  # a mean of a bare name would say nothing
-            whole_ones = [e for e in sizes if sizes[e] > 7 and (e.is_Add or e.is_Rational or e in arguments)]
+            arguments -= {e.args[0] for e in whole.atoms(Bound)}  # a mean of a bare name would say little
+            whole_ones = [e for e in sizes if sizes[e] > 6 and (e.is_Add or e.is_Rational or e in arguments)]
             known = [e for e in whole_ones if e in self._names]
             part = max(known or whole_ones or sizes, key=lambda e: sizes[e] * nodes.count(e))
             whole = whole.xreplace({part: self._name(part)})

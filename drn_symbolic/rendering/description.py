@@ -1,7 +1,7 @@
 """A problem in words, for legends and opening sentences."""
 
 from ..notation.aliases import Inputs, Json
-from .document import Code, Paragraph, Part
+from .document import Code, Echo, Part
 
 _DEFAULTS = {
     "weight-variance": "1", "bias-variance": "0", "readout-variance": "1", "noise": "0",
@@ -25,7 +25,7 @@ def _listed(value: Json) -> Code:
     return Code(", ".join(value) if isinstance(value, list) else str(value))
 
 
-def describe(inputs: Inputs) -> Paragraph:
+def describe(inputs: Inputs) -> Echo:
     """The problem in a sentence."""
     layers = f"{inputs['layers']} hidden layer{'' if inputs['layers'] == 1 else 's'}"
     learner = learner_name(inputs).replace("λ = lambda", "any λ")
@@ -36,4 +36,4 @@ def describe(inputs: Inputs) -> Paragraph:
         if (value := inputs[key]) and value != default:
             words += [f", {key}"] if value is True else [f", {key.replace('-', ' ')} ", _listed(value)]
     words += [", with the least error over ", Code(inputs["minimize"])] if inputs.get("minimize") else []
-    return Paragraph(*words, ".")
+    return Echo(*words, ".")

@@ -31,6 +31,10 @@ class Paragraph:
         self.parts = parts
 
 
+class Echo(Paragraph):
+    """What was asked for. A paper does not print that, so in LaTeX it is a comment."""
+
+
 class Formula(NamedTuple):
     """left = right, and perhaps = value."""
 

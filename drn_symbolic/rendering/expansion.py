@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import sympy as sp
 
 from ..notation.aliases import Json
-from ..notation.functions import is_closed
 from ..notation.printing import formula
 from ..notation.symbols import alpha, error, indexed
 from ..results.expansion import ExpansionRecord
 from .description import describe
 from .document import CONJECTURE, Block, Formula, Formulas, Paragraph
 from .result import Result, digits_of
+from .spectrum import definition_lines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,24 +33,11 @@ class Expansion(ExpansionRecord, Result):
             Formulas([Formula(error, series)]),
         ]
         blocks += [Paragraph("with"), Formulas(lines)] if lines else []
-        if self.quantities:
-            # A formula in the layers' own names would say nothing here.
-            shown = [
-                Formula(
-                    name,
-                    f if f is not None and (value is None or not is_closed(f)) else None,
-                    digits_of(value, self.digits),
-                )
-                for name, _, f, value in self.quantities
-            ]
-            meanings = [
-                part for name, words, *_ in self.quantities if words for part in (name, f" is {words}. ")
-            ]
-            blocks += [
-                Paragraph("Here"),
-                Formulas([line for line in shown if line.right is not None or line.value]),
-            ]
-            blocks += [Paragraph(*meanings)] if meanings else []
+        shown = definition_lines([(name, f, value) for name, _, f, value in self.quantities], self.digits)
+        if shown := [line for line in shown if line.right is not None or line.value]:
+            blocks += [Paragraph("Here"), Formulas(shown)]
+        meanings = [part for name, words, *_ in self.quantities if words for part in (name, f" is {words}. ")]
+        blocks += [Paragraph(*meanings)] if meanings else []
         return [*blocks, *map(Paragraph, (*self.notes, CONJECTURE))]
 
     def _rows(self) -> list[dict[str, Json]]:

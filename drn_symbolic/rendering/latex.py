@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from ..errors import InputError
 from ..notation import printing
 from ..notation.breaking import Breaker, width
-from .document import Block, Code, Display, Formula, Formulas, Heading, Paragraph, Table
+from . import text
+from .document import Block, Code, Display, Echo, Formula, Formulas, Heading, Paragraph, Table
 from .inline import inline, number, prose
 from .tabular import tabulars
 
@@ -39,8 +40,8 @@ class Page:
 
     @property
     def line(self) -> float:
-        """The width in digits of 10 pt, with a tenth to spare."""
-        return 0.9 * self.points / 5
+        """The width in digits of 10 pt, with a little to spare."""
+        return 0.96 * self.points / 5
 
 
 class Typesetter:
@@ -48,7 +49,7 @@ class Typesetter:
 
     def __init__(self, page: Page, heading: str = "subsection*") -> None:
         self._page, self._heading, self._breaker = page, heading, Breaker()
-        self._line = page.line - (3 if page.labels else 0)  # amsmath lowers a number that has no room
+        self._line = page.line  # amsmath lowers the number of a formula that has no room for it
         self._labels: Counter[str] = Counter()
 
     def _formula(self, formula: Formula, margin: float) -> list[str]:
@@ -71,7 +72,9 @@ class Typesetter:
     def rows(self, lines: list[Formula]) -> Iterator[tuple[Formula, list[str]]]:
         """The rows of each formula of one display, and of the names that it needs."""
         widths = [width(printing.latex(line.left)) for line in lines]
-        margin = max(3.5, *widths) if max(widths) < self._line / 4 else 0
+        rights = (width(printing.latex(right)) for _, right, _ in lines if right is not None)
+        is_aligned = max(widths) < self._line / 3 or max(widths) + max(rights, default=0) + 3 < self._line
+        margin = max(3.5, *widths) if is_aligned and max(widths) < self._line - 16 else 0
         for line in lines:
             yield line, self._formula(line, margin)
             for name, part in self._breaker.definitions():
@@ -96,11 +99,14 @@ class Typesetter:
         """One block."""
         if isinstance(block, Heading):
             return rf"\{self._heading}{{{prose(block.title)}}}"
+        if isinstance(block, Echo):
+            lines = text.render([block]).translate({ord("λ"): "lambda"}).encode("ascii", "replace").decode()
+            return "\n".join(f"% {line}" for line in lines.splitlines())
         if isinstance(block, Paragraph):
-            text = "".join(map(inline, block.parts)).strip()
+            words = "".join(map(inline, block.parts)).strip()
             if any(isinstance(part, Code) for part in block.parts):  # typewriter text cannot stretch
-                return rf"{{\raggedright {text}\par}}"
-            return text
+                return rf"{{\raggedright {words}\par}}"
+            return words
         if isinstance(block, Formulas):
             return self._display(block.lines)
         if isinstance(block, Display):
@@ -116,8 +122,10 @@ def render(blocks: Iterable[Block], page: Page, standalone: bool = False, title:
     """The document as a fragment to paste into a paper, or as a whole file."""
     typesetter, body = Typesetter(page, "section" if title else "subsection*"), ""
     for block in blocks:
-        # An empty line before a display would leave a gap.
-        body += ("\n" if isinstance(block, Formulas | Display) else "\n\n") + typesetter.block(block)
+        # An empty line before a display would leave a gap, and after it would indent the sentence.
+        code = typesetter.block(block)
+        goes_on = isinstance(block, Formulas | Display) or code[:1].islower()
+        body += ("\n" if goes_on else "\n\n") + code
     if not standalone:
         is_narrow = page.points < ARTICLE  # prose then needs looser spaces, and displays may outgrow a column
         group = rf"\begingroup\emergencystretch=4em\allowdisplaybreaks{body}" + "\n\\par\\endgroup"

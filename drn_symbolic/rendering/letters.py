@@ -15,7 +15,7 @@ from .document import Block, Display, Formula, Formulas, Paragraph, Part, Table
 # No parameter can have one of these names on the right, or print like it.
 OTHERS = {
     "d": "k_0", "y": "y_*", "n": "n_*", "l": "j_*", "sigma": "sigma_*", "mu": "mu_*", "omega": "omega_*",
-    "zeta": "zeta_*", "Sigma": "Sigma_*", "Delta": "Delta_*", "gamma": "gamma_*",
+    "zeta": "zeta_*", "Sigma": "Sigma_*", "Delta": "Delta_*", "t": "t_*",
 }  # fmt: skip
 d, y, n, layer, mu, omega, zeta, Sigma = sp.symbols("d y n l mu omega zeta Sigma")  # users' symbols are real
 SIGMA, MU = sp.Function("sigma"), sp.Function("mu")
@@ -23,7 +23,7 @@ SIGMA, MU = sp.Function("sigma"), sp.Function("mu")
 
 def _mapped(block: Block, change: Callable[[Part], Part]) -> Block:
     if isinstance(block, Paragraph):
-        return Paragraph(*map(change, block.parts))
+        return type(block)(*map(change, block.parts))
     if isinstance(block, Formulas):
         return Formulas([Formula(change(left), change(right), value) for left, right, value in block.lines])
     if isinstance(block, Table):

@@ -13,10 +13,12 @@ from .document import Block, Formula, Formulas, Paragraph, Part
 def _tools(record: StepsRecord) -> list[Block]:
     """The facts that the steps rest on."""
     blocks: list[Block] = []
+    if record.where:
+        blocks += [Paragraph("To be brief, write"), Formulas([Formula(*pair) for pair in record.where])]
     if record.glossary:
         blocks += [Paragraph("For any loss the potential is"), Formulas([Formula(*record.potential)])]
-        for remark, equations in record.glossary:
-            blocks += [Paragraph(remark), Formulas([Formula(left, right) for left, right, _ in equations])]
+    for remark, equations in record.glossary:
+        blocks += [Paragraph(remark), Formulas([Formula(left, right) for left, right, _ in equations])]
     if record.potential[1].has(LogDet):
         lines = [Formula(LogDet(1, s), LogDet(0, s).diff(s)), Formula(m_1, B(0, s) + s * A(0, s))]
         blocks += [Paragraph("From the definitions of the transforms,"), Formulas(lines)]
@@ -42,7 +44,7 @@ def steps_blocks(record: StepsRecord) -> list[Block]:
 def steps_json(record: StepsRecord) -> list[dict[str, Json]]:
     """The same for JSON."""
     return [
-        {"of": chain.variable.name, "rule": rule, "derivative": formula(slope)}
+        {"of": chain.variable.name, "rule": rule, "derivative": formula(slope.xreplace(dict(record.where)))}
         for chain in record.chains
         for rule, slope in chain.steps
     ]

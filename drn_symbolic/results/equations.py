@@ -7,7 +7,8 @@ import sympy as sp
 
 from ..networks.student import Student
 from ..notation.aliases import Inputs
-from ..notation.functions import A, B, Mean
+from ..notation.displays import Abstract
+from ..notation.functions import A, B, Mean, Phi, phi
 from ..notation.symbols import (
     FLOOR,
     GAIN,
@@ -55,6 +56,7 @@ class StepsRecord:
     potential: tuple[sp.Expr, sp.Expr]
     glossary: tuple[tuple[str, tuple[Equation, ...]], ...]
     chains: tuple[Chain, ...]
+    where: Sides  # the abbreviations that the chains use
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,10 @@ def fixed_point(
     charts = {mean.chart for e in system.equations for mean in e.right.atoms(Mean)} - {None}
     limits = regimes.printed_limits(penalty) if regimes else ()
     best = regimes.best if regimes and penalty is None else None
-    closed = [] if root is None else [(error, root.xreplace(atoms | model.traits.nothing if model else {}))]
+    closed = []
+    if root is not None and model:
+        twice = (2 * root.args[0] * root.args[1]).xreplace(atoms | model.traits.nothing)
+        closed.append((error, sp.Mul(sp.S.Half, twice, evaluate=False)))
     if best is not None and model and system.penalty:
         kernel = {FLOOR: model.student.floor, GAIN: model.student.gain}
         closed.append((lam, sp.S(system.penalty.best()).xreplace(atoms | kernel) if best != 0 else best))
@@ -157,14 +162,30 @@ def steps_record(system: System) -> StepsRecord:
     assert system.potential is not None
     names = _chart_names(sp.Tuple(system.potential.right))
 
+    calls = sp.Tuple(system.stated).atoms(Abstract, Phi)
+    fields = [
+        [f.args[0] for f in sp.ordered(calls) if isinstance(f, kind) and f.has(xi)]
+        for kind in (Abstract, Phi)
+    ]
+    short = {
+        e: sp.Symbol(f"{stem}_{i}" if own[1:] else stem)
+        for stem, own in zip(("omega", "t"), fields, strict=True)
+        for i, e in enumerate(own, 1)
+    }
+
+    def abbreviated(f: sp.Expr) -> sp.Expr:
+        sign = 1 if f.args[0] in short or not isinstance(f, phi) else -1  # φ drops the sign of its argument
+        return f.func(short.get(sign * f.args[0], f.args[0]), *f.args[1:])
+
     def shown(e: sp.Expr) -> sp.Expr:
-        return _without_charts(e, names)
+        return _without_charts(e, names).replace(lambda f: isinstance(f, Abstract | Phi | phi), abbreviated)
 
     chains = (
         Chain(v, tuple(Step(rule, shown(e)) for rule, e in steps), last._replace(right=shown(last.right)))
         for v, steps, last in system.chains
     )
-    return StepsRecord((system.potential.left, system.stated), system.glossary, tuple(chains))
+    where = [(name, e) for e, name in short.items()]
+    return StepsRecord((system.potential.left, shown(system.stated)), system.glossary, tuple(chains), where)
 
 
 def learner_record(method: Method, penalty: sp.Expr | None, student: Student | None = None) -> LearnerRecord:

@@ -7,10 +7,10 @@ import numpy as np
 import sympy as sp
 
 from ..errors import InputError, PrecisionError
-from ..notation.functions import Mean
+from ..notation.functions import Mean, Phi, is_closed, phi
 from ..notation.symbols import A0, B0, B_AT_0, EXCESS, FLOOR, GAIN, RANK, SCARCITY
 
-from ..notation.symbols import D, K, T, alpha, eps_r, error, lam, m_1, rho  # isort: skip
+from ..notation.symbols import D, K, T, alpha, eps_r, error, lam, m_1, parameter, rho  # isort: skip
 from ..numerics.arithmetic import Arithmetic, Number
 from ..numerics.certify import Real, certify, height
 from ..numerics.normal import means
@@ -98,6 +98,15 @@ def _tidy(e: sp.Expr, total: sp.Expr) -> sp.Expr:
     return sp.S(e.xreplace({total: T})) if total.is_Add else e
 
 
+def _is_positive(mean: Mean) -> bool | None:
+    weights = {f: sp.Dummy(positive=True) for f in mean.atoms(Phi, phi)}
+    return mean.args[0].xreplace(weights).is_nonnegative or None
+
+
+def _short(e: sp.Expr | None) -> sp.Expr | None:
+    return e if e is not None and is_closed(e) and sp.count_ops(e) < 14 else None
+
+
 def _values(
     scope: Scope, end: End, exact: Sequence[sp.Expr], measured: Sequence[sp.Symbol], bits: int
 ) -> list[Real | None]:
@@ -161,7 +170,9 @@ def expand(regimes: Regimes, penalty: sp.Expr | None, order: int, direction: int
     total, last = constants.get(T, T), 2 * order + 1
     excess = {EXCESS: lam - regimes.system.penalty.least} if regimes.system.penalty else {}
     found = sorted(sp.Tuple(*series[:last]).atoms(Mean), key=lambda mean: (sp.count_ops(mean), str(mean)))
-    integrals = {mean: sp.Symbol(f"I_{i}", real=True) for i, mean in enumerate(found, 1)}
+    integrals = {
+        mean: sp.Symbol(f"I_{i}", real=True, positive=_is_positive(mean)) for i, mean in enumerate(found, 1)
+    }
     coefficients = [_tidy(c.xreplace(integrals), total).xreplace(excess) for c in series[:last]]
     named = {name: mean.xreplace({total: T}) if total.is_Add else mean for mean, name in integrals.items()}
 
@@ -184,11 +195,11 @@ def expand(regimes: Regimes, penalty: sp.Expr | None, order: int, direction: int
         Quantity(
             SHOWN.get(name, name),
             end.meaning(name) if name in end.named else MEANINGS.get(name, ""),
-            (given | named).get(name),
+            named.get(name) or (_short(model.scope.inline(given[name])) if name in given else None),
             value,
         )
         for name, value in zip(used, values[last:], strict=True)
-        if name in free
+        if name in free and given.get(name) != parameter(name.name)
     ]
     is_exact = not system.unknowns and not sp.Tuple(formula, *system.needed([formula]).values()).has(alpha)
     return Derived(terms, quantities, is_exact)

@@ -39,7 +39,10 @@ class Names:
 
     def written(self, e: sp.Expr) -> sp.Expr:
         """`e` with what the symbols stand for."""
-        return sp.S(e.xreplace({symbol: meaning for meaning, symbol in self._symbols.items()}))
+        meanings = {symbol: meaning for meaning, symbol in self._symbols.items()}
+        while e.free_symbols & meanings.keys():  # a name may stand for a product of others
+            e = sp.S(e.xreplace(meanings))
+        return e
 
     def power(self, e: sp.Expr, exponent: sp.Rational) -> sp.Expr:
         """A power of `e` as a monomial. Only a positive `e` has a root."""

@@ -63,6 +63,7 @@ def stationary(
         steps = [Step(DIFFERENTIATION, slope := gathered(linear(raw), lambda k: k))]
         for name, rule in (*first, (STEIN, stein), *first, *rules):
             if (after := rule(slope)) != slope:
+                after = linear(after) if (name, rule) in first else after
                 slope = (
                     gathered(after, lambda k: k) if left == 0 else factor * left + tidy(after - factor * left)
                 )

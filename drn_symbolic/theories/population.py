@@ -5,7 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from ..notation.functions import Phi
-from ..notation.symbols import B_AT_0, T, b_0, c_0, eps_r, error, intercept, m, m_1, q, rho, w
+from ..notation.symbols import B_AT_0, ROUNDING, T, b_0, c_0, eps_r, error, intercept, m, m_1, q, rho, w
 from ..systems.stationarity import stationary
 from ..systems.system import Equation, System, Unknown
 from .envelope import Fitted, unfitted
@@ -23,6 +23,8 @@ def population(risk: Risk, traits: Traits) -> System:
     )
     nothing: dict[sp.Symbol, sp.Expr | None] = dict.fromkeys(general(risk).observables)
     free = Unknown(c_0, -sp.oo, start=ZERO)
+    if unseen == 0 and risk.loss.of_margin and risk.c != 0 and risk.loss.least[1].is_finite:
+        unseen = ROUNDING**2 * T  # the labels are separable, but this loss does not seek to separate them
     if not risk.loss.of_margin:
         unknowns, definitions, wrong = [free], {w: unseen}, w + risk.c**2
     else:

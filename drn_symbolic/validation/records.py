@@ -1,6 +1,7 @@
 """Other programs' results as rows of named numbers. Every row is read, or the file is refused."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -68,6 +69,7 @@ def column(name: str) -> str | None:
     ('error', 'alpha', 'kappa_star_2', None)
     """
     name = re.sub(r"\s*[(\[][^%]*[)\]]\s*$", "", name[:100]).replace("ϵ", "ε").replace("\u0302", "hat")
+    name = unicodedata.normalize("NFKC", name)
     letters = re.sub("[^a-z0-9]", "", spelled(re.sub(r"(?i)(κ|kappa)_?\*", "kappastar", name)).lower())
     if "%" not in name and (kappa := re.fullmatch(r"kappa(0|1|star|s)([1-9]\d{0,3})?", letters)):
         stem = "kappa_star" if kappa[1].isalpha() else f"kappa{kappa[1]}"
