@@ -232,7 +232,7 @@ def check(
     >>> problem = drn.Problem(drn.Network(layers=0, noise="1/2"))
     >>> check([{"alpha": 1, "error": 1.0}], problem).passed
     True
-    >>> check([{"alpha": 1, "error": 0.5}], problem).hint
+    >>> check([{"alpha": 0, "error": 1.0}], problem).hint
     'every row fits if the label noise is left out of the error, which includes it here.'
     """
     stored: dict[str, Several] = {}

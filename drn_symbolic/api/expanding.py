@@ -20,7 +20,7 @@ def expand(problem: Problem, order: int = 2, *, at: Typed = "inf", digits: int =
 
     >>> import drn_symbolic as drn
     >>> [term.formula for term in expand(drn.Problem(drn.Network("tanh")), 2).terms]
-    [eps_r, eps_r, eps_r*(rho - eps_r)/rho]
+    [eps_r, eps_r, -eps_r*(eps_r - rho)/rho]
     """
     spec, end = spec_of(problem), str(at).strip().lower()
     if end not in ("0", "0.0", *INFINITY):
