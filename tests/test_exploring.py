@@ -35,7 +35,7 @@ def test_the_best_parameter_has_all_its_digits(mp):
         """The root of the quadratic at α = 2."""
         rho = (mp.exp(-0.5) + 2 * a * mp.exp(-2)) ** 2
         total = (1 - mp.exp(-2)) / 2 + a * a * (1 - mp.exp(-8)) / 2 + a * (mp.exp(-0.5) - mp.exp(-4.5))
-        return (total - 3 * rho + mp.sqrt((total - 3 * rho) ** 2 + 8 * rho * (total - rho))) / 2
+        return (total - 2 * rho + mp.sqrt((total - 2 * rho) ** 2 + 8 * rho * (total - rho))) / 2
 
     ours = problem(activation="sin(x) + a*sin(2*x)")
     (best,) = ours.sweep(2, minimize="a=-1:1")

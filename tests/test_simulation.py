@@ -94,9 +94,9 @@ def test_its_output_is_input_for_check(cli, tmp_path, form):
     assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_bayes_is_simulated_by_ridge_in_regression_only(cli):
+def test_bayes_is_simulated_by_ridge_or_by_message_passing(cli):
     assert "ridge" in cli("simulate", *DEPTH3_FLAGS, "--alpha", 1, "--dim", 20).out
-    assert cli("simulate", *DEPTH3_FLAGS, "--alpha", 1, "--task", "classification").status == 2
+    assert "GAMP" in cli("simulate", *DEPTH3_FLAGS, "--alpha", 1, "--dim", 20, "--task", "classification").out
 
 
 def test_a_size_beyond_memory_is_refused():

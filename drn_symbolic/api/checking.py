@@ -46,6 +46,9 @@ STAGES = (
     "error",
     "train_loss",
     "train_error",
+    "error_amp",
+    "free_energy",
+    "mutual_information",
 )
 _OWN = {"", "_", "index", "error_estimate", "offset_variance", "note", "failure", "alpha", "stderr"}
 

@@ -155,6 +155,9 @@ def general_equations(
     *,
     loss: Typed = None,
     intercept: bool = False,
+    channel: str | None = None,
+    flip: Typed = None,
+    prior: str | None = None,
     steps: bool = False,
     only: Several = None,
     name: str | None = None,
@@ -165,7 +168,7 @@ def general_equations(
     K*alpha/(-K*q + T)
     """
     loss = None if loss is None else typed(loss)
-    chosen = read_method(task, method, loss, intercept, Parameters())
+    chosen = read_method(task, method, loss, intercept, Parameters(), channel, flip and typed(flip), prior)
     inputs = {"task": chosen.task, "method": chosen.name, "loss": loss, "intercept": intercept}
     theory = chosen.theory(has_offset=intercept and chosen.has_labels)
     record = EquationsRecord(inputs, 30, fixed_point(theory), learner_record(chosen, symbols.lam))

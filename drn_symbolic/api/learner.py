@@ -9,6 +9,7 @@ from ..activations.sigma import read
 from ..errors import InputError
 from ..networks.degrees import at_degree
 from ..networks.student import build_student
+from ..networks.target import build_target
 from ..notation import symbols
 from ..notation.aliases import Several, Typed
 from ..notation.lock import exclusive
@@ -18,6 +19,7 @@ from ..solving.model import Model
 from ..spectra.atoms import IDENTITY
 from ..spectra.moment_bounds import UNDETERMINED, Moments
 from ..theories.methods import read_method
+from ..theories.priors import Prior
 from .options import normalised, overridden, per_layer, switch, whole
 from .specification import NetworkSpec, Specification
 from .target import MAX_LAYERS, formulas, merged, read_network
@@ -30,24 +32,46 @@ def _stated(offset: Typed, variance: sp.Expr, parameters: Parameters) -> sp.Expr
     return parameters.number(offset, "--offset").xreplace({parameter("sd"): sp.sqrt(variance)})
 
 
+def _with_prior(network: NetworkSpec, prior: Prior) -> NetworkSpec:
+    """The linear target whose weights are √D θ, for θ from the prior."""
+    target = network.target
+    if target.layers or network.spectrum.measure != IDENTITY:
+        raise InputError(
+            "--prior needs --layers 0 and the identity spectrum. Behind a layer or a covariance the weights "
+            "are mixed, and the theory has only the Gaussian prior."
+        )
+    scope, zero = network.spectrum.scope.copy(), sp.S.Zero
+    own = {"bias": zero, "readout": target.readout_variance, "noise": target.noise, "power": prior.power}
+    return replace(network, scope=scope, target=build_target(scope, sp.S.One, [], [], **own))
+
+
 def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specification:
     """The whole problem, from the keys of a model file. Refuse what does not apply, and never ignore it."""
     lam, student, widths, degree, loss, offset = map(
         given.get, ("lambda", "student", "widths", "degree", "loss", "offset")
     )
     texts, objects = formulas(student)
-    parameters, target, scope = merged(network.parameters, objects), network.target, network.scope.copy()
+    parameters = merged(network.parameters, objects)
+    labels = {key: None if given.get(key) is None else typed(given[key]) for key in ("flip", "prior")}
+    labels = {"channel": next(iter(formulas(given.get("channel"))[0]), None), **labels}
     loss, intercept = (
         None if loss is None else typed(loss),
         switch(given.get("intercept", False), "--intercept"),
     )
-    method = read_method(given.get("task", "regression"), given.get("method"), loss, intercept, parameters)
+    method = read_method(
+        given.get("task", "regression"), given.get("method"), loss, intercept, parameters, **labels
+    )
+    network = _with_prior(network, method.prior) if method.prior else network
+    target, scope = network.target, network.scope.copy()
     degree = whole(1 if degree is None else degree, "--degree", 1, MAX_DEGREE)
     for flag, value in (("--lambda", lam), ("--student", student), ("--widths", widths)):
         if not method.loss and value is not None:
             raise InputError(f"{flag} does not apply to the Bayes error. Add --method ridge, or a --loss.")
-    if offset is not None and not method.has_labels:
-        raise InputError("--offset is for --task classification. In regression it is learnt at no cost.")
+    sees_offset = method.has_labels or method.has_own_channel
+    if offset is not None and not sees_offset:
+        raise InputError(
+            "--offset is for classification or a --channel. In regression it is learnt at no cost."
+        )
     if widths is not None and not texts:
         raise InputError("--widths are those of the student's layers. Add --student, such as --student relu.")
     sizes = several("inf" if widths is None else widths) if texts else ()
@@ -57,9 +81,9 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
     )
     sigmas = per_layer(texts, count, "--student", lambda text: read(text, parameters))
     measure = network.spectrum.measure
-    if isinstance(measure, Moments) and method.loss:
+    if isinstance(measure, Moments) and (method.loss or method.has_own_channel):
         raise InputError(UNDETERMINED)
-    if method.has_labels and target.constants[T] == 0:
+    if sees_offset and target.constants[T] == 0:
         raise InputError(
             "The target's output is identically 0 (T = 0), so it has no sign. Add --noise, or change -a."
         )
@@ -68,10 +92,15 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
     constants, random, variance = dict(target.constants), {}, target.constants[symbols.offset]
     if offset is not None and not scope.is_zero(stated := _stated(offset, variance, parameters)):
         constants[b_0] = stated
-    elif offset is None and method.has_labels and variance != 0:
+    elif offset is None and sees_offset and variance != 0:
+        if method.has_own_channel:
+            raise InputError(
+                "The target adds a random constant, and the errors of a --channel are not averaged over it. "
+                "State it with --offset, such as --offset sd or --offset 0, or remove it with --center."
+            )
         random[b_0] = variance
     theory = method.theory(has_offset=b_0 in constants | random)
-    constants |= {s: s for s in method.loss.parameters} if method.loss else {}
+    constants |= {s: s for s in method.parameters}
     models = [Model(theory, scope, constants, each, random) for each in students]
     if degree > 1:
         is_ridge = method.loss and method.loss.is_quadratic and not method.has_labels
@@ -93,6 +122,7 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
         "loss": loss,
         "intercept": intercept,
         "offset": None if offset is None else typed(offset),
+        **labels,
     }
     penalty = None if is_optimal else parameters.number(lam, "--lambda")
     words = [

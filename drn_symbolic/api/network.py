@@ -62,4 +62,4 @@ class Network(Described[NetworkSpec]):
     def _typeset(self) -> list[Block]:
         spec, record = self._spec, target_record(self._spec.target)
         named = spec.by_name(definitions(spec.scope, bits_for(15)))
-        return target_statement(record, spec.inputs["spectrum"], False) + layer_blocks(record, named, 15)
+        return target_statement(record, spec.inputs) + layer_blocks(record, named, 15)

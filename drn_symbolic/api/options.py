@@ -14,7 +14,20 @@ NETWORK_KEYS = (
     "activation", "layers", "weight-variance", "bias-variance", "readout-variance", "noise", "center",
     "normalize", "spectrum", "param", "assume",
 )  # fmt: skip
-LEARNER_KEYS = ("task", "method", "lambda", "student", "widths", "degree", "loss", "intercept", "offset")
+LEARNER_KEYS = (
+    "task",
+    "method",
+    "lambda",
+    "student",
+    "widths",
+    "degree",
+    "loss",
+    "intercept",
+    "offset",
+    "channel",
+    "flip",
+    "prior",
+)
 # These say what to do with a model. A command takes its own, and passes over those of the others.
 COMMAND_KEYS = ("minimize", "ignore", "order", "at", "steps", "only", "name", "labels", "line-width")
 MODEL_KEYS = (*NETWORK_KEYS, *LEARNER_KEYS, *COMMAND_KEYS)

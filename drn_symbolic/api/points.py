@@ -10,7 +10,7 @@ import sympy as sp
 from ..errors import InputError
 from ..notation.aliases import Mpf, Several
 from ..notation.lock import exclusive
-from ..notation.symbols import error, lam
+from ..notation.symbols import error, error_amp, lam
 from ..numerics.certify import GUARD, bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import Scope
@@ -76,6 +76,6 @@ def learning_curve(spec: Specification, alphas: Several) -> Curve:
     columns = curves.curve(regimes, points)
     shallow = shallow_equivalent(spec.network.target, regimes.model.scope, curves.BITS)
     ratios = np.array([p.alpha.p / p.alpha.q if p.alpha.is_Rational else float(p.alpha) for p in points])
-    errors, lams = columns.pop(error), columns.pop(lam, None)
+    errors, lams, reached = columns.pop(error), columns.pop(lam, None), columns.pop(error_amp, None)
     order, inputs = {name.name: column for name, column in columns.items()}, copy.deepcopy(spec.inputs)
-    return Curve(inputs, ratios, errors, lams, order, float(shallow["rho"]), float(shallow["eps_r"]))
+    return Curve(inputs, ratios, errors, lams, order, float(shallow["rho"]), float(shallow["eps_r"]), reached)

@@ -31,7 +31,8 @@ class Problem(Described[Specification]):
     "optimal" (the default); the methods "ridge" and "logistic" are shorthands. `student` puts frozen random
     layers of `widths` γ before it, infinite by default; `degree` j takes kernel ridge regression to
     n = α dʲ/j!. In classification, `offset` states the constant that the target adds, over which errors are
-    otherwise averaged, and `intercept` lets the learner fit one.
+    otherwise averaged, and `intercept` lets the learner fit one. `channel` is the function that makes the
+    label, `flip` the probability that it is then flipped, and `prior` the law of a linear target's weights.
 
     >>> problem = Problem(Network("tanh(2*x)", layers=2), method="ridge", student="relu", lam="0.05")
     >>> float(problem.solve(alpha=2).error)
@@ -52,13 +53,16 @@ class Problem(Described[Specification]):
         loss: Typed = None,
         intercept: bool = False,
         offset: Typed = None,
+        channel: Typed = None,
+        flip: Typed = None,
+        prior: str | None = None,
     ) -> None:
         if not isinstance(network, Network):
             raise InputError(
                 f'A Problem takes a Network, such as Network("relu"), not {type(network).__name__}.'
             )
         self.network = network
-        given = task, method, lam, student, widths, degree, loss, intercept, offset
+        given = task, method, lam, student, widths, degree, loss, intercept, offset, channel, flip, prior
         self._spec = read_learner(spec_of(network), dict(zip(options.LEARNER_KEYS, given, strict=True)))
 
     @classmethod

@@ -8,10 +8,12 @@ import sympy as sp
 from ..errors import InputError
 from ..notation.aliases import Several
 from ..notation.lock import exclusive
-from ..notation.symbols import b_0
+from ..notation.symbols import b_0, eps_r, rho
 from ..parsing.parameters import number, several
 from ..rendering.curves import Simulation
 from ..solving.sweeps import Interrupted, Progress
+from ..theories.likelihood import Labels
+from ..validation.message_passing import GAUSSIAN, MessagePassing
 from ..validation.simulation import Experiment
 from ..validation.training import Trainer
 from .described import spec_of
@@ -23,6 +25,12 @@ from .specification import Specification
 
 DIMENSIONS = {1: 400, 2: 40, 3: 16}  # by degree, so that n stays in the thousands
 BY_RIDGE = "The Bayes error is simulated by ridge regression at its best λ, which attains it."
+BY_MESSAGES = "The learner is message passing (GAMP). It attains the Bayes error, except in a hard phase."
+
+
+def _is_by_ridge(spec: Specification) -> bool:
+    method = spec.method
+    return not (method.loss or method.has_labels or method.has_own_channel or method.prior)
 
 
 @exclusive
@@ -33,11 +41,8 @@ def _prepared(
     inputs, ratios, method = spec.inputs, sample_ratios(alphas), spec.method
     if sp.oo in ratios:
         raise InputError("α = ∞ cannot be simulated. Give a finite --alpha.")
-    if method.has_labels and not method.loss:
-        raise InputError("No quick learner attains the Bayes error in classification. Simulate a --loss.")
-    learner = spec if method.loss else changed(spec, method="ridge")
+    learner = changed(spec, method="ridge") if _is_by_ridge(spec) else spec
     method, model = learner.method, learner.models[0]
-    assert method.loss is not None
     model.scope.require_values(learner.needed)
     scope, target = model.scope, spec.network.target
     dim = whole(DIMENSIONS.get(inputs["degree"], 10) if dim is None else dim, "--dim", 2, 10**6)
@@ -53,21 +58,32 @@ def _prepared(
     if min(widths, default=1) <= 0:
         raise InputError("--target-widths must be positive.")
     sizes = list(map(float, ratios))
+    prior, b = method.prior or GAUSSIAN, value(model.constants.get(b_0, sp.S.Zero))
+    trainer: Trainer | MessagePassing
+    if method.loss:
+        trainer = Trainer(method.loss, method.has_intercept)
+    elif model.random:
+        raise InputError("Message passing is told the target's constant. State it with --offset.")
+    else:
+        scale, noise = value(model.constants[rho] / prior.power), value(model.constants[eps_r])
+        trainer = MessagePassing(Labels(method.channel, sp.Float(b)), prior, method.has_labels, scale, noise)
     experiment = Experiment(
         target,
         learner.student,
-        Trainer(method.loss, method.has_intercept),
+        trainer,
+        method.channel,
+        prior,
         not method.has_labels,
         inputs["degree"],
         dim,
         tuple(widths),
         value,
-        None if inputs["offset"] is None else value(model.constants.get(b_0, sp.S.Zero)),
+        None if inputs["offset"] is None else b,
     )
     experiment.check_size(max(sizes))
     if experiment.samples(min(sizes)) < 2:
         raise InputError(f"At α = {min(sizes):g} there are fewer than 2 samples. Raise --alpha or --dim.")
-    penalty = learner.penalty
+    penalty = learner.penalty if method.loss else sp.S.Zero
     given = learning_curve(learner, ratios).lam if penalty is None else [value(penalty)] * len(sizes)
     # Where nothing can be learnt, any λ is best.
     return experiment, sizes, list(np.nan_to_num(np.array(given), nan=1.0, posinf=np.inf))
@@ -85,7 +101,7 @@ def simulate(
 ) -> Simulation:
     """Draw `seeds` real networks in `dim` dimensions, train the learner on each, and average the test errors.
 
-    Only the best λ is taken from the theory.
+    Only the best λ is taken from the theory; or, for message passing, ρ and ε_r.
 
     >>> import drn_symbolic as drn
     >>> problem = drn.Problem(drn.Network("tanh(2*x)", layers=2), method="ridge", lam=1)
@@ -96,7 +112,7 @@ def simulate(
     seeds, seed = whole(seeds, "--seeds", 2, 10**5), whole(seed, "--seed", 0, 2**63)
     spec, texts = spec_of(problem), exclusive(several)(target_widths)
     experiment, sizes, lams = _prepared(spec, alphas, dim, texts)
-    notes = spec.notes if spec.method.loss else (BY_RIDGE, *spec.notes)
+    notes = spec.notes if spec.method.loss else (BY_RIDGE if _is_by_ridge(spec) else BY_MESSAGES, *spec.notes)
     errors: list[list[float]] = []
 
     def result() -> Simulation:

@@ -77,8 +77,8 @@ def sweep_over(
     described = max(
         (p for p in problems if not isinstance(p, DrnError)), key=lambda p: p.inputs["layers"] > 0
     )
-    inputs = copy.deepcopy(described.inputs) | _as_text(varied)
-    inputs["param"] = {k: v for k, v in inputs["param"].items() if k not in start} | _as_text(grids.param)
+    inputs = copy.deepcopy(described.inputs) | as_text(varied)
+    inputs["param"] = {k: v for k, v in inputs["param"].items() if k not in start} | as_text(grids.param)
     inputs |= {"minimize": grids.minimize.text} if grids.minimize else {}
     size, batches = 1 if grids.minimize else batch_size(first, digits), []
     for problem, (own, flags) in zip(problems, places, strict=True):
@@ -97,7 +97,8 @@ def sweep_over(
         raise sweeps.Interrupted(gathered(stop.partial)) from None
 
 
-def _as_text(grids: Mapping[str, Several]) -> Inputs:
+def as_text(grids: Mapping[str, Several]) -> Inputs:
+    """Grids as they are stored among the inputs."""
     return {
         name: values if isinstance(values, str) else ",".join(several(values))
         for name, values in grids.items()

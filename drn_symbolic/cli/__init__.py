@@ -10,7 +10,7 @@ import typer
 
 from .. import __version__
 from ..errors import DrnError
-from . import check, coeffs, derive, equations, expand, potential, simulate, solve, spectrum
+from . import check, coeffs, derive, equations, expand, potential, simulate, solve, spectrum, thresholds
 from .running import printing, progress_bar
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for _command in (
     equations.equations,
     solve.solve,
     expand.expand,
+    thresholds.thresholds,
     potential.potential,
     check.check,
     simulate.simulate,

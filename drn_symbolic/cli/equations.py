@@ -49,7 +49,9 @@ def equations(
     if backend and delivery.form != "python":
         raise InputError("--backend applies to --format python only.")
     learner = {
-        key: model.inputs[key] for key in ("task", "method", "loss", "intercept") if key in model.inputs
+        key: model.inputs[key]
+        for key in ("task", "method", "loss", "intercept", "channel", "flip", "prior")
+        if key in model.inputs
     }
     contents = model.own(steps=steps, only=only, name=name)
     if (only or name or (steps and delivery.form == "python")) and delivery.form in ("json", "python"):

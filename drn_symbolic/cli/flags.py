@@ -112,6 +112,15 @@ _MODEL = {
         metavar="X",
         help="The target's constant in classification; sd is its standard deviation. [default: averaged]",
     ),
+    "channel": option(
+        _TEXT, "--channel", metavar="EXPR", help="The function of x that makes the label, for Bayes."
+    ),
+    "flip": option(
+        _TEXT, "--flip", metavar="P", help="The probability that a label is flipped. [default: 0]"
+    ),
+    "prior": option(
+        _TEXT, "--prior", metavar="LAW", help="gaussian, rademacher, atoms(...) or sparse(p), for --layers 0."
+    ),
     "lam": option(_TEXT, "--lambda", metavar="X", help="The penalty, or optimal. [default: optimal]"),
     "student": option(
         _TEXTS,

@@ -12,8 +12,8 @@ import sympy as sp
 
 from ..errors import InputError
 from ..gaussian.kinks import KINKS
-from ..notation.functions import Average, Correlation, Expectation, Mean, Round
-from ..notation.symbols import A1, A2, B1, B2, ROUNDING, TRANSFORMS, lam, s, u, x, xi
+from ..notation.functions import Average, Correlation, Crossing, Expectation, Mean, Round
+from ..notation.symbols import A1, A2, B1, B2, LOG_DET, ROUNDING, TRANSFORMS, lam, s, u, x, xi
 from ..numerics.lambdify import CodePrinter
 from ..numerics.normal import marks, outermost
 from ..numerics.steps import STAIRS
@@ -77,6 +77,9 @@ class _Printer(CodePrinter):
             f, *rest = map(self._print, e.args)
             switches = "".join(f"lambda x: {self._print(switch)}, " for switch in _switches(e.args[0]))
             return f"{type(e).__name__.lower()}(lambda x: {f}, {', '.join(rest)}, [{switches[:-2]}])"
+        if isinstance(e, Crossing):
+            steps = "".join(f"({listed(step)}), " for step in marks(sp.Tuple(e.args[0]), xi)[1:])
+            return f"sign_change(lambda xi: {self._print(e.args[0])}, {e.args[1]}, [{steps[:-2]}])"
         if isinstance(e, Mean):  # one inside another, which takes a single value of the outer variable
             call = f"{_pass([e])}[0]"
             return f"pointwise(lambda xi: {call})(xi)" if xi in e.free_symbols else call
@@ -180,7 +183,7 @@ def system_code(name: str, about: str, system: System, reported: Named) -> str:
     residuals = [equation.residual for equation in system.equations]
     definitions = system.needed([*residuals, *reported.values()])
     everything = sp.Tuple(*residuals, *reported.values(), *definitions.values())
-    body = unpacked(everything, (*system.symbols, *definitions, *TRANSFORMS, ROUNDING))
+    body = unpacked(everything, (*system.symbols, *definitions, *TRANSFORMS, LOG_DET, ROUNDING))
     transforms = "A, B = transforms(p, s)"
     if everything.has(A1, B1):
         transforms = "A, B, sA, sB = with_slopes(transforms, p, s)"
@@ -190,6 +193,7 @@ def system_code(name: str, about: str, system: System, reported: Named) -> str:
         body += [f"{code(symbol)} = {code(definitions[symbol])}"] if symbol in definitions else []
         body += [transforms] if symbol == s and everything.has(*TRANSFORMS) else []
     lines, values = _with_means(list(reported.values()))
+    lines += [f"{code(LOG_DET)} = log_det(transforms, p, s)"] if everything.has(LOG_DET) else []
     pairs = ", ".join(f"{key.name!r}: {code(value)}" for key, value in zip(reported, values, strict=True))
     body += ["", function("report()", "", [*lines, f"return {{{pairs}}}"]), ""]
     lines, values = _with_means(residuals)

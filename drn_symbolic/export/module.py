@@ -9,7 +9,7 @@ import sympy as sp
 
 from ..errors import InputError
 from ..notation.printing import text
-from ..notation.symbols import B_AT_0, EXCESS, POWER, alpha, error, lam, s, typed_name
+from ..notation.symbols import B_AT_0, EXCESS, POWER, alpha, error, free_energy, lam, s, typed_name
 from ..numerics.arithmetic import precision, to_mpmath
 from ..numerics.certify import bits_for, decimal
 from ..numerics.scope import Scope
@@ -25,7 +25,7 @@ _HEAD = '''"""{about}
 This module has no error estimate: compare it with `drn` before you trust it far from these settings.
 Its own formulas follow the line that reads MODEL; what stands before that is the same in every module.
 """'''
-LEAST, SCALE = sp.symbols("_least _scale", real=True)
+LEAST, SCALE, RECOVERY = sp.symbols("_least _scale _recovery", real=True)
 
 
 @dataclass(frozen=True)
@@ -147,19 +147,32 @@ class _Printed:
             exact = {lam: self.penalty, EXCESS: self.penalty - regimes.least}
             self.named |= {name: sp.S.Zero if model.scope.is_zero(e) else e for name, e in exact.items()}
 
+    def _name(self, system: System) -> str:
+        return self.systems.setdefault(system, f"case_{len(self.systems) + 1}{self.suffix}").upper()
+
+    def _call(self, case: Limit) -> str:
+        """What solves one case."""
+        regimes, names = self.regimes, ", ".join(map(self._name, case.systems()))
+        if (
+            regimes.has_branches
+            and (branching := regimes.system.branching)
+            and regimes.system.reduced in case.systems()
+        ):
+            stuck, recovered = self._name(branching.stuck) if branching.stuck else "None", "None"
+            if branching.recovered:
+                self.named[RECOVERY] = regimes.model.exact(branching.recovered[0])
+                recovered = f"p.alpha >= {in_p(RECOVERY)} and {self._name(branching.recovered[1])}"
+            return f"least_free_energy({names}, ({stuck}, {recovered}), p, {in_p(branching.scale)})"
+        is_averaged = regimes.model.random and not closed_average(case.systems()[0], regimes.model.random)
+        return f"{'averaged' if is_averaged else 'settle'}([{names}], p, memory)"
+
     def _choice(self, cases: Sequence[Limit], otherwise: str = "") -> Iterator[str]:
         """Statements that return the error of the first case that holds."""
         for case in cases:
             conditions = self.regimes.open_conditions(case, self.penalty)
             if conditions is None:
                 continue
-            names = (
-                self.systems.setdefault(s, f"case_{len(self.systems) + 1}{self.suffix}")
-                for s in case.systems()
-            )
-            is_closed = closed_average(case.systems()[0], self.regimes.model.random) is not None
-            way = "averaged" if self.regimes.model.random and not is_closed else "settle"
-            call = f"return {way}([{', '.join(name.upper() for name in names)}], p, memory)"
+            call = f"return {self._call(case)}"
             if not conditions:
                 yield call
                 return
@@ -189,7 +202,10 @@ class _Printed:
         for system, own in self.systems.items():
             shown = closed_average(system, regimes.model.random) or system
             about = "The equations, and the error." if system.unknowns else "The error, in closed form."
-            yield system_code(own, about, shown, {error: shown.error})
+            names = (error, free_energy) if regimes.has_branches else (error,)
+            yield system_code(
+                own, about, shown, {n: e for n in names if (e := shown.observables[n]) is not None}
+            )
         yield from choices
 
 

@@ -7,8 +7,11 @@ import functools
 import itertools
 from types import SimpleNamespace
 
-from .with_numpy import EPSILON, Sigmoid, exp, floor, inf, integrate, linear_solve, log, number, pi
+from .with_numpy import EPSILON, Phi, Sigmoid, exp, floor, inf, integrate, linear_solve, log, number, pi
 from .with_numpy import pointwise, roughly, sign, sinh, sqrt, where
+
+
+Odds = exp
 
 
 def phi(t):
@@ -282,3 +285,46 @@ def stationary_points(system, p, starts=60):
             roots.append(root)
     found = (system.at(p, system.polish(p, root))[1]() for root in roots if max(map(abs, root)) < 25)
     return sorted(found, key=lambda point: point["potential"])
+
+
+def Mass(a, b):
+    return Phi(Min(b, -a)) - Phi(Min(a, -b))
+
+
+def sign_change(h, index, marks):
+    """The zero of h with this index, or its last. h is a sum of steps, each at a (centre, width)."""
+    with roughly():
+        grid = sorted(centre + width * (i + 0.37) / 64 for centre, width in marks for i in range(-384, 384))
+        cells = [pair for pair in itertools.pairwise(grid) if (h(pair[0]) < 0) != (h(pair[1]) < 0)]
+        return crossing(h, *cells[min(index, len(cells) - 1)]) if cells else 0
+
+
+def log_det(transforms, p, s):
+    """The mean of log(1 + z/s), as the integral of A(t)/t from s on."""
+    return integrate(lambda t: [pointwise(lambda t: transforms(p, s / t)[0] / t)(t)], [number(0), number(1)])[
+        0
+    ]
+
+
+def least_free_energy(curve, ends, p, scale):
+    """The error of the best of several solutions. Those of `curve` are found by tracing alpha along it.
+
+    `ends` are the closed forms: the one that holds below the start of the curve, and exact recovery.
+    """
+
+    def excess(t):
+        with roughly():
+            return -curve.at(p, [t])[0][0]
+
+    stuck, recovered = ends
+    t, step = log(scale) - 16, 2
+    found = [stuck.at(p, [])[1]()] if (before := excess(t)) > 0 and stuck else []
+    found += [curve.at(p, curve.polish(p, [t - before]))[1]()] if before > 0 and not stuck else []
+    while (t < log(scale) + 8 or (before < 0 and not recovered)) and (after := excess(t + step)) == after:
+        if before <= 0 < after:
+            found.append(curve.at(p, curve.polish(p, [t + step * before / (before - after)]))[1]())
+        t, before, step = t + step, after, 0.25 if abs(t + step - log(scale)) < 5 else 1
+    found += [recovered.at(p, [])[1]()] if recovered else []
+    if not found:
+        raise ArithmeticError(f"No solution was found at alpha = {p.alpha}")
+    return min(found, key=lambda point: point["free_energy"])["error"]

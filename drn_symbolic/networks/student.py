@@ -87,7 +87,7 @@ class Student:
             layer.floor == 0 and (layer.gamma - self.measure.rank).is_nonnegative for layer in layers
         )
 
-    def _state(self, depth: int, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def _state(self, depth: int, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, ...]:
         if not depth:
             return self.measure.transforms(s, system)
         layer = self.layers[depth - 1]
@@ -97,7 +97,7 @@ class Student:
         before = (
             system.unknown("s", (s + layer.power / layer.gamma) / layer.gain) if is_finite else s / layer.gain
         )
-        a, b = self._state(depth - 1, before, system)
+        a, b, *_ = self._state(depth - 1, before, system)
         if is_finite:
             system.equate(layer.gain * before, s + (layer.gain * before * a + layer.floor) / layer.gamma)
         return a + layer.floor / (layer.gain * before), b
@@ -107,7 +107,7 @@ class Student:
         """A, less floor/s, and B."""
         layers, gain, _ = self._split
 
-        def state(s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+        def state(s: sp.Expr, system: Implicit) -> tuple[sp.Expr, ...]:
             return self._state(len(layers), s / gain, system) if gain != 0 else (sp.S.Zero, sp.S.Zero)
 
         return Transforms(state, self.power)

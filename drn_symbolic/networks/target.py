@@ -48,6 +48,7 @@ class Target:
     noise: sp.Expr
     center: bool
     normalize: bool
+    power: sp.Expr
     constants: dict[sp.Symbol, sp.Expr]  # m₁, D, K, ρ, ε_r, T and the offset
 
 
@@ -107,9 +108,10 @@ def _product(factors: Iterable[sp.Expr]) -> sp.Expr:
 
 def build_target(
     scope: Scope, m_1: sp.Expr, sigmas: Sequence[Sigma], weights: Sequence[sp.Expr], *,
-    bias: sp.Expr, readout: sp.Expr, noise: sp.Expr, center: bool, normalize: bool,
+    bias: sp.Expr, readout: sp.Expr, noise: sp.Expr, center: bool = False, normalize: bool = False,
+    power: sp.Expr = sp.S.One,
 ) -> Target:  # fmt: skip
-    """Define every layer's quantities in `scope`, then ρ = KD and ε_r."""
+    """Define every layer's quantities in `scope`, then ρ = KD and ε_r. `power` is E θ², for another prior."""
     m_1 = scope.define(symbols.m_1, m_1)
     layers: list[Layer] = []
     added = sp.S.Zero  # Z_l, the noise that the layers so far have added
@@ -124,8 +126,8 @@ def build_target(
         symbols.D: scope.define(symbols.D, _weight * _product(weights), {_weight: readout}),
     }
     constants[symbols.K] = scope.define(symbols.K, _product(layer.chi for layer in layers))
-    constants[symbols.rho] = scope.define(symbols.rho, symbols.K * symbols.D, constants)
+    constants[symbols.rho] = scope.define(symbols.rho, symbols.K * symbols.D * power, constants)
     constants[symbols.eps_r] = scope.define(symbols.eps_r, noise + readout * added)
     constants[symbols.T] = scope.define(symbols.T, symbols.rho * symbols.m_1 + symbols.eps_r, constants)
     constants[symbols.offset] = scope.define(symbols.offset, readout * (layers[-1].P if layers else 0))
-    return Target(tuple(layers), bias, readout, noise, center, normalize, constants)
+    return Target(tuple(layers), bias, readout, noise, center, normalize, power, constants)

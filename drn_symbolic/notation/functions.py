@@ -50,6 +50,33 @@ class phi(Special):
         return sp.exp(-(self.args[0] ** 2) / 2) / sp.sqrt(2 * sp.pi)
 
 
+class Mass(Special):
+    """Φ(b) − Φ(a), kept whole so that it keeps its digits in both tails."""
+
+    @classmethod
+    def eval(cls, a: sp.Expr, b: sp.Expr) -> sp.Expr | None:
+        return Phi(b) if a == -sp.oo else Phi(-a) if b == sp.oo else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return phi(self.args[1]) if argindex == 2 else -phi(self.args[0])
+
+    def plain(self) -> sp.Expr:
+        a, b = (sp.erf(end / sp.sqrt(2)) for end in self.args)
+        return (b - a) / 2
+
+
+class Odds(Special):
+    """eᵘ as one weight in a mixture, whose shares change near u = 0."""
+
+    is_positive = True
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return self
+
+    def plain(self) -> sp.Expr:
+        return sp.exp(self.args[0])
+
+
 class Sigmoid(Special):
     """1/(1 + e⁻ᵘ), kept whole so that it cannot overflow."""
 
@@ -174,14 +201,17 @@ class B(Transform):
 
 
 class LogDet(Transform):
-    """Λ(s) = ∫ ln(1 + z/s) dμ. It is printed and differentiated, never evaluated."""
+    """Λ(s) = ∫ ln(1 + z/s) dμ."""
 
     def fdiff(self, argindex: int = 2) -> sp.Expr:
         return -A(0, self.args[1]) / self.args[1]
 
 
 class Average(sp.Function):
-    """Average(j, k, s, i) is ∫ zʲ/(z + s)ᵏ dμᵢ, for the i-th measure that is given by nodes and weights."""
+    """Average(j, k, s, i) is ∫ zʲ/(z + s)ᵏ dμᵢ, for the i-th measure that is given by nodes and weights.
+
+    With j = k = 0 it is ∫ ln(1 + z/s) dμᵢ.
+    """
 
     is_real = True
 
@@ -191,7 +221,7 @@ class Average(sp.Function):
 
     def integrand(self) -> sp.Expr:
         j, k, at, _ = self.args
-        return z**j / (z + at) ** k
+        return z**j / (z + at) ** k if j else sp.log(1 + z / at)
 
     def plain(self) -> sp.Expr:
         return sp.Integral(self.integrand() * sp.Function(f"mu_{self.args[3]}")(z), (z, 0, sp.oo))
@@ -292,6 +322,18 @@ class InnerMean(Mean):
     """The same over a second standard normal η, at a given ξ."""
 
     variable = eta
+
+
+class Crossing(Bound):
+    """Crossing(h, i) is the i-th ξ, from 0, at which h changes sign; or the last one, if it has too few."""
+
+    variable = xi
+
+    def __new__(cls, h: sp.Expr, i: int) -> "Crossing":
+        return super().__new__(cls, h, sp.S(i))
+
+    def plain(self) -> sp.Expr:
+        return sp.Function("sign_change")(sp.Lambda(xi, self.args[0]), self.args[1])
 
 
 def guarded(e: sp.Expr) -> sp.Expr:

@@ -13,7 +13,7 @@ from sympy.printing.latex import LatexPrinter, greek_letters_set
 from sympy.printing.str import StrPrinter
 
 from .displays import Abstract
-from .functions import Average, Bound, Constant, Mean, Transform, plain
+from .functions import Average, Bound, Constant, Mass, Mean, Phi, Transform, plain
 from .symbols import LATEX, is_reserved, u, x, xi
 
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
@@ -21,6 +21,8 @@ _GREEK = (set(greek_letters_set) - {"omicron"}) | set(_CAPITALS.split())
 _OURS = {
     "M_V": r"\mathcal{M}_V", "M_V'": r"\mathcal{M}_V'", "dM_V": r"\partial_V\mathcal{M}_V",
     "g_out": r"g_{\mathrm{out}}", "g_out'": r"g_{\mathrm{out}}'", "script_l": r"\ell", "y_hat": r"\hat y",
+    "Z'": "Z'", "Z''": "Z''", "Z_0'": "Z_0'", "Z_0''": "Z_0''", "E_prior": r"\mathbb{E}_\theta", "alpha_c": r"\alpha_c",
+    "alpha_it": r"\alpha_{\mathrm{IT}}", "alpha_amp": r"\alpha_{\mathrm{AMP}}",
     "student_gain": r"(\bar\kappa_1^2)", "student_floor": r"(\bar\kappa_*^2)",
 }  # fmt: skip
 _ESCAPES = {c: "\\" + c for c in "&%$#_{}"} | {
@@ -150,7 +152,9 @@ class _Text(_Exact):
             return f"{type(e).__name__}{chr(39) * int(e.args[0])}({self._print(e.args[1])})"
         if isinstance(e, Average):
             return f"Integral({self._print(e.integrand())}, dmu_{e.args[3]}(z))"
-        if isinstance(e, Abstract) or type(e).__name__ in ("LogCosh", "ReErfc", "ImErfc", "Softplus"):
+        if isinstance(e, Mass):
+            return f"({self._print(Phi(e.args[1]) - Phi(e.args[0]))})"
+        if isinstance(e, Abstract) or type(e).__name__ in ("LogCosh", "ReErfc", "ImErfc", "Softplus", "Odds"):
             return self._print(e.plain())
         if isinstance(e, AppliedUndef):
             return super()._print_Function(e).removeprefix("script_")
@@ -242,7 +246,9 @@ class _Latex(LatexPrinter):
         elif name in ("ReErfc", "ImErfc"):
             at = self._print(e.args[0] + sp.I * e.args[1])
             text = self._call(rf"\operatorname{{{name[:2]}}}\operatorname{{erfc}}", at)
-        elif name in ("LogCosh", "Softplus"):
+        elif isinstance(e, Mass):
+            text = rf"\left({self._print(Phi(e.args[1]) - Phi(e.args[0]))}\right)"
+        elif name in ("LogCosh", "Softplus", "Odds"):
             text = self._print(e.plain())
         else:
             return super()._print_Function(e, exp)

@@ -12,11 +12,13 @@ kappa_star, E_sigma2, offset, error = sp.symbols("kappa_star E_sigma2 offset err
 c = sp.Symbol("c_l", positive=True)  # not "c", which users write in mp(c)
 b_0, c_0 = sp.symbols("b_0 c_0", real=True)  # the target's constant, and the learner's
 train_loss, train_error, intercept = sp.symbols("train_loss train_error intercept", real=True)
+error_amp, free_energy, mutual_information = sp.symbols("error_amp free_energy mutual_information", real=True)
 
 # What a model tells a System. No user's parameter can start with an underscore.
 A0, B0, A1, B1 = sp.symbols("_A _B _sA _sB", real=True)  # A less a kernel's floor; B; sA′; sB′
 A2, B2 = sp.symbols("_A2 _B2", real=True)  # A + sA′ and B + sB′, whose terms cancel at large s
 TRANSFORMS = A0, B0, A1, B1, A2, B2
+LOG_DET = sp.Symbol("_log_det", real=True)  # Λ(s)
 ROUNDING = sp.Symbol("_rounding", positive=True)  # the relative size of the last bit
 FLOOR, GAIN = sp.symbols("_floor _gain", positive=True)  # a kernel's κ_*² and κ₁²
 POWER, RANK, B_AT_0 = sp.symbols("_power _rank _B_at_0", positive=True)  # a feature's variance; A(0⁺); B(0⁺)
@@ -26,6 +28,9 @@ SCARCITY = 1 / (1 + alpha)  # 0 at α = ∞ alone, and finite at α = 0
 LATEX = {
     "train_loss": r"\mathcal{L}_t",
     "train_error": r"\epsilon_t",
+    "error_amp": r"\epsilon_{\mathrm{AMP}}",
+    "free_energy": r"\mathcal{F}",
+    "mutual_information": r"\mathcal{I}",
     "eps_r": r"\epsilon_r",
     "error": r"\epsilon_g",
     "q_hat": r"\hat q",

@@ -39,6 +39,10 @@ def _context() -> Any:
 
 def _complete(f: Functions) -> Functions:
     """Add the functions that follow from the others."""
+
+    def normal(v: Number) -> Number:
+        return f["erfc"](v / -f["sqrt"](2)) / 2
+
     return {
         "sec": lambda v: 1 / f["cos"](v),
         "csc": lambda v: 1 / f["sin"](v),
@@ -49,7 +53,9 @@ def _complete(f: Functions) -> Functions:
         "ceiling": f["ceil"],
         "Round": lambda v: f["ceil"]((2 * v - 1) / 4) + f["floor"]((2 * v + 1) / 4),
         "Heaviside": lambda v, at_zero: (abs(s := f["sign"](v)) + s) / 2 + (1 - abs(s)) * at_zero,
-        "Phi": lambda v: f["erfc"](v / -f["sqrt"](2)) / 2,
+        "Phi": normal,
+        "Odds": f["exp"],
+        "Mass": lambda a, b: normal(f["Min"](b, -a)) - normal(f["Min"](a, -b)),
         "phi": lambda v: f["exp"](v * v / -2) / f["sqrt"](2 * f["pi"]()),
         "Sigmoid": lambda v: 1 / (1 + f["exp"](-v)),
         "Softplus": lambda v: (v + abs(v)) / 2 + f["log1p"](f["exp"](-abs(v))),

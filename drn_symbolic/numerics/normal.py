@@ -5,21 +5,24 @@ each piece is refined until leaving out every other node no longer matters.
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import LogCosh, Mean, Phi, Sigmoid, Softplus, phi
+from ..notation.functions import Crossing, LogCosh, Mass, Mean, Odds, Phi, Sigmoid, Softplus, phi
 from ..notation.symbols import u
 from .arithmetic import Arithmetic, Array, Number, finite, floats
+from .crossings import crossings
 from .lambdify import compiled
 from .pieces import Chart, Line, Ray, Segment
 
 MAX_DOUBLINGS = 8
 APART = 8  # features further apart than this many widths get pieces of their own
-_STEPS = (Phi, phi, Sigmoid, Softplus, LogCosh, sp.tanh, sp.erf, sp.erfc, sp.cosh, sp.atan)  # bend near 0
+# These bend where an argument is near 0.
+_STEPS = (Phi, phi, Mass, Odds, Sigmoid, Softplus, LogCosh, sp.tanh, sp.erf, sp.erfc, sp.cosh, sp.atan)
 
 Values = Mapping[sp.Symbol, Number]
 
@@ -27,6 +30,22 @@ Values = Mapping[sp.Symbol, Number]
 def outermost(e: sp.Basic) -> Iterator[Mean]:
     """The means in `e` that lie inside no other."""
     yield from [e] if isinstance(e, Mean) else (node for arg in e.args for node in outermost(arg))
+
+
+class _Crossings:
+    """The crossings of one function."""
+
+    def __init__(self, nodes: Sequence[Crossing]) -> None:
+        self._h, self._indices = nodes[0].args[0], [int(node.args[1]) for node in nodes]
+        self._steps = marks(sp.Tuple(self._h), Crossing.variable)[1:]
+
+    def __call__(self, ar: Arithmetic, values: Values) -> list[Number]:
+        own = {
+            symbol: values[symbol] for symbol in sorted(self._h.free_symbols - {Crossing.variable}, key=str)
+        }
+        shape = np.broadcast_shapes(*map(np.shape, own.values()))
+        found = crossings(self._h, Crossing.variable, self._steps, own, ar)
+        return [found[:, i].reshape(shape)[()] for i in self._indices]
 
 
 class Means:
@@ -41,6 +60,14 @@ class Means:
 
     def __init__(self, expressions: tuple[sp.Expr, ...]) -> None:
         self.symbols = tuple(sorted(sp.Tuple(*expressions).free_symbols, key=str))
+        # Crossings stand at the ends of means, and are found once for all of those.
+        turns: dict[sp.Expr, list[Crossing]] = {}
+        for turn in sp.ordered(sp.Tuple(*expressions).atoms(Crossing)):
+            turns.setdefault(turn.args[0], []).append(turn)
+        self._crossings = [(_Crossings(own), [sp.Dummy(real=True) for _ in own]) for own in turns.values()]
+        found = (name for _, own in self._crossings for name in own)
+        named = dict(zip(itertools.chain(*turns.values()), found, strict=True))
+        expressions = tuple(e.xreplace(named) for e in expressions)
         groups: dict[tuple[sp.Basic, ...], list[Mean]] = {}
         for node in dict.fromkeys(node for e in expressions for node in outermost(e)):
             groups.setdefault((node.variable, *node.args[1:]), []).append(node)
@@ -52,6 +79,8 @@ class Means:
         )
 
     def __call__(self, ar: Arithmetic, values: Values) -> list[Number]:
+        for find, names in self._crossings:
+            values = {**values, **dict(zip(names, find(ar, values), strict=True))}
         means = [mean for each in self._passes for mean in each(ar, values)]
         return self._outer(ar, *(values[symbol] for symbol in self.symbols), *means)
 
@@ -258,20 +287,22 @@ def _rows(values: Values, rows: Array) -> dict[sp.Symbol, Number]:
 
 def marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
     """The centre and the width of the Gaussian bulk, and then of each step in the integrands."""
-    lines = {
-        at: (at.subs(xi, 0), slope)
-        for at in sp.ordered(f.args[0] for f in integrands.atoms(*_STEPS))
-        if (slope := at.diff(xi)) != 0
-        and xi not in slope.free_symbols
-        and at.free_symbols <= integrands.free_symbols - {u}
+    arguments = (at for f in integrands.atoms(*_STEPS) for at in f.args)
+    slopes = {
+        at: at.diff(xi)
+        for at in sp.ordered(set(arguments))
+        if at.free_symbols <= integrands.free_symbols - {u}
     }
+    lines = {at: (at.subs(xi, 0), b) for at, b in slopes.items() if b != 0 and xi not in b.free_symbols}
+    curvatures = [c for b in slopes.values() if (c := sp.expand(b / xi)) != 0 and xi not in c.free_symbols]
     factors = [{f.as_base_exp()[0] for f in sp.Mul.make_args(e)} for e in integrands]
     shared = [
         lines[f.args[0]] for f in set.intersection(*factors) if isinstance(f, phi) and f.args[0] in lines
     ]
     precision = 1 + sp.Add(*(b**2 for _, b in shared))
     bulk = -sp.Add(*(a * b for a, b in shared)) / precision, 1 / sp.sqrt(precision)
-    return [bulk, *dict.fromkeys((-a / b, 1 / abs(b)) for a, b in lines.values())]
+    dips = [(sp.S.Zero, 1 / sp.sqrt(abs(c))) for c in curvatures]  # of an even parabola
+    return [bulk, *dict.fromkeys([*((-a / b, 1 / abs(b)) for a, b in lines.values()), *dips])]
 
 
 def _spelt_out(e: sp.Expr) -> sp.Expr:

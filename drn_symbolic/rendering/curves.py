@@ -21,6 +21,8 @@ class Curve(CurveRecord, Result):
     def _rows(self) -> list[dict[str, Json]]:
         pairs = zip(self.alpha.tolist(), self.error, strict=True)
         rows = [{"alpha": repr(alpha).removesuffix(".0"), "error": f"{error:.10g}"} for alpha, error in pairs]
+        if self.error_amp is not None:
+            return [row | {"error_amp": f"{e:.10g}"} for row, e in zip(rows, self.error_amp, strict=True)]
         if self.lam is None or self.inputs["lambda"] != "optimal":
             return rows
         lams = (None if lam != lam else f"{lam:.4g}" for lam in self.lam)
@@ -28,7 +30,12 @@ class Curve(CurveRecord, Result):
 
     def _blocks(self) -> list[Block]:
         rows = [[cell or "" for cell in row.values()] for row in self._rows()]
-        table = Table([symbols.alpha, symbols.error, symbols.lam][: len(rows[0])], rows)
+        table = Table(
+            [symbols.alpha, symbols.error, symbols.lam if self.error_amp is None else symbols.error_amp][
+                : len(rows[0])
+            ],
+            rows,
+        )
         return [describe(self.inputs), table, Paragraph(IN_FLOATS, " ", CONJECTURE)]
 
     def _record(self) -> dict[str, Json]:
@@ -36,9 +43,10 @@ class Curve(CurveRecord, Result):
 
     def plot(self, ax: Axes = None, **style: Any) -> Axes:
         """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""
-        return plots.learning_curve(
-            ax, self.inputs, self.alpha, self.error, {"label": learner_name(self.inputs)} | style
-        )
+        style = {"label": learner_name(self.inputs)} | style
+        ax = plots.learning_curve(ax, self.inputs, self.alpha, self.error, style)
+        reached = self.error if self.error_amp is None else self.error_amp
+        return plots.both_branches(ax, self.inputs, self.alpha, self.error, reached)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

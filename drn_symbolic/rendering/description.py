@@ -6,7 +6,8 @@ from .document import Code, Echo, Part
 _DEFAULTS = {
     "weight-variance": "1", "bias-variance": "0", "readout-variance": "1", "noise": "0",
     "spectrum": "identity", "degree": 1, "center": False, "normalize": False, "student": None,
-    "widths": None, "offset": None, "intercept": False, "param": None,
+    "widths": None, "offset": None,
+    "channel": None, "flip": None, "prior": None, "intercept": False, "param": None,
 }  # fmt: skip
 
 

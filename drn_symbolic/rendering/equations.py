@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import sympy as sp
 
 from ..notation.aliases import Json
-from ..notation.functions import A, B, LogDet, Mean, Phi, Sigmoid, Transform
+from ..notation.functions import A, B, Crossing, InnerMean, LogDet, Mass, Mean, Phi, Sigmoid, Transform
 from ..notation.printing import formula
-from ..notation.symbols import T, b_0, c_0, error, lam, offset, s, u, xi, z
+from ..notation.symbols import T, b_0, c_0, error, eta, lam, offset, s, u, xi, z
 from ..results.equations import EquationsRecord, Sides, Stationarity
 from ..solving.model import Model
 from .document import CONJECTURE, Block, Formula, Formulas, Heading, Paragraph, Part
@@ -24,6 +24,12 @@ _CLOSED = {
     error: "For this spectrum the equations are a quadratic, whose root is",
     lam: "At every α it is least at",
 }
+
+
+_SEVERAL = (
+    "There may be several solutions. The Bayes error belongs to the one with the largest potential, and message "
+    "passing reaches the stable one with the least overlap."
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,11 @@ def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) ->
         words += ["The expectation is over a standard normal ", xi]
         is_cut = not all(mean.is_whole for mean in formulas.atoms(Mean))
         words += ["; a condition after a semicolon restricts its range. " if is_cut else ". "]
-    if formulas.has(Phi):
+    if formulas.has(InnerMean):
+        words += ["The inner one is over a second standard normal, ", eta, ". "]
+    if formulas.has(Crossing):
+        words += ["The ends are the points, counted from 0, at which a function of ", xi, " changes sign. "]
+    if formulas.has(Phi, Mass):
         words += ["Φ and φ are the standard normal distribution function and density. "]
     for point in points if formulas.has(Mean) else ():
         words += ["The proximal point ", point, " is a function of ", xi, ", defined by the equation above. "]
@@ -139,6 +149,8 @@ def learner_blocks(record: EquationsRecord, contents: Contents) -> list[Block]:
     blocks = _stationary(record, point.stationarity, contents)
     for left, right in point.closed_forms if "error" in contents.parts else ():
         blocks += [Paragraph(_CLOSED[left]), Formulas([Formula(left, right)])]
+    if record.model and (branching := record.model.system.branching) and not branching.is_unique and blocks:
+        blocks.append(Paragraph(_SEVERAL))
     for limit in point.limits if blocks else ():
         blocks += [
             Paragraph("As λ → 0⁺ there is a second case. ", limit.note),
@@ -151,10 +163,9 @@ def equations_blocks(record: EquationsRecord, contents: Contents) -> list[Block]
     """The document. A part on its own has no heading."""
     blocks: list[Block] = []
     if "model" in contents.parts:
-        has_labels, spectrum = record.learner.has_labels, record.inputs.get("spectrum", "")
         blocks += [
             Heading("Model"),
-            *(target_statement(record.target, spectrum, has_labels) if record.target else []),
+            *(target_statement(record.target, record.inputs, record.learner) if record.target else []),
         ]
         blocks += [*learner_statement(record), *map(Paragraph, (*record.notes, CONJECTURE))]
     blocks += model_blocks(record) if "layers" in contents.parts else []

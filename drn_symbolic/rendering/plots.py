@@ -101,6 +101,24 @@ def learning_curve(
     return with_legend(ax)
 
 
+def hard_phase(ax: Axes, places: Sequence[Mpf], low: Sequence[Mpf], high: Sequence[Mpf]) -> Axes:
+    """Shade where what can be learnt and what message passing learns differ."""
+    x, below, above = (_floats(column)[np.argsort(_floats(places))] for column in (places, low, high))
+    if (is_hard := above > below * (1 + 1e-9)).any():
+        ax.fill_between(x, below, above, where=is_hard, color="C3", alpha=0.15, lw=0, label="hard phase")
+    return with_legend(ax)
+
+
+def both_branches(
+    ax: Axes, inputs: Inputs, alphas: Sequence[Mpf], errors: Sequence[Mpf], reached: Sequence[Mpf]
+) -> Axes:
+    """Add the error of message passing to a curve of the Bayes error, if they differ."""
+    if not (_floats(reached) > _floats(errors) * (1 + 1e-9)).any():
+        return ax
+    learning_curve(ax, inputs, alphas, reached, {"label": "message passing", "color": "C3"})
+    return hard_phase(ax, alphas, errors, reached)
+
+
 def _name(symbol: sp.Basic) -> str:
     code = latex(symbol)
     return str(symbol) if "textit" in code else f"${code}$"

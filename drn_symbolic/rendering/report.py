@@ -41,7 +41,7 @@ def report(
     assert first.target is not None
     blocks = [
         Heading("Model"),
-        *target_statement(first.target, first.inputs["spectrum"], first.learner.has_labels),
+        *target_statement(first.target, first.inputs, first.learner),
     ]
     if values := [Code(f"{key} = {value}") for key, value in sweeps[0].inputs["param"].items()]:
         blocks.append(Paragraph("The numbers below are for ", *listed(values), "."))

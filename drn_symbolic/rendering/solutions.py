@@ -176,7 +176,7 @@ class Sweep(Result, Sequence[Solution]):
         for label, name in curves.items():
             errors = [getattr(p, name) for p in self.points]
             ax = plots.learning_curve(ax, self.inputs, alphas, errors, {"label": label} | style)
-        return ax
+        return plots.both_branches(ax, self.inputs, alphas, errors, [p.error_amp for p in self.points])
 
 
 def error_table(sweep: Sweep) -> tuple[Table, list[Block]]:
@@ -185,6 +185,7 @@ def error_table(sweep: Sweep) -> tuple[Table, list[Block]]:
     shown = {
         "alpha": symbols.alpha,
         "error": symbols.error,
+        "error_amp": symbols.error_amp,
         "error_low": "lower bound",
         "error_high": "upper bound",
         "lambda": symbols.lam,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from ..networks.target import Target
+from ..notation.aliases import Inputs
 from ..notation.symbols import alpha, c_0, lam, u, x
 from ..results.equations import EquationsRecord, LearnerRecord
 from ..results.target import TargetRecord
@@ -20,7 +21,7 @@ def listed(items: Sequence[Part]) -> list[Part]:
     return [part for item in items for part in (", ", item)][1:]
 
 
-def _network(target: Target, has_labels: bool) -> list[Block]:
+def _network(target: Target, output: str) -> list[Block]:
     bias, blocks = " + b_$l" if target.bias_variance != 0 else "", []
     text, tex = "w_out.x/sqrt($d)", r"\frac{w_{\mathrm{out}}\cdot x}{\sqrt{$d}}"
     if target.layers:
@@ -33,14 +34,21 @@ def _network(target: Target, has_labels: bool) -> list[Block]:
             )
         )
     text, tex = (field + (" + $zeta" if target.noise != 0 else "") for field in (text, tex))
-    text, tex = (f"sign({text})", rf"\operatorname{{sign}}\Bigl({tex}\Bigr)") if has_labels else (text, tex)
+    if output:
+        name = r"\operatorname{sign}" if output == "sign" else output
+        text, tex = f"{output}({text})", rf"{name}\Bigl({tex}\Bigr)"
     return [*blocks, Display(f"$y = {text}", f"$y = {tex}.")]
 
 
-def _variances(target: Target) -> list[Part]:
+def _variances(target: Target, prior: str | None) -> list[Part]:
     weights = [own.weight_variance for own in target.layers]
     words: list[Part] = ["The weights are independent and normal, with mean 0 and variance "]
-    if set(weights) <= {target.readout_variance}:
+    if prior and prior.lower() != "gaussian":
+        words = ["The weights are independent draws from ", Code(prior)]
+        words += (
+            [". "] if target.readout_variance == 1 else [", times ", sp.sqrt(target.readout_variance), ". "]
+        )
+    elif set(weights) <= {target.readout_variance}:
         words += [target.readout_variance, ". "]
     else:
         words += [*listed(weights if len(set(weights)) > 1 else weights[:1]), " in the hidden layers, and "]
@@ -53,8 +61,12 @@ def _variances(target: Target) -> list[Part]:
     return words + (["Each layer is scaled to a second moment of 1. "] if target.normalize else [])
 
 
-def target_statement(record: TargetRecord, spectrum: str, has_labels: bool) -> list[Block]:
-    """The inputs, the network and its activations."""
+def target_statement(
+    record: TargetRecord, inputs: Inputs, learner: LearnerRecord | None = None
+) -> list[Block]:
+    """The inputs, the network, its activations, and how a `learner` gets its labels."""
+    spectrum, channel = inputs["spectrum"], learner and learner.channel
+    output = "$f" if channel is not None else "sign" if learner and learner.has_labels else ""
     target, count = record.target, len(record.target.layers)
     words: list[Part] = ["The inputs ", x, " are Gaussian in ", d, " dimensions, with "]
     if spectrum.lower() == "identity":
@@ -67,10 +79,18 @@ def target_statement(record: TargetRecord, spectrum: str, has_labels: bool) -> l
         words += [" proportional to ", d, ":"]
     else:
         words += ["Their labels ", y, " come from a random linear function:"]
-    blocks = [Paragraph(*words), *_network(target, has_labels), Paragraph(*_variances(target))]
+    blocks = [
+        Paragraph(*words),
+        *_network(target, output),
+        Paragraph(*_variances(target, inputs.get("prior"))),
+    ]
     for sigma in record.activations:
         where = [" at ", layer, " = ", ", ".join(map(str, sigma.layers))] if record.activations[1:] else []
         blocks += [Paragraph("The activation", *where, " is"), Formulas([Formula(SIGMA(x), sigma.f)])]
+    if channel is not None:
+        blocks += [Paragraph("The channel is"), Formulas([Formula(sp.Function("f")(x), channel)])]
+    if learner and learner.flip != 0:
+        blocks.append(Paragraph("Each label is then flipped with probability ", learner.flip, "."))
     return blocks
 
 

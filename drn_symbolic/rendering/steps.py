@@ -16,7 +16,7 @@ def _tools(record: StepsRecord) -> list[Block]:
     if record.where:
         blocks += [Paragraph("To be brief, write"), Formulas([Formula(*pair) for pair in record.where])]
     if record.glossary:
-        blocks += [Paragraph("For any loss the potential is"), Formulas([Formula(*record.potential)])]
+        blocks += [Paragraph("In general the potential is"), Formulas([Formula(*record.potential)])]
     for remark, equations in record.glossary:
         blocks += [Paragraph(remark), Formulas([Formula(left, right) for left, right, _ in equations])]
     if record.potential[1].has(LogDet):

@@ -17,6 +17,7 @@ class CurveRecord:
     order_parameters: dict[str, Array] = field(repr=False)
     rho: float
     eps_r: float
+    error_amp: Array | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -68,6 +68,8 @@ class LearnerRecord:
     has_intercept: bool
     penalty: sp.Expr | None
     layers: tuple[tuple[sp.Expr, sp.Expr], ...]  # the student's activations and widths
+    channel: sp.Expr | None  # unless it is the sign or the identity
+    flip: sp.Expr
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class FixedPointRecord:
     closed_error: sp.Expr | None
     best_lambda: sp.Expr | None
     closed_forms: Sides  # those two as they are printed
-    log_det: sp.Expr | None  # Λ(s), where it has a closed form
+    log_det: sp.Expr | None  # Λ(s), for this spectrum
     steps: StepsRecord
 
 
@@ -117,7 +119,7 @@ def fixed_point(
     atoms = {k: v for k, v in atoms.items() if k != lam}
     forms, root, log_det = {}, None, None
     if model and is_determined and not model.student.layers:
-        log_det = model.student.measure.log_det(s)
+        log_det = model.student.transforms.log_det
         if _is_short(own := model.student.transforms):
             forms, root = {A: own.a + model.student.floor / s, B: own.b}, quadratic_error(system, own.a)
 
@@ -193,7 +195,16 @@ def learner_record(method: Method, penalty: sp.Expr | None, student: Student | N
     layers = tuple((layer.sigma.f, layer.gamma) for layer in student.layers) if student else ()
     loss = method.loss.derivative(0) if method.loss else None
     is_own = penalty is not None and penalty.is_Symbol and typed_name(penalty) == lam.name
-    return LearnerRecord(method.has_labels, loss, method.has_intercept, lam if is_own else penalty, layers)
+    channel = method.channel.formula if method.has_own_channel else None
+    return LearnerRecord(
+        method.has_labels,
+        loss,
+        method.has_intercept,
+        lam if is_own else penalty,
+        layers,
+        channel,
+        method.channel.flip,
+    )
 
 
 def _is_short(transforms: Transforms) -> bool:

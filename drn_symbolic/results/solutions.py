@@ -51,6 +51,21 @@ class SolutionRecord:
         """The fitted intercept; in regression, less the target's own constant."""
         return self.observables.get("intercept")
 
+    @property
+    def error_amp(self) -> Mpf:
+        """The error that message passing reaches, for a channel or a prior of your own."""
+        return self.observables.get("error_amp")
+
+    @property
+    def free_energy(self) -> Mpf:
+        """−F, per dimension."""
+        return self.observables.get("free_energy")
+
+    @property
+    def mutual_information(self) -> Mpf:
+        """Between the labels and the weights of the shallow equivalent, in nats per dimension."""
+        return self.observables.get("mutual_information")
+
 
 S = TypeVar("S", bound=SolutionRecord)
 

@@ -63,7 +63,7 @@ def by_name(target: Target, scope: Scope, before: Scope, m_1: sp.Expr, values: D
     )
     build_target(
         named, m_1, sigmas, weights, bias=target.bias_variance, readout=target.readout_variance,
-        noise=target.noise, center=target.center, normalize=target.normalize,
+        noise=target.noise, center=target.center, normalize=target.normalize, power=target.power,
     )  # fmt: skip
     formulas = named.definitions()
     return [(name, f if f.is_Rational else formulas.get(name, f), value) for name, f, value in values]

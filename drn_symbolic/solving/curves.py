@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..errors import PrecisionError
-from ..notation.symbols import error, lam
+from ..notation.symbols import error, error_amp, lam
 from ..numerics.arithmetic import Array, float64
 from ..numerics.certify import bits_for
 from .model import Point, Setting
@@ -27,7 +27,10 @@ def _by_rows(regimes: Regimes, points: Sequence[Point], names: Names, *settings:
         for i, row in zip(
             some, regimes(at, [points[i] for i in some], [found[i] for i in some], names), strict=True
         ):
-            found[i], table[i] = row, [row.values[name] for name in names] if row else np.nan
+            found[i], table[i] = (
+                row,
+                [row.values[name] for name in names] if row and not row.failure else np.nan,
+            )
         some = [i for i in some if found[i]]
         yield table
 
@@ -49,6 +52,7 @@ def _by_columns(
 def curve(regimes: Regimes, points: Sequence[Point]) -> dict[sp.Symbol, Array]:
     """float64 solutions. A point that moves when its inputs move by a few last bits is solved in full."""
     names = [error, *([lam] if regimes.penalty else []), *regimes.system.order_parameters]
+    names += [error_amp] if regimes.has_branches else []
     is_searched = regimes.penalty and (points := regimes.completed(points))[0].lam is None
     tables = _by_columns if regimes.are_regular(points) else _by_rows
     with float64() as ar:

@@ -140,6 +140,10 @@ def _values(
 def expand(regimes: Regimes, penalty: sp.Expr | None, order: int, direction: int, bits: int) -> Derived:
     """The error up to α^(direction·order), at the given λ or else the best one."""
     model, end = regimes.model, End(regimes.model, direction)
+    if regimes.has_branches:
+        raise InputError(
+            "No series is derived for a --channel or a --prior. `drn solve --alpha inf` gives the limit."
+        )
     if model.random:
         raise InputError(
             "The target has an offset, and the average over it is not expanded. State it with --offset, such "

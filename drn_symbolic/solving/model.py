@@ -156,6 +156,10 @@ class Setting:
             values[:, far] = self.ar.array(wide)
         return dict(zip(TRANSFORMS, values, strict=True))
 
+    def log_det(self, s: Array) -> Array:
+        """Λ at s."""
+        return self.model.student.transforms.log_dets(s, self.ar, self._known)
+
     def _with_sums(self, s: Array, ar: Arithmetic, known: Mapping[sp.Expr, Number]) -> Array:
         a, b, slope_a, slope_b = self.model.student.transforms(s, ar, known, slopes=True)
         return np.array([a, b, slope_a, slope_b, a + slope_a, b + slope_b])

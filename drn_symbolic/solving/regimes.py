@@ -10,6 +10,7 @@ from ..notation.symbols import EXCESS, SCARCITY, alpha, lam
 from ..numerics.arithmetic import Number
 from ..systems.system import Limit, Sign, System
 from .averages import Averager
+from .branches import Branches
 from .model import Model, Point, Setting
 from .optimum import AT_LEAST, Optimum
 from .roots import Given, solver
@@ -33,6 +34,15 @@ class Regimes:
         """The best λ in closed form, where it has one."""
         formula = self.penalty.best() if self.penalty else None
         return None if formula is None else self.model.exact(formula)
+
+    @property
+    def has_branches(self) -> bool:
+        """Whether there may be several solutions at one point."""
+        return bool(self.system.branching and not self.system.branching.is_unique)
+
+    @functools.cached_property
+    def branches(self) -> Branches:
+        return Branches(self.system)
 
     def check(self, penalty: sp.Expr) -> None:
         """Refuse a λ below the least one allowed."""
@@ -86,7 +96,7 @@ class Regimes:
 
     def are_regular(self, points: Sequence[Point]) -> bool:
         """Whether no point lies at a limit, so that `regular` solves them all."""
-        return all(self.case(point) is self._cases[-1] for point in points)
+        return not self.has_branches and all(self.case(point) is self._cases[-1] for point in points)
 
     def _make_solvable(self, systems: tuple[System, ...]) -> Solvable:
         random = self.model.random
@@ -141,6 +151,8 @@ class Regimes:
 
             return Optimum(self.regular, self.penalty, least, names)(at, points, previous)
         systems, given = case.systems(), self.given(at, points)
+        if self.has_branches and case is self._cases[-1]:
+            return self.branches(at, given[alpha], previous, names)
         if not self.model.random:
             return settle(systems, at, given, previous, [*names, lam])
         average = self._solvable(systems)

@@ -16,8 +16,10 @@ def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> lis
     """What each equation gives, at the α, λ and unknowns in `given`."""
     system = model.system
     sides = {sp.Integer(i): flattened(e.right) for i, e in enumerate(system.equations)}
-    used = system.needed(sides.values()) | {s: system.definitions[s]}
-    flat = System(definitions={**used, SHARE: FLOOR / s}, observables=sides).given(model.traits.nothing)
+    used = system.needed(sides.values()) | {name: e for name, e in system.definitions.items() if name == s}
+    flat = System(definitions=used | ({SHARE: FLOOR / s} if s in used else {}), observables=sides).given(
+        model.traits.nothing
+    )
 
     def evaluate(ar: Arithmetic) -> Values:
         at = Setting(model, ar, ar.bits)

@@ -7,7 +7,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 import sympy as sp
 
-from ..notation.symbols import A1, A2, B1, B2, TRANSFORMS, s
+from ..notation.symbols import A1, A2, B1, B2, LOG_DET, TRANSFORMS, s
 from ..numerics.arithmetic import Arithmetic, Array, Number
 from ..numerics.normal import means
 from ..numerics.roots import Root, follow, newton, start
@@ -26,6 +26,8 @@ class Surroundings(Protocol):
     def constant(self, symbol: sp.Symbol) -> Number: ...
 
     def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]: ...
+
+    def log_det(self, s: Array) -> Array: ...
 
 
 def take(given: Given, rows: Array) -> dict[sp.Symbol, Array]:
@@ -52,6 +54,8 @@ class Evaluator:
             for symbol in stage.symbols:
                 if symbol in TRANSFORMS and symbol not in known:
                     known |= at.transforms(known[s], self._slopes)
+                elif symbol not in known and symbol == LOG_DET:
+                    known[symbol] = at.log_det(known[s])
                 elif symbol not in known:
                     known[symbol] = at.constant(symbol)
             values = [value if np.ndim(value) else value + zeros for value in stage(at.ar, known)]

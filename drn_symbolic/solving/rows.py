@@ -23,6 +23,7 @@ class Row:
     values: dict[sp.Symbol, Number]
     guess: Any = None
     note: str = ""
+    failure: str = ""  # why there is no answer here, in any arithmetic
 
 
 Branch: TypeAlias = Callable[[Setting, Sequence[Point], Sequence[Row | None]], list[Row | None]]

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import sympy as sp
 
 from ..errors import PrecisionError
-from ..notation.symbols import V_hat, error, train_error, train_loss
+from ..notation.symbols import V_hat, error, free_energy, mutual_information, train_error, train_loss
 from ..numerics.arithmetic import Arithmetic, float64, precision
 from ..numerics.certify import GUARD, Real, Values, certify_each, height
 from .model import Point, Setting
 from .regimes import Regimes
 from .rows import Names
 
-# These can be too small for any exponent, and must not then cost the other digits.
-OPTIONAL = (train_loss, train_error, V_hat)
+# These can be too small for any exponent, or cancel, and must not then cost the other digits.
+OPTIONAL = (train_loss, train_error, V_hat, free_energy, mutual_information)
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ def solve(
     return [
         PrecisionError(f"{result} {regimes.caveat(point)}".strip())
         if isinstance(result, PrecisionError)
+        else PrecisionError(row.failure)
+        if row and row.failure
         else Solved(result, regimes.note(point) or (row.note if row else ""))
         for result, point, row in zip(results, points, state, strict=True)
     ]

@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Array
-from .measure import Implicit, Measure, Value
+from .measure import Implicit, Measure, State, Value
 from .series import cumulants, from_cumulants
 
 
@@ -33,11 +33,11 @@ class Affine(Measure):
         moment = self.base.inverse_moment(k) if self.shift == 0 else None
         return moment if moment in (None, sp.oo) else moment / self.scale**k
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         c = self.shift
-        a, b = self.base.transforms((s + c) / self.scale, system)
+        a, b, log_det = self.base.transforms((s + c) / self.scale, system)
         shifted = (c + s * a) / (s + c)
-        return shifted, self.scale * b + c * (a + shifted)
+        return shifted, self.scale * b + c * (a + shifted), log_det + sp.log(1 + c / s)
 
     @property
     def rank(self) -> sp.Expr:

@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Array
-from .measure import Implicit, Measure, Value
+from .measure import Implicit, Measure, State, Value
 
 
 def quantiles(nodes: Array, weights: Array, d: int) -> Array:
@@ -36,12 +36,9 @@ class Atoms(Atomic):
     def inverse_moment(self, k: int) -> sp.Expr:
         return sp.Add(*(w / z**k for z, w in self.pairs if z != 0))
 
-    def log_det(self, s: sp.Expr) -> sp.Expr:
-        return sp.Add(*(w * sp.log(1 + z / s) for z, w in self.pairs))
-
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         a, b = (sp.Add(*(w * z**n / (z + s) for z, w in self.pairs)) for n in (1, 2))
-        return a, b
+        return a, b, sp.Add(*(w * sp.log(1 + z / s) for z, w in self.pairs))
 
     @property
     def rank(self) -> sp.Expr:

@@ -18,7 +18,7 @@ from ..numerics.lambdify import compiled, constant
 from ..numerics.landmarks import landmarks
 from ..numerics.pieces import Chart
 from ..numerics.quadrature import between, rule
-from .measure import Implicit, Tabulated, Value
+from .measure import Implicit, State, Tabulated, Value
 
 
 def _term(shape: Term, low: sp.Expr, high: sp.Expr) -> sp.Expr:
@@ -109,9 +109,9 @@ class Density(Tabulated):
                     return sp.oo
         return self._integral(-k) / self._integral(0)
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         index = system.table(self)
-        return Average(1, 1, s, index), Average(2, 1, s, index)
+        return Average(1, 1, s, index), Average(2, 1, s, index), Average(0, 0, s, index)
 
     def nodes(self, ar: Arithmetic) -> tuple[Array, Array]:
         function = compiled((x,), (self.f,))

@@ -11,7 +11,7 @@ import sympy as sp
 from ..notation.functions import Average
 from ..numerics.arithmetic import Arithmetic, Array
 from .atoms import quantiles
-from .measure import Implicit, Tabulated, Value
+from .measure import Implicit, State, Tabulated, Value
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 
@@ -32,9 +32,9 @@ class Eigenvalues(Tabulated):
     def mean(self) -> sp.Expr:
         return self.moments(1)[0]
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         index = system.table(self)
-        return Average(1, 1, s, index), Average(2, 1, s, index)
+        return Average(1, 1, s, index), Average(2, 1, s, index), Average(0, 0, s, index)
 
     @property
     def rank(self) -> sp.Expr:

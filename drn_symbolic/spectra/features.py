@@ -9,7 +9,7 @@ from ..activations import empirical
 from ..activations.definitions import Kappas
 from ..activations.sigma import Sigma
 from ..numerics.arithmetic import Array
-from .measure import Implicit, Measure, Value
+from .measure import Implicit, Measure, State, Value
 from .series import from_cumulants
 
 
@@ -39,11 +39,12 @@ class Features(Measure):
     def mean(self) -> sp.Expr:
         return self._gain * self.base.mean + self._floor
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         t = system.unknown("s", (s + self.mean) / (self._gain * self.gamma))
-        a = self.base.transforms(t, system)[0]
+        a, _, log_det = self.base.transforms(t, system)
         system.equate(self._gain * self.gamma * t, s + self._gain * t * a + self._floor)
-        return self.with_b((a + self._floor / (self._gain * t)) / self.gamma, s)
+        log_det = sp.log(self._gain * self.gamma * t / s) + (log_det - a) / self.gamma
+        return self.with_b((a + self._floor / (self._gain * t)) / self.gamma, s, log_det)
 
     @property
     def rank(self) -> sp.Expr:

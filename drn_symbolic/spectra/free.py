@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Array
-from .measure import Implicit, Measure, Value
+from .measure import Implicit, Measure, State, Value
 from .series import cumulants, free_product, from_cumulants
 
 
@@ -41,12 +41,15 @@ class FreeSum(_Convolution):
     def mean(self) -> sp.Expr:
         return self.left.mean + self.right.mean
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         # The subordination functions are ωᵢ = s + δᵢ. In the δᵢ nothing cancels.
         first, second = system.unknown("delta", self.right.mean), system.unknown("delta", self.left.mean)
+        total = sp.log(1 + first * second / (s * (s + first + second)))
         for measure, own, other in ((self.left, first, second), (self.right, second, first)):
-            system.equate(other, (s + own) * _odds(measure.transforms(s + own, system)[0]))
-        return self.with_b((first + second) / (s + first + second), s)
+            a, _, log_det = measure.transforms(s + own, system)
+            system.equate(other, (s + own) * _odds(a))
+            total += log_det
+        return self.with_b((first + second) / (s + first + second), s, total)
 
     @property
     def rank(self) -> sp.Expr:
@@ -70,12 +73,13 @@ class FreeProduct(_Convolution):
     def mean(self) -> sp.Expr:
         return self.left.mean * self.right.mean
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         first, second = system.unknown("s", s / self.right.mean), system.unknown("s", s / self.left.mean)
-        a, same = self.left.transforms(first, system)[0], self.right.transforms(second, system)[0]
+        a, _, left = self.left.transforms(first, system)
+        same, _, right = self.right.transforms(second, system)
         for value in (a, same):
             system.equate(s, first * second * _odds(value))
-        return self.with_b(a, s)
+        return self.with_b(a, s, left + right + sp.log(a * first * second / s))
 
     @property
     def rank(self) -> sp.Expr:

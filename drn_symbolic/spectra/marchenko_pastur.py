@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import A
 from ..numerics.arithmetic import Array
-from .measure import Implicit, Measure, Value
+from .measure import Implicit, Measure, State, Value
 from .series import from_cumulants
 
 
@@ -28,14 +27,11 @@ class MarchenkoPastur(Measure):
         # z → (1 − c)²/z maps the bulk onto itself.
         return sp.oo if self.c == 1 else [self.rank, *self.moments(k)][k - 1] / abs(1 - self.c) ** (2 * k - 1)
 
-    def log_det(self, s: sp.Expr) -> sp.Expr:
-        a, c = A(0, s), self.c
-        return sp.log(1 + (1 - c * a) / s) + sp.log(1 + c * (1 - a) / s) / c - a
-
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         # The radicand is (1 + c + s)² − 4c, written so that it cannot cancel.
         a = 2 / (1 + self.c + s + sp.sqrt((1 - self.c) ** 2 + s * (s + 2 + 2 * self.c)))
-        return a, a * (1 + self.c - self.c * a)
+        log_det = sp.log(1 + (1 - self.c * a) / s) + sp.log(1 + self.c * (1 - a) / s) / self.c - a
+        return a, a * (1 + self.c - self.c * a), log_det
 
     @property
     def rank(self) -> sp.Expr:

@@ -11,6 +11,7 @@ from ..notation.symbols import indexed
 from ..numerics.arithmetic import Arithmetic, Array
 
 Value = Callable[[sp.Expr], float]  # gives the value of a formula, in float64
+State = tuple[sp.Expr, sp.Expr, sp.Expr]  # A(s), B(s) and Λ(s) = ∫ ln(1 + z/s) dμ
 
 
 class Measure(ABC):
@@ -21,8 +22,8 @@ class Measure(ABC):
         """m₁, …, m_count. The later ones may be ∞."""
 
     @abstractmethod
-    def transforms(self, s: sp.Expr, system: "Implicit") -> tuple[sp.Expr, sp.Expr]:
-        """A(s) and B(s). An implicit measure adds its unknowns and equations to `system`."""
+    def transforms(self, s: sp.Expr, system: "Implicit") -> State:
+        """A(s), B(s) and Λ(s). An implicit measure adds its unknowns and equations to `system`."""
 
     @abstractmethod
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
@@ -41,17 +42,13 @@ class Measure(ABC):
         """m₋ₖ = ∫ z⁻ᵏ dμ over z > 0, for k ≥ 1. It may be ∞. None where there is no formula for it."""
         return None
 
-    def log_det(self, s: sp.Expr) -> sp.Expr | None:
-        """Λ(s) = ∫ ln(1 + z/s) dμ, where it has a short closed form."""
-        return None
-
     def atoms(self, value: Value) -> dict[float, float]:
         """The point masses, for drawing."""
         return {}
 
-    def with_b(self, a: sp.Expr, s: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-        """A, and B = m₁ − sA."""
-        return a, self.mean - s * a
+    def with_b(self, a: sp.Expr, s: sp.Expr, log_det: sp.Expr) -> State:
+        """A, B = m₁ − sA, and Λ."""
+        return a, self.mean - s * a, log_det
 
 
 class Tabulated(Measure):

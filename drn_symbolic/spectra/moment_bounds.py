@@ -14,7 +14,7 @@ import sympy as sp
 from ..errors import InputError
 from ..numerics.arithmetic import Array
 from .atoms import Atomic
-from .measure import Implicit, Measure, Value
+from .measure import Implicit, Measure, State, Value
 from .series import reciprocal
 
 
@@ -35,7 +35,7 @@ class ContinuedFraction(Atomic):
             series = reciprocal([sp.S.One, *(-c * term for term in series[:-1])])
         return [sp.cancel(m) for m in series[1:]]
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         # As one ratio of polynomials: on a nested fraction sympy would isolate roots at every level.
         t = sp.Dummy()
         top, bottom = sp.Poly(0, t, domain=sp.EXRAW), sp.Poly(1, t, domain=sp.EXRAW)
@@ -71,7 +71,7 @@ class Moments(Measure):
             )
         return list(self.given[:count])
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
         raise InputError(UNDETERMINED)
 
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Array
-from .measure import Implicit, Measure, Value
+from .measure import Implicit, Measure, State, Value
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,9 @@ class Toeplitz(Measure):
     def inverse_moment(self, k: int) -> sp.Expr:
         return self.moments(k + 1)[k]  # since A(1/s) = sA(s)
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
-        return self.with_b(1 / sp.sqrt(1 + 2 * s * (1 + self.a**2) / (1 - self.a**2) + s**2), s)
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
+        root = sp.sqrt(1 + 2 * s * (1 + self.a**2) / (1 - self.a**2) + s**2)
+        return self.with_b(1 / root, s, sp.log((1 + self.a**2 + (1 - self.a**2) * (1 + root) / s) / 2))
 
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
         return np.linalg.eigvalsh(value(self.a) ** abs(np.arange(d)[:, None] - np.arange(d)))

@@ -19,13 +19,16 @@ Constants = Mapping[sp.Expr, Number]
 class Transforms:
     """A(s) and B(s), with the implicit equations of all levels solved as one system."""
 
-    def __init__(self, state: Callable[[sp.Expr, Implicit], tuple[sp.Expr, sp.Expr]], scale: sp.Expr) -> None:
+    def __init__(self, state: Callable[[sp.Expr, Implicit], tuple[sp.Expr, ...]], scale: sp.Expr) -> None:
         self.system = Implicit()
-        self.a, self.b = state(s, self.system)
+        self.a, self.b, *rest = state(s, self.system)
+        self.log_det = rest[0] if rest else sp.nan  # a student's layers have none
         self.scale = scale  # a typical eigenvalue
         self.unknowns = tuple(self.system.guesses)
         self._tables: dict[tuple[int, str, int, str], tuple[Array, Array]] = {}
-        everything = sp.Tuple(self.a, self.b, scale, *self.system.equations, *self.system.guesses.values())
+        everything = sp.Tuple(
+            self.a, self.b, self.log_det, scale, *self.system.equations, *self.system.guesses.values()
+        )
         # Integrals that do not depend on s are constants, like the named coefficients.
         self._hidden = {
             node: sp.Symbol(f"_bound{i}") for i, node in enumerate(sp.ordered(everything.atoms(Bound)))
@@ -73,9 +76,12 @@ class Transforms:
             ratio = z * inverse
             first = weights * ratio
             for i, (j, k) in enumerate(node.args[:2] for node in nodes):
-                results[i, row] = (
-                    first.sum() if j == k == 1 else first.dot({1: inverse, 2: z if k == 1 else ratio}[j])
-                )
+                if j == 0:
+                    results[i, row] = weights.dot(ar.log1p(z / point))
+                else:
+                    results[i, row] = (
+                        first.sum() if j == k == 1 else first.dot({1: inverse, 2: z if k == 1 else ratio}[j])
+                    )
         return list(results)
 
     def _evaluate(
@@ -142,6 +148,11 @@ class Transforms:
         """A and B, given the logarithms of the unknowns."""
         a, b = self._evaluate((self.a, self.b), ar, constants, at, *ar.exp(logs).T).T
         return a, b
+
+    def log_dets(self, at: Array, ar: Arithmetic, constants: Constants) -> Array:
+        """Λ at each s in `at`."""
+        unknowns = ar.exp(self._root(at, ar, constants).at).T if self.unknowns else ()
+        return self._evaluate((self.log_det,), ar, constants, at, *unknowns)[:, 0]
 
     def __call__(
         self, at: Array, ar: Arithmetic, constants: Constants, slopes: bool = False

@@ -7,7 +7,7 @@ import sympy as sp
 
 from ..notation.lock import exclusive
 from ..numerics.arithmetic import Array
-from .measure import Implicit, Measure, Value
+from .measure import Implicit, Measure, State, Value
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,10 @@ class Uniform(Measure):
         area = sp.log(self.b / self.a) if k == 1 else (self.a ** (1 - k) - self.b ** (1 - k)) / (k - 1)
         return area / (self.b - self.a)
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, sp.Expr]:
-        return self.with_b(1 - s * sp.log((self.b + s) / (self.a + s)) / (self.b - self.a), s)
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
+        low, high = ((end + s) * sp.log(1 + end / s) for end in (self.a, self.b))
+        a = 1 - s * sp.log((self.b + s) / (self.a + s)) / (self.b - self.a)
+        return self.with_b(a, s, (high - low) / (self.b - self.a) - 1)
 
     @exclusive
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:

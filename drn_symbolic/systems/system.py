@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import sympy as sp
 
 from ..notation.functions import Mean, Sigmoid
-from ..notation.symbols import TRANSFORMS, error, s
+from ..notation.symbols import LOG_DET, TRANSFORMS, error, s
 
 Named = Mapping[sp.Symbol, sp.Expr]
 AT_INFINITY = "The best λ is infinite; the error is its limit there."
@@ -90,6 +90,19 @@ class Penalty:
 
 
 @dataclass(frozen=True, eq=False)
+class Branching:
+    """For a System whose one reduced equation is explicit in α, so that its solutions lie on one curve.
+
+    Of those at one α, the one with the least `free_energy` counts. Two more may lie at the curve's ends.
+    """
+
+    scale: sp.Expr  # the order of magnitude of the unknown where the curve may turn
+    stuck: "System | None"  # the unknown at 0, which is stable below the α at which the curve starts
+    recovered: "tuple[sp.Expr, System] | None"  # the α beyond which the unknown at ∞ is a solution, and that
+    is_unique: bool  # α is known to rise all along, so that the curve need not be traced
+
+
+@dataclass(frozen=True, eq=False)
 class System:
     """Unknowns, equations for them, and what to report at a solution.
 
@@ -108,6 +121,7 @@ class System:
     printed: "System | None" = None  # for a reduced limit that has a potential of its own: all its equations
     limits: tuple[Limit, ...] = ()  # the first whose conditions hold takes the place of `reduced`
     penalty: Penalty | None = None
+    branching: Branching | None = None
     easier: Named = field(default_factory=dict)  # factors on parameters that make the solution easy to find
     note: str = ""  # for the user, beside a solution
     caveat: str = ""  # for the user, where no solution is found
@@ -141,7 +155,7 @@ class System:
         """The definitions on which `expressions` depend, in order. The transforms depend on s."""
         symbols = set().union(*(e.free_symbols for e in expressions))
         for name, formula in reversed(list(self.definitions.items())):
-            if name in symbols or (name == s and symbols.intersection(TRANSFORMS)):
+            if name in symbols or (name == s and symbols & {*TRANSFORMS, LOG_DET}):
                 symbols.add(name)
                 symbols |= formula.free_symbols
         return {name: formula for name, formula in self.definitions.items() if name in symbols}

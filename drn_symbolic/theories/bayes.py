@@ -1,90 +1,249 @@
-"""The Bayes-optimal learner: F = −½qq̂ + ½∫(q̂Dz − ln(1 + q̂Dz))dμ + αΨ, with V = T − Kq."""
+"""The Bayes-optimal learner: F = −½qq̂ + ψ(q̂D) + αΨ, with V = T − Kq.
+
+For Gaussian weights ψ(r) = ½∫(rz − ln(1 + rz))dμ. The free energy is −F, and the mutual information is
+αΨ₀ − F, where Ψ₀ is Ψ when the weights are known.
+"""
 
 import functools
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from ..notation.displays import Partial
 from ..notation.functions import A, B, LogDet, Mean, Phi
-from ..notation.symbols import A0, B0, RANK, SCARCITY
-from ..notation.symbols import D, K, T, V, alpha, b_0, eps_r, error, m_1, q, q_hat, rho, s, xi
-from ..systems.stationarity import stationary
-from ..systems.system import Equation, Limit, Sign, System, Unknown
+from ..notation.symbols import A0, B0, LOG_DET, RANK, SCARCITY
+from ..notation.symbols import D, K, T, V, alpha, b_0, eps_r, m_1, q, q_hat, r, rho, s, xi
+from ..notation.symbols import error, error_amp, free_energy, mutual_information
+from ..systems.stationarity import Rule, stationary
+from ..systems.system import Branching, Equation, Limit, Named, Sign, System, Unknown
+from .channels import IDENTITY, SIGN, Channel
+from .likelihood import Labels, Likelihood
+from .mixtures import entropic, put_in
+from .priors import Partition, Prior
 from .theory import Traits, angle, flattened
 
-ZERO = sp.S.Zero
+ZERO, ONE = sp.S.Zero, sp.S.One
 PRIOR = (q_hat * D * m_1 - LogDet(0, s)) / 2
+RECOVERED = "The weights are recovered exactly."
+_H, _OMEGA, _THETA = sp.symbols("h omega theta")
+_GLOSSARY = {
+    Likelihood: (
+        "Z is the law of the label, where its argument is normal with a given mean and the variance V. "
+        "A mean of Z includes the sum or integral over the labels. It solves the heat equation:",
+        (Equation(Partial(Likelihood(_OMEGA, V, 0), V), Likelihood(_OMEGA, V, 0).diff(V)),),
+    ),
+    Partition: (
+        "The partition function of one weight is a mean over the prior. It solves a heat equation:",
+        (
+            Equation(Partition(_H, r, 0), sp.Function("E_prior")(sp.exp(_H * _THETA - r * _THETA**2 / 2))),
+            Equation(Partial(Partition(_H, r, 0), r), Partition(_H, r, 0).diff(r)),
+        ),
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Bayes:
-    """The potential whose Ψ is `channel`, a function of q and V."""
+    """The potential whose Ψ is `channel`, a function of q and V. With `weights`, ψ is theirs."""
 
     channel: sp.Expr
     error: sp.Expr
     guessing: sp.Expr  # the error at q = 0
-    recovers: bool = False  # whether noiseless labels reveal the target exactly once α reaches the rank
+    continuous: sp.Expr = ZERO  # the probability of a label with a density, which reveals one weight
+    flip: sp.Expr = ZERO
     prior: sp.Expr = PRIOR
+    labels: Labels | None = None  # what the Likelihood in `channel` stands for
+    weights: Prior | None = None
 
     def system(self, traits: Traits) -> System:
         return _system(self, traits)
 
 
-REGRESSION = Bayes(-sp.log(2 * sp.pi * sp.E * V) / 2, error=V, guessing=T, recovers=True)
+REGRESSION = Bayes(-sp.log(2 * sp.pi * sp.E * V) / 2, error=V, guessing=T, continuous=ONE)
 
 
-def classification(has_offset: bool) -> Bayes:
-    """Sign labels: Ψ = E Σ_y Z ln Z, for Z = Φ(y(b + √(Kq) ξ)/√V). The error is E min_y Z."""
+def _signs(has_offset: bool, p: sp.Expr) -> Bayes:
+    """Ψ = E Σ_y Z ln Z, for Z = Φ(y(b + √(Kq) ξ)/√V) before any flip. The error is E min_y Z."""
+
+    def flipped(z: sp.Expr) -> sp.Expr:
+        return p + (1 - 2 * p) * z
+
     if not has_offset:
-        label = Phi(sp.sqrt(K * q / V) * xi)
-        return Bayes(2 * Mean(label * sp.log(label)), sp.acos(sp.sqrt(K * q / T)) / sp.pi, sp.S.Half)
+        z, wrong = flipped(Phi(sp.sqrt(K * q / V) * xi)), sp.acos(sp.sqrt(K * q / T)) / sp.pi
+        return Bayes(2 * Mean(z * sp.log(z)), flipped(wrong), sp.S.Half, flip=p)
     field, turn = (b_0 + sp.sqrt(K * q) * xi) / sp.sqrt(V), -b_0 / sp.sqrt(K * q)
     return Bayes(
-        channel=sp.Add(*(Mean(Phi(y * field) * sp.log(Phi(y * field))) for y in (1, -1))),
-        error=Mean(Phi(field), -sp.oo, turn) + Mean(Phi(-field), turn, sp.oo),
-        guessing=Phi(-abs(b_0) / sp.sqrt(T)),
+        channel=sp.Add(*(Mean(z * sp.log(z)) for z in (flipped(Phi(y * field)) for y in (1, -1)))),
+        error=flipped(Mean(Phi(field), -sp.oo, turn) + Mean(Phi(-field), turn, sp.oo)),
+        guessing=flipped(Phi(-abs(b_0) / sp.sqrt(T))),
+        flip=p,
     )
+
+
+def bayes(channel: Channel, has_labels: bool, has_offset: bool, weights: Prior | None) -> Bayes:
+    """The theory of a channel. For the paper's two, the sum over the labels is written out as it is there."""
+    if channel.pieces == IDENTITY:
+        theory = REGRESSION
+    elif channel.pieces == SIGN and has_labels:
+        theory = _signs(has_offset, channel.flip)
+    else:
+        labels = Labels(channel, b_0 if has_offset else ZERO)
+        wrong = labels.doubt() if has_labels else labels.variance()
+        entropy = entropic(Likelihood(labels.field, V, 0))
+        theory = Bayes(
+            entropy, wrong, labels.guessing(has_labels), labels.continuous, channel.flip, labels=labels
+        )
+    if weights is None:
+        return theory
+    return replace(theory, prior=entropic(Partition(sp.sqrt(r) * xi, r, 0)), weights=weights)
+
+
+def _rules(theory: Bayes) -> list[Rule]:
+    labels, weights = theory.labels, theory.weights
+    rules: list[Rule] = []
+    if labels:
+        rules.append(
+            ("putting in the channel", lambda e: put_in(e, Likelihood, labels.entropy, labels.fisher))
+        )
+    if weights:
+        formulas = functools.partial(weights.potential, r), functools.partial(weights.overlap, r)
+        rules.append(("putting in the prior", lambda e: put_in(e, Partition, *formulas)))
+    return rules
 
 
 @functools.lru_cache(maxsize=32)
 def _stationary(theory: Bayes) -> System:
+    potential = -q * q_hat / 2 + theory.prior + alpha * theory.channel
     system = stationary(
-        Equation(sp.Symbol("F"), -q * q_hat / 2 + theory.prior + alpha * theory.channel),
+        Equation(sp.Symbol("F"), potential),
         [Unknown(q), Unknown(q_hat, start=alpha)],
-        definitions={s: 1 / (q_hat * D), V: T - K * q},
-        identities={m_1: B(0, s) + A(0, s) / (q_hat * D), T: V + K * q},
+        definitions=({r: q_hat * D} if theory.weights else {s: 1 / (q_hat * D)}) | {V: T - K * q},
+        identities={m_1: B(0, s) + A(0, s) / (q_hat * D)} | ({} if theory.labels else {T: V + K * q}),
+        rules=_rules(theory),
     )
-    return replace(system, observables={error: theory.error, q: q, q_hat: q_hat})
+    glossary = tuple(entry for kind, entry in _GLOSSARY.items() if potential.has(kind))
+    return replace(system, observables={error: theory.error, q: q, q_hat: q_hat}, glossary=glossary)
+
+
+class _Potential:
+    """The System of a theory, as it is solved: in one unknown, and at its ends."""
+
+    def __init__(self, theory: Bayes, traits: Traits) -> None:
+        self.theory, self.traits, self.system = theory, traits, _stationary(theory)
+        self.is_unique = not (theory.labels or theory.weights)
+        self.is_noiseless = eps_r in traits.zeros
+        self.known = D * (theory.weights.power if theory.weights else m_1)  # q, once the weights are known
+        self.error = theory.error.replace(sp.acos, lambda cosine: angle(cosine, {T: V + K * q}))
+        self.channel = functools.reduce(lambda e, rule: rule[1](e), _rules(theory), theory.channel)
+        self.channel = theory.labels.floored(self.channel) if theory.labels else self.channel
+        flips = sp.Add(*(p * sp.log(p) for p in (theory.flip, 1 - theory.flip) if p != 0))
+        clean = flips if theory.continuous == 0 else sp.oo
+        self.ceiling = clean if self.is_noiseless else self.channel.xreplace({q: self.known, V: eps_r})  # Ψ₀
+
+    def reporting(
+        self, values: Named, potential: sp.Expr, information: sp.Expr | None = None
+    ) -> dict[sp.Symbol, sp.Expr | None]:
+        """Some observables, and those that follow from F."""
+        if information is None:
+            information = sp.oo if self.ceiling == sp.oo else alpha * self.ceiling - potential
+        amp = {} if self.is_unique else {error_amp: values[error]}
+        return {**values, **amp, free_energy: -potential, mutual_information: information}
+
+    def reduced(self) -> System:
+        """T − Kq cancels at large α, so V is written as a sum of positive terms."""
+        theory, definitions, (overlap, conjugate) = (
+            self.theory,
+            self.system.definitions,
+            self.system.equations,
+        )
+        if theory.weights:
+            own = {r: definitions[r], q: overlap.right, V: K * D * theory.weights.unknown(r, eps_r / (K * D))}
+            prior = theory.weights.potential(r)
+        else:
+            gap = (K * D * m_1 + eps_r - K * flattened(overlap.right)).xreplace({B0: m_1 - s * A0})
+            own = {s: definitions[s], q: flattened(overlap.right), V: sp.expand(gap)}
+            prior = theory.prior.xreplace({LogDet(0, s): LOG_DET})
+        right = theory.labels.floored(conjugate.right) if theory.labels else conjugate.right
+        observables = self.reporting(
+            {error: self.error, q: q, q_hat: q_hat}, prior - q * q_hat / 2 + alpha * self.channel
+        )
+        return System(self.system.unknowns[1:], own, (Equation(q_hat, right, True),), observables).given(
+            self.traits.nothing
+        )
+
+    def untrained(self, samples: sp.Expr) -> System:
+        """q̂ = 0, at α = `samples`. The learner knows only the mean of the prior."""
+        start = D * self.theory.weights.mean**2 if self.theory.weights else ZERO
+        at = {q: start, V: T - K * start}
+        values = {
+            error: self.theory.guessing if start == 0 else self.error.xreplace(at),
+            q: start,
+            q_hat: ZERO,
+        }
+        potential = (
+            ZERO if samples == 0 else sp.oo if T in self.traits.zeros else samples * self.channel.xreplace(at)
+        )
+        information = ZERO if samples == 0 or self.traits.is_blind else None
+        return System(observables=self.reporting(values, potential, information)).given(self.traits.nothing)
+
+    def recovered(self) -> System:
+        """q̂ = ∞, with no noise. The labels then tell all that the prior leaves open."""
+        entropy = self.theory.weights.entropy if self.theory.weights else sp.oo
+        values = {error: self.theory.flip, q: self.known, q_hat: sp.oo}
+        potential = sp.oo if self.ceiling == sp.oo else alpha * self.ceiling - entropy
+        return System(
+            observables=self.reporting(values, potential, entropy), note="" if self.is_unique else RECOVERED
+        )
+
+    def endless(self) -> System:
+        """α = ∞."""
+        wrong = self.theory.flip if self.is_noiseless else self.error
+        values = self.reporting({error: wrong, q: q, q_hat: sp.oo}, ZERO) | {
+            free_energy: None,
+            mutual_information: None,
+        }
+        return System((), {q: self.known, V: eps_r}, (), values)
+
+    def recovery(self) -> sp.Expr | None:
+        """The α beyond which exact recovery is a solution, if it ever is."""
+        share = self.theory.weights.continuous if self.theory.weights else RANK
+        if not self.is_noiseless or (self.theory.continuous == 0 and share != 0):
+            return None
+        return ZERO if share == 0 else share / self.theory.continuous
 
 
 @functools.lru_cache(maxsize=64)
 def _system(theory: Bayes, traits: Traits) -> System:
-    system = _stationary(theory)
-    overlap, conjugate = system.equations
-    # T − Kq cancels at large α. With B = m₁ − sA it is a sum of positive terms.
-    gap = (K * D * m_1 + eps_r - K * flattened(overlap.right)).xreplace({B0: m_1 - s * A0})
-    stable = theory.error.replace(sp.acos, lambda cosine: angle(cosine, {T: V + K * q}))
-    reduced = System(
-        system.unknowns[1:],
-        {s: system.definitions[s], q: flattened(overlap.right), V: sp.expand(gap)},
-        (conjugate._replace(in_logs=True),),
-        {**system.observables, error: stable},
+    own = _Potential(theory, traits)
+    recovery, labels = own.recovery(), theory.labels
+    is_symmetric = (
+        labels and labels.channel.is_even and labels.b == 0 and not (theory.weights and theory.weights.mean)
     )
-    untrained = System(observables={error: theory.guessing, q: ZERO, q_hat: ZERO}).given(traits.nothing)
-    limits = [Limit(() if traits.is_blind else (Sign(alpha),), lambda: (untrained,))]
-    recovered = System(observables={error: ZERO, q: D * m_1, q_hat: sp.oo})
-    if eps_r not in traits.zeros:
-        recovered = System((), {q: D * m_1, V: eps_r}, (), {error: stable, q: q, q_hat: sp.oo})
-    elif theory.recovers or RANK in traits.zeros:
-        limits.append(Limit((Sign(alpha - RANK, ">="),), lambda: (recovered,)))
-    limits.append(Limit((Sign(SCARCITY),), lambda: (recovered,)))
-    return replace(system, reduced=reduced.given(traits.nothing), limits=tuple(limits))
+    limits = [Limit((Sign(alpha),), functools.cache(lambda: (own.untrained(ZERO),)))]
+    if traits.is_blind:
+        limits.append(Limit((), functools.cache(lambda: (own.untrained(alpha),))))
+    limits.append(Limit((Sign(SCARCITY),), functools.cache(lambda: (own.endless(),))))
+    if own.is_unique and recovery is not None:
+        limits.append(Limit((Sign(alpha - recovery, ">="),), functools.cache(lambda: (own.recovered(),))))
+    branching = Branching(
+        scale=1 / own.known,
+        stuck=own.untrained(alpha) if is_symmetric else None,
+        recovered=None if recovery is None else (recovery, own.recovered()),
+        is_unique=own.is_unique,
+    )
+    observables = own.reporting(own.system.observables, ZERO) | {
+        free_energy: None,
+        mutual_information: None,
+    }
+    return replace(
+        own.system, observables=observables, reduced=own.reduced(), limits=tuple(limits), branching=branching
+    )
 
 
 def quadratic_error(system: System, a: sp.Expr) -> sp.Expr | None:
     """The error in closed form, where A(s) = `a` makes the fixed point a quadratic equation for it."""
     reduced = system.reduced
-    if reduced is None or system.error != V:
+    if reduced is None or system.error != V or s not in reduced.definitions:
         return None
     conjugate = {left: right for left, right, _ in reduced.equations}
     again = reduced.definitions[V].xreplace({A0: a}).xreplace({s: reduced.definitions[s]}).xreplace(conjugate)

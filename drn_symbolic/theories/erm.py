@@ -27,6 +27,7 @@ class Risk:
     loss: Loss
     has_offset: bool = False
     has_intercept: bool = True
+    flip: sp.Expr = sp.S.Zero  # the probability that a label is flipped
 
     @property
     def c(self) -> sp.Expr:
@@ -42,7 +43,11 @@ class Risk:
     @property
     def guessing(self) -> sp.Expr:
         """The error in classification with no weights. An intercept takes the sign of the offset."""
-        return Phi(-abs(b_0) / sp.sqrt(T)) if self.c != 0 else sp.S.Half
+        return self.flipped(Phi(-abs(b_0) / sp.sqrt(T))) if self.c != 0 else sp.S.Half
+
+    def flipped(self, chance: sp.Expr) -> sp.Expr:
+        """The probability of a label, or of an error, after the flips."""
+        return self.flip + (1 - 2 * self.flip) * chance
 
     def mean(self, f: Callable[[sp.Expr, sp.Expr], sp.Expr], below: sp.Expr = sp.oo) -> sp.Expr:
         """E[f(ω, V); ω < below] over a new sample, whose residual or margin is ω."""
@@ -51,7 +56,8 @@ class Risk:
         b = b_0 if self.has_offset else 0
         return sp.Add(*(
             Mean(
-                Phi((y * b * sp.sqrt(q) + m * xi) / sp.sqrt(w)) * f(y * self.c + sp.sqrt(q) * xi, V),
+                self.flipped(Phi((y * b * sp.sqrt(q) + m * xi) / sp.sqrt(w)))
+                * f(y * self.c + sp.sqrt(q) * xi, V),
                 high=(below - y * self.c) / sp.sqrt(q),
             )
             for y in (1, -1)
@@ -72,7 +78,11 @@ class Risk:
 def _errors(risk: Risk) -> dict[sp.Symbol, sp.Expr]:
     if not risk.loss.of_margin:
         return {error: risk.gap + risk.c**2, train_error: risk.expected(lambda *at: Proximal(*at) ** 2)}
-    wrong = risk.mean(lambda *_: 1, sp.S.Zero) if risk.has_offset else sp.acos(m / sp.sqrt(T * q)) / sp.pi
+    wrong = (
+        risk.mean(lambda *_: 1, sp.S.Zero)
+        if risk.has_offset
+        else risk.flipped(sp.acos(m / sp.sqrt(T * q)) / sp.pi)
+    )
     (start, _, _), *_ = risk.loss.pieces
     is_barred = start.is_finite  # no margin lies below it
     misfit = sp.S.Zero if is_barred else risk.mean(lambda *_: 1, V * risk.loss.slope_above(sp.S.Zero))

@@ -149,7 +149,8 @@ def _without_penalty(risk: Risk, traits: Traits) -> Iterator[Limit]:
         is_recovered = is_exact and not risk.loss.of_margin
         yield _when(Sign(lam))(lambda: _recovered(risk, traits) if is_recovered else unpenalised())
         return
-    is_realisable = not risk.loss.of_margin or (high == sp.oo and (risk.has_intercept or not risk.has_offset))
+    is_separable = high == sp.oo and risk.flip == 0 and (risk.has_intercept or not risk.has_offset)
+    is_realisable = not risk.loss.of_margin or is_separable
     # Any labels are separable below two samples per feature (Cover, 1965), and can be fitted below one.
     few = Sign(alpha - (2 if high == sp.oo else 1) * RANK, "<=")
     yield _when(Sign(lam), *([] if has_floor or (is_exact and is_realisable) else [few]))(shortest)

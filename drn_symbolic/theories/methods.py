@@ -1,13 +1,17 @@
 """From the names of a task and a method to a theory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import sympy as sp
 
 from ..errors import InputError, choice
 from ..parsing.parameters import Parameters
 from . import bayes
+from .channels import IDENTITY, SIGN, Channel, read_channel, read_flip
 from .erm import Risk
 from .learners import Erm
 from .losses import Loss, read_loss
+from .priors import Prior, read_prior
 from .theory import Theory
 
 TASKS = ("regression", "classification")
@@ -23,20 +27,40 @@ class Method:
     name: str
     loss: Loss | None
     has_intercept: bool
+    channel: Channel
+    prior: Prior | None = None
 
     @property
     def has_labels(self) -> bool:
-        """Whether only the sign of the target is seen."""
+        """Whether the labels are ±1."""
         return self.task == "classification"
+
+    @property
+    def has_own_channel(self) -> bool:
+        """Whether the channel is other than the sign in classification, or the identity in regression."""
+        return self.channel.pieces != (SIGN if self.has_labels else IDENTITY)
+
+    @property
+    def parameters(self) -> list[sp.Symbol]:
+        """The user's symbols that have no value."""
+        law = sp.Tuple(*(sp.Tuple(*c) for c in self.prior.components)).free_symbols if self.prior else ()
+        return [*(self.loss.parameters if self.loss else ()), *self.channel.parameters, *law]
 
     def theory(self, has_offset: bool) -> Theory:
         if self.loss:
-            return Erm(Risk(self.loss, has_offset, self.has_intercept))
-        return bayes.classification(has_offset) if self.has_labels else bayes.REGRESSION
+            return Erm(Risk(self.loss, has_offset, self.has_intercept, self.channel.flip))
+        return bayes.bayes(self.channel, self.has_labels, has_offset, self.prior)
 
 
 def read_method(
-    task: str, name: str | None, loss: str | None, intercept: bool, parameters: Parameters
+    task: str,
+    name: str | None,
+    loss: str | None,
+    intercept: bool,
+    parameters: Parameters,
+    channel: str | None = None,
+    flip: str | None = None,
+    prior: str | None = None,
 ) -> Method:
     """Refuse what does not go together.
 
@@ -49,11 +73,25 @@ def read_method(
     )
     if loss is not None and name != "erm":
         raise InputError(f"--loss does not go with --method {name}. Leave --method out.")
+    has_labels = task == "classification"
+    if flip is not None and not has_labels:
+        raise InputError("--flip is for --task classification. In regression, use --noise.")
+    labels = read_channel(
+        channel or ("sign" if has_labels else "x"), has_labels, read_flip(flip, parameters), parameters
+    )
+    method = Method(
+        task, name, None, False, labels, read_prior("gaussian" if prior is None else prior, parameters)
+    )
     if name == "bayes":
         if intercept:
             raise InputError("--intercept does not apply to the Bayes error, which knows the offset already.")
-        return Method(task, name, None, False)
+        return method
     if not (loss := SHORTHANDS.get(name, loss)):
         raise InputError("--method erm needs a --loss, such as --loss huber or --loss 'max(0, 1 - y*z)'.")
-    has_labels = task == "classification"
-    return Method(task, name, read_loss(loss, has_labels, parameters), intercept or not has_labels)
+    if method.has_own_channel:
+        raise InputError(
+            "--channel is for the Bayes error. A loss takes the sign or the identity, and --flip."
+        )
+    return replace(
+        method, loss=read_loss(loss, has_labels, parameters), has_intercept=intercept or not has_labels
+    )

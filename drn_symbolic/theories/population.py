@@ -23,8 +23,13 @@ def population(risk: Risk, traits: Traits) -> System:
     )
     nothing: dict[sp.Symbol, sp.Expr | None] = dict.fromkeys(general(risk).observables)
     free = Unknown(c_0, -sp.oo, start=ZERO)
-    if unseen == 0 and risk.loss.of_margin and risk.c != 0 and risk.loss.least[1].is_finite:
-        unseen = ROUNDING**2 * T  # the labels are separable, but this loss does not seek to separate them
+    if (
+        unseen == 0
+        and risk.loss.of_margin
+        and risk.c != 0
+        and (risk.loss.least[1].is_finite or risk.flip != 0)
+    ):
+        unseen = ROUNDING**2 * T  # no separation is sought here, and the weight of a label is a step
     if not risk.loss.of_margin:
         unknowns, definitions, wrong = [free], {w: unseen}, w + risk.c**2
     else:
@@ -40,8 +45,10 @@ def population(risk: Risk, traits: Traits) -> System:
     elif traits.is_blind:
         wrong = risk.guessing
     elif unseen == 0:
-        wrong = sp.S.Half - Phi(-abs(b_0) / sp.sqrt(T)) if risk.has_offset and risk.c == 0 else ZERO
+        wrong = risk.flipped(
+            sp.S.Half - Phi(-abs(b_0) / sp.sqrt(T)) if risk.has_offset and risk.c == 0 else ZERO
+        )
     elif not risk.has_offset:
-        wrong = sp.atan(sp.sqrt(unseen / seen)) / sp.pi
+        wrong = risk.flipped(sp.atan(sp.sqrt(unseen / seen)) / sp.pi)
     shown = System(definitions={q: ONE, **definitions}, observables=nothing | {error: wrong})
     return replace(shown, definitions=shown.needed([wrong]))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..activations import empirical
+from ..activations.sigma import Sigma
 from ..errors import InputError
 from ..networks.student import Student
 from ..networks.target import Target
@@ -15,6 +16,9 @@ from ..notation.lock import LOCK
 from ..notation.symbols import offset
 from ..numerics.arithmetic import Array
 from ..spectra.measure import Value
+from ..theories.channels import Channel
+from ..theories.priors import Prior
+from .message_passing import MessagePassing
 from .training import Trainer
 
 TEST_SAMPLES = {False: 4000, True: 1500}  # for features, and for kernels
@@ -33,7 +37,9 @@ class Experiment:
 
     target: Target
     student: Student
-    trainer: Trainer
+    trainer: Trainer | MessagePassing
+    channel: Channel
+    prior: Prior
     is_regression: bool
     degree: int
     dim: int
@@ -61,6 +67,11 @@ class Experiment:
                 f"{_memory() / 1e9:.3g} GB of memory. Lower --dim, --alpha or the widths."
             )
 
+    def _weights(self, count: int, rng: np.random.Generator) -> Array:
+        shares, means, variances = np.array([list(map(self.value, c)) for c in self.prior.components]).T
+        kinds = rng.choice(len(shares), count, p=shares) if shares[1:].size else 0
+        return means[kinds] + np.sqrt(variances[kinds]) * rng.standard_normal(count)
+
     def _labels(self, h: Array, power: float, rng: np.random.Generator) -> Array:
         target, value = self.target, self.value
         bias = value(target.bias_variance)
@@ -74,11 +85,14 @@ class Experiment:
             power = variance if target.center else variance + mean**2
             if target.normalize:
                 h, power = h / math.sqrt(power), 1.0
-        output = h @ rng.normal(0, math.sqrt(value(target.readout_variance) / h.shape[1]), h.shape[1])
+        output = h @ self._weights(h.shape[1], rng) * math.sqrt(value(target.readout_variance) / h.shape[1])
         if self.offset is not None:
             output += self.offset - (output.mean() if target.constants[offset] != 0 else 0)
         output += rng.normal(0, math.sqrt(value(target.noise)), len(h))
-        return output if self.is_regression else np.where(output > 0, 1.0, -1.0)
+        with LOCK:
+            f, flip = Sigma(self.channel.formula), value(self.channel.flip)
+        y = empirical.apply(f, output)
+        return np.where(rng.random(len(y)) < flip, -y, y) if flip else y
 
     def _features(self, h: Array, power: float, rng: np.random.Generator) -> tuple[Array, bool]:
         """The features over √p, or their kernel; and which of the two it is."""

@@ -51,7 +51,7 @@ def _slipped(index: int, stem: str) -> sp.Symbol:
 
 
 def _halved(model: Model, theory: Bayes) -> Model:
-    return replace(model, theory=replace(theory, prior=theory.prior / 2, recovers=False))
+    return replace(model, theory=replace(theory, prior=theory.prior / 2, continuous=ZERO))
 
 
 def _conventions(target: Target, has_labels: bool) -> Iterator[tuple[str, sp.Symbol, sp.Expr]]:
@@ -100,7 +100,7 @@ def _models(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iter
             f"L is off by one: these are the errors for {other} hidden layers (the paper's depth is L + 1)"
         )
         yield Slip(words, partial(rebuilt, layers=other))
-    if isinstance(model.theory, Bayes):
+    if isinstance(model.theory, Bayes) and not model.theory.weights:
         words = "the equation for q has the factor ½ that is misprinted in the talk's slides"
         yield Slip(words, partial(_halved, model, model.theory))
 

@@ -1,0 +1,72 @@
+"""The phase transitions of a Bayes problem."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..errors import DrnError, InputError
+from ..notation.aliases import Several
+from ..notation.lock import exclusive
+from ..numerics.certify import bits_for
+from ..rendering.thresholds import Thresholds
+from ..results.thresholds import Transition, transition
+from ..solving.sweeps import Progress
+from .described import spec_of
+from .learner import changed
+from .problem import Problem
+from .specification import Specification
+from .sweeping import Build, as_text, choices
+
+
+def _checked(spec: Specification) -> Specification:
+    if spec.method.loss:
+        raise InputError("Thresholds are those of the Bayes error. Leave out --method and --loss.")
+    if spec.determined().model.random:
+        raise InputError("Thresholds differ from target to target. State the offset with --offset.")
+    spec.models[0].scope.require_values(spec.needed)
+    return spec
+
+
+@exclusive
+def thresholds_over(
+    build: Build, param: Mapping[str, Several], digits: int, progress: Progress | None
+) -> Thresholds:
+    """`thresholds`, with `build` making the problem at each point of the grids."""
+    bits_for(digits)
+    places, points = choices(param, digits), []
+    specs = [_checked(build({"param": texts})) for texts, _ in places]
+    for spec, (_, values) in zip(specs, places, strict=True):
+        try:
+            points.append(replace(transition(spec.determined(), digits), params=values))
+        except DrnError as failure:
+            if not param:
+                raise
+            points.append(Transition(params=values, failure=str(failure)))
+        if progress:
+            progress(len(points), len(places))
+    inputs = copy.deepcopy(specs[0].inputs)
+    inputs["param"] |= as_text(param)
+    return Thresholds(inputs, digits, tuple(points), specs[0].notes)
+
+
+def thresholds(
+    problem: Problem,
+    digits: int = 30,
+    *,
+    param: Mapping[str, Several] | None = None,
+    progress: Progress | None = None,
+) -> Thresholds:
+    """Where the solutions of the Bayes equations change; with grids in `param`, at each of their points.
+
+    All solutions lie on one curve α(q̂). α_c is its start, α_AMP and α_spinodal are its turns, and at α_IT
+    two of its branches have the same free energy.
+
+    >>> import drn_symbolic as drn
+    >>> perceptron = drn.Problem(drn.Network(layers=0), "classification", prior="rademacher")
+    >>> print(thresholds(perceptron, digits=7).alpha_amp)
+    1.492632
+    """
+    spec = spec_of(problem)
+    return thresholds_over(
+        lambda own: changed(spec, **own) if own["param"] else spec, param or {}, digits, progress
+    )

@@ -1,0 +1,55 @@
+"""The thresholds of a Bayes problem."""
+
+from dataclasses import dataclass, field
+
+from ..errors import PrecisionError
+from ..notation.aliases import Inputs, Mpf
+from ..numerics.certify import bits_for, certify_each, height
+from ..numerics.digits import certified
+from ..solving.branches import THRESHOLDS
+from ..solving.model import Setting
+from ..solving.regimes import Regimes
+
+
+@dataclass(frozen=True)
+class Transition:
+    """The thresholds at one value of the swept `params`; None where there is none."""
+
+    alpha_c: Mpf = None  # q = 0 turns unstable
+    alpha_spinodal: Mpf = None  # a better branch appears
+    alpha_it: Mpf = None  # it takes the lower free energy
+    alpha_amp: Mpf = None  # the worse branch ends
+    params: dict[str, Mpf] = field(default_factory=dict)
+    failure: str = ""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ThresholdsRecord:
+    """One of `points` for each value of a grid. With no grid, its thresholds are attributes here too."""
+
+    inputs: Inputs
+    digits: int
+    points: tuple[Transition, ...]
+    notes: tuple[str, ...]
+
+    def __getattr__(self, name: str) -> Mpf:
+        if name not in THRESHOLDS or self.points[1:]:
+            raise AttributeError(name)
+        return getattr(self.points[0], name)
+
+    @property
+    def failed(self) -> bool:
+        """Whether any point has no answer."""
+        return any(point.failure for point in self.points)
+
+
+def transition(regimes: Regimes, digits: int) -> Transition:
+    """Each threshold, right to `digits` digits."""
+    model = regimes.model
+    (found,) = certify_each(
+        lambda ar, level, _: [regimes.branches.thresholds(Setting(model, ar, level))],
+        1, bits_for(digits), height(model.inputs), limit=64,
+    )  # fmt: skip
+    if isinstance(found, PrecisionError):
+        raise found
+    return Transition(**{name: real and certified(real.value, digits) for name, real in found.items()})
