@@ -33,6 +33,11 @@ LEARNERS = {
     "shortest fit in a tube": {"loss": "epsilon_insensitive(0.3)", "lam": 0},
     "an offset and an intercept": LOGISTIC | RELU | {"offset": "0.3", "intercept": True, "lam": "0.5"},
     "averaged over the offset": RELU | {"task": "classification"},
+    "flips": LOGISTIC | {"flip": "0.1", "lam": 1},
+    "a relu channel": {"channel": "relu"},
+    "a binary perceptron": {"layers": 0, "task": "classification", "prior": "rademacher"},
+    "a noisy door": {"layers": 0, "noise": "0.05", "task": "classification", "channel": "sign(abs(x) - 0.7)"},
+    "a sparse prior": {"layers": 0, "noise": "1e-4", "prior": "sparse(0.1)"},
     "logistic features": LOGISTIC
     | {"student": "erf", "widths": "2,inf", "lam": "0.2", "spectrum": "mp(1/2)"},
 }

@@ -98,6 +98,21 @@ LEARNERS = [
 
 
 @needs_tex
+def test_channels_and_priors_in_two_columns(cli):
+    door = {"task": "classification", "channel": "sign(abs(x) - 0.7)", "flip": "0.1", "prior": "rademacher"}
+    learners = [
+        door,
+        {"channel": "abs(x)", "prior": "sparse(p)"},
+        {"channel": "relu", "prior": "atoms(-1, 0, 2)"},
+    ]
+    results = [problem(layers=0, **learner).equations(steps=True) for learner in learners]
+    results.append(drn.thresholds(problem(layers=0, prior="sparse(p)"), param={"p": [0.2, 0.4]}))
+    fragments = {i: result.latex(labels=f"eq:{i}", line_width="column") for i, result in enumerate(results)}
+    Path("paper.tex").write_text(derivations.document(fragments, columns=2), "ascii")
+    assert_compiles("paper.tex")
+
+
+@needs_tex
 @pytest.mark.parametrize("activation", ["x + sin(a*x)^2/a", "erf", "gelu", "selu", "tanh(2*x)"])
 def test_two_columns(cli, activation):
     target = {"activation": activation, "layers": 2, "noise": "0.1", "center": activation == "selu"}

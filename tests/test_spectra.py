@@ -206,3 +206,22 @@ def test_many_moments_bound_the_transform_closely(cli, mp):
     result = cli("spectrum", f"moments({moments})", "--at", 1, "--format", "json").json
     low, high = (mp.mpf(result[key]) for key in ("A_low", "A_high"))
     assert low < 1 - mp.log(2) < high < low + 1e-8
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "2*uniform(1, 3) + 1",
+        "freeadd(mp(2), toeplitz(1/3))",
+        "freemul(atoms(0, 1, 4), density(x, 0, 2))",
+        "features(mp(1/2), relu, 3)",
+    ],
+)
+def test_the_mutual_information_of_every_measure_obeys_i_mmse(mp, spec):
+    """dI/dα = ½ ln(error/Δ), which tests Λ against A."""
+    ours = drn.Problem(drn.Network(layers=0, noise=1, spectrum=spec))
+    below, at, above = ours.sweep(["1.999999", 2, "2.000001"], 20)
+    assert_close(
+        (mp.mpf(above.mutual_information) - below.mutual_information) * 500_000, mp.log(at.error) / 2, 11
+    )
+    assert ours.solve("1e-9", 12).mutual_information < 1e-8

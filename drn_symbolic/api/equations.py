@@ -130,7 +130,9 @@ def equations_record(spec: Specification, digits: int) -> EquationsRecord:
 
 def read_contents(steps: bool, only: Several, name: str | None, activations: int = 1) -> Contents:
     """What to print, from the flags."""
-    parts = [choice("--only", part, PARTS) for part in several(only)] if only else PARTS
+    parts = (
+        [choice("--only", part, PARTS) for item in several(only) for part in several(item)] if only else PARTS
+    )
     if switch(steps, "--steps") and "equations" not in parts:
         raise InputError("--steps lead to the equations, so add --only equations.")
     if name is not None and (activations != 1 or not 0 < len(str(name).strip()) <= 20):

@@ -50,7 +50,7 @@ Param = Annotated[
     typer.Option(
         "--param",
         metavar="NAME=VALUE",
-        help="A value for a free symbol; in coeffs and solve, a grid sweeps it. Repeatable.",
+        help="A value for a free symbol; a grid sweeps it, where a command can. Repeatable.",
     ),
 ]
 Assume = Annotated[

@@ -21,7 +21,8 @@ _GREEK = (set(greek_letters_set) - {"omicron"}) | set(_CAPITALS.split())
 _OURS = {
     "M_V": r"\mathcal{M}_V", "M_V'": r"\mathcal{M}_V'", "dM_V": r"\partial_V\mathcal{M}_V",
     "g_out": r"g_{\mathrm{out}}", "g_out'": r"g_{\mathrm{out}}'", "script_l": r"\ell", "y_hat": r"\hat y",
-    "Z'": "Z'", "Z''": "Z''", "Z_0'": "Z_0'", "Z_0''": "Z_0''", "E_prior": r"\mathbb{E}_\theta", "alpha_c": r"\alpha_c",
+    "Z'": "Z'", "Z''": "Z''", "Z_0'": "Z_0'", "Z_0''": "Z_0''",
+    "E_prior": r"\mathbb{E}_\theta", "alpha_c": r"\alpha_c",
     "alpha_it": r"\alpha_{\mathrm{IT}}", "alpha_amp": r"\alpha_{\mathrm{AMP}}",
     "student_gain": r"(\bar\kappa_1^2)", "student_floor": r"(\bar\kappa_*^2)",
 }  # fmt: skip
@@ -137,6 +138,9 @@ class _Text(_Exact):
 
     def _print_Within(self, e: sp.Expr) -> str:
         return f"E[{self._print(e.args[0])}{_range(x, e.args[2:], self._print, ' ')}]"
+
+    def _print_Crossing(self, e: sp.Expr) -> str:
+        return f"zero_{e.args[1]}({self._print(e.args[0])})"
 
     def _print_Minimum(self, e: sp.Expr) -> str:
         return f"min_u[{self._print(e.args[0])}]"
@@ -271,6 +275,9 @@ class _Latex(LatexPrinter):
     def _print_Within(self, e: sp.Expr) -> str:
         inside = self._print(e.args[0]) + _range(x, e.args[2:], self._print, r"\,")
         return rf"\mathbb{{E}}\!\left[{inside}\right]"
+
+    def _print_Crossing(self, e: sp.Expr) -> str:
+        return self._call(rf"\operatorname{{zero}}_{{{e.args[1]}}}", self._print(e.args[0]))
 
     def _print_Minimum(self, e: sp.Expr) -> str:
         return rf"\min_u\left[{self._print(e.args[0])}\right]"

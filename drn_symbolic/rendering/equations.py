@@ -27,8 +27,8 @@ _CLOSED = {
 
 
 _SEVERAL = (
-    "There may be several solutions. The Bayes error belongs to the one with the largest potential, and message "
-    "passing reaches the stable one with the least overlap."
+    "There may be several solutions. The Bayes error belongs to the one with the largest potential, and "
+    "message passing reaches the stable one with the least overlap."
 )
 
 
@@ -88,7 +88,11 @@ def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) ->
     if formulas.has(InnerMean):
         words += ["The inner one is over a second standard normal, ", eta, ". "]
     if formulas.has(Crossing):
-        words += ["The ends are the points, counted from 0, at which a function of ", xi, " changes sign. "]
+        words += [
+            "A zero is a ",
+            xi,
+            " at which its argument changes sign; one that lacks is the one before. ",
+        ]
     if formulas.has(Phi, Mass):
         words += ["Φ and φ are the standard normal distribution function and density. "]
     for point in points if formulas.has(Mean) else ():

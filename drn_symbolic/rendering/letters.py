@@ -15,7 +15,8 @@ from .document import Block, Display, Formula, Formulas, Paragraph, Part, Table
 # No parameter can have one of these names on the right, or print like it.
 OTHERS = {
     "d": "k_0", "y": "y_*", "n": "n_*", "l": "j_*", "sigma": "sigma_*", "mu": "mu_*", "omega": "omega_*",
-    "zeta": "zeta_*", "Sigma": "Sigma_*", "Delta": "Delta_*", "t": "t_*", "f": "f_*", "h": "h_*", "theta": "theta_*",
+    "zeta": "zeta_*", "Sigma": "Sigma_*", "Delta": "Delta_*", "t": "t_*",
+    "f": "f_*", "h": "h_*", "theta": "theta_*",
 }  # fmt: skip
 d, y, n, layer, mu, omega, zeta, Sigma = sp.symbols("d y n l mu omega zeta Sigma")  # users' symbols are real
 SIGMA, MU = sp.Function("sigma"), sp.Function("mu")

@@ -119,7 +119,7 @@ def fixed_point(
     atoms = {k: v for k, v in atoms.items() if k != lam}
     forms, root, log_det = {}, None, None
     if model and is_determined and not model.student.layers:
-        log_det = model.student.transforms.log_det
+        log_det = None if (formula := model.student.transforms.log_det).has(sp.nan) else formula
         if _is_short(own := model.student.transforms):
             forms, root = {A: own.a + model.student.floor / s, B: own.b}, quadratic_error(system, own.a)
 

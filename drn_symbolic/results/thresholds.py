@@ -52,4 +52,4 @@ def transition(regimes: Regimes, digits: int) -> Transition:
     )  # fmt: skip
     if isinstance(found, PrecisionError):
         raise found
-    return Transition(**{name: real and certified(real.value, digits) for name, real in found.items()})
+    return Transition(*(certified(real and real.value, digits) for real in map(found.get, THRESHOLDS)))

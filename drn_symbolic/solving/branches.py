@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
+from ..errors import PrecisionError
 from ..notation.symbols import alpha, error, error_amp, free_energy
 from ..numerics.arithmetic import Array, Number, float64, floats
 from ..numerics.certify import GUARD
@@ -135,6 +136,11 @@ class Branches:
                         row.values |= values
 
         observe({i: list(found[i]) for i in good if len(found[i]) > 1}, [free_energy])
+        good = [
+            i
+            for i in good
+            if all((e := row and row.values.get(free_energy)) == e for row in found[i].values())
+        ]
         best = {i: _best({b: row for b, row in found[i].items() if row}, at) for i in good}
         observe(
             {i: [branch] for i, branch in best.items() if branch},
@@ -178,6 +184,8 @@ class Branches:
                     guesses[branch] = row and row.guess
                     (values,) = self._observed(where, branch, alphas, [row], [free_energy]) if row else [{}]
                     energies.append(where.ar.number(values.get(free_energy, "nan")))
+            if not all(energy == energy for energy in energies) or len(energies) < 2:
+                raise PrecisionError(f"The free energies at α = {float(ratio):.6g} could not be compared.")
             return energies[0] - min(energies[1:])
 
         with float64() as ar:

@@ -35,6 +35,9 @@ class _Bare:
     def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]:
         raise NotImplementedError
 
+    def log_det(self, s: Array) -> Array:
+        raise NotImplementedError
+
 
 class Search(NamedTuple):
     """The observables at each solution, and the number of starts that were tried."""

@@ -41,7 +41,7 @@ class ContinuedFraction(Atomic):
         top, bottom = sp.Poly(0, t, domain=sp.EXRAW), sp.Poly(1, t, domain=sp.EXRAW)
         for level, c in reversed(list(enumerate(self.coefficients))):
             top, bottom = bottom.mul_ground(c), top + bottom * t ** (level % 2)
-        return self.with_b(top.as_expr(s) / (top + bottom * t).as_expr(s), s)
+        return self.with_b(top.as_expr(s) / (top + bottom * t).as_expr(s), s, sp.nan)  # Λ needs the atoms
 
     @property
     def rank(self) -> sp.Expr:

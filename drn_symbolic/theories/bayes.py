@@ -18,8 +18,8 @@ from ..systems.stationarity import Rule, stationary
 from ..systems.system import Branching, Equation, Limit, Named, Sign, System, Unknown
 from .channels import IDENTITY, SIGN, Channel
 from .likelihood import Labels, Likelihood
-from .mixtures import entropic, put_in
-from .priors import Partition, Prior
+from .mixtures import absolute, entropic, floored, put_in
+from .priors import Evidence, Prior
 from .theory import Traits, angle, flattened
 
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -32,11 +32,11 @@ _GLOSSARY = {
         "A mean of Z includes the sum or integral over the labels. It solves the heat equation:",
         (Equation(Partial(Likelihood(_OMEGA, V, 0), V), Likelihood(_OMEGA, V, 0).diff(V)),),
     ),
-    Partition: (
+    Evidence: (
         "The partition function of one weight is a mean over the prior. It solves a heat equation:",
         (
-            Equation(Partition(_H, r, 0), sp.Function("E_prior")(sp.exp(_H * _THETA - r * _THETA**2 / 2))),
-            Equation(Partial(Partition(_H, r, 0), r), Partition(_H, r, 0).diff(r)),
+            Equation(Evidence(_H, r, 0), sp.Function("E_prior")(sp.exp(_H * _THETA - r * _THETA**2 / 2))),
+            Equation(Partial(Evidence(_H, r, 0), r), Evidence(_H, r, 0).diff(r)),
         ),
     ),
 }
@@ -95,7 +95,7 @@ def bayes(channel: Channel, has_labels: bool, has_offset: bool, weights: Prior |
         )
     if weights is None:
         return theory
-    return replace(theory, prior=entropic(Partition(sp.sqrt(r) * xi, r, 0)), weights=weights)
+    return replace(theory, prior=entropic(Evidence(sp.sqrt(r) * xi, r, 0)), weights=weights)
 
 
 def _rules(theory: Bayes) -> list[Rule]:
@@ -107,7 +107,7 @@ def _rules(theory: Bayes) -> list[Rule]:
         )
     if weights:
         formulas = functools.partial(weights.potential, r), functools.partial(weights.overlap, r)
-        rules.append(("putting in the prior", lambda e: put_in(e, Partition, *formulas)))
+        rules.append(("putting in the prior", lambda e: put_in(e, Evidence, *formulas)))
     return rules
 
 
@@ -118,7 +118,8 @@ def _stationary(theory: Bayes) -> System:
         Equation(sp.Symbol("F"), potential),
         [Unknown(q), Unknown(q_hat, start=alpha)],
         definitions=({r: q_hat * D} if theory.weights else {s: 1 / (q_hat * D)}) | {V: T - K * q},
-        identities={m_1: B(0, s) + A(0, s) / (q_hat * D)} | ({} if theory.labels else {T: V + K * q}),
+        identities={m_1: B(0, s) + A(0, s) / (q_hat * D), r: q_hat * D}
+        | ({} if theory.labels else {T: V + K * q}),
         rules=_rules(theory),
     )
     glossary = tuple(entry for kind, entry in _GLOSSARY.items() if potential.has(kind))
@@ -135,7 +136,7 @@ class _Potential:
         self.known = D * (theory.weights.power if theory.weights else m_1)  # q, once the weights are known
         self.error = theory.error.replace(sp.acos, lambda cosine: angle(cosine, {T: V + K * q}))
         self.channel = functools.reduce(lambda e, rule: rule[1](e), _rules(theory), theory.channel)
-        self.channel = theory.labels.floored(self.channel) if theory.labels else self.channel
+        self.channel = absolute(floored(self.channel))
         flips = sp.Add(*(p * sp.log(p) for p in (theory.flip, 1 - theory.flip) if p != 0))
         clean = flips if theory.continuous == 0 else sp.oo
         self.ceiling = clean if self.is_noiseless else self.channel.xreplace({q: self.known, V: eps_r})  # Ψ₀
@@ -158,12 +159,12 @@ class _Potential:
         )
         if theory.weights:
             own = {r: definitions[r], q: overlap.right, V: K * D * theory.weights.unknown(r, eps_r / (K * D))}
-            prior = theory.weights.potential(r)
+            prior = absolute(theory.weights.potential(r))
         else:
             gap = (K * D * m_1 + eps_r - K * flattened(overlap.right)).xreplace({B0: m_1 - s * A0})
             own = {s: definitions[s], q: flattened(overlap.right), V: sp.expand(gap)}
             prior = theory.prior.xreplace({LogDet(0, s): LOG_DET})
-        right = theory.labels.floored(conjugate.right) if theory.labels else conjugate.right
+        right = floored(conjugate.right) if theory.labels else conjugate.right
         observables = self.reporting(
             {error: self.error, q: q, q_hat: q_hat}, prior - q * q_hat / 2 + alpha * self.channel
         )

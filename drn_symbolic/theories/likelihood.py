@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from ..gaussian.kinks import Piece
 from ..notation.functions import Crossing, InnerMean, Mass, Mean, guarded
-from ..notation.symbols import ROUNDING, K, T, V, eta, q, x, xi
+from ..notation.symbols import K, T, V, eta, q, x, xi
 from ..systems.stein import stein
 from .channels import Channel, Fold
 from .mixtures import Smoothed, log_total, shares
 
 ZERO = sp.S.Zero
-UNDERFLOW = ROUNDING**8  # added to a weight before it divides, since far out it can underflow to 0
 
 
 class Likelihood(Smoothed):
@@ -53,7 +53,7 @@ class Labels:
         terms = (f(z, sp.factor_terms(sp.sqrt(V) * z.diff(x))) for z in weights)
         return Mean(sp.Add(*terms).xreplace({x: self.field}))
 
-    def _range(self, fold: Fold) -> list[sp.Expr]:
+    def _range(self, fold: Fold | Piece) -> list[sp.Expr]:
         return [end if end.is_infinite else (end - self.b) / sp.sqrt(T) for end in fold[:2]]
 
     def _over_twins(self, f: Callable[[list[sp.Expr], list[sp.Expr]], sp.Expr]) -> sp.Expr:
@@ -133,8 +133,3 @@ class Labels:
         if has_labels:
             return sp.Min(*self.weights(self.b).values()).subs(V, T)
         return (self.moment(2, self.b) - self.moment(1, self.b) ** 2).subs(V, T)
-
-    def floored(self, e: sp.Expr) -> sp.Expr:
-        """`e` as it is evaluated."""
-        weights = [z.xreplace({x: self.field}) for z in self.weights(x).values()]
-        return e.xreplace({f(z): f(z + UNDERFLOW) for z in weights for f in (sp.log, lambda z: 1 / z)})

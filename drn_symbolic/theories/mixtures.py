@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from ..notation.displays import Abstract
-from ..notation.functions import Mean, Odds, Sigmoid, Softplus
+from ..notation.functions import Mass, Mean, Odds, Phi, Sigmoid, Softplus
+from ..notation.symbols import ROUNDING
 
 
 class Smoothed(Abstract):
@@ -36,6 +37,19 @@ def put_in(
         return {entropic(z): entropy, Mean(z.fdiff() ** 2 / z): fisher}[mean]()
 
     return e.xreplace({mean: formula(mean) for mean in e.atoms(Mean) if mean.has(kind)})
+
+
+def floored(e: sp.Expr) -> sp.Expr:
+    """`e` as it is evaluated. Far out, a weight under a fraction bar or a logarithm may underflow to 0."""
+    weights = (node.args[0] for node in e.atoms(sp.log, sp.Pow) if isinstance(node, sp.log) or node.exp == -1)
+    own = [z for z in weights if z.has(Phi, Mass) and not z.has(Mean)]
+    return e.xreplace({f(z): f(z + ROUNDING**8) for z in own for f in (sp.log, lambda z: 1 / z)})
+
+
+def absolute(e: sp.Expr) -> sp.Expr:
+    """`e` with each mean of a `log_total` right to the last bits of 1. Its own can be out of all reach."""
+    tiny = (mean for mean in e.atoms(Mean) if mean.is_whole and not mean.args[0].has(Mean))
+    return e.xreplace({mean: mean.func(mean.args[0] + 1) - 1 for mean in tiny if mean.has(Softplus, Odds)})
 
 
 def log_total(logs: Sequence[sp.Expr]) -> sp.Expr:

@@ -22,8 +22,8 @@ ZERO, ONE = sp.S.Zero, sp.S.One
 _USAGE = "gaussian, rademacher, atoms(-1: 1/4, 2: 3/4) or sparse(p)"
 
 
-class Partition(Smoothed):
-    """Partition(h, r, n) is the n-th derivative of Z₀."""
+class Evidence(Smoothed):
+    """Evidence(h, r, n) is the n-th derivative of Z₀."""
 
     letter, diffusion = "Z_0", -sp.S.Half
 
