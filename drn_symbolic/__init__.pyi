@@ -5,6 +5,8 @@ from .api.deriving import derive as derive
 from .api.equations import Equations as Equations
 from .api.equations import general_equations as general_equations
 from .api.expanding import expand as expand
+from .api.kernels import edge as edge
+from .api.kernels import kernel as kernel
 from .api.network import Network as Network
 from .api.potentials import potential as potential
 from .api.problem import Problem as Problem

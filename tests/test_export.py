@@ -110,7 +110,7 @@ def test_free_parameters_are_arguments():
 def test_the_source_is_ascii_and_says_where_its_constants_come_from():
     source = problem(activation="tanh(β*x)", param={"β": 2}).equations().python()
     assert source.isascii()
-    assert re.search(r"^ +rho = .*# D\*K$", source, re.M) and re.search(r"^ +eps_r = .*# \w", source, re.M)
+    assert re.search(r"^ +rho = .*# K$", source, re.M) and re.search(r"^ +eps_r = .*# \w", source, re.M)
 
 
 def test_users_text_stays_text(tmp_path, monkeypatch):

@@ -43,7 +43,7 @@ def test_the_report_of_every_learner(cli, method, task):
         ("hardswish", "--layers", 2),
         ("selu", "--layers", 2, "--center"),
         ("gelu", "--layers", 3),
-        ("relu", "--layers", 40, "--bias-variance", "0.1", "--weight-variance", 2, "--normalize"),
+        ("relu", "--layers", 40, "--bias-variance", "0.1", "--normalize", "--task", "regression"),
         ("x*sigmoid(my_beta*x)", "--param", "my_beta=1.702", "--center", "--digits", 200),
         ("erf", "--method", "ridge", "--student", "selu", "--widths", "2,inf", "--lambda", "0.1"),
         ("relu", "--method", "ridge", "--student", "gelu", "--degree", 2),

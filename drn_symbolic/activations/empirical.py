@@ -32,27 +32,29 @@ def expansion(sigma: Sigma, shift: float, variances: Array) -> tuple[Array, Arra
     basis = [np.ones_like(_NODES), _NODES]
     for n in range(1, TERMS - 1):
         basis.append((_NODES * basis[n] - np.sqrt(n) * basis[n - 1]) / np.sqrt(n + 1))
-    grid = np.linspace(variances.min(), variances.max(), 200)
+    grid = np.linspace(variances.min(), variances.max(), 100)
     values = apply(sigma, np.sqrt(grid)[:, None] * _NODES) - shift
     table = np.column_stack([(values * _WEIGHTS) @ np.array(basis).T, values**2 @ _WEIGHTS])
     columns = np.array([np.interp(variances, grid, column) for column in table.T])
     return columns[:-1], columns[-1]
 
 
-def kernel(sigma: Sigma, shift: float, covariance: Array) -> Array:
-    """E[(σ(gᵢ) − shift)(σ(gⱼ) − shift)] for Gaussians g with this covariance, by Mehler's formula."""
-    variances = np.diag(covariance)
+def kernel(sigma: Sigma, shift: float, covariance: Array, variances: Array) -> tuple[Array, Array]:
+    """E[(σ(gᵢ) − shift)(σ(gⱼ) − shift)] by Mehler's formula, and its diagonal, for Gaussians g.
+
+    Only the first columns of their `covariance` are needed, and as many are returned.
+    """
     coefficients, powers = expansion(sigma, shift, variances)
     shares, scale = (coefficients**2).max(axis=1) / powers.max(), variances**-0.5
-    result = np.zeros_like(covariance)
+    result, count = np.zeros_like(covariance), covariance.shape[1]
     for first in range(0, len(covariance), BLOCK):
         rows = slice(first, first + BLOCK)
-        correlation, block = covariance[rows] * np.outer(scale[rows], scale), result[rows]
+        correlation, block = covariance[rows] * np.outer(scale[rows], scale[:count]), result[rows]
         np.fill_diagonal(correlation[:, rows], 0)
         sizes = shares * abs(correlation).max() ** np.arange(TERMS)
         for h in coefficients[: 1 + np.flatnonzero(sizes > 1e-7).max(initial=1)][::-1]:
             block *= correlation
-            block += np.outer(h[rows], h)
-    result = (result + result.T) / 2  # blocks may stop at different terms
-    np.fill_diagonal(result, powers)
-    return result
+            block += np.outer(h[rows], h[:count])
+    result[:count] = (result[:count] + result[:count].T) / 2  # blocks may stop at different terms
+    np.fill_diagonal(result, powers[:count])
+    return result, powers

@@ -29,7 +29,7 @@ from .learner import changed, specify
 from .options import swept
 from .points import batch_size, sample_ratios, solutions
 from .problem import Problem
-from .specification import Specification
+from .specification import USUAL, Specification
 from .sweeping import VARIED
 
 STAGES = (
@@ -44,13 +44,25 @@ STAGES = (
     "V_hat",
     "intercept",
     "error",
+    "error_gibbs",
     "train_loss",
     "train_error",
     "error_amp",
     "free_energy",
     "mutual_information",
 )
-_OWN = {"", "_", "index", "error_estimate", "offset_variance", "note", "failure", "alpha", "stderr"}
+_OWN = {
+    "",
+    "_",
+    "index",
+    "error_estimate",
+    "offset_variance",
+    "note",
+    "failure",
+    "alpha",
+    "stderr",
+    "upper_bound",
+}
 
 
 def _decimal(value: Mpf, digits: int = 20) -> Decimal:
@@ -93,6 +105,7 @@ def _compared(
 ) -> Diagnosis:
     """The rows that belong to one problem, compared column by column."""
     regimes, size = spec.determined(), batch_size(spec, digits)
+    records = [record.named(v.name for v in regimes.system.order_parameters) for record in records]
     alphas = sample_ratios([exact(record.values["alpha"]) for record in records])
     points = [Point(alpha, _penalty(spec, record)) for alpha, record in zip(alphas, records, strict=True)]
     kappas = _kappas(spec, {name for record in records for name in record.values}, digits)
@@ -113,7 +126,7 @@ def _compared(
                     record.values.get("stderr", Decimal(0)) if name == "error" else Decimal(0),
                     digits,
                 )
-                for name in (*kappas, *STAGES)
+                for name in (*kappas, *(own for own in found.order_parameters if own not in STAGES), *STAGES)
                 if name in record.values and ours.get(name) is not None
             }
             rows.append(CheckedRow(record.values["alpha"], columns, "stderr" in record.values))
@@ -123,6 +136,8 @@ def _compared(
 
 
 def _hints(spec: Specification, diagnosis: Diagnosis) -> list[str]:
+    if spec.regime:  # the known slips are those of the paper's theory
+        return []
     target, has_labels = spec.network.target, spec.method.has_labels
     return diagnosis.hints(
         slips(spec.models[0], target, has_labels, lambda **own: changed(spec, **own).models[0])
@@ -167,7 +182,7 @@ def check_records(
     progress: Progress | None = None,
 ) -> CheckReport:
     """`check`, for rows that are already read. `allowed` is rtol, atol and sigmas."""
-    bits_for(digits)
+    bits_for(digits := spec.digits(digits))
     limits = list(map(number, allowed, ("--rtol", "--atol", "--sigmas")))
     tolerance = Tolerance(*(_decimal(real.value) for real in Scope().values(limits, bits_for(20))))
     finest = min((value for value in (tolerance.rtol, tolerance.atol) if value), default=Decimal(1))
@@ -225,7 +240,7 @@ def check(
     sigmas: Typed = 4,
     columns: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] = (),
-    digits: int = 30,
+    digits: int = USUAL,
 ) -> CheckReport:
     """Compare a file or a list of rows with the solution of `problem`, or of the one stored in the file.
 
@@ -235,7 +250,7 @@ def check(
     >>> problem = drn.Problem(drn.Network(layers=0, noise="1/2"))
     >>> check([{"alpha": 1, "error": 1.0}], problem).passed
     True
-    >>> check([{"alpha": 0, "error": 1.0}], problem).hint
+    >>> check([{"alpha": 0, "error": 1.0}, {"alpha": 1, "error": 0.5}], problem).hint
     'every row fits if the label noise is left out of the error, which includes it here.'
     """
     stored: dict[str, Several] = {}

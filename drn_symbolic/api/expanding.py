@@ -23,6 +23,7 @@ def expand(problem: Problem, order: int = 2, *, at: Typed = "inf", digits: int =
     [eps_r, eps_r, -eps_r*(eps_r - rho)/rho]
     """
     spec, end = spec_of(problem), str(at).strip().lower()
+    spec.require_paper("expand")
     if end not in ("0", "0.0", *INFINITY):
         raise InputError(f"--at is 0 or inf, not {at}.")
     order, is_large = whole(order, "--order", 0, MAX_ORDER), end in INFINITY

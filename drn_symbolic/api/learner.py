@@ -8,6 +8,7 @@ import sympy as sp
 from ..activations.sigma import read
 from ..errors import InputError
 from ..networks.degrees import at_degree
+from ..networks.kernels import tangent
 from ..networks.student import build_student
 from ..networks.target import build_target
 from ..notation import symbols
@@ -21,6 +22,7 @@ from ..spectra.moment_bounds import UNDETERMINED, Moments
 from ..theories.methods import read_method
 from ..theories.priors import Prior
 from .options import normalised, overridden, per_layer, switch, whole
+from .regimes import Regime, committee, posterior, quadratic, read_regime
 from .specification import NetworkSpec, Specification
 from .target import MAX_LAYERS, formulas, merged, read_network
 
@@ -65,8 +67,9 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
     target, scope = network.target, network.scope.copy()
     degree = whole(1 if degree is None else degree, "--degree", 1, MAX_DEGREE)
     for flag, value in (("--lambda", lam), ("--student", student), ("--widths", widths)):
-        if not method.loss and value is not None:
+        if method.name == "bayes" and value is not None:
             raise InputError(f"{flag} does not apply to the Bayes error. Add --method ridge, or a --loss.")
+    own = read_regime(given, method, degree)
     sees_offset = method.has_labels or method.has_own_channel
     if offset is not None and not sees_offset:
         raise InputError(
@@ -81,7 +84,7 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
     )
     sigmas = per_layer(texts, count, "--student", lambda text: read(text, parameters))
     measure = network.spectrum.measure
-    if isinstance(measure, Moments) and (method.loss or method.has_own_channel):
+    if isinstance(measure, Moments) and (method.name != "bayes" or method.has_own_channel):
         raise InputError(UNDETERMINED)
     if sees_offset and target.constants[T] == 0:
         raise InputError(
@@ -92,7 +95,7 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
     constants, random, variance = dict(target.constants), {}, target.constants[symbols.offset]
     if offset is not None and not scope.is_zero(stated := _stated(offset, variance, parameters)):
         constants[b_0] = stated
-    elif offset is None and sees_offset and variance != 0:
+    elif offset is None and sees_offset and variance != 0 and not own["committee"]:
         if method.has_own_channel:
             raise InputError(
                 "The target adds a random constant, and the errors of a --channel are not averaged over it. "
@@ -102,14 +105,25 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
     theory = method.theory(has_offset=b_0 in constants | random)
     constants |= {s: s for s in method.parameters}
     models = [Model(theory, scope, constants, each, random) for each in students]
-    if degree > 1:
+    ntk = tangent(scope, students[0], target.constants[m_1]) if own["kernel"] == "ntk" else None
+    regime = Regime(replace(models[0], student=ntk)) if ntk else None
+    if own["committee"]:
+        regime = committee(models[0], target, method, own["committee"])
+    elif own["temperature"]:
+        regime = posterior(models[0], parameters.positive(own["temperature"], "--temperature", or_zero=True))
+    elif own["target-widths"]:
+        width = parameters.positive(own["target-widths"], "--target-widths", infinite=True)
+        regime = quadratic(models[0], target, width, own["readout"] == "unit")
+    models = [regime.model] if regime else models
+    if degree > 1 and not own["target-widths"]:
         is_ridge = method.loss and method.loss.is_quadratic and not method.has_labels
         if not is_ridge or (set(gammas), measure) != ({sp.oo}, IDENTITY):
             raise InputError(
                 "--degree above 1 is for kernel ridge regression on isotropic inputs: --method ridge, "
-                "--task regression, a --student with --widths inf, and --spectrum identity."
+                "--task regression, a --student with --widths inf, and --spectrum identity. "
+                "At --degree 2 the Bayes error is covered too, with --target-widths."
             )
-        models = [Model(theory, scope, *at_degree(scope, target, students[0], degree))]
+        models = [Model(theory, scope, *at_degree(scope, target, students[0], degree, ntk))]
     is_optimal = lam is None or typed(lam).lower() == "optimal"
     inputs = {
         "task": method.task,
@@ -123,6 +137,7 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
         "intercept": intercept,
         "offset": None if offset is None else typed(offset),
         **labels,
+        **own,
     }
     penalty = None if is_optimal else parameters.number(lam, "--lambda")
     words = [
@@ -132,10 +147,10 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specific
         text for v in words for text in (v if isinstance(v, list) else [v]) if isinstance(text, str)
     )
     read_as = [note for sigma in (*(layer.sigma for layer in target.layers), *sigmas) for note in sigma.notes]
-    notes = (*network.spectrum.notes, *dict.fromkeys(read_as))
+    notes = (*network.spectrum.notes, *dict.fromkeys(read_as), *(regime.notes if regime else ()))
     inputs = network.inputs | inputs | parameters.inputs()
     spec = Specification(inputs, network, method, models, students[0], penalty, lam is not None, notes)
-    return _checked(spec)
+    return _checked(replace(spec, regime=regime.flags, upper_bound=regime.upper_bound) if regime else spec)
 
 
 def _checked(spec: Specification) -> Specification:

@@ -27,9 +27,25 @@ LEARNER_KEYS = (
     "channel",
     "flip",
     "prior",
+    "kernel",
+    "temperature",
+    "committee",
+    "target-widths",
+    "readout",
 )
 # These say what to do with a model. A command takes its own, and passes over those of the others.
-COMMAND_KEYS = ("minimize", "ignore", "order", "at", "steps", "only", "name", "labels", "line-width")
+COMMAND_KEYS = (
+    "minimize",
+    "ignore",
+    "order",
+    "at",
+    "correlation",
+    "steps",
+    "only",
+    "name",
+    "labels",
+    "line-width",
+)
 MODEL_KEYS = (*NETWORK_KEYS, *LEARNER_KEYS, *COMMAND_KEYS)
 POTENTIAL_KEYS = ("potential", "unknown", "observable", "param", "assume")
 T = TypeVar("T")
@@ -129,9 +145,10 @@ def overridden(base: Mapping[str, Several], flags: Mapping[str, Several]) -> dic
     result = {**base, **flags, "param": {**base.get("param", {}), **flags.get("param", {})}}
     aside: tuple[str, ...] = ()
     if str(flags.get("method")).lower() == "bayes":
-        aside = ("lambda", "student", "widths", "degree", "loss", "intercept")
+        aside = ("lambda", "student", "widths", "degree", "loss", "intercept", "kernel", "temperature")
     elif "loss" in flags or str(flags.get("method", "erm")).lower() != "erm":
-        aside = ("method", "loss")
+        aside = ("method", "loss", "committee", "target-widths", "readout")
+        aside += ("lambda",) if str(flags.get("method")).lower() == "gibbs" else ("temperature",)
     # Asking for another learner sets aside what belongs to the stored one.
     return {key: value for key, value in result.items() if key in flags or key not in aside}
 

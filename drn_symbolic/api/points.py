@@ -53,7 +53,7 @@ def batch_size(spec: Specification, digits: int) -> int:
     is_searched = regimes.penalty and spec.penalty is None and regimes.best is None
     if digits > 100 or is_searched or regimes.model.random:
         return 1
-    is_slow = regimes.system.has_means or regimes.model.student.transforms.system.tables
+    is_slow = regimes.has_integrals or regimes.model.student.transforms.system.tables
     return 8 if is_slow else 200
 
 
@@ -66,7 +66,7 @@ def solutions(spec: Specification, points: Sequence[Point], digits: int) -> list
     # At the solver's own precision the layers are already evaluated.
     shallow = shallow_equivalent(spec.network.target, spec.models[0].scope, bits_for(digits) + GUARD)
     shallow = {name: certified(value, digits) for name, value in shallow.items()}
-    return [replace(solution, **shallow) for solution in found]
+    return [replace(solution, upper_bound=spec.upper_bound, **shallow) for solution in found]
 
 
 @exclusive

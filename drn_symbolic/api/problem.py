@@ -19,7 +19,7 @@ from .learner import changed, read_learner
 from .minimizing import read_range
 from .network import Network
 from .points import learning_curve, points_at, solutions
-from .specification import Specification
+from .specification import USUAL, Specification
 from .sweeping import VARIED, Grids, sweep_over
 
 
@@ -33,6 +33,10 @@ class Problem(Described[Specification]):
     n = α dʲ/j!. In classification, `offset` states the constant that the target adds, over which errors are
     otherwise averaged, and `intercept` lets the learner fit one. `channel` is the function that makes the
     label, `flip` the probability that it is then flipped, and `prior` the law of a linear target's weights.
+
+    Other regimes: `kernel` is "nngp" or "ntk". The method "gibbs" draws a student of finite `widths` from the
+    posterior at a `temperature`. `committee` is 2 or "inf" hidden units. With `degree=2` and no loss, it is
+    the Bayes error of a layer of width `target_widths`, whose `readout` is "gaussian" or "unit".
 
     >>> problem = Problem(Network("tanh(2*x)", layers=2), method="ridge", student="relu", lam="0.05")
     >>> float(problem.solve(alpha=2).error)
@@ -56,13 +60,21 @@ class Problem(Described[Specification]):
         channel: Typed = None,
         flip: Typed = None,
         prior: str | None = None,
+        kernel: str | None = None,
+        temperature: Typed = None,
+        committee: Typed = None,
+        target_widths: Typed = None,
+        readout: str | None = None,
     ) -> None:
         if not isinstance(network, Network):
             raise InputError(
                 f'A Problem takes a Network, such as Network("relu"), not {type(network).__name__}.'
             )
         self.network = network
-        given = task, method, lam, student, widths, degree, loss, intercept, offset, channel, flip, prior
+        given = (
+            task, method, lam, student, widths, degree, loss, intercept, offset, channel, flip, prior,
+            kernel, temperature, committee, target_widths, readout,
+        )  # fmt: skip
         self._spec = read_learner(spec_of(network), dict(zip(options.LEARNER_KEYS, given, strict=True)))
 
     @classmethod
@@ -105,7 +117,7 @@ class Problem(Described[Specification]):
         return Equations(self.inputs, digits, equations_record(spec, digits), spec, contents)
 
     @exclusive
-    def solve(self, alpha: Typed, digits: int = 30) -> Solution:
+    def solve(self, alpha: Typed, digits: int = USUAL) -> Solution:
         """The fixed point and the test error at one α, with every digit right, or a `PrecisionError`.
 
         >>> solution = Problem(Network(layers=0), task="classification").solve(alpha=1, digits=50)
@@ -115,7 +127,7 @@ class Problem(Described[Specification]):
         points = points_at(self._spec, alpha)
         if len(points) > 1:
             raise InputError("solve takes one α. For several, use sweep or curve.")
-        (solution,) = solutions(self._spec, points, digits)
+        (solution,) = solutions(self._spec, points, self._spec.digits(digits))
         if solution.failure:
             raise PrecisionError(solution.failure)
         return solution
@@ -132,7 +144,7 @@ class Problem(Described[Specification]):
     def sweep(
         self,
         alphas: Several,
-        digits: int = 30,
+        digits: int = USUAL,
         executor: Executor | None = None,
         *,
         param: Mapping[str, Typed] | None = None,

@@ -39,6 +39,11 @@ def _prepared(
 ) -> tuple[Experiment, list[float], list[float]]:
     """The experiment, its α and their λ. This needs sympy, and so the lock; drawing and training do not."""
     inputs, ratios, method = spec.inputs, sample_ratios(alphas), spec.method
+    spec.require_paper("simulate")
+    if inputs["kernel"] == "ntk":
+        raise InputError(
+            "simulate does not cover --kernel ntk. It draws frozen layers, whose kernel is the NNGP."
+        )
     if sp.oo in ratios:
         raise InputError("α = ∞ cannot be simulated. Give a finite --alpha.")
     learner = changed(spec, method="ridge") if _is_by_ridge(spec) else spec

@@ -23,6 +23,13 @@ from ..spectra.transforms import Transforms
 from ..theories.methods import Method
 
 
+class _Usual(int):
+    """A number of digits that the user did not ask for."""
+
+
+USUAL = _Usual(30)
+
+
 @dataclass(frozen=True, eq=False)
 class ActivationSpec:
     inputs: Inputs
@@ -76,6 +83,8 @@ class Specification(Frozen):
     penalty: sp.Expr | None  # λ, unless it is to be found
     names_lambda: bool  # whether λ was given, if only as "optimal"
     notes: tuple[str, ...]  # how the spectrum and the activations were read
+    regime: str = ""  # the flags of a theory other than the paper's
+    upper_bound: bool | None = None  # whether the error only bounds the Bayes error, where it may
 
     _transient = ("regimes",)
 
@@ -88,6 +97,15 @@ class Specification(Frozen):
     def needed(self) -> list[sp.Expr]:
         """The quantities that must have values before anything is solved."""
         return [*self.models[0].inputs, *([] if self.penalty is None else [self.penalty])]
+
+    def digits(self, asked: int) -> int:
+        """The digits asked for; or else the usual number, which is lower for a slow theory."""
+        return self.regimes[0].system.digits if isinstance(asked, _Usual) else asked
+
+    def require_paper(self, command: str) -> None:
+        """Refuse a theory that this command does not cover."""
+        if self.regime:
+            raise InputError(f"{command} does not cover {self.regime}. solve, curve, equations and check do.")
 
     def determined(self) -> Regimes:
         """The regimes of the one model. Moments that only bound the error are refused."""

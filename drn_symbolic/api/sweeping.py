@@ -73,6 +73,8 @@ def sweep_over(
     first = next((problem for problem in problems if not isinstance(problem, DrnError)), None)
     if first is None:
         raise InputError(str(problems[0]))
+    with LOCK:
+        digits = first.digits(digits)
     # Of several depths the deepest is described, since a depth of 0 has no activation.
     described = max(
         (p for p in problems if not isinstance(p, DrnError)), key=lambda p: p.inputs["layers"] > 0

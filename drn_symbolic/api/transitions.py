@@ -14,12 +14,12 @@ from ..solving.sweeps import Progress
 from .described import spec_of
 from .learner import changed
 from .problem import Problem
-from .specification import Specification
+from .specification import USUAL, Specification
 from .sweeping import Build, as_text, choices
 
 
 def _checked(spec: Specification) -> Specification:
-    if spec.method.loss:
+    if spec.method.name != "bayes":
         raise InputError("Thresholds are those of the Bayes error. Leave out --method and --loss.")
     if spec.determined().model.random:
         raise InputError("Thresholds differ from target to target. State the offset with --offset.")
@@ -35,6 +35,7 @@ def thresholds_over(
     bits_for(digits)
     places, points = choices(param, digits), []
     specs = [_checked(build({"param": texts})) for texts, _ in places]
+    digits = specs[0].digits(digits)
     for spec, (_, values) in zip(specs, places, strict=True):
         try:
             points.append(replace(transition(spec.determined(), digits), params=values))
@@ -51,7 +52,7 @@ def thresholds_over(
 
 def thresholds(
     problem: Problem,
-    digits: int = 30,
+    digits: int = USUAL,
     *,
     param: Mapping[str, Several] | None = None,
     progress: Progress | None = None,

@@ -10,7 +10,19 @@ import typer
 
 from .. import __version__
 from ..errors import DrnError
-from . import check, coeffs, derive, equations, expand, potential, simulate, solve, spectrum, thresholds
+from . import (
+    check,
+    coeffs,
+    derive,
+    equations,
+    expand,
+    kernel,
+    potential,
+    simulate,
+    solve,
+    spectrum,
+    thresholds,
+)
 from .running import printing, progress_bar
 
 app = typer.Typer(
@@ -28,6 +40,8 @@ for _command in (
     solve.solve,
     expand.expand,
     thresholds.thresholds,
+    kernel.kernel,
+    kernel.edge,
     potential.potential,
     check.check,
     simulate.simulate,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .flags import Digits, Format, ModelFlags, Output, Paper, with_model, with_paper
+from .flags import Format, ModelFlags, Output, Paper, UsualDigits, with_model, with_paper
 from .running import Delivery, progress_bar
 
 
@@ -29,7 +29,7 @@ def check(
     sigmas: Annotated[
         str, typer.Option("--sigmas", metavar="X", help="Standard errors allowed, with a stderr column.")
     ] = "4",
-    digits: Digits = 30,
+    digits: UsualDigits = None,
     form: Format = "text",
     *,
     paper: Paper,
@@ -44,6 +44,7 @@ def check(
     """
     from ..api import options
     from ..api.checking import check_records, checked_problem, stored_model
+    from ..api.specification import USUAL
     from ..parsing.parameters import several
     from ..validation.records import read_results
 
@@ -56,6 +57,8 @@ def check(
     spec, varied = checked_problem(options.overridden(stored, model.inputs))
     delivery.spare(spec.network.spectrum.paths)
     with progress_bar() as progress:
-        report = check_records(results.records, spec, varied, (rtol, atol, sigmas), digits, progress)
+        report = check_records(
+            results.records, spec, varied, (rtol, atol, sigmas), USUAL if digits is None else digits, progress
+        )
     delivery.send(report)
     raise typer.Exit(0 if report.passed else 1)

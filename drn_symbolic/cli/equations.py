@@ -53,6 +53,8 @@ def equations(
         for key in ("task", "method", "loss", "intercept", "channel", "flip", "prior")
         if key in model.inputs
     }
+    if general and model.inputs.keys() & {"committee", "target-widths"}:
+        raise InputError("The equations of this regime depend on the activation. Leave out --general.")
     contents = model.own(steps=steps, only=only, name=name)
     if (only or name or (steps and delivery.form == "python")) and delivery.form in ("json", "python"):
         raise InputError("--only and --name apply to text and LaTeX, and --steps also to JSON.")

@@ -28,6 +28,12 @@ Alpha = Annotated[
     ),
 ]
 Digits = Annotated[int, typer.Option("--digits", metavar="N", help="Significant digits, at most 1000.")]
+UsualDigits = option(
+    int | None,
+    "--digits",
+    metavar="N",
+    help="Significant digits, at most 1000. [default: 30; 12 for --committee 2]",
+)
 Format = Annotated[
     str,
     typer.Option(
@@ -95,7 +101,7 @@ _MODEL = {
         _TEXT,
         "--method",
         metavar="METHOD",
-        help="bayes or erm; ridge and logistic name a loss. [default: bayes]",
+        help="bayes, erm or gibbs; ridge and logistic name a loss. [default: bayes]",
     ),
     "loss": option(
         _TEXT,
@@ -135,7 +141,26 @@ _MODEL = {
         help="Their widths over d, with commas; inf is the kernel. [default: inf]",
     ),
     "degree": option(
-        _TEXT, "--degree", metavar="J", help="Kernel ridge regression at n = alpha d^J/J!. [default: 1]"
+        _TEXT, "--degree", metavar="J", help="n = alpha d^J/J!: kernel ridge, or Bayes at 2. [default: 1]"
+    ),
+    "kernel": option(
+        _TEXT, "--kernel", metavar="KIND", help="nngp or ntk, for --widths inf. [default: nngp]"
+    ),
+    "temperature": option(_TEXT, "--temperature", metavar="X", help="That of --method gibbs."),
+    "committee": option(
+        _TEXT, "--committee", metavar="K", help="The target has 2 or inf units, far fewer than d."
+    ),
+    "target_widths": option(
+        _TEXT,
+        "--target-widths",
+        metavar="X",
+        help="The target's widths over d: for Bayes at --degree 2, and for simulate, which defaults to 1.4.",
+    ),
+    "readout": option(
+        _TEXT,
+        "--readout",
+        metavar="LAW",
+        help="gaussian or unit, for Bayes at --degree 2. [default: gaussian]",
     ),
     "model_file": option(
         Path | None,
@@ -219,4 +244,15 @@ def _with_flags(
     return decorate
 
 
+_HIDDEN = (
+    "activation",
+    "layers",
+    "weight_variance",
+    "bias_variance",
+    "readout_variance",
+    "center",
+    "normalize",
+)
+_NETWORK = {key: _MODEL[key] for key in (*_HIDDEN, "spectrum", "param", "assume", "model_file")}
+with_network = _with_flags("model", _NETWORK, ModelFlags)
 with_model, with_paper = _with_flags("model", _MODEL, ModelFlags), _with_flags("paper", _PAPER, Paper)

@@ -21,9 +21,6 @@ def simulate(
     ] = None,
     seeds: Annotated[int, typer.Option("--seeds", metavar="N", help="Networks to average over.")] = 10,
     seed: Annotated[int, typer.Option("--seed", metavar="N", help="Seed of the random numbers.")] = 0,
-    target_widths: Annotated[
-        str, typer.Option("--target-widths", metavar="X", help="The target's widths over d.")
-    ] = "1.4",
     plot: Plot = None,
     form: Format = "text",
     *,
@@ -42,7 +39,11 @@ def simulate(
     from ..api.problem import Problem
 
     delivery = Delivery(form, "text json latex csv", paper.over(model.inputs), output, plot, model.files)
-    problem = Problem.from_inputs(model.inputs)
+    inputs = dict(model.inputs)
+    is_bayes = str(inputs.get("method", "bayes")).lower() == "bayes" and "loss" not in inputs
+    widths = inputs.get if is_bayes and str(inputs.get("degree")) == "2" else inputs.pop
+    target_widths = widths("target-widths", "1.4")
+    problem = Problem.from_inputs(inputs)
     delivery.spare(spec_of(problem).network.spectrum.paths)
 
     def work() -> Any:

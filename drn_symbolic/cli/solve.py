@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .flags import Alpha, Digits, Format, Jobs, ModelFlags, Output, Paper, Plot, with_model, with_paper
+from .flags import Alpha, Format, Jobs, ModelFlags, Output, Paper, Plot, UsualDigits, with_model, with_paper
 from .running import Delivery, count, progress_bar
 
 
@@ -17,7 +17,7 @@ def solve(
         str | None,
         typer.Option("--minimize", metavar="NAME=LOW:HIGH", help="Find the parameter with the least error."),
     ] = None,
-    digits: Digits = 30,
+    digits: UsualDigits = None,
     plot: Plot = None,
     jobs: Jobs = 1,
     form: Format = "text",
@@ -39,7 +39,7 @@ def solve(
     from ..api.learner import at_depth, specify
     from ..api.minimizing import read_range
     from ..api.options import swept
-    from ..api.specification import Specification
+    from ..api.specification import USUAL, Specification
     from ..api.sweeping import VARIED, Grids, sweep_over
     from .workers import workers
 
@@ -56,6 +56,6 @@ def solve(
     def work() -> Any:
         points = count(param, alpha=alpha, **varied) if jobs > 1 else 1
         with workers(jobs, points) as pool, progress_bar() as progress:
-            return sweep_over(build, grids, digits, pool, progress)
+            return sweep_over(build, grids, USUAL if digits is None else digits, pool, progress)
 
     delivery.run(work, lambda sweep, ax: sweep.plot(ax))

@@ -16,6 +16,7 @@ from ..notation.functions import Average, Correlation, Crossing, Expectation, Me
 from ..notation.symbols import A1, A2, B1, B2, LOG_DET, ROUNDING, TRANSFORMS, lam, s, u, x, xi
 from ..numerics.lambdify import CodePrinter
 from ..numerics.normal import marks, outermost
+from ..numerics.precise import Precise
 from ..numerics.steps import STAIRS
 from ..systems.system import Named, System
 
@@ -23,10 +24,10 @@ BACKENDS = ("numpy", "mpmath")
 
 
 @functools.cache
-def runtime(backend: str) -> str:
+def runtime(backend: str, is_whole: bool = True) -> str:
     """The source of the backend and of the runtime, as one module without a docstring."""
     parts = []
-    for file in (f"with_{backend}.py", "runtime.py"):
+    for file in (f"with_{backend}.py", "runtime.py", *(["regimes.py"] if is_whole else [])):
         source = resources.files(__package__).joinpath(file).read_text("ascii")
         body, lines = ast.parse(source).body, source.splitlines()
         for node in reversed([body[0], *(n for n in body if isinstance(n, ast.ImportFrom) and n.level)]):
@@ -70,6 +71,8 @@ class _Printer(CodePrinter):
     def _print(self, e: sp.Basic, **kwargs: object) -> str:
         if isinstance(e, sp.Symbol):
             return identifier(e)
+        if isinstance(e, Precise):
+            return f"({self._print(e.formula)})"
         if isinstance(e, Average):
             j, k, at, index = map(self._print, e.args)
             return f"dot(lambda z: z**{j} / (z + {at})**{k}, *TABLES[{index} - 1])"
@@ -208,6 +211,10 @@ def system_code(name: str, about: str, system: System, reported: Named) -> str:
         arguments.append(
             f"start=lambda p: [{', '.join(in_p(v.coordinate(v.start)) for v in system.unknowns)}]"
         )
+    if system.starts:
+        starts = (zip(system.unknowns, own, strict=True) for own in system.starts[::2])
+        rows = "".join(f"        [{', '.join(in_p(v.coordinate(e)) for v, e in own)}],\n" for own in starts)
+        arguments[-1] = f"starts=lambda p: [\n{rows}    ]"
     if system.easier:
         factors = (f"{identifier(key)!r}: {in_p(factor)}" for key, factor in system.easier.items())
         arguments.append(f"easier=lambda p: {{{', '.join(factors)}}}")

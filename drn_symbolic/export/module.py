@@ -8,8 +8,21 @@ from dataclasses import dataclass
 import sympy as sp
 
 from ..errors import InputError
+from ..notation.functions import Computed
 from ..notation.printing import text
-from ..notation.symbols import B_AT_0, EXCESS, POWER, alpha, error, free_energy, lam, s, typed_name
+from ..notation.symbols import (
+    ACTION,
+    B_AT_0,
+    EXCESS,
+    POWER,
+    STABILITY,
+    alpha,
+    error,
+    free_energy,
+    lam,
+    s,
+    typed_name,
+)
 from ..numerics.arithmetic import precision, to_mpmath
 from ..numerics.certify import bits_for, decimal
 from ..numerics.scope import Scope
@@ -51,12 +64,17 @@ class Style:
     def literal(self, value: object) -> str:
         return decimal(value, 17 if self.backend == "numpy" else self.digits + 15)
 
-    def opening(self, about: str, inputs: Mapping[str, object]) -> list[str]:
+    def opening(self, about: str, inputs: Mapping[str, object], is_whole: bool = False) -> list[str]:
         """The docstring, the runtime, and the inputs. All is ASCII, so that no encoding can spoil it."""
         about = unicodedata.normalize("NFKD", about).encode("ascii", "ignore").decode()
         precise = [f"mp.dps = {self.digits} + 15"] if self.backend == "mpmath" else []
         model = "".join(f"    {key!a}: {value!a},\n" for key, value in inputs.items())
-        return [_HEAD.format(about=about), runtime(self.backend), *precise, f"MODEL = {{\n{model}}}"]
+        return [
+            _HEAD.format(about=about),
+            runtime(self.backend, is_whole),
+            *precise,
+            f"MODEL = {{\n{model}}}",
+        ]
 
 
 def arguments(free: Sequence[sp.Symbol]) -> list[str]:
@@ -202,9 +220,9 @@ class _Printed:
         for system, own in self.systems.items():
             shown = closed_average(system, regimes.model.random) or system
             about = "The equations, and the error." if system.unknowns else "The error, in closed form."
-            names = (error, free_energy) if regimes.has_branches else (error,)
+            names = (error, ACTION, STABILITY, *([free_energy] if regimes.has_branches else []))
             yield system_code(
-                own, about, shown, {n: e for n in names if (e := shown.observables[n]) is not None}
+                own, about, shown, {n: e for n in names if (e := shown.observables.get(n)) is not None}
             )
         yield from choices
 
@@ -242,7 +260,7 @@ def module(tasks: Sequence[Task], style: Style, about: str, facts: Sequence[sp.E
         "    return each(at, alpha)",
     ]
     parts = [
-        *style.opening(about, tasks[0].inputs),
+        *style.opening(about, tasks[0].inputs, "Excess(" in own or transforms.a.has(Computed)),
         constants(model.scope, named, free, facts, style),
         *_transforms(transforms, style),
         own,

@@ -3,6 +3,7 @@
 It is plain ASCII and has no annotations, since it is pasted into users' code as it stands.
 """
 
+import contextlib
 import functools
 import itertools
 from types import SimpleNamespace
@@ -186,8 +187,9 @@ def changed(p, **values):
 class System:
     """`equations(p, *unknowns)` gives the residuals, and a function for what is reported."""
 
-    def __init__(self, equations, intervals=(), start=lambda p: [], easier=None):
-        self.equations, self.intervals, self.start, self.easier = equations, intervals, start, easier
+    def __init__(self, equations, intervals=(), start=lambda p: [], easier=None, starts=None):
+        self.equations, self.intervals, self.start = equations, intervals, start
+        self.easier, self.starts = easier, starts
 
     def at(self, p, root):
         return self.equations(p, *(between(t, *ends) for t, ends in zip(root, self.intervals, strict=True)))
@@ -197,7 +199,20 @@ class System:
 
     def direct(self, p, steps=25):
         with roughly():
+            if self.starts:
+                return self.least(p)
             return self.polish(p, self.start(p), steps if self.easier else 400)
+
+    def least(self, p):
+        """Of the roots from all the starts, the one with the least action."""
+        roots = {}
+        for guess in self.starts(p):
+            with contextlib.suppress(ArithmeticError):
+                root = self.polish(p, guess)
+                roots.setdefault(tuple(round(float(t), 3) for t in root), root)
+        if not roots:
+            raise ArithmeticError("No start leads to a root")
+        return min(roots.values(), key=lambda root: self.at(p, root)[1]()["_action"])
 
     def followed(self, p):
         """The root, carried over from easier parameters."""
@@ -226,8 +241,9 @@ def settle(systems, p, memory):
                 memory[system] = system.polish(p, way(system))
             except (KeyError, ArithmeticError):
                 continue
-            memory["last"] = system
-            return system.at(p, memory[system])[1]()["error"]
+            if (reported := system.at(p, memory[system])[1]()).get("_stability", 0) >= 0:
+                memory["last"] = system
+                return reported["error"]
     raise ArithmeticError(f"No solution was found at alpha = {p.alpha}")
 
 

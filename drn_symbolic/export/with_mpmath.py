@@ -24,6 +24,13 @@ def number(value):
     return mp.mpf(str(value))
 
 
+largest = abs
+
+
+def faddeeva(z):
+    return mp.exp(-z * z) * mp.erfc(-1j * z)
+
+
 def roughly():
     return mp.workdps(15)
 

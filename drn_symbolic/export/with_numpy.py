@@ -23,9 +23,9 @@ from numpy import (
 )
 from numpy import sin, sinh, sqrt, tan, tanh
 from numpy.linalg import solve as linear_solve
-from scipy.special import erf, erfc, erfi, expit as Sigmoid, gamma, ndtr as Phi
+from scipy.special import erf, erfc, erfi, expit as Sigmoid, gamma, ndtr as Phi, wofz as faddeeva
 
-number, EPSILON = np.float64, 2e-16
+number, largest, EPSILON = np.float64, np.nanmax, 2e-16
 roughly = quietly = functools.partial(np.errstate, all="ignore")
 
 

@@ -108,7 +108,7 @@ class Student:
         layers, gain, _ = self._split
 
         def state(s: sp.Expr, system: Implicit) -> tuple[sp.Expr, ...]:
-            return self._state(len(layers), s / gain, system) if gain != 0 else (sp.S.Zero, sp.S.Zero)
+            return self._state(len(layers), s / gain, system) if gain != 0 else (sp.S.Zero,) * 3
 
         return Transforms(state, self.power)
 

@@ -179,6 +179,22 @@ class Constant(sp.AtomicExpr):
         return self.value
 
 
+class Computed(sp.Expr):
+    """A function that has an algorithm of its own, in any arithmetic and for arrays of its `inputs`."""
+
+    is_commutative = is_real = True
+
+    @property
+    def inputs(self) -> tuple[sp.Expr, ...]:
+        return self.args
+
+    def evaluate(self, ar: Any, *values: Any) -> Any:
+        raise NotImplementedError
+
+    def _eval_evalf(self, prec: int) -> None:
+        return None
+
+
 class Transform(sp.Function):
     """A function of (order, s) whose derivative raises the order."""
 

@@ -24,8 +24,11 @@ _OURS = {
     "Z'": "Z'", "Z''": "Z''", "Z_0'": "Z_0'", "Z_0''": "Z_0''",
     "E_prior": r"\mathbb{E}_\theta", "alpha_c": r"\alpha_c",
     "alpha_it": r"\alpha_{\mathrm{IT}}", "alpha_amp": r"\alpha_{\mathrm{AMP}}",
+    "q_plus": "q_+", "q_hat_plus": r"\hat q_+", "V_plus": "V_+", "Z_plus": "Z_+", "Z_minus": "Z_-",
+    "C'": "C'", "mu_s": r"\mu_s", "E_a": r"\mathbb{E}_a",
     "student_gain": r"(\bar\kappa_1^2)", "student_floor": r"(\bar\kappa_*^2)",
 }  # fmt: skip
+_SPELT_OUT = ("LogCosh", "Softplus", "Odds", "Cubed")
 _ESCAPES = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -158,7 +161,7 @@ class _Text(_Exact):
             return f"Integral({self._print(e.integrand())}, dmu_{e.args[3]}(z))"
         if isinstance(e, Mass):
             return f"({self._print(Phi(e.args[1]) - Phi(e.args[0]))})"
-        if isinstance(e, Abstract) or type(e).__name__ in ("LogCosh", "ReErfc", "ImErfc", "Softplus", "Odds"):
+        if isinstance(e, Abstract) or type(e).__name__ in (*_SPELT_OUT, "ReErfc", "ImErfc"):
             return self._print(e.plain())
         if isinstance(e, AppliedUndef):
             return super()._print_Function(e).removeprefix("script_")
@@ -186,9 +189,14 @@ def _latex_name(name: str) -> str:
     family, _, rest = name.partition("_")
     if is_reserved(name) and family in ("student", "input"):
         mark = r"\bar" if family == "student" else r"\check"
-        return re.sub(r"\\kappa|\\sigma|^[A-Za-z]", lambda m: f"{mark}{{{m[0]}}}", _latex_name(rest), count=1)
-    if match := re.fullmatch(r"taylor_([abC])_(\d+)(?:_(\d+))?", name):
-        return f"{match[1]}_{{{match[2]}}}" + (f"^{{({match[3]})}}" if match[3] else "")
+        return re.sub(
+            r"\\(?:kappa|sigma|chi|Theta)|^[A-Za-z]",
+            lambda m: f"{mark}{{{m[0]}}}",
+            _latex_name(rest),
+            count=1,
+        )
+    if match := re.fullmatch(r"taylor_([abC]|Theta)_(\d+)(?:_(\d+))?", name):
+        return f"{_latex_name(match[1])}_{{{match[2]}}}" + (f"^{{({match[3]})}}" if match[3] else "")
     stem, _, index = name.rpartition("_")
     if stem in LATEX and re.fullmatch(r"\d+|l|L", index):
         return f"{LATEX[stem]}^{{({index})}}"
@@ -252,7 +260,7 @@ class _Latex(LatexPrinter):
             text = self._call(rf"\operatorname{{{name[:2]}}}\operatorname{{erfc}}", at)
         elif isinstance(e, Mass):
             text = rf"\left({self._print(Phi(e.args[1]) - Phi(e.args[0]))}\right)"
-        elif name in ("LogCosh", "Softplus", "Odds"):
+        elif name in _SPELT_OUT:
             text = self._print(e.plain())
         else:
             return super()._print_Function(e, exp)

@@ -13,6 +13,8 @@ c = sp.Symbol("c_l", positive=True)  # not "c", which users write in mp(c)
 b_0, c_0 = sp.symbols("b_0 c_0", real=True)  # the target's constant, and the learner's
 train_loss, train_error, intercept = sp.symbols("train_loss train_error intercept", real=True)
 error_amp, free_energy, mutual_information = sp.symbols("error_amp free_energy mutual_information", real=True)
+error_gibbs, tau = sp.symbols("error_gibbs tau", positive=True)  # of one posterior sample; its temperature
+ACTION, STABILITY = sp.symbols("_action _stability", real=True)  # observables that choose among solutions
 
 # What a model tells a System. No user's parameter can start with an underscore.
 A0, B0, A1, B1 = sp.symbols("_A _B _sA _sB", real=True)  # A less a kernel's floor; B; sA′; sB′
@@ -29,6 +31,7 @@ LATEX = {
     "train_loss": r"\mathcal{L}_t",
     "train_error": r"\epsilon_t",
     "error_amp": r"\epsilon_{\mathrm{AMP}}",
+    "error_gibbs": r"\epsilon_{\mathrm{Gibbs}}",
     "free_energy": r"\mathcal{F}",
     "mutual_information": r"\mathcal{I}",
     "eps_r": r"\epsilon_r",

@@ -122,6 +122,29 @@ def to_mpmath(value: Number) -> Any:
     return mpmath.mp.make_mpf(value._mpf_ if hasattr(value, "man_exp") else libmp.from_float(float(value)))
 
 
+@contextmanager
+def balls(bits: int) -> Iterator[None]:
+    """Let Arb work with `bits` bits. Its precision belongs to the process, so hold sympy's lock."""
+    before, flint.ctx.prec = flint.ctx.prec, bits
+    try:
+        yield
+    finally:
+        flint.ctx.prec = before
+
+
+def to_arb(value: Number) -> Any:
+    """A finite number as a ball of radius 0."""
+    sign, mantissa, exponent, _ = to_mpmath(value)._mpf_
+    return flint.arb((int(-mantissa if sign else mantissa), int(exponent)))
+
+
+def from_arb(ball: Any, ar: "Arithmetic") -> Number:
+    """The middle of a ball."""
+    if not ball.is_finite():
+        return ar.number("nan")
+    return ar.number(mpmath.mp.make_mpf(libmp.from_man_exp(*map(int, ball.mid().man_exp()))))
+
+
 def _by_arb(name: str) -> Callable[[Number], Number]:
     """Arb's error functions are several times faster than MPFR's, even with the conversions."""
     own, theirs = getattr(gmpy2, name), getattr(flint.arb, name)
@@ -191,6 +214,7 @@ class Arithmetic:
     def __init__(self, kind: str, functions: Functions, bits: int, rounding: str = "nearest") -> None:
         self.kind, self.functions, self.bits, self.rounding = kind, functions, bits, rounding
         self.is_float = kind not in ("mpfr", "mpmath")
+        self.exp, self.sqrt = functions["exp"], functions["sqrt"]  # called at every node, so not looked up
 
     def __getattr__(self, name: str) -> Callable[..., Number]:
         try:
@@ -215,8 +239,10 @@ class Arithmetic:
 
     def array(self, values: Any) -> Array:
         """An array of this arithmetic's numbers."""
-        if self.is_float and isinstance(values, np.ndarray) and values.dtype != object:
-            return values.copy()
+        if isinstance(values, np.ndarray) and values.dtype != object:
+            if self.is_float:
+                return values.copy()
+            return np.asarray(np.frompyfunc(self.functions["number"], 1, 1)(values), dtype=object)
         converted = np.frompyfunc(self.number, 1, 1)(np.asarray(values, dtype=object))
         return np.asarray(converted, dtype=float if self.is_float else object)
 

@@ -9,9 +9,11 @@ import sympy as sp
 from sympy.printing.pycode import PythonCodePrinter
 
 from ..errors import InputError
+from ..notation.functions import Computed
 from .arithmetic import Arithmetic, Number, float64
 from .steps import settled
 
+_AR = sp.Symbol("_ar")
 with float64() as _ar:
     KNOWN = frozenset(_ar.functions) | {"ReErfc", "ImErfc", "Abs", "Piecewise", "Exact"}
 
@@ -22,7 +24,7 @@ class CodePrinter(PythonCodePrinter):
     def _print(self, e: Any, **kwargs: Any) -> str:
         name = type(e).__name__
         if isinstance(e, sp.Function | sp.Max | sp.Min) and name not in ("Piecewise", "Abs"):
-            if name not in KNOWN:
+            if name not in KNOWN and not name.startswith("_computed"):
                 raise InputError(f"There is no high-precision rule for the function {name}; write it out.")
             return f"{name}({', '.join(map(self._print, e.args))})"
         if name == "Constant":
@@ -95,12 +97,17 @@ class Compiled:
     """
 
     def __init__(self, arguments: Sequence[sp.Symbol], expressions: Sequence[sp.Expr]) -> None:
-        expressions, self._exact = settled(list(map(sp.sympify, expressions)))
+        whole = sp.Tuple(*expressions)
+        self._computed = {f"_computed{i}": node for i, node in enumerate(sp.ordered(whole.atoms(Computed)))}
+        calls = {
+            node: sp.Function(name, real=True)(_AR, *node.inputs) for name, node in self._computed.items()
+        }
+        expressions, self._exact = settled(list(whole.xreplace(calls)))
         # A bare integer would stay a Python int, and 1/int is a float.
         wrapped = [sp.Function("number")(e) if e.is_Integer else e for e in expressions]
         self.size = len(wrapped)
         self._code = sp.lambdify(
-            list(arguments),
+            [_AR, *arguments],
             wrapped,
             modules=[{}],
             printer=CodePrinter({"order": "none"}),
@@ -114,9 +121,10 @@ class Compiled:
     def __call__(self, ar: Arithmetic, *values: Number) -> list[Number]:
         if ar.kind not in self._bound:
             names = ar.functions | {"Exact": functools.partial(self._exact, ar)}
+            names |= {name: node.evaluate for name, node in self._computed.items()}
             self._bound[ar.kind] = types.FunctionType(self._code, names)
         try:
-            return self._bound[ar.kind](*values)
+            return self._bound[ar.kind](ar, *values)
         except (ZeroDivisionError, OverflowError):
             return [ar.number("nan")] * self.size
 

@@ -61,6 +61,17 @@ class Scope:
         """A scope that starts with these definitions."""
         other = Scope()
         other._groups, other._named = list(self._groups), set(self._named)
+        other._evaluated = {key: (done, dict(values)) for key, (done, values) in self._evaluated.items()}
+        return other
+
+    def only(self, expressions: Iterable[sp.Expr]) -> "Scope":
+        """A scope with the requirements, and with no other definitions than `expressions` need."""
+        other, needed = Scope(), set().union(*(e.free_symbols for e in expressions))
+        for group in reversed(self._groups):
+            if group.complaint or needed & set(group.names):
+                other._groups.insert(0, group)
+                other._named.update(group.names)
+                needed.update(*(value.free_symbols for _, value in group.arguments))
         return other
 
     def naming(self, exact: "Scope") -> "Scope":

@@ -18,21 +18,10 @@ from ..notation.symbols import x
 from .arithmetic import Arithmetic, Array, Number
 from .lambdify import Compiled
 from .quadrature import MAX_NODES, distinct
-from .steps import JUMPS, STAIRS, branches
+from .steps import INSIDE, STAIRS, frozen
 
 MAX_DEGREE = 12
 MAX_TERMS_PER_BIT = 30  # of Mehler's series; the conditional mean is quicker beyond
-_inside = sp.Symbol("_inside", real=True)
-
-
-def _frozen(f: sp.Expr) -> sp.Expr:
-    """f on the piece that holds the point `_inside`."""
-    if isinstance(f, JUMPS) or not f.has(x):
-        return f.xreplace({x: _inside})
-    if isinstance(f, sp.Max | sp.Min | sp.Abs | sp.Piecewise):
-        condition, yes, no = branches(f)
-        return sp.Piecewise((_frozen(yes), condition.xreplace({x: _inside})), (_frozen(no), True))
-    return f.func(*map(_frozen, f.args)) if f.args else f
 
 
 def _degree(f: sp.Expr) -> float:
@@ -50,10 +39,10 @@ def derivatives(expressions: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ..
     """All derivatives at x of the piece that holds a second point; None but for polynomials with stairs."""
     if not any(e.has(*STAIRS) for e in expressions):
         return None
-    pieces = list(map(_frozen, expressions))
+    pieces = list(map(frozen, expressions))
     if (degree := max(map(_degree, pieces))) > MAX_DEGREE:
         return None
-    return Compiled((x, _inside, *arguments), [f.diff(x, k) for k in range(int(degree) + 1) for f in pieces])
+    return Compiled((x, INSIDE, *arguments), [f.diff(x, k) for k in range(int(degree) + 1) for f in pieces])
 
 
 class Spline:

@@ -11,11 +11,13 @@ import sympy as sp
 
 from ..errors import PrecisionError
 from ..notation.functions import Round
+from ..notation.symbols import x
 from .arithmetic import Arithmetic, Number
 
 STAIRS = (sp.floor, sp.ceiling, Round)
 JUMPS = (*STAIRS, sp.sign, sp.Heaviside, sp.Rel)
 MAX_BRANCHES = 8  # choices within the argument of one jump
+INSIDE = sp.Symbol("_inside", real=True)
 _BRANCHING = (sp.Max, sp.Min, sp.Abs, sp.Piecewise)
 
 
@@ -44,6 +46,16 @@ def branches(node: sp.Expr) -> tuple[sp.Basic, sp.Expr, sp.Expr]:
         return first.cond, first.expr, sp.Piecewise(*rest) if rest else sp.nan
     other = -first if isinstance(node, sp.Abs) else node.func(*rest)
     return first < other if isinstance(node, sp.Min) else first > other, first, other
+
+
+def frozen(f: sp.Expr) -> sp.Expr:
+    """f on the piece that holds the point `INSIDE`."""
+    if isinstance(f, JUMPS) or not f.has(x):
+        return f.xreplace({x: INSIDE})
+    if isinstance(f, sp.Max | sp.Min | sp.Abs | sp.Piecewise):
+        condition, yes, no = branches(f)
+        return sp.Piecewise((frozen(yes), condition.xreplace({x: INSIDE})), (frozen(no), True))
+    return f.func(*map(frozen, f.args)) if f.args else f
 
 
 def _table(levels: list[sp.Dummy], jump: sp.Expr) -> Callable[..., Number]:

@@ -8,7 +8,8 @@ from ..notation.aliases import Axes, Json
 from ..results.curves import CurveRecord, SimulationRecord
 from . import plots
 from .description import describe, learner_name
-from .document import CONJECTURE, Block, Paragraph, Table
+from .document import Block, Paragraph, Table
+from .regimes import source
 from .result import Result
 
 IN_FLOATS = "These values are from float64, and only the digits that it can be trusted with are shown."
@@ -36,10 +37,10 @@ class Curve(CurveRecord, Result):
             ],
             rows,
         )
-        return [describe(self.inputs), table, Paragraph(IN_FLOATS, " ", CONJECTURE)]
+        return [describe(self.inputs), table, Paragraph(IN_FLOATS, " ", source(self.inputs))]
 
     def _record(self) -> dict[str, Json]:
-        return {"inputs": self.inputs, "points": self._rows(), "notes": [IN_FLOATS, CONJECTURE]}
+        return {"inputs": self.inputs, "points": self._rows(), "notes": [IN_FLOATS, source(self.inputs)]}
 
     def plot(self, ax: Axes = None, **style: Any) -> Axes:
         """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""

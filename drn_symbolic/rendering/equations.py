@@ -5,15 +5,29 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from ..notation import symbols
 from ..notation.aliases import Json
-from ..notation.functions import A, B, Crossing, InnerMean, LogDet, Mass, Mean, Phi, Sigmoid, Transform
+from ..notation.functions import (
+    A,
+    B,
+    Computed,
+    Crossing,
+    InnerMean,
+    LogDet,
+    Mass,
+    Mean,
+    Phi,
+    Sigmoid,
+    Transform,
+)
 from ..notation.printing import formula
 from ..notation.symbols import T, b_0, c_0, error, eta, lam, offset, s, u, xi, z
 from ..results.equations import EquationsRecord, Sides, Stationarity
 from ..solving.model import Model
-from .document import CONJECTURE, Block, Formula, Formulas, Heading, Paragraph, Part
+from .document import Block, Formula, Formulas, Heading, Paragraph, Part
 from .letters import MU, apart, mu
 from .model import general_blocks, layer_blocks
+from .regimes import denoising_blocks, source
 from .spectrum import definition_lines, definition_records, transform_blocks, transform_record
 from .statement import learner_statement, target_statement
 from .steps import steps_blocks, steps_json
@@ -50,6 +64,8 @@ def _stationary(record: EquationsRecord, shown: Stationarity, contents: Contents
     point, parts = record.fixed_point, contents.parts
     has_steps = contents.has_steps and shown is point.stationarity
     all_three = "The test error, the training loss and the training error are"
+    if symbols.error_gibbs in dict(shown.errors):
+        all_three = "The test errors of the posterior mean and of one sample are"
     displays = {
         "potential": ("The order parameters are the stationary point of the potential", [shown.potential]),
         "equations": (
@@ -68,6 +84,8 @@ def _stationary(record: EquationsRecord, shown: Stationarity, contents: Contents
     if printed.has(LogDet) or (has_steps and shown.general.has(LogDet)):
         where.append(Formula(LogDet(0, s), point.log_det or _integral(LogDet)))
     legend: list[Block] = [Paragraph("where"), Formulas(where)] if where else []
+    for remark, equations in shown.legend:
+        legend += [Paragraph(remark), Formulas([Formula(left, right) for left, right, _ in equations])]
     legend += _legend(shown.general if "potential" in parts else printed, shown.proximal_points, record.model)
     blocks: list[Block] = []
     for part, (words, sides) in displays.items():
@@ -121,12 +139,18 @@ def _features(record: EquationsRecord) -> list[Block]:
     student = record.model.student
     named = [d for d in record.definitions or [] if d[0].name.startswith(("student", "input", "taylor"))]
     what = "The student's features enter" if student.layers else "The spectrum of the inputs enters"
+    what = "The layer enters" if record.inputs.get("target-widths") else what
     blocks: list[Block] = [
         Heading("Features" if student.layers else "Spectrum"),
         Paragraph(f"{what} through two functions:"),
     ]
     blocks += transform_blocks(student.transforms, student.floor)
-    if (degree := record.inputs["degree"] or 1) > 1:
+    if record.inputs.get("target-widths"):
+        blocks += denoising_blocks(record.inputs) if student.transforms.a.has(Computed) else []
+        rest = "Below, ", symbols.K, " is the power of degree 2, ", symbols.D, " is 1, and ", symbols.eps_r
+        blocks.append(Paragraph(*rest, " is all that lies above that degree. ", T, " is their sum."))
+        named += [(sp.Symbol("taylor_T"), record.model.constants[T], None)]
+    elif (degree := record.inputs["degree"] or 1) > 1:
         blocks.append(
             Paragraph(
                 "Beyond the proportional regime (an extension of the paper), the Taylor coefficients "
@@ -144,7 +168,10 @@ def model_blocks(record: EquationsRecord) -> list[Block]:
     """The layers, the shallow equivalent and the features."""
     if record.target is None:
         return general_blocks() + _features(record)
-    return layer_blocks(record.target, record.by_name or [], record.digits) + _features(record)
+    is_committee = bool(record.inputs.get("committee"))
+    is_shallow = not (is_committee or record.inputs.get("target-widths"))
+    layers = layer_blocks(record.target, record.by_name or [], record.digits, is_shallow)
+    return layers if is_committee else layers + _features(record)
 
 
 def learner_blocks(record: EquationsRecord, contents: Contents) -> list[Block]:
@@ -171,7 +198,7 @@ def equations_blocks(record: EquationsRecord, contents: Contents) -> list[Block]
             Heading("Model"),
             *(target_statement(record.target, record.inputs, record.learner) if record.target else []),
         ]
-        blocks += [*learner_statement(record), *map(Paragraph, (*record.notes, CONJECTURE))]
+        blocks += [*learner_statement(record), *map(Paragraph, (*record.notes, source(record.inputs)))]
     blocks += model_blocks(record) if "layers" in contents.parts else []
     if own := learner_blocks(record, contents):
         blocks += [Heading("Fixed-point equations"), *own]
@@ -195,7 +222,7 @@ def equations_json(record: EquationsRecord, has_steps: bool) -> dict[str, Json]:
         "error": formula(point.error),
         **{key: None if e is None else formula(e) for key, e in optional.items()},
         "transforms": student and transform_record(student.transforms, student.floor),
-        "notes": [*record.notes, CONJECTURE],
+        "notes": [*record.notes, source(record.inputs)],
     } | ({"steps": steps_json(point.steps)} if has_steps else {})
 
 

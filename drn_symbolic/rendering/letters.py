@@ -17,6 +17,7 @@ OTHERS = {
     "d": "k_0", "y": "y_*", "n": "n_*", "l": "j_*", "sigma": "sigma_*", "mu": "mu_*", "omega": "omega_*",
     "zeta": "zeta_*", "Sigma": "Sigma_*", "Delta": "Delta_*", "t": "t_*",
     "f": "f_*", "h": "h_*", "theta": "theta_*",
+    "k": "k_*", "g": "g_*", "a": "a_*", "c": "c_*", "gamma": "gamma_*",
 }  # fmt: skip
 d, y, n, layer, mu, omega, zeta, Sigma = sp.symbols("d y n l mu omega zeta Sigma")  # users' symbols are real
 SIGMA, MU = sp.Function("sigma"), sp.Function("mu")

@@ -124,11 +124,22 @@ def _layers(target: Target, definitions: Definitions, digits: int) -> list[Block
     ]
 
 
-def layer_blocks(record: TargetRecord, definitions: Definitions, digits: int) -> list[Block]:
-    """Everything from the activations to ρ and ε_r."""
+def layer_blocks(
+    record: TargetRecord, definitions: Definitions, digits: int, is_shallow: bool = True
+) -> list[Block]:
+    """Everything from the activations to ρ and ε_r. The target `is_shallow` if only its linear part is learnt."""
     target = record.target
     blocks = _activations(record.activations) + _layers(target, definitions, digits) if target.layers else []
     shallow = [d for d in definitions if d[0] in SHALLOW and (d[0] != symbols.offset or d[1] != 0)]
+    if not is_shallow:
+        parts = (
+            "The output has the variance ",
+            symbols.T,
+            ", of which ",
+            symbols.rho,
+            " is linear in the inputs:",
+        )
+        return [*blocks, Paragraph(*parts), Formulas(definition_lines(shallow, digits))]
     opening = "The Bayes error is the same if the output of the target is replaced by"
     words: list[Part] = ["with standard normal ", sp.Symbol("w_*"), " and ξ. This has variance ", symbols.T]
     if target.constants[symbols.offset] != 0:

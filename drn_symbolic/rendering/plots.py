@@ -61,6 +61,13 @@ def error_label(inputs: Inputs) -> str:
     return "mean squared error" if inputs["task"] == "regression" else "misclassification rate"
 
 
+def alpha_label(inputs: Inputs) -> str:
+    """What α is."""
+    if (j := inputs["degree"] or 1) > 1:
+        return rf"$\alpha = {j}!\,n/d^{j}$"
+    return r"$\alpha = n/(kd)$" if inputs.get("committee") == "inf" else r"$\alpha = n/d$"
+
+
 def _or_current(ax: Axes) -> Axes:
     if ax is None:
         import matplotlib.pyplot as plt
@@ -71,8 +78,8 @@ def _or_current(ax: Axes) -> Axes:
 
 def labelled(ax: Axes, inputs: Inputs, alphas: Array) -> Axes:
     """The axes of a learning curve: those given, or pyplot's current ones."""
-    ax, j = _or_current(ax), inputs["degree"] or 1
-    ax.set_xlabel(r"$\alpha = n/d$" if j == 1 else rf"$\alpha = {j}!\,n/d^{j}$")
+    ax = _or_current(ax)
+    ax.set_xlabel(alpha_label(inputs))
     ax.set_ylabel(error_label(inputs))
     ax.grid(True, alpha=0.25)
     if is_wide(alphas):

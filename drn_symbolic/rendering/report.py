@@ -7,9 +7,10 @@ from ..notation import symbols
 from ..results.equations import EquationsRecord
 from . import latex, text
 from .description import describe, learner_name
-from .document import CONJECTURE, Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table
+from .document import Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table
 from .equations import Contents, learner_blocks, model_blocks
 from .letters import apart
+from .regimes import source
 from .result import digits_of
 from .solutions import Sweep, error_table
 from .statement import learner_statement, listed, target_statement
@@ -46,7 +47,7 @@ def report(
     if values := [Code(f"{key} = {value}") for key, value in sweeps[0].inputs["param"].items()]:
         blocks.append(Paragraph("The numbers below are for ", *listed(values), "."))
     blocks += [Paragraph("In classification the label is the sign of this output.")] if equations[1:] else []
-    blocks += [*map(Paragraph, (*remarks, CONJECTURE)), *model_blocks(first)]
+    blocks += [*map(Paragraph, (*remarks, source(first.inputs))), *model_blocks(first)]
     for each in equations:
         blocks += [Heading(each.inputs["task"].capitalize()), *learner_statement(each)]
         blocks += learner_blocks(each, Contents())
@@ -77,5 +78,9 @@ def summary(sweeps: Sequence[Sweep], remarks: Sequence[str], files: Sequence[str
     ]
     blocks += _errors(sweeps, digits, stride=-(-len(sweeps[0]) // SUMMARY_ROWS))
     return text.render(
-        [*blocks, *map(Paragraph, (*remarks, CONJECTURE)), Paragraph("Wrote ", Code(", ".join(files)), ".")]
+        [
+            *blocks,
+            *map(Paragraph, (*remarks, source(sweeps[0].inputs))),
+            Paragraph("Wrote ", Code(", ".join(files)), "."),
+        ]
     )

@@ -13,7 +13,8 @@ from ..results.solutions import SolutionRecord
 from ..results.target import SHALLOW_NAMES
 from . import plots
 from .description import describe, learner_name
-from .document import CONJECTURE, Block, Code, Formula, Formulas, Paragraph, Table
+from .document import Block, Code, Formula, Formulas, Paragraph, Table
+from .regimes import source
 from .result import Result, digits_of, input_digits
 
 _VARIED = {"layers": sp.Symbol("L"), "noise": sp.Symbol("Delta"), "lambda": symbols.lam}
@@ -46,6 +47,7 @@ class Solution(SolutionRecord, Result):
         if self.params or self.varied.keys() - {"lambda"}:
             point |= shown(*SHALLOW_NAMES)
         point |= {name: digits_of(value, self.digits) for name, value in self.observables.items()}
+        point |= {} if self.upper_bound is None else {"upper_bound": self.upper_bound}
         return point | {key: getattr(self, key) for key in ("note", "failure") if getattr(self, key)}
 
     def _blocks(self) -> list[Block]:
@@ -63,7 +65,7 @@ class Solution(SolutionRecord, Result):
         )
         remarks = [
             Paragraph(text)
-            for text in (self.note, self.failure, *self._notes, f"{estimate} {CONJECTURE}".strip())
+            for text in (self.note, self.failure, *self._notes, f"{estimate} {source(self.inputs)}".strip())
             if text
         ]
         return [describe(self.inputs), Formulas(lines), *remarks]
@@ -137,7 +139,7 @@ class Sweep(Result, Sequence[Solution]):
             table,
             *remarks,
             *map(Paragraph, self.notes),
-            Paragraph(estimate + CONJECTURE),
+            Paragraph(estimate + source(self.inputs)),
         ]
 
     def _record(self) -> dict[str, Json]:
@@ -147,7 +149,7 @@ class Sweep(Result, Sequence[Solution]):
             "digits": self.digits,
             **self._constants(),
             "points": points,
-            "notes": [*self.notes, CONJECTURE],
+            "notes": [*self.notes, source(self.inputs)],
         }
 
     def _rows(self) -> list[dict[str, Json]]:
@@ -176,6 +178,9 @@ class Sweep(Result, Sequence[Solution]):
         for label, name in curves.items():
             errors = [getattr(p, name) for p in self.points]
             ax = plots.learning_curve(ax, self.inputs, alphas, errors, {"label": label} | style)
+        if any(p.error_gibbs is not None for p in self.points):
+            sampled = [p.error_gibbs for p in self.points]
+            plots.learning_curve(ax, self.inputs, alphas, sampled, {"label": "one sample"})
         return plots.both_branches(ax, self.inputs, alphas, errors, [p.error_amp for p in self.points])
 
 
@@ -186,6 +191,7 @@ def error_table(sweep: Sweep) -> tuple[Table, list[Block]]:
         "alpha": symbols.alpha,
         "error": symbols.error,
         "error_amp": symbols.error_amp,
+        "error_gibbs": symbols.error_gibbs,
         "error_low": "lower bound",
         "error_high": "upper bound",
         "lambda": symbols.lam,

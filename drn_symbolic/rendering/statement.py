@@ -6,11 +6,12 @@ import sympy as sp
 
 from ..networks.target import Target
 from ..notation.aliases import Inputs
-from ..notation.symbols import alpha, c_0, lam, u, x
+from ..notation.symbols import c_0, lam, u, x
 from ..results.equations import EquationsRecord, LearnerRecord
 from ..results.target import TargetRecord
 from .document import Block, Code, Display, Formula, Formulas, Paragraph, Part
-from .letters import SIGMA, Sigma, d, layer, mu, n, y, zeta
+from .letters import SIGMA, Sigma, d, layer, mu, y, zeta
+from .regimes import committee_statement, posterior_statement, samples
 
 OUT = sp.Symbol("w_out")
 ELL, STUDENT = sp.Function("script_l"), sp.Function("student_sigma")
@@ -40,14 +41,23 @@ def _network(target: Target, output: str) -> list[Block]:
     return [*blocks, Display(f"$y = {text}", f"$y = {tex}.")]
 
 
-def _variances(target: Target, prior: str | None) -> list[Part]:
-    weights = [own.weight_variance for own in target.layers]
+def _variances(target: Target, inputs: Inputs) -> list[Part]:
+    weights, prior = [own.weight_variance for own in target.layers], inputs.get("prior")
     words: list[Part] = ["The weights are independent and normal, with mean 0 and variance "]
     if prior and prior.lower() != "gaussian":
         words = ["The weights are independent draws from ", Code(prior)]
         words += (
             [". "] if target.readout_variance == 1 else [", times ", sp.sqrt(target.readout_variance), ". "]
         )
+    elif inputs.get("readout") == "unit":
+        words += [
+            *weights,
+            ", but for those of ",
+            OUT,
+            ", which are all ",
+            sp.sqrt(target.readout_variance),
+            ". ",
+        ]
     elif set(weights) <= {target.readout_variance}:
         words += [target.readout_variance, ". "]
     else:
@@ -69,21 +79,24 @@ def target_statement(
     output = "$f" if channel is not None else "sign" if learner and learner.has_labels else ""
     target, count = record.target, len(record.target.layers)
     words: list[Part] = ["The inputs ", x, " are Gaussian in ", d, " dimensions, with "]
+    labels: list[Part] = []
     if spectrum.lower() == "identity":
         words += ["covariance ", sp.Eq(Sigma, sp.Symbol("I"), evaluate=False), ". "]
     else:
         words += ["a covariance ", Sigma, " whose spectrum ", mu, " is ", Code(spectrum), ". "]
     if count:
-        words += ["Their labels ", y, " come from a random network with ", sp.Eq(sp.Symbol("L"), count)]
-        words += [" hidden layers, whose widths are" if count > 1 else " hidden layer, whose width is"]
-        words += [" proportional to ", d, ":"]
+        labels += ["Their labels ", y, " come from a random network with ", sp.Eq(sp.Symbol("L"), count)]
+        labels += [" hidden layers, whose widths are" if count > 1 else " hidden layer, whose width is"]
+        labels += [" proportional to ", d, ":"]
     else:
-        words += ["Their labels ", y, " come from a random linear function:"]
+        labels += ["Their labels ", y, " come from a random linear function:"]
     blocks = [
-        Paragraph(*words),
+        Paragraph(*words, *labels),
         *_network(target, output),
-        Paragraph(*_variances(target, inputs.get("prior"))),
+        Paragraph(*_variances(target, inputs)),
     ]
+    if size := inputs.get("committee"):
+        blocks = [Paragraph(*words), *committee_statement(target, size, output)]
     for sigma in record.activations:
         where = [" at ", layer, " = ", ", ".join(map(str, sigma.layers))] if record.activations[1:] else []
         blocks += [Paragraph("The activation", *where, " is"), Formulas([Formula(SIGMA(x), sigma.f)])]
@@ -94,10 +107,16 @@ def target_statement(
     return blocks
 
 
-def _student(learner: LearnerRecord) -> list[Block]:
+def _student(learner: LearnerRecord, inputs: Inputs) -> list[Block]:
     if not learner.layers:
         return []
     words: list[Part] = ["In place of ", x, " it sees the output of frozen, centred random layers. "]
+    if inputs.get("kernel") == "ntk":
+        words = [
+            "It is linear in the weights of centred layers, about random ones: its kernel is their NTK. "
+        ]
+    elif learner.loss is None:
+        words = ["Its hidden layers are centred. "]
     words += ["Their widths over ", d, " are ", *listed([width for _, width in learner.layers])]
     sigmas = [f for f, _ in learner.layers]
     lines = [Formula(STUDENT(x), f) for f in (sigmas if len(set(sigmas)) > 1 else sigmas[:1])]
@@ -106,14 +125,13 @@ def _student(learner: LearnerRecord) -> list[Block]:
 
 def learner_statement(record: EquationsRecord) -> list[Block]:
     """What is learnt from, how, and what the error measures."""
-    learner, degree = record.learner, record.inputs.get("degree") or 1
-    words: list[Part] = [
-        "The learner has ",
-        sp.Eq(n, alpha * d**degree / sp.factorial(degree)),
-        " samples, and ",
-    ]
+    learner = record.learner
+    words: list[Part] = ["The learner has ", samples(record.inputs), " samples, and "]
     measure = "the probability of a wrong label" if learner.has_labels else "the mean squared error"
     ending = f"The test error is {measure} on a new sample, in the limit of large "
+    if record.inputs.get("temperature"):
+        prose = Paragraph(*words, *posterior_statement(record.inputs), ending, d, ".")
+        return [prose, *_student(learner, record.inputs)]
     if learner.loss is None:
         return [
             Paragraph(*words, "is Bayes-optimal: it knows the model, but not its weights. ", ending, d, ".")
@@ -133,6 +151,6 @@ def learner_statement(record: EquationsRecord) -> list[Block]:
         ),
         Paragraph(*about),
         Formulas([Formula(ELL(u), learner.loss)]),
-        *_student(learner),
+        *_student(learner, record.inputs),
         Paragraph(*penalty, ending, d, "."),
     ]

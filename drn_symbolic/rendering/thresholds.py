@@ -9,7 +9,8 @@ from ..notation.symbols import parameter
 from ..results.thresholds import THRESHOLDS, ThresholdsRecord, Transition
 from . import plots
 from .description import describe
-from .document import CONJECTURE, Block, Code, Formula, Formulas, Paragraph, Table
+from .document import Block, Code, Formula, Formulas, Paragraph, Table
+from .regimes import source
 from .result import Result, digits_of, input_digits
 
 _MEANINGS = (
@@ -38,7 +39,12 @@ class Thresholds(ThresholdsRecord, Result):
     def _record(self) -> dict[str, Json]:
         points = [{"params": self._params(point), **self._values(point)} for point in self.points]
         own = {"points": points} if self.points[0].params else self._values(self.points[0])
-        return {"inputs": self.inputs, "digits": self.digits, **own, "notes": [*self.notes, CONJECTURE]}
+        return {
+            "inputs": self.inputs,
+            "digits": self.digits,
+            **own,
+            "notes": [*self.notes, source(self.inputs)],
+        }
 
     def _blocks(self) -> list[Block]:
         rows, params = self._rows(), self.points[0].params
@@ -54,9 +60,11 @@ class Thresholds(ThresholdsRecord, Result):
             blocks.append(Formulas([Formula(sp.Symbol(name), None, rows[0][name]) for name in names]))
         meanings = dict(zip(THRESHOLDS, _MEANINGS, strict=True))
         words = [part for name in names for part in ("At ", sp.Symbol(name), f" {meanings[name]}. ")]
+        if "alpha_it" in names and not any(row["alpha_amp"] for row in rows):
+            words.append("Message passing never reaches it: the solution with no overlap stays stable.")
         failures = dict.fromkeys(point.failure for point in self.points if point.failure)
         blocks += [Paragraph(*words or [_NONE]), *(Paragraph("Failed: ", Code(text)) for text in failures)]
-        return [*blocks, *map(Paragraph, (*self.notes, CONJECTURE))]
+        return [*blocks, *map(Paragraph, (*self.notes, source(self.inputs)))]
 
     def plot(self, ax: Axes = None) -> Axes:
         """The phase diagram: each threshold against the parameter of the grid, with the hard phase shaded."""
@@ -68,7 +76,7 @@ class Thresholds(ThresholdsRecord, Result):
             for name in names or THRESHOLDS
             for place, point in pairs
         ]
-        ax = plots.against_longest(ax, curves, r"$\alpha = n/d$")
+        ax = plots.against_longest(ax, curves, plots.alpha_label(self.inputs))
         if len(places[0]) == 1:
             bounds = [(*point.params.values(), point.alpha_it, point.alpha_amp) for point in self.points]
             plots.hard_phase(ax, *zip(*bounds, strict=True))

@@ -12,8 +12,10 @@ from ..notation.functions import A, B, Mean, Phi, phi
 from ..notation.symbols import (
     FLOOR,
     GAIN,
+    ROUNDING,
     b_0,
     error,
+    error_gibbs,
     is_reserved,
     lam,
     s,
@@ -22,6 +24,7 @@ from ..notation.symbols import (
     typed_name,
     u,
     xi,
+    z,
 )
 from ..solving.model import Model
 from ..solving.regimes import Regimes
@@ -47,6 +50,7 @@ class Stationarity:
     proximal_points: list[sp.Symbol]
     general: sp.Tuple  # the formulas before the constants are put in, which say what needs explaining
     note: str
+    legend: tuple[tuple[str, tuple[Equation, ...]], ...]
 
 
 @dataclass(frozen=True)
@@ -118,9 +122,10 @@ def fixed_point(
     atoms = {k: v for k, v in values.items() if v.is_Rational or (v.is_Symbol and not is_reserved(v.name))}
     atoms = {k: v for k, v in atoms.items() if k != lam}
     forms, root, log_det = {}, None, None
-    if model and is_determined and not model.student.layers:
-        log_det = None if (formula := model.student.transforms.log_det).has(sp.nan) else formula
-        if _is_short(own := model.student.transforms):
+    if model and is_determined:
+        log_det = model.student.transforms.log_det + model.student.floor / s
+        log_det = sp.Integral(A(0, z) / z, (z, s, sp.oo)) if log_det.has(sp.nan) else log_det
+        if not model.student.layers and _is_short(own := model.student.transforms):
             forms, root = {A: own.a + model.student.floor / s, B: own.b}, quadratic_error(system, own.a)
 
     def specialised(e: sp.Expr, known: Named = atoms) -> sp.Expr:
@@ -131,7 +136,10 @@ def fixed_point(
         return (sp.Add(*map(own, sp.Add.make_args(e))) if forms else e).xreplace(known)
 
     def whole(e: sp.Expr) -> sp.Expr:
-        return specialised(specialised(e, values).xreplace(system.definitions), values)
+        e = specialised(system.written_out(e), values)
+        for name, formula in reversed(list(system.definitions.items())):
+            e = e.xreplace({name: system.written_out(formula)})
+        return specialised(e.xreplace({ROUNDING: sp.S.Zero}), values)
 
     assert system.potential is not None
     charts = {mean.chart for e in system.equations for mean in e.right.atoms(Mean)} - {None}
@@ -214,7 +222,9 @@ def _is_short(transforms: Transforms) -> bool:
 def _stationarity(system: System, specialised: Callable[[sp.Expr], sp.Expr]) -> Stationarity:
     assert system.potential is not None
     errors = [
-        (k, e) for k in (error, train_loss, train_error) if (e := system.observables.get(k)) is not None
+        (k, e)
+        for k in (error, error_gibbs, train_loss, train_error)
+        if (e := system.observables.get(k)) is not None
     ]
     lefts, rights = zip(system.potential[:2], *(e[:2] for e in system.equations), *errors, strict=True)
     names = _chart_names(sp.Tuple(*rights))
@@ -223,7 +233,9 @@ def _stationarity(system: System, specialised: Callable[[sp.Expr], sp.Expr]) -> 
     where = [(name, specialised(e)) for name, e in system.needed(rights).items()]
     where += [(xi, chart) for chart in charts.values()]
     count = len(system.equations)
-    return Stationarity(potential, where, lines[:count], lines[count:], list(charts), general, system.note)
+    return Stationarity(
+        potential, where, lines[:count], lines[count:], list(charts), general, system.note, system.legend
+    )
 
 
 def _chart_names(formulas: sp.Tuple) -> dict[sp.Expr, sp.Symbol]:

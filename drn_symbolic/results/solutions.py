@@ -35,6 +35,12 @@ class SolutionRecord:
     failure: str = ""
     observables: dict[str, Mpf] = field(default_factory=dict)  # whatever else the theory reports
     varied: dict[str, Mpf] = field(default_factory=dict)  # the layers, noise and λ that a sweep gave it
+    upper_bound: bool | None = None  # at n ∝ d²: whether `error` only bounds the Bayes error
+
+    @property
+    def error_gibbs(self) -> Mpf:
+        """The error of one sample from the posterior; `error` is that of its mean."""
+        return self.observables.get("error_gibbs")
 
     @property
     def train_loss(self) -> Mpf:

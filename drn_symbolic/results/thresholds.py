@@ -47,7 +47,7 @@ def transition(regimes: Regimes, digits: int) -> Transition:
     """Each threshold, right to `digits` digits."""
     model = regimes.model
     (found,) = certify_each(
-        lambda ar, level, _: [regimes.branches.thresholds(Setting(model, ar, level))],
+        lambda ar, level, _: [regimes.thresholds(Setting(model, ar, level))],
         1, bits_for(digits), height(model.inputs), limit=64,
     )  # fmt: skip
     if isinstance(found, PrecisionError):

@@ -51,9 +51,16 @@ class Branches:
 
     def _critical(self, at: Setting) -> Number:
         """α where the curve leaves q = 0."""
+        if self._branching.stays_stuck:
+            return sp.oo
         if at.ar.is_float:
             t = np.log(at.value(self._branching.scale)) - np.log([1e8, 5e7])
-            return np.exp(log_alpha(self._curve, at, t)) @ [2, -1]
+            near, further = np.exp(log_alpha(self._curve, at, t))
+            if abs(further / near - 1) > 1e-4:
+                raise PrecisionError(
+                    "The curve of fixed points bends too near q = 0. Try a less extreme input."
+                )
+            return 2 * near - further
         with at.wider(3 * at.ar.bits // 2 + GUARD) as wide:
             t = wide.ar.log(wide.value(self._branching.scale) * wide.ar.tiny(at.ar.bits))
             return wide.ar.exp(log_alpha(self._curve, wide, wide.ar.full(1, t))[0])
@@ -190,6 +197,10 @@ class Branches:
 
         with float64() as ar:
             fast = Setting(at.model, ar, at.level)
+            if high == np.inf:  # the first branch never ends
+                high = 2 * low
+                while lead(fast, high * (1 - 1e-6)) < 0:
+                    high *= 2
             margin = 1e-6 * (high - low)
             rough = brentq(
                 lambda a: max(min(lead(fast, a), 1), -1),
@@ -207,9 +218,13 @@ class Branches:
 
     def thresholds(self, at: Setting) -> dict[str, Number]:
         """Those of the first transition, at which the solution that is reached jumps or becomes exact."""
-        branches, recovered = self._traced(at), self._branching.recovered
+        found, recovered = dict.fromkeys(THRESHOLDS), self._branching.recovered
+        if self._branching.is_unique:
+            exact = recovered and self._end(at, Branch(recovered[1]), 0)
+            return found | {"alpha_it": exact, "alpha_amp": exact}
+        branches = self._traced(at)
         stuck = branches[0] if self._branching.stuck else None
-        found = dict.fromkeys(THRESHOLDS) | {"alpha_c": stuck and self.end(at, stuck, 1)}
+        found["alpha_c"] = self.end(at, stuck, 1) if stuck and not self._branching.stays_stuck else None
         is_smooth = stuck and any(b.rise and not b.rise.turns[0] for b in branches[1:2])  # q leaves 0 gently
         first = branches[1 if is_smooth else 0]
         if not (later := branches[branches.index(first) + 1 :]):
@@ -224,7 +239,11 @@ class Branches:
             and self.end(at, later[-1], 0) is appears
         )
         tie = appears if is_decided else self._tie(at, float(appears), float(last))
-        return found | {"alpha_spinodal": appears, "alpha_it": tie, "alpha_amp": last}
+        return found | {
+            "alpha_spinodal": appears,
+            "alpha_it": tie,
+            "alpha_amp": None if last is sp.oo else last,
+        }
 
 
 def _best(found: dict[Branch, Row], at: Setting) -> Branch | None:

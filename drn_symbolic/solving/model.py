@@ -27,6 +27,7 @@ from ..notation.symbols import (
     eps_r,
     m_1,
     rho,
+    tau,
 )
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite, precision
 from ..numerics.lambdify import constant
@@ -61,7 +62,7 @@ class Model:
 
     @functools.cached_property
     def traits(self) -> Traits:
-        zeros = {name for name in (*CONSTANTS, FLOOR, RANK) if self.parameters[name] == 0}
+        zeros = {name for name in (*CONSTANTS, FLOOR, RANK, tau) if self.parameters.get(name) == 0}
         zeros |= set() if self.student.has_signal else {B0, B1, B2}
         return Traits(frozenset(zeros), self.student.is_lossless, self.student.is_wide)
 

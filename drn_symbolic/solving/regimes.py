@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from ..errors import InputError
+from ..notation.functions import Computed
 from ..notation.symbols import EXCESS, SCARCITY, alpha, lam
 from ..numerics.arithmetic import Number
 from ..systems.system import Limit, Sign, System
@@ -39,6 +40,12 @@ class Regimes:
     def has_branches(self) -> bool:
         """Whether there may be several solutions at one point."""
         return bool(self.system.branching and not self.system.branching.is_unique)
+
+    @functools.cached_property
+    def has_integrals(self) -> bool:
+        """Whether a step of the solver costs a quadrature."""
+        own = (self.system.reduced or self.system).definitions.values()
+        return self.system.has_means or sp.Tuple(self.model.student.transforms.a, *own).has(Computed)
 
     @functools.cached_property
     def branches(self) -> Branches:
@@ -96,7 +103,17 @@ class Regimes:
 
     def are_regular(self, points: Sequence[Point]) -> bool:
         """Whether no point lies at a limit, so that `regular` solves them all."""
-        return not self.has_branches and all(self.case(point) is self._cases[-1] for point in points)
+        return not self.has_branches and all(
+            self.case(point) is self._cases[-1] and point.alpha is not sp.oo for point in points
+        )
+
+    def thresholds(self, at: Setting) -> dict[str, Number] | None:
+        """Where the solutions change. None if they were not found in this arithmetic."""
+        if not self.system.onset:
+            return self.branches.thresholds(at)
+        own, one = solver(self.system.onset), {lam: at.ar.full(1, 1)}  # one row, with nothing given
+        (row,) = rows(own.columns(at, one, root := own.solve(at, one), [alpha]), 1, root)
+        return row and {"alpha_c": row.values[alpha]}
 
     def _make_solvable(self, systems: tuple[System, ...]) -> Solvable:
         random = self.model.random
@@ -150,6 +167,8 @@ class Regimes:
                 return self(at, [Point(p.alpha, self.least) for p in some], earlier, names)
 
             return Optimum(self.regular, self.penalty, least, names)(at, points, previous)
+        if case is self._cases[-1] and any(point.alpha is sp.oo for point in points):
+            raise InputError("The limit α = ∞ is not derived for this learner. Give a large --alpha.")
         systems, given = case.systems(), self.given(at, points)
         if self.has_branches and case is self._cases[-1]:
             return self.branches(at, given[alpha], previous, names)

@@ -1,5 +1,7 @@
 """The two sides of the printed equations at someone else's order parameters."""
 
+from dataclasses import replace
+
 import sympy as sp
 
 from ..errors import InputError
@@ -15,11 +17,12 @@ from .roots import Evaluator
 def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> list[Real]:
     """What each equation gives, at the α, λ and unknowns in `given`."""
     system = model.system
-    sides = {sp.Integer(i): flattened(e.right) for i, e in enumerate(system.equations)}
+    sides = {sp.Integer(i): flattened(system.written_out(e.right)) for i, e in enumerate(system.equations)}
     used = system.needed(sides.values()) | {name: e for name, e in system.definitions.items() if name == s}
-    flat = System(definitions=used | ({SHARE: FLOOR / s} if s in used else {}), observables=sides).given(
-        model.traits.nothing
-    )
+    share = {SHARE: FLOOR / s} if s in (*used, *system.symbols) else {}
+    flat = System(definitions=used | share, observables=sides).given(model.traits.nothing)
+    used = {name: system.written_out(e) for name, e in used.items()}
+    flat = replace(flat, definitions={name: system.written_out(e) for name, e in flat.definitions.items()})
 
     def evaluate(ar: Arithmetic) -> Values:
         at = Setting(model, ar, ar.bits)

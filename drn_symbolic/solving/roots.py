@@ -7,8 +7,8 @@ from typing import Protocol, TypeAlias
 import numpy as np
 import sympy as sp
 
-from ..notation.symbols import A1, A2, B1, B2, LOG_DET, TRANSFORMS, s
-from ..numerics.arithmetic import Arithmetic, Array, Number
+from ..notation.symbols import A1, A2, ACTION, B1, B2, LOG_DET, STABILITY, TRANSFORMS, s
+from ..numerics.arithmetic import Arithmetic, Array, Number, finite
 from ..numerics.normal import means
 from ..numerics.roots import Root, follow, newton, start
 from ..systems.system import System
@@ -92,15 +92,40 @@ class Solver:
         """The root near `guess`."""
         if not self.size:
             return guess
-        return newton(
+        root = newton(
             lambda t, rows: self.residuals(at, take(given, rows), t),
             guess,
             at.ar,
             steps=steps or (400 if self.size == 1 else 150),
         )
+        if STABILITY in self.system.observables:
+            root.at[~(self.columns(at, given, root, [STABILITY])[STABILITY] >= 0)] = at.ar.number("nan")
+        return root
+
+    def _least(self, at: Surroundings, given: Given) -> Root:
+        """Of the roots from all the starts, that with the least action; none where two of them tie."""
+        ar, count, starts = at.ar, _count(given), self.system.starts
+        blank = ar.full((count, self.size), 0)
+        places = tuple(
+            v.coordinate(e) for own in starts for v, e in zip(self.system.unknowns, own, strict=True)
+        )
+        every = take(given, np.repeat(np.arange(count), len(starts)))
+        root = self.polish(
+            at, every, start(self._evaluate(places, at, given, blank).reshape(-1, self.size), ar)
+        )
+        actions = self._evaluate((self.system.observables[ACTION],), at, every, root.at).reshape(count, -1)
+        actions = np.where(finite(actions), actions, ar.number("inf"))
+        best = root.take(np.arange(count) * len(starts) + actions.argmin(axis=1))
+        least = actions.min(axis=1)[:, None]
+        is_other = abs(root.at.reshape(count, -1, self.size) - best.at[:, None]).sum(axis=2) > 1e-3
+        is_tied = (is_other & (actions - least < (1 + abs(least)) * ar.tiny(ar.bits - 16))).any(axis=1)
+        best.at[is_tied | ~finite(least[:, 0])] = ar.number("nan")
+        return best
 
     def direct(self, at: Surroundings, given: Given) -> Root:
         """The root, if the starts lead straight to it."""
+        if self.system.starts:
+            return self._least(at, given)
         return self.polish(at, given, self.first(at, given), steps=25 if self.system.easier else 0)
 
     def followed(self, at: Surroundings, given: Given) -> Root:

@@ -27,7 +27,12 @@ class Solved:
 
 def _unsolved(regimes: Regimes, point: Point) -> PrecisionError:
     advice = "Give a value to --lambda or --offset." if regimes.model.random else "Try another --lambda."
-    return PrecisionError(f"No solution was found. {regimes.caveat(point)} {advice}".replace("  ", " "))
+    words = (
+        "No solution was found.",
+        regimes.caveat(point),
+        advice if regimes.penalty or regimes.model.random else "",
+    )
+    return PrecisionError(" ".join(filter(None, words)))
 
 
 def solve(
@@ -58,7 +63,7 @@ def solve(
     for rung in (size for k in range(5, 0, -1) if (size := first >> k) > 110 and not model.random):
         with precision(rung) as ar:
             evaluate(ar, first, range(len(points)), [error])
-    limit = 64 if model.random else 260 if regimes.system.has_means else 8000
+    limit = 64 if model.random else 260 if regimes.has_integrals else 8000
     results = certify_each(evaluate, len(points), bits, extra, limit, OPTIONAL)
     return [
         PrecisionError(f"{result} {regimes.caveat(point)}".strip())

@@ -14,11 +14,14 @@ DIFFERENTIATION, STEIN = "differentiation", "Stein's lemma"
 
 def derivative(e: sp.Expr, variable: sp.Symbol, definitions: Named) -> sp.Expr:
     """The total derivative, through the `definitions`, which keep their names."""
-    total = e.diff(variable)
+    slopes = {variable: sp.S.One}
+
+    def total(f: sp.Expr) -> sp.Expr:
+        return sp.Add(*(f.diff(name) * slope for name, slope in slopes.items()))
+
     for name, formula in definitions.items():
-        slope = formula.diff(variable)
-        total += e.diff(name) * (slope if formula.is_Add else name * sp.cancel(slope / formula))
-    return total
+        slopes[name] = total(formula) if formula.is_Add else name * sp.cancel(total(formula) / formula)
+    return total(e)
 
 
 def _coupled(slope: sp.Expr, free: Sequence[sp.Symbol], varying: set[sp.Symbol]) -> tuple[sp.Expr, sp.Expr]:

@@ -100,13 +100,15 @@ class Branching:
     stuck: "System | None"  # the unknown at 0, which is stable below the α at which the curve starts
     recovered: "tuple[sp.Expr, System] | None"  # the α beyond which the unknown at ∞ is a solution, and that
     is_unique: bool  # α is known to rise all along, so that the curve need not be traced
+    stays_stuck: bool = False  # the curve comes down from α = ∞, so that `stuck` is stable at every α
 
 
 @dataclass(frozen=True, eq=False)
 class System:
     """Unknowns, equations for them, and what to report at a solution.
 
-    Every other symbol is a parameter, such as α or ρ. With no unknowns, a System is a closed form.
+    Every other symbol is a parameter, such as α or ρ. With no unknowns, a System is a closed form. A root at
+    which the observable STABILITY is negative does not count.
     """
 
     unknowns: tuple[Unknown, ...] = ()
@@ -116,12 +118,17 @@ class System:
     potential: Equation | None = None  # its name and its formula
     stated: sp.Expr | None = None  # the potential that was differentiated, before any rule was applied to it
     glossary: tuple[tuple[str, tuple[Equation, ...]], ...] = ()  # remarks on the functions in that
+    legend: tuple[tuple[str, tuple[Equation, ...]], ...] = ()  # the same, for those left in the equations
+    written_out: Callable[[sp.Expr], sp.Expr] = sp.S  # puts in what the legend says
     chains: tuple[Chain, ...] = ()
     reduced: "System | None" = None  # the same equations with fewer unknowns, which is what is solved
     printed: "System | None" = None  # for a reduced limit that has a potential of its own: all its equations
     limits: tuple[Limit, ...] = ()  # the first whose conditions hold takes the place of `reduced`
     penalty: Penalty | None = None
     branching: Branching | None = None
+    onset: "System | None" = None  # has for an unknown the α at which the observable STABILITY falls to 0
+    starts: tuple[tuple[sp.Expr, ...], ...] = ()  # of the roots from these, that with the least ACTION counts
+    digits: int = 30  # how many are given unless the user asks
     easier: Named = field(default_factory=dict)  # factors on parameters that make the solution easy to find
     note: str = ""  # for the user, beside a solution
     caveat: str = ""  # for the user, where no solution is found
@@ -138,8 +145,8 @@ class System:
 
     @property
     def order_parameters(self) -> tuple[sp.Symbol, ...]:
-        """The unknowns that are reported under their own names."""
-        return tuple(symbol for symbol in self.symbols if symbol in self.observables)
+        """The unknowns and definitions that are reported under their own names."""
+        return tuple(symbol for symbol in (*self.definitions, *self.symbols) if symbol in self.observables)
 
     @property
     def cases(self) -> tuple[Limit, ...]:
@@ -175,5 +182,6 @@ class System:
             self,
             definitions=definitions,
             equations=tuple(e._replace(left=put(e.left), right=put(e.right)) for e in self.equations),
+            starts=tuple(tuple(map(put, start)) for start in self.starts),
             observables={name: None if e is None else put(e) for name, e in self.observables.items()},
         )

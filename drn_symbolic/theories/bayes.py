@@ -98,13 +98,18 @@ def bayes(channel: Channel, has_labels: bool, has_offset: bool, weights: Prior |
     return replace(theory, prior=entropic(Evidence(sp.sqrt(r) * xi, r, 0)), weights=weights)
 
 
-def _rules(theory: Bayes) -> list[Rule]:
+def glossary_of(potential: sp.Expr) -> tuple[tuple[str, tuple[Equation, ...]], ...]:
+    """What the steps need to say of the functions in a potential."""
+    return tuple(entry for kind, entry in _GLOSSARY.items() if potential.has(kind))
+
+
+def rules_of(theory: Bayes, renamed: Named | None = None) -> list[Rule]:
+    """The rules that put in the channel and the prior. The channel's symbols may be `renamed`."""
     labels, weights = theory.labels, theory.weights
     rules: list[Rule] = []
     if labels:
-        rules.append(
-            ("putting in the channel", lambda e: put_in(e, Likelihood, labels.entropy, labels.fisher))
-        )
+        means = [lambda f=f: f().xreplace(renamed or {}) for f in (labels.entropy, labels.fisher)]
+        rules.append(("putting in the channel", lambda e: put_in(e, Likelihood, *means)))
     if weights:
         formulas = functools.partial(weights.potential, r), functools.partial(weights.overlap, r)
         rules.append(("putting in the prior", lambda e: put_in(e, Evidence, *formulas)))
@@ -120,10 +125,11 @@ def _stationary(theory: Bayes) -> System:
         definitions=({r: q_hat * D} if theory.weights else {s: 1 / (q_hat * D)}) | {V: T - K * q},
         identities={m_1: B(0, s) + A(0, s) / (q_hat * D), r: q_hat * D}
         | ({} if theory.labels else {T: V + K * q}),
-        rules=_rules(theory),
+        rules=rules_of(theory),
     )
-    glossary = tuple(entry for kind, entry in _GLOSSARY.items() if potential.has(kind))
-    return replace(system, observables={error: theory.error, q: q, q_hat: q_hat}, glossary=glossary)
+    return replace(
+        system, observables={error: theory.error, q: q, q_hat: q_hat}, glossary=glossary_of(potential)
+    )
 
 
 class _Potential:
@@ -135,7 +141,7 @@ class _Potential:
         self.is_noiseless = eps_r in traits.zeros
         self.known = D * (theory.weights.power if theory.weights else m_1)  # q, once the weights are known
         self.error = theory.error.replace(sp.acos, lambda cosine: angle(cosine, {T: V + K * q}))
-        self.channel = functools.reduce(lambda e, rule: rule[1](e), _rules(theory), theory.channel)
+        self.channel = functools.reduce(lambda e, rule: rule[1](e), rules_of(theory), theory.channel)
         self.channel = absolute(floored(self.channel))
         flips = sp.Add(*(p * sp.log(p) for p in (theory.flip, 1 - theory.flip) if p != 0))
         clean = flips if theory.continuous == 0 else sp.oo

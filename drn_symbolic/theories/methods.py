@@ -16,7 +16,7 @@ from .theory import Theory
 
 TASKS = ("regression", "classification")
 SHORTHANDS = {"ridge": "square", "logistic": "logistic"}  # for `erm` with this loss
-METHODS = ("bayes", "erm", *SHORTHANDS)
+METHODS = ("bayes", "erm", *SHORTHANDS, "gibbs")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,9 @@ def read_method(
     method = Method(
         task, name, None, False, labels, read_prior("gaussian" if prior is None else prior, parameters)
     )
-    if name == "bayes":
+    if name == "gibbs" and (has_labels or intercept or method.has_own_channel or method.prior):
+        raise InputError("--method gibbs covers regression alone, with no --channel, --prior or --intercept.")
+    if name in ("bayes", "gibbs"):
         if intercept:
             raise InputError("--intercept does not apply to the Bayes error, which knows the offset already.")
         return method

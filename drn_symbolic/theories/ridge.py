@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import sympy as sp
 
-from ..notation.functions import A, Mean
+from ..notation.functions import A, B, Mean
 from ..notation.symbols import A0, A1, B0, B1, B_AT_0, EXCESS, FLOOR, GAIN, POWER, RANK, TRANSFORMS
 
 from ..notation.symbols import T, V_hat, alpha, eps_r, error, m_1, rho, s, train_error, w  # isort: skip
+from ..parsing.parameters import Parameters
 from ..systems.elimination import balanced, eliminated, limit
 from ..systems.system import Equation, Named, System, Unknown
 from .erm import Risk, general
+from .losses import read_loss
 from .theory import FLAT, SHARE, Traits
 
 ZERO = sp.S.Zero
@@ -36,6 +38,14 @@ def _root(risk: Risk) -> tuple[sp.Expr, Equation]:
     penalty = sp.expand(s * _solved(risk)[V_hat].subs(SHARE, FLOOR / s))
     least = penalty.subs(s, 0)
     return least, balanced(penalty - least - EXCESS)
+
+
+@functools.cache
+def squared_error() -> sp.Expr:
+    """The error of ridge regression, in the transforms at its root s."""
+    square = Risk(read_loss("square", False, Parameters()))
+    whole = {A0: A(0, s) - SHARE, A1: s * A(1, s) + SHARE, B0: B(0, s), B1: s * B(1, s)}
+    return sp.factor(_solved(square)[error].xreplace(whole))
 
 
 def least_penalty(risk: Risk) -> sp.Expr:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -33,6 +33,7 @@ _ALIASES = {
     "m_hat": "hatm mh",
     "V_hat": "hatv vh",
     "error_amp": "amperror",
+    "error_gibbs": "gibbserror",
     "free_energy": "",
     "mutual_information": "",
     "intercept": "",
@@ -55,6 +56,18 @@ class Record:
     place: str
     values: dict[str, Decimal]
     others: dict[str, str] = field(default_factory=dict)
+
+    def named(self, order_parameters: Iterable[str]) -> "Record":
+        """The row with columns for a theory's own order parameters. A name's case counts only beside q."""
+        values, others = dict(self.values), dict(self.others)
+        for name in (name for name in order_parameters if name not in _ALIASES):
+            if name.lower() in _ALIASES and name.lower() in values:
+                values[name] = values.pop(name.lower())
+            for key in [key for key in others if key.lower() == name.lower()]:
+                if (number := decimal(others[key])) is not None:
+                    values[name] = number
+                    del others[key]
+        return Record(self.place, values, others)
 
 
 @dataclass(frozen=True)

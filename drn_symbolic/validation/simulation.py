@@ -94,13 +94,16 @@ class Experiment:
         y = empirical.apply(f, output)
         return np.where(rng.random(len(y)) < flip, -y, y) if flip else y
 
-    def _features(self, h: Array, power: float, rng: np.random.Generator) -> tuple[Array, bool]:
-        """The features over √p, or their kernel; and which of the two it is."""
+    def _features(self, h: Array, power: float, count: int, rng: np.random.Generator) -> tuple[Array, bool]:
+        """The features over √p, or their kernel with the first `count` samples; and which of the two it is."""
         h, is_kernel = h / math.sqrt(h.shape[1]), False
+        count = count if self.student.is_wide else len(h)  # a finite layer needs the whole kernel before it
         for layer in self.student.layers:
             mean, power = empirical.mean_and_variance(layer.sigma, power)
             if layer.gamma.is_infinite:
-                h, is_kernel = empirical.kernel(layer.sigma, mean, h if is_kernel else h @ h.T), True
+                if not is_kernel:
+                    h, diagonal, is_kernel = h @ h[:count].T, (h * h).sum(axis=1), True
+                h, diagonal = empirical.kernel(layer.sigma, mean, h, diagonal)
                 continue
             if is_kernel:
                 values, basis = np.linalg.eigh(h)
@@ -120,7 +123,7 @@ class Experiment:
         scales = np.sqrt(measure.sample(self.dim, rng, self.value))
         inputs = rng.standard_normal((count + TEST_SAMPLES[self._has_kernel], self.dim)) * scales
         y = self._labels(inputs, power, rng)
-        h, is_kernel = self._features(inputs, power, rng)
+        h, is_kernel = self._features(inputs, power, count, rng)
         if not (np.isfinite(y).all() and np.isfinite(h).all()):
             raise InputError("The network overflows float64, so it cannot be simulated. Lower the variances.")
         errors = []

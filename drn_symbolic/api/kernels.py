@@ -1,0 +1,79 @@
+"""Infinite width: the kernels, and the edge of chaos."""
+
+from collections.abc import Mapping
+
+from ..errors import InputError
+from ..networks.kernels import coefficients_of
+from ..notation.aliases import Several, Typed
+from ..notation.lock import exclusive
+from ..notation.symbols import m_1, typed_name, x
+from ..numerics.certify import bits_for
+from ..numerics.digits import certified
+from ..numerics.scope import Scope
+from ..parsing.grids import grid
+from ..parsing.parameters import typed
+from ..rendering.kernels import Edge, Kernels
+from ..results.kernels import kernel_formulas, kernel_point, t
+from ..solving.edge import edge_of_chaos
+from ..solving.sweeps import Progress
+from .activation import Activation
+from .described import spec_of
+from .network import Network
+from .sweeping import as_text
+
+
+@exclusive
+def kernel(
+    network: Network, correlation: Several = None, *, digits: int = 30, progress: Progress | None = None
+) -> Kernels:
+    """The NNGP kernel Δ_a P_L and the NTK Δ_a (P_L + χ_L Θ_L) of the network at infinite width.
+
+    They are given at each `correlation` t of two inputs; with none, as formulas in t.
+
+    >>> import drn_symbolic as drn
+    >>> kernel(drn.Network("square")).ntk
+    6*t**2 + 1
+    >>> print(kernel(drn.Network("relu", 3, weight_variance=2), 0.5, digits=9).points[0].ntk)
+    1.73784468
+    """
+    if not isinstance(network, Network):
+        raise InputError(f'kernel takes a Network, such as Network("relu"), not {type(network).__name__}.')
+    spec, bits = spec_of(network), bits_for(digits)
+    target, inputs = spec.target, network.inputs | {"correlation": None}
+    spec.parameters.check_used(str(v) for key, v in inputs.items() if key not in ("param", "assume"))
+    read_as = (note for layer in target.layers for note in layer.sigma.notes)
+    base, notes = coefficients_of(spec.scope, target), (*spec.spectrum.notes, *dict.fromkeys(read_as))
+    if correlation is None:
+        if t.name in map(typed_name, spec.scope.parameters(spec.scope.definitions())):
+            raise InputError("t is the correlation of the inputs. Give your parameter another name.")
+        return Kernels(inputs, digits, notes, (), *kernel_formulas(base, target, digits))
+    places, points = grid(correlation, "--correlation"), []
+    for outside in (place for place in places if abs(place) > 1):
+        raise InputError(f"--correlation must be from -1 to 1, not {outside}.")
+    base.values([target.constants[m_1], *(e for layer in target.layers for e in layer.kappas)], bits)
+    for place in places:
+        points.append(kernel_point(base, target, place, digits))
+        if progress:
+            progress(len(points), len(places))
+    return Kernels(inputs | as_text({"correlation": correlation}), digits, notes, tuple(points))
+
+
+@exclusive
+def edge(
+    activation: Typed, bias_variance: Typed = 0, *, param: Mapping[str, Typed] | None = None, digits: int = 30
+) -> Edge:
+    """The weight variance Δ at which the layers have a fixed point r = Δ E σ² + Δ_b with Δ E σ′² = 1.
+
+    >>> print(edge("tanh", "0.05", digits=7).weight_variance, edge("relu", digits=7).gain)
+    1.760955 1.414214
+    """
+    if isinstance(activation, Activation):
+        activation, param = activation.inputs["activation"], activation.inputs["param"] | dict(param or {})
+    spec = spec_of(Activation(activation, param))
+    bias = spec.parameters.positive(bias_variance, "--bias-variance", or_zero=True)
+    spec.parameters.check_used([spec.inputs["activation"], typed(bias_variance)])
+    Scope().require_values([bias, *spec.sigma.f.free_symbols - {x}])
+    *reals, is_stable, note = edge_of_chaos(spec.sigma, bias, bits_for(digits))
+    weight, gain, variance = (certified(real and real.value, digits) for real in reals)
+    inputs, notes = spec.inputs | {"bias-variance": typed(bias_variance)}, (note, *spec.sigma.notes)
+    return Edge(inputs, digits, weight, gain, variance, is_stable, tuple(filter(None, notes)))

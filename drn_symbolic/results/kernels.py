@@ -1,0 +1,66 @@
+"""The kernels of an infinitely wide network, and its edge of chaos."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from ..networks.kernels import define_kernels
+from ..networks.target import Target
+from ..notation.aliases import Inputs, Mpf
+from ..numerics.certify import bits_for
+from ..numerics.digits import certified
+from ..numerics.scope import Scope
+from .target import Definitions, definitions
+
+t = sp.Symbol("t")
+
+
+@dataclass(frozen=True)
+class KernelPoint:
+    """Both kernels at one correlation. `ntk` may be infinite, or None where it is undefined."""
+
+    correlation: Mpf
+    nngp: Mpf
+    ntk: Mpf
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class KernelsRecord:
+    """The `points` of a grid; or with no grid, `nngp` and `ntk` as formulas in t."""
+
+    inputs: Inputs
+    digits: int
+    notes: tuple[str, ...]
+    points: tuple[KernelPoint, ...] = ()
+    _formulas: tuple[sp.Expr, ...] = ()
+    _definitions: Definitions | None = None
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class EdgeRecord:
+    """The critical `weight_variance`, its root `gain`, and the fixed point `variance`; None if there is none."""
+
+    inputs: Inputs
+    digits: int
+    weight_variance: Mpf
+    gain: Mpf
+    variance: Mpf
+    stable: bool | None
+    notes: tuple[str, ...]
+
+
+def kernel_point(base: Scope, target: Target, correlation: sp.Expr, digits: int) -> KernelPoint:
+    """Both kernels at one correlation, right to `digits` digits. `base` has the coefficients."""
+    scope = base.copy()
+    nngp, ntk = define_kernels(scope, target, correlation)
+    reals = scope.values([nngp] if ntk == sp.nan else [nngp, ntk], bits_for(digits))
+    values = [*(certified(real.value, digits) for real in reals), None]
+    return KernelPoint(Scope().values([correlation], bits_for(max(digits, 17)))[0].value, *values[:2])
+
+
+def kernel_formulas(base: Scope, target: Target, digits: int) -> tuple[tuple[sp.Expr, ...], Definitions]:
+    """Both kernels, written out in t unless that is unreasonably long; and their recursion."""
+    scope = base.copy()
+    names = define_kernels(scope, target, t)
+    whole = tuple(name if (formula := scope.inline(name)) is None else formula for name in names)
+    return whole, definitions(scope, bits_for(digits))

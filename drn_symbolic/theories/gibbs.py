@@ -1,0 +1,108 @@
+"""A student whose every weight is drawn from the posterior. A layer of width γd scales its kernel by Q_l.
+
+The Q_l minimise S = Σ γ_l (Q_l − ln Q_l) + α ln(Qs) + Λ(s) + (τ + T − ρB(s))/(Qs), for Q = Π Q_l, where s is
+the root of ridge regression at λ = τ/Q.
+"""
+
+import functools
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from ..notation.functions import A, B, LogDet
+from ..notation.symbols import ACTION, FLOOR, LOG_DET, POWER
+from ..notation.symbols import T, alpha, error, error_gibbs, rho, s, tau
+from ..systems.stationarity import DIFFERENTIATION, derivative
+from ..systems.system import Chain, Equation, Limit, Sign, Step, System, Unknown
+from .ridge import squared_error
+from .theory import FLAT, SHARE, Traits
+
+ONE = sp.S.One
+Q = sp.Symbol("Q", positive=True)
+RIDGE = Equation(s * alpha, tau / Q + s * A(0, s), in_logs=True)
+DATA = alpha * sp.log(Q * s) + LogDet(0, s) + (tau + T - rho * B(0, s)) / (Q * s)
+DECADES = range(-16, 25)  # twice the powers of ten of Q from which the minima are looked for
+COLD = (
+    "At --temperature 0 a linear student must fit every sample, which needs α below the rank of the inputs."
+)
+
+
+@dataclass(frozen=True)
+class Gibbs:
+    """The posterior of a student with these widths."""
+
+    widths: tuple[sp.Expr, ...]
+
+    def system(self, traits: Traits) -> System:
+        return _system(self.widths, traits)
+
+
+def _force() -> tuple[sp.Expr, sp.Expr]:
+    """Q times the derivative of the data's part of S, as it comes and once the root s has removed τ."""
+    root = RIDGE.right / s - alpha
+    raw = Q * DATA.diff(Q) - Q * DATA.diff(s) * sp.factor(root.diff(Q) / root.diff(s))
+    force = sp.factor(raw.subs(tau, Q * s * (alpha - A(0, s))))
+    free = sp.factor(force.subs({T: 0, rho: 0}))
+    return raw, free + sp.factor(force - free)
+
+
+@functools.lru_cache(maxsize=32)
+def _system(widths: tuple[sp.Expr, ...], traits: Traits) -> System:
+    counts, (raw, force) = Counter(widths), _force()
+    # Layers of one width share their Q_l: it is 1 − force/γ_l.
+    scales = {
+        Q if not widths[1:] else sp.Symbol(f"Q_{widths.index(g) + 1}", positive=True): g for g in counts
+    }
+    definitions = {Q: sp.Mul(*(v ** counts[g] for v, g in scales.items()))} if widths[1:] else {}
+    prior = sp.Add(*(counts[g] * g * (v - sp.log(v)) for v, g in scales.items()))
+    chains = []
+    for v, g in scales.items():
+        own, share = prior.diff(v), derivative(Q, v, definitions) / Q
+        steps = Step(DIFFERENTIATION, own + share * raw), Step("the equation for s", own + share * force)
+        chains.append(Chain(v, steps, Equation(v, sp.expand_mul(v - v * own / (counts[g] * g)) - force / g)))
+    mean = squared_error()
+    reported = {error: mean, error_gibbs: mean + Q * s * A(0, s), Q: Q, **{v: v for v in scales}, s: s}
+    printed = System(
+        (*map(Unknown, scales), Unknown(s)),
+        definitions,
+        (*(chain.equation for chain in chains), Equation(s, sp.expand(RIDGE.right / alpha))),
+        reported,
+        potential=Equation(sp.Symbol("S"), prior + DATA),
+        stated=prior + DATA,
+        chains=tuple(chains),
+        legend=(
+            (
+                "The potential is least among its stationary points. It is differentiated through s, the root of",
+                (RIDGE,),
+            ),
+        ),
+    )
+    untrained = {**dict.fromkeys(reported, ONE), error: T, error_gibbs: T + POWER, s: sp.oo}
+    limit = Limit(
+        (Sign(alpha),), functools.cache(lambda: (System(observables=untrained).given(traits.nothing),))
+    )
+    return replace(printed, reduced=_reduced(printed, scales, force, traits), limits=(limit,))
+
+
+def _reduced(printed: System, scales: dict[sp.Symbol, sp.Expr], force: sp.Expr, traits: Traits) -> System:
+    """Both sides of each equation are positive: the force is A, less a positive pull of the data."""
+    flat = FLAT | {LogDet(0, s): LOG_DET + SHARE}
+    assert printed.potential is not None
+    equations = [Equation(g * v + A(0, s), g + A(0, s) - force, True) for v, g in scales.items()] + [RIDGE]
+    depth = sp.total_degree(printed.definitions.get(Q, Q))
+
+    def start(total: sp.Expr) -> tuple[sp.Expr, ...]:
+        return *[total ** (ONE / depth)] * len(scales), (tau / total + POWER) / alpha
+
+    return System(
+        printed.unknowns,
+        {**printed.definitions, SHARE: FLOOR / s},
+        tuple(Equation(left.xreplace(flat), right.xreplace(flat), True) for left, right, _ in equations),
+        {
+            k: e and e.xreplace(flat)
+            for k, e in {**printed.observables, ACTION: printed.potential.right}.items()
+        },
+        starts=tuple(start(10 ** sp.Rational(k, 2)) for k in DECADES),
+        caveat=COLD if tau in traits.zeros and FLOOR in traits.zeros else "",
+    ).given(traits.nothing)

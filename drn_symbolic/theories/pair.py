@@ -1,0 +1,138 @@
+"""The committee of two sign units, y = (sign u₁ + sign u₂)/√2, at n = αd.
+
+The overlap has the eigenvalue q₊ along (1, 1) and q across it. Each brings a Gaussian prior's part of F, and
+Ψ = E Σ_y Z ln Z, where Z is a sum of orthant probabilities.
+"""
+
+import functools
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from ..notation.displays import Abstract
+from ..notation.functions import InnerMean, Mean, Phi
+from ..notation.symbols import ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, xi
+from ..numerics.orthants import Excess
+from ..systems.stationarity import stationary
+from ..systems.system import Equation, Limit, Sign, System, Unknown
+from .theory import Traits
+
+ZERO, ONE = sp.S.Zero, sp.S.One
+q_plus, q_hat_plus, V_plus = sp.symbols("q_plus q_hat_plus V_plus", positive=True)
+h_1, h_2, c = sp.symbols("h_1 h_2 c")  # the units' means over their deviation, and their correlation
+ALONG, ACROSS = sp.symbols("omega_1 omega_2")
+SPREAD = sp.sqrt(V_plus + V)
+FIELDS = {h_1: (ALONG + ACROSS) / SPREAD, h_2: (ALONG - ACROSS) / SPREAD, c: (V_plus - V) / SPREAD**2}
+_BOTH, _NEITHER = (p(h_1) * p(h_2) + Excess(h_1, h_2, c) for p in (Phi, lambda h: 1 - Phi(h)))
+LAW = {"Z_plus": _BOTH, "Z_minus": _NEITHER, "Z_0": 1 - _BOTH - _NEITHER}
+AT = {ALONG: sp.sqrt(q_plus) * xi, ACROSS: sp.sqrt(q) * eta}
+ERROR = 1 - 2 / sp.pi * (sp.asin((q_plus + q) / 2) + sp.asin((q_plus - q) / 2))
+ALIKE = "The units have not specialised: both of the learner's are the same."
+LEGEND = (
+    "Z is the law of the label, given the means of the fields along (1, 1) and across it; an index is a "
+    "derivative in that one of the two. A mean of Z includes the sum over the three labels, which have"
+)
+
+
+class Orthants(Abstract):
+    """Orthants(ω₁, ω₂, V₊, V, i, j) is a derivative of Z, which solves the heat equation in each direction."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        i, j = {1: (1, 0), 2: (0, 1), 3: (2, 0), 4: (0, 2)}[argindex]
+        return Orthants(*self.args[:4], self.args[4] + i, self.args[5] + j) / (i + j)
+
+    def plain(self) -> sp.Expr:
+        index = "1" * self.args[4] + "2" * self.args[5]
+        return sp.Function(f"Z_{index}" if index else "Z")(*self.args[:2])
+
+
+@dataclass(frozen=True)
+class TwoUnits:
+    """It has no constants."""
+
+    def system(self, traits: Traits) -> System:
+        return _system()
+
+
+def _derivative(z: sp.Expr, *directions: sp.Symbol) -> sp.Expr:
+    for direction in directions:
+        z = sp.expand(
+            sp.Add(*(z.diff(h) * sp.sign(FIELDS[h].diff(direction)) for h in (h_1, h_2))), deep=False
+        )
+    return z / SPREAD ** len(directions)
+
+
+def _information(*directions: sp.Symbol) -> sp.Expr:
+    """Σ_y (∂Z)²/Z. Far out Z is rounding noise, which must not stand under a fraction bar."""
+    terms = (_derivative(z, *directions) ** 2 / (abs(z) + ROUNDING) for z in LAW.values())
+    return sp.Add(*terms).xreplace(FIELDS)
+
+
+def _put_in(e: sp.Expr) -> sp.Expr:
+    """`e` with the law of the label. An inner mean gains a floor, since all of it can be noise."""
+    z = Orthants(*AT.values(), V_plus, V, 0, 0)
+    entropy = sp.Add(*(abs(p) * sp.log(abs(p) + ROUNDING) for p in LAW.values())).xreplace(FIELDS)
+    sums = {
+        z * sp.log(z): (entropy, ONE),
+        z.fdiff(1) ** 2 / z: (_information(ALONG), ONE),
+        z.fdiff(2) ** 2 / z: (_information(ACROSS), q),
+    }
+    return e.xreplace(
+        {InnerMean(k): InnerMean(f.xreplace(AT) + size) - size for k, (f, size) in sums.items()}
+    )
+
+
+@functools.cache
+def _system() -> System:
+    z, pairs = Orthants(*AT.values(), V_plus, V, 0, 0), ((q_plus, q_hat_plus), (q, q_hat))
+    prior = sp.Add(*(-a * b / 2 + (b - sp.log(1 + b)) / 2 for a, b in pairs))
+    printed = stationary(
+        Equation(sp.Symbol("F"), prior + alpha * Mean(InnerMean(z * sp.log(z)))),
+        [Unknown(q_plus), Unknown(q), Unknown(q_hat_plus, start=alpha), Unknown(q_hat, start=alpha / 4)],
+        definitions={V_plus: 1 - q_plus, V: 1 - q},
+    )
+    overlaps, conjugates = dict(e[:2] for e in printed.equations[:2]), printed.equations[2:]
+    known = overlaps | {name: sp.factor(e.xreplace(overlaps)) for name, e in printed.definitions.items()}
+    reported = {error: ERROR, **{v: v for v in printed.symbols}}
+    specialised = System(
+        printed.unknowns[2:],
+        known,
+        tuple(Equation(e.left, _put_in(e.right), True) for e in conjugates),
+        reported,
+    )
+    # At small q the derivative across is √q η times the second one, so q̂ = α q E Σ Z₂₂²/Z.
+    along, across = (Mean(_information(*d).xreplace(AT | {ACROSS: ZERO})) for d in ([ALONG], [ACROSS] * 2))
+    alike = System(
+        printed.unknowns[2:3],
+        known,
+        (Equation(q_hat_plus, alpha * along, True),),
+        reported | {STABILITY: 1 - alpha * across},
+        note=ALIKE,
+    ).given({q_hat: ZERO})
+    onset = replace(
+        alike,
+        unknowns=(Unknown(q_hat_plus), Unknown(alpha)),
+        equations=(*alike.equations, Equation(ONE, 1 - alike.observables[STABILITY], True)),
+        observables={alpha: alpha},
+    )
+    ends = [
+        System(observables=dict(zip(reported, (1 - end, end, end, hat, hat), strict=True)))
+        for end, hat in ((ZERO, ZERO), (ONE, sp.oo))
+    ]
+    law = [Equation(sp.Symbol(name), e) for name, e in LAW.items()] + [
+        Equation(*pair) for pair in FIELDS.items()
+    ]
+    return replace(
+        printed,
+        observables=reported,
+        legend=((LEGEND, (*law, Equation(Excess(h_1, h_2, c), Excess(h_1, h_2, c).plain()))),),
+        written_out=_put_in,
+        reduced=specialised,
+        limits=(
+            Limit((Sign(alpha),), lambda: (ends[0],)),
+            Limit((Sign(SCARCITY),), lambda: (ends[1],)),
+            Limit((), lambda: (alike, specialised)),
+        ),
+        onset=onset,
+        digits=12,
+    )
