@@ -67,21 +67,26 @@ class Activation(Described[ActivationSpec]):
         hermite: int | None = None,
         steps: bool = False,
         digits: int = 30,
+        prove: bool = False,
     ) -> Coefficients:
         """κ₀ = E σ(z), κ₁ = E[zσ(z)]/r and κ_* = √(E σ² − κ₀² − rκ₁²), for z ~ N(0, r).
 
         The formulas are in r, and the values at r = `variance`; with None there are formulas only.
-        `hermite=N` adds hₙ = E[σ Heₙ(z/√r)]/√n! up to n = N, and `steps` the derivation.
+        `hermite=N` adds hₙ = E[σ Heₙ(z/√r)]/√n! up to n = N, `steps` the derivation, and `prove` the
+        `enclosures`.
 
         >>> k = Activation("erf").coefficients(variance="0.5")
         >>> k.kappa1, float(k.values["kappa1"])
         (2/(sqrt(pi)*sqrt(2*r + 1)), 0.7978845608028654)
         """
-        sigma, parameters, bits = self._spec.sigma, self._spec.parameters, bits_for(digits)
+        sigma, parameters = self._spec.sigma, self._spec.parameters
+        bits_for(digits)
         count = 0 if hermite is None else whole(hermite, "--hermite", 0, MAX_DEGREE) + 1
         at = None if variance is None else parameters.positive(variance, "--variance")
         parameters.check_used([self._spec.inputs["activation"], typed(variance or 1)])
-        found = coefficients_record(sigma, at, count, bits, center=center, normalize=normalize, steps=steps)
+        found = coefficients_record(
+            sigma, at, count, digits, center=center, normalize=normalize, steps=steps, prove=prove
+        )
         options = {
             "variance": None if at is None else typed(variance),
             "center": center,

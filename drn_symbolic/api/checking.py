@@ -63,6 +63,7 @@ _OWN = {
     "stderr",
     "upper_bound",
 }
+_OWN |= {"proved", "enclosure", "box", "enclosure_low", "enclosure_high"}
 
 
 def _decimal(value: Mpf, digits: int = 20) -> Decimal:
@@ -102,10 +103,10 @@ def _compared(
     tolerance: Tolerance,
     digits: int,
     progress: Progress | None,
+    prove: bool,
 ) -> Diagnosis:
     """The rows that belong to one problem, compared column by column."""
     regimes, size = spec.determined(), batch_size(spec, digits)
-    records = [record.named(v.name for v in regimes.system.order_parameters) for record in records]
     alphas = sample_ratios([exact(record.values["alpha"]) for record in records])
     points = [Point(alpha, _penalty(spec, record)) for alpha, record in zip(alphas, records, strict=True)]
     kappas = _kappas(spec, {name for record in records for name in record.values}, digits)
@@ -113,7 +114,7 @@ def _compared(
     rows: list[CheckedRow] = []
     for i in range(0, len(points), size):
         for record, found in zip(
-            records[i : i + size], solutions(spec, points[i : i + size], digits), strict=True
+            records[i : i + size], solutions(spec, points[i : i + size], digits, prove), strict=True
         ):
             if found.failure:
                 raise PrecisionError(f"{record.place}: {found.failure}")
@@ -129,7 +130,9 @@ def _compared(
                 for name in (*kappas, *(own for own in found.order_parameters if own not in STAGES), *STAGES)
                 if name in record.values and ours.get(name) is not None
             }
-            rows.append(CheckedRow(record.values["alpha"], columns, "stderr" in record.values))
+            rows.append(
+                CheckedRow(record.values["alpha"], columns, "stderr" in record.values, found.enclosure)
+            )
         if progress:
             progress(len(rows), len(points))
     return Diagnosis(regimes, records, points, rows, tolerance, scale)
@@ -180,6 +183,7 @@ def check_records(
     allowed: tuple[Typed, Typed, Typed],
     digits: int,
     progress: Progress | None = None,
+    prove: bool = False,
 ) -> CheckReport:
     """`check`, for rows that are already read. `allowed` is rtol, atol and sigmas."""
     bits_for(digits := spec.digits(digits))
@@ -188,8 +192,12 @@ def check_records(
     finest = min((value for value in (tolerance.rtol, tolerance.atol) if value), default=Decimal(1))
     digits = min(MAX_DIGITS, max(digits, 12, math.ceil(-finest.log10()) + 5))
     free = sorted(map(typed_name, spec.models[0].scope.parameters(spec.needed)))
+    order = [v.name for v in spec.determined().system.order_parameters]
+    records = [record.named(order) for record in records]
     groups = _groups(records, spec, free, varied)
-    found = [_compared(own, [records[i] for i in some], tolerance, digits, progress) for own, some in groups]
+    found = [
+        _compared(own, [records[i] for i in some], tolerance, digits, progress, prove) for own, some in groups
+    ]
     rows = {
         i: row
         for (_, some), each in zip(groups, found, strict=True)
@@ -241,10 +249,12 @@ def check(
     columns: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] = (),
     digits: int = USUAL,
+    prove: bool = False,
 ) -> CheckReport:
     """Compare a file or a list of rows with the solution of `problem`, or of the one stored in the file.
 
     A value passes within atol + rtol·|reference| + sigmas·stderr. The columns in `ignore` are not compared.
+    With `prove`, each of our errors is proved first.
 
     >>> import drn_symbolic as drn
     >>> problem = drn.Problem(drn.Network(layers=0, noise="1/2"))
@@ -262,4 +272,4 @@ def check(
     if not records or not (problem or isinstance(results, str | Path)):
         raise InputError("check needs at least one row, and a problem to compare it with.")
     spec, varied = (spec_of(problem), {}) if problem else checked_problem(stored)
-    return check_records(records, spec, varied, (rtol, atol, sigmas), digits)
+    return check_records(records, spec, varied, (rtol, atol, sigmas), digits, prove=prove)

@@ -15,39 +15,16 @@ NETWORK_KEYS = (
     "normalize", "spectrum", "param", "assume",
 )  # fmt: skip
 LEARNER_KEYS = (
-    "task",
-    "method",
-    "lambda",
-    "student",
-    "widths",
-    "degree",
-    "loss",
-    "intercept",
-    "offset",
-    "channel",
-    "flip",
-    "prior",
-    "kernel",
-    "temperature",
-    "committee",
-    "target-widths",
-    "readout",
-)
+    "task", "method", "lambda", "student", "widths", "degree", "loss", "intercept", "offset", "channel",
+    "flip", "prior", "kernel", "temperature", "committee", "target-widths", "readout",
+)  # fmt: skip
 # These say what to do with a model. A command takes its own, and passes over those of the others.
 COMMAND_KEYS = (
-    "minimize",
-    "ignore",
-    "order",
-    "at",
-    "correlation",
-    "steps",
-    "only",
-    "name",
-    "labels",
+    "minimize", "ignore", "order", "at", "correlation", "prove", "steps", "only", "name", "labels",
     "line-width",
-)
+)  # fmt: skip
 MODEL_KEYS = (*NETWORK_KEYS, *LEARNER_KEYS, *COMMAND_KEYS)
-POTENTIAL_KEYS = ("potential", "unknown", "observable", "param", "assume")
+POTENTIAL_KEYS = ("potential", "unknown", "observable", "param", "assume", "prove")
 T = TypeVar("T")
 _SPELLINGS = {
     "lam": "lambda",

@@ -21,6 +21,7 @@ from ..results.solutions import filled
 from ..results.target import shallow_equivalent
 from ..solving import curves
 from ..solving.model import Point
+from .options import switch
 from .specification import Specification
 
 ALPHA_RANGE = sp.Rational(1, 10**100), sp.Integer(10**100)
@@ -58,11 +59,13 @@ def batch_size(spec: Specification, digits: int) -> int:
 
 
 @exclusive
-def solutions(spec: Specification, points: Sequence[Point], digits: int) -> list[Solution]:
+def solutions(
+    spec: Specification, points: Sequence[Point], digits: int, prove: bool = False
+) -> list[Solution]:
     """One solution for each point, with a `failure` where the digits could not be reached."""
     inputs, alphas = copy.deepcopy(spec.inputs), as_numbers([p.alpha for p in points], digits)
     blanks = [Solution(inputs, digits, alpha, _notes=spec.notes) for alpha in alphas]
-    found = filled(blanks, spec.regimes, points)
+    found = filled(blanks, spec.regimes, points, switch(prove, "--prove"))
     # At the solver's own precision the layers are already evaluated.
     shallow = shallow_equivalent(spec.network.target, spec.models[0].scope, bits_for(digits) + GUARD)
     shallow = {name: certified(value, digits) for name, value in shallow.items()}

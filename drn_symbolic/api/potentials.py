@@ -15,7 +15,7 @@ from ..parsing.parameters import Parameters, typed
 from ..rendering.potential import PrintedPotential
 from ..results.potential import stationary_points
 from ..theories.typed import read_potential
-from .options import assignments, interval
+from .options import assignments, interval, switch
 
 
 class Potential(PrintedPotential):
@@ -45,11 +45,13 @@ def potential(
     param: Mapping[str, Typed] | None = None,
     assume: str | Sequence[str] | None = None,
     digits: int = 30,
+    prove: bool = False,
 ) -> Potential:
     """The equations ∂F/∂(each unknown) = 0, tidied by Stein's lemma, and their solutions inside a box.
 
     In `expr`, E[...] is the mean over a standard normal xi, and may hold a second, eta. `unknown` gives each
-    unknown's open interval, as "0:1" or (0, 1). Each `observable` is evaluated at every solution.
+    unknown's open interval, as "0:1" or (0, 1). Each `observable` is evaluated at every solution. With
+    `prove`, each point has a `box` that holds exactly one solution, and `enclosures` of its values.
 
     >>> glass = potential("(1 - q)^2 + E[log(2*cosh(2*sqrt(q)*xi))]", {"q": (0, 1)})
     >>> [round(float(point.unknowns["q"]), 10) for point in glass.points]
@@ -63,4 +65,4 @@ def potential(
         raise InputError("The potential is empty. Give a formula such as m^2/2 - log(cosh(2*m)).")
     system = read_potential(typed(expr), box, observables, parameters)
     inputs = {"potential": typed(expr), "unknown": box, "observable": observables, **parameters.inputs()}
-    return Potential(inputs, digits, *stationary_points(system, digits), system)
+    return Potential(inputs, digits, *stationary_points(system, digits, switch(prove, "--prove")), system)

@@ -117,8 +117,10 @@ class Problem(Described[Specification]):
         return Equations(self.inputs, digits, equations_record(spec, digits), spec, contents)
 
     @exclusive
-    def solve(self, alpha: Typed, digits: int = USUAL) -> Solution:
+    def solve(self, alpha: Typed, digits: int = USUAL, *, prove: bool = False) -> Solution:
         """The fixed point and the test error at one α, with every digit right, or a `PrecisionError`.
+
+        With `prove`, the solution has an `enclosure` that is proved to hold the error.
 
         >>> solution = Problem(Network(layers=0), task="classification").solve(alpha=1, digits=50)
         >>> round(float(solution.error), 12), solution.error_estimate < 1e-50
@@ -127,7 +129,7 @@ class Problem(Described[Specification]):
         points = points_at(self._spec, alpha)
         if len(points) > 1:
             raise InputError("solve takes one α. For several, use sweep or curve.")
-        (solution,) = solutions(self._spec, points, self._spec.digits(digits))
+        (solution,) = solutions(self._spec, points, self._spec.digits(digits), prove)
         if solution.failure:
             raise PrecisionError(solution.failure)
         return solution
@@ -152,6 +154,7 @@ class Problem(Described[Specification]):
         noise: Several = None,
         lam: Several = None,
         minimize: Several = None,
+        prove: bool = False,
         progress: sweeps.Progress | None = None,
     ) -> Sweep:
         """Solutions at each α, and over the grids `param`, `layers`, `noise` and `lam`; α varies fastest.
@@ -172,5 +175,5 @@ class Problem(Described[Specification]):
         varied = {
             key: grid for key, grid in zip(VARIED, (layers, noise, lam), strict=True) if grid is not None
         }
-        grids = Grids(alphas, param or {}, varied, read_range(minimize))
+        grids = Grids(alphas, param or {}, varied, read_range(minimize), prove)
         return sweep_over(build, grids, digits, executor, progress)

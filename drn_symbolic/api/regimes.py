@@ -10,6 +10,7 @@ from ..activations.definitions import correlation
 from ..activations.slopes import roughness
 from ..errors import InputError, choice
 from ..gaussian.parity import degree
+from ..gaussian.tidy import collected
 from ..networks.degrees import second_degree
 from ..networks.student import Student
 from ..networks.target import Layer, Target
@@ -118,6 +119,7 @@ def _units(model: Model, target: Target, layer: Layer) -> Units:
     learnt, steep, left = (
         target.readout_variance * e.xreplace(at) for e in (whole, r * slope, power - whole)
     )
+    learnt, steep, left = (collected(e) if is_closed(e) else e for e in (learnt, steep, left))
     has_square = not model.scope.is_zero(sigma.hermite(2).xreplace(at))
     exponent = sp.Min(1, sp.Rational(roughness(sigma)).limit_denominator(100) + sp.S.Half)
     return Units(learnt, steep, left, target.noise, has_square, exponent)

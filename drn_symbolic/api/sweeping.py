@@ -16,6 +16,7 @@ from ..notation.lock import LOCK, exclusive
 from ..numerics.certify import bits_for
 from ..parsing.grids import MAX_POINTS, grid
 from ..parsing.parameters import several, typed
+from ..proofs.balls import NoProof
 from ..rendering.solutions import Solution, Sweep
 from ..solving import sweeps
 from ..solving.model import Point
@@ -38,6 +39,7 @@ class Grids:
     param: Mapping[str, Several] = field(default_factory=dict)
     varied: Mapping[str, Several] = field(default_factory=dict)  # under the keys of `VARIED`
     minimize: Range | None = None
+    prove: bool = False
 
 
 @exclusive
@@ -66,6 +68,8 @@ def sweep_over(
         )
         if (count := len(ratios) * len(lists[0]) * len(lists[1])) > MAX_POINTS:
             raise InputError(f"The sweep has {count} points; the limit is {MAX_POINTS}.")
+        if grids.minimize and grids.prove:
+            raise NoProof("the best parameter is found by a search (give it a value with --param)")
         if grids.minimize and grids.minimize.name in grids.param:
             raise InputError(f"{grids.minimize.name} is to be found by --minimize, so leave its --param out.")
         places, start = list(itertools.product(*lists)), grids.minimize.start if grids.minimize else {}
@@ -87,7 +91,8 @@ def sweep_over(
         payload = pickle.dumps(problem) if executor and not isinstance(problem, DrnError) else problem
         blank = Solution(inputs, digits, None, params=own[1], varied=flags[1], _notes=first.notes)
         batches += [
-            (payload, ratios[i : i + size], (blank, grids.minimize)) for i in range(0, len(ratios), size)
+            (payload, ratios[i : i + size], (blank, grids.minimize, grids.prove))
+            for i in range(0, len(ratios), size)
         ]
 
     def gathered(done: Sequence[Sequence[Solution]]) -> Sweep:
@@ -138,10 +143,10 @@ def _is_but_for_lambda(before: dict[str, Typed], own: dict[str, Typed]) -> bool:
 def _solve_batch(
     problem: Specification | bytes | DrnError,
     alphas: Sequence[sp.Expr],
-    settings: tuple[Solution, Range | None],
+    settings: tuple[Solution, Range | None, bool],
 ) -> list[Solution]:
     """The work of a sweep. A problem that could not be built, or whose constants fail, still has its rows."""
-    blank, minimize = settings
+    blank, minimize, prove = settings
     try:
         if isinstance(problem, DrnError):
             raise problem
@@ -149,7 +154,7 @@ def _solve_batch(
         if minimize:
             found = [minimized(spec, minimize, alpha, blank.digits) for alpha in alphas]
         else:
-            found = solutions(spec, [Point(alpha, spec.penalty) for alpha in alphas], blank.digits)
+            found = solutions(spec, [Point(alpha, spec.penalty) for alpha in alphas], blank.digits, prove)
         return [replace(each, params=blank.params | each.params, varied=blank.varied) for each in found]
     except DrnError as failure:
         if isinstance(failure, InputError) and not (blank.params or blank.varied):

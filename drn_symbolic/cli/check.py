@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .flags import Format, ModelFlags, Output, Paper, UsualDigits, with_model, with_paper
+from .flags import Format, ModelFlags, Output, Paper, Prove, UsualDigits, with_model, with_paper
 from .running import Delivery, progress_bar
 
 
@@ -30,6 +30,7 @@ def check(
         str, typer.Option("--sigmas", metavar="X", help="Standard errors allowed, with a stderr column.")
     ] = "4",
     digits: UsualDigits = None,
+    prove: Prove = False,
     form: Format = "text",
     *,
     paper: Paper,
@@ -57,8 +58,8 @@ def check(
     spec, varied = checked_problem(options.overridden(stored, model.inputs))
     delivery.spare(spec.network.spectrum.paths)
     with progress_bar() as progress:
-        report = check_records(
-            results.records, spec, varied, (rtol, atol, sigmas), USUAL if digits is None else digits, progress
-        )
+        allowed, proves = (rtol, atol, sigmas), model.own(prove=prove).get("prove", False)
+        digits = USUAL if digits is None else digits
+        report = check_records(results.records, spec, varied, allowed, digits, progress, proves)
     delivery.send(report)
     raise typer.Exit(0 if report.passed else 1)

@@ -6,7 +6,7 @@ import typer
 
 from ..errors import InputError
 from ..notation.aliases import Several
-from .flags import Assume, Digits, Format, Jobs, Output, Paper, Param, Plot, with_paper
+from .flags import Assume, Digits, Format, Jobs, Output, Paper, Param, Plot, Prove, with_paper
 from .running import Delivery, count, progress_bar
 
 
@@ -25,6 +25,7 @@ def coeffs(
     param: Param = None,
     assume: Assume = None,
     digits: Digits = 30,
+    prove: Prove = False,
     plot: Plot = None,
     jobs: Jobs = 1,
     form: Format = "text",
@@ -51,6 +52,7 @@ def coeffs(
         "normalize": normalize,
         "hermite": hermite,
         "digits": digits,
+        "prove": prove,
     }
     if (plot or jobs != 1) and not grids:
         raise InputError("--plot and --jobs are for a sweep, such as --param beta=0.1:5:50.")

@@ -50,6 +50,9 @@ Output = Annotated[
 Plot = Annotated[
     Path | None, typer.Option("--plot", metavar="FILE", help="Draw a figure: .pdf, .png or .svg.")
 ]
+Prove = Annotated[
+    bool, typer.Option("--prove", help="Also give an interval that is proved to hold the answer.")
+]
 Jobs = Annotated[int, typer.Option("--jobs", metavar="N", help="Processes for a sweep.")]
 Param = Annotated[
     list[str] | None,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import Assume, Backend, Digits, Format, Output, Paper, Param, with_paper
+from .flags import Assume, Backend, Digits, Format, Output, Paper, Param, Prove, with_paper
 from .running import Delivery
 
 
@@ -32,6 +32,7 @@ def potential(
     ] = None,
     backend: Backend = None,
     digits: Digits = 30,
+    prove: Prove = False,
     form: Format = "text",
     *,
     paper: Paper,
@@ -55,6 +56,7 @@ def potential(
         "observable": observable,
         "param": param,
         "assume": assume,
+        "prove": prove or None,
     }
     stored = options.read_model(model, options.POTENTIAL_KEYS) if model else {}
     inputs = options.overridden(stored, options.normalised(flags, "The command", options.POTENTIAL_KEYS))

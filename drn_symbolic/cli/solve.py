@@ -4,7 +4,19 @@ from typing import Annotated, Any
 
 import typer
 
-from .flags import Alpha, Format, Jobs, ModelFlags, Output, Paper, Plot, UsualDigits, with_model, with_paper
+from .flags import (
+    Alpha,
+    Format,
+    Jobs,
+    ModelFlags,
+    Output,
+    Paper,
+    Plot,
+    Prove,
+    UsualDigits,
+    with_model,
+    with_paper,
+)
 from .running import Delivery, count, progress_bar
 
 
@@ -18,6 +30,7 @@ def solve(
         typer.Option("--minimize", metavar="NAME=LOW:HIGH", help="Find the parameter with the least error."),
     ] = None,
     digits: UsualDigits = None,
+    prove: Prove = False,
     plot: Plot = None,
     jobs: Jobs = 1,
     form: Format = "text",
@@ -46,7 +59,8 @@ def solve(
     delivery = Delivery(form, "text json latex csv", paper.over(model.inputs), output, plot, model.files)
     fixed, param = swept(model.inputs["param"])
     _, varied = swept({key: model.inputs[key] for key in VARIED if key in model.inputs})
-    grids = Grids(alpha, param, varied, read_range(model.own(minimize=minimize).get("minimize")))
+    own = model.own(minimize=minimize, prove=prove)
+    grids = Grids(alpha, param, varied, read_range(own.get("minimize")), own.get("prove", False))
 
     def build(inputs: dict[str, Any]) -> Specification:
         spec = specify(at_depth(model.inputs | {"param": fixed}, inputs))

@@ -12,7 +12,7 @@ import sympy as sp
 
 from ..errors import InputError
 from ..gaussian.kinks import KINKS
-from ..notation.functions import Average, Correlation, Crossing, Expectation, Mean, Round
+from ..notation.functions import Average, Computed, Correlation, Crossing, Expectation, Mean, Round
 from ..notation.symbols import A1, A2, B1, B2, LOG_DET, ROUNDING, TRANSFORMS, lam, s, u, x, xi
 from ..numerics.lambdify import CodePrinter
 from ..numerics.normal import marks, outermost
@@ -86,6 +86,8 @@ class _Printer(CodePrinter):
         if isinstance(e, Mean):  # one inside another, which takes a single value of the outer variable
             call = f"{_pass([e])}[0]"
             return f"pointwise(lambda xi: {call})(xi)" if xi in e.free_symbols else call
+        if isinstance(e, Computed):
+            return f"{type(e).__name__}({listed(e.args)})"
         is_call = isinstance(e, sp.Function | sp.Max | sp.Min) and not isinstance(e, sp.Abs | sp.Piecewise)
         if (is_call and type(e).__name__ not in _provided()) or hasattr(e, "variable"):
             raise InputError(f"An exported module has no {type(e).__name__}. Give each --param a value.")

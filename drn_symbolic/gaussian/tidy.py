@@ -37,6 +37,36 @@ def work(e: sp.Expr, spent: int = 0) -> int:
     return spent
 
 
+def collected(e: sp.Expr) -> sp.Expr:
+    """`e` as a sum over its different functions and roots, each with a factored coefficient.
+
+    Every root must be of a positive quantity, since √a √b becomes √(ab).
+
+    >>> t = sp.Symbol("t")
+    >>> collected(t * (sp.asin(t) + 1) + t * sp.asin(t) + sp.sqrt(1 - t) * sp.sqrt(1 + t))
+    2*t*asin(t) + t + sqrt(1 - t**2)
+    """
+
+    def joined(*factors: sp.Expr) -> sp.Expr:
+        roots = [f for f in factors if f.is_Pow and f.base.is_Add and f.exp.is_Rational and f.exp.q == 2]
+        bases = {n: sp.expand(sp.Mul(*(f.base for f in roots if f.exp == n))) for n in {f.exp for f in roots}}
+        return sp.Mul(*(f for f in factors if f not in roots), *(base**n for n, base in bases.items()))
+
+    if sp.count_ops(e) > 400:
+        return e
+    e = e.replace(sp.Mul, joined)
+    nodes = (
+        n for n in e.atoms(sp.Function, sp.Pow) if n.free_symbols and not (n.is_Pow and n.exp.is_Integer)
+    )
+    hidden = {node: sp.Dummy() for node in nodes}
+    groups: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(sp.expand(e.xreplace(hidden))):
+        factor, rest = term.as_independent(*hidden.values(), as_Add=False) if hidden else (term, sp.S.One)
+        groups[rest] = groups.get(rest, 0) + factor
+    total = sp.Add(*(min(k, sp.factor(k), key=sp.count_ops) * rest for rest, k in groups.items()))
+    return min(total.xreplace({name: node for node, name in hidden.items()}), e, key=sp.count_ops)
+
+
 def is_unwieldy(e: sp.Expr) -> bool:
     """Whether e holds a polynomial that sympy would stall on, as soon as it asks for a sign."""
     return any(_is_rational(part) and _degree(part) > MAX_DEGREE for part in e.atoms(sp.Add))

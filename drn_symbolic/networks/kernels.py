@@ -15,6 +15,7 @@ from ..activations.slopes import steepness
 from ..errors import InputError
 from ..gaussian.expectation import expectation
 from ..gaussian.parity import degree
+from ..gaussian.tidy import collected
 from ..notation.functions import Correlation, is_closed
 from ..notation.printing import text
 from ..notation.symbols import c, indexed, kappa0, kappa1, kappa_star, m_1, r, x
@@ -57,7 +58,7 @@ def _symbolic(sigma: Sigma) -> Pair:
         formula = correlation(sigma, order)
         roots = (p.base for p in formula.atoms(sp.Pow) if not p.exp.is_Integer)
         is_analytic = is_closed(formula) and all(base.xreplace({c: ZERO}) != 0 for base in roots)
-        return formula if is_analytic else Correlation(sigma.f, r, c, sp.Integer(order))
+        return collected(formula) if is_analytic else Correlation(sigma.f, r, c, sp.Integer(order))
 
     return continued(0), continued(1)
 

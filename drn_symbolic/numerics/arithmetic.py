@@ -37,7 +37,7 @@ def _context() -> Any:
     return _local.context
 
 
-def _complete(f: Functions) -> Functions:
+def completed(f: Functions) -> Functions:
     """Add the functions that follow from the others."""
 
     def normal(v: Number) -> Number:
@@ -78,7 +78,7 @@ def _multiple(scalar: Functions, number: Callable[[Any], Number], pi: Callable[[
             return np.where(condition, yes(), no()) * number(1)
         return number(yes() if condition else no())
 
-    return _complete(
+    return completed(
         functions | {"number": number, "pi": pi, "Max": extreme(max), "Min": extreme(min)} | {"where": where}
     )
 
@@ -196,7 +196,7 @@ def _special(name: str) -> Callable[..., Number]:
 def _float_functions() -> Functions:
     special = {"erf": "erf", "erfc": "erfc", "gamma": "gamma", "erfi": "erfi", "Phi": "ndtr"}
     names = [name for name in [*_SHARED.split(), "power", "atan2", "sign"] if name not in special]
-    return _complete(
+    return completed(
         {name: getattr(np, name) for name in names}
         | {name: _special(theirs) for name, theirs in special.items()}
         | {"number": np.float64, "pi": lambda: np.pi, "digamma": _special("digamma")}

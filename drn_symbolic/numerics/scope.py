@@ -18,7 +18,7 @@ SHORT = 12  # operations in an exact value that is written out in place of its n
 
 
 @dataclass(frozen=True)
-class _Group:
+class Group:
     """Definitions that share their arguments. A template is compiled once, however many layers use it."""
 
     names: tuple[sp.Symbol, ...]
@@ -48,7 +48,7 @@ class Scope:
     """An ordered list of definitions, with their values to any precision."""
 
     def __init__(self) -> None:
-        self._groups: list[_Group] = []
+        self.groups: list[Group] = []
         self._named: set[sp.Symbol] = set()
         self._fractions: dict[sp.Symbol, sp.Expr] | None = None
         self._evaluated: dict[tuple[int, str], tuple[int, dict[sp.Symbol, Number]]] = {}
@@ -60,16 +60,16 @@ class Scope:
     def copy(self) -> "Scope":
         """A scope that starts with these definitions."""
         other = Scope()
-        other._groups, other._named = list(self._groups), set(self._named)
+        other.groups, other._named = list(self.groups), set(self._named)
         other._evaluated = {key: (done, dict(values)) for key, (done, values) in self._evaluated.items()}
         return other
 
     def only(self, expressions: Iterable[sp.Expr]) -> "Scope":
         """A scope with the requirements, and with no other definitions than `expressions` need."""
         other, needed = Scope(), set().union(*(e.free_symbols for e in expressions))
-        for group in reversed(self._groups):
+        for group in reversed(self.groups):
             if group.complaint or needed & set(group.names):
-                other._groups.insert(0, group)
+                other.groups.insert(0, group)
                 other._named.update(group.names)
                 needed.update(*(value.free_symbols for _, value in group.arguments))
         return other
@@ -85,8 +85,8 @@ class Scope:
     ) -> list[sp.Expr]:
         """Define each name as its template at `arguments`. Returns the name, or its value if short."""
         pairs = self._pairs(templates.values(), arguments)
-        group = _Group(tuple(templates), tuple(map(sp.sympify, templates.values())), pairs)
-        self._groups.append(group)
+        group = Group(tuple(templates), tuple(map(sp.sympify, templates.values())), pairs)
+        self.groups.append(group)
         self._named.update(templates)
         if self._fractions is not None:
             return [self._fractions.get(name, name) for name in group.names]
@@ -114,7 +114,7 @@ class Scope:
             pairs = self._pairs(positive, arguments)
             if any(_specialised(template, pairs).is_positive is False for template in positive):
                 raise InputError(complaint)
-            self._groups.append(_Group((), tuple(positive), pairs, complaint))
+            self.groups.append(Group((), tuple(positive), pairs, complaint))
 
     def _pairs(
         self, templates: Iterable[sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr] | None
@@ -124,20 +124,20 @@ class Scope:
 
     def definitions(self) -> dict[sp.Symbol, sp.Expr]:
         """Every name with its formula, in order."""
-        return dict(pair for group in self._groups for pair in group.formulas())
+        return dict(pair for group in self.groups for pair in group.formulas())
 
     def requirements(self) -> list[sp.Expr]:
         """What must be positive for the definitions to hold."""
         return [
             _specialised(t, group.arguments)
-            for group in self._groups
+            for group in self.groups
             if group.complaint
             for t in group.templates
         ]
 
     def inline(self, expression: sp.Expr) -> sp.Expr | None:
         """`expression` with every name written out, or None if that would be unreasonably long."""
-        for group in reversed(self._groups):
+        for group in reversed(self.groups):
             if expression.free_symbols & set(group.names):
                 expression = expression.xreplace(dict(group.formulas()))
                 if sum(1 for _ in sp.preorder_traversal(expression)) > 20_000:
@@ -147,7 +147,7 @@ class Scope:
     def parameters(self, expressions: Iterable[sp.Expr]) -> set[sp.Symbol]:
         """The users' symbols that `expressions` depend on."""
         needed = set().union(*(e.free_symbols for e in expressions))
-        for group in reversed(self._groups):
+        for group in reversed(self.groups):
             if needed & set(group.names):
                 used = [t for name, t in zip(group.names, group.templates, strict=True) if name in needed]
                 free = set().union(*(t.free_symbols for t in used))
@@ -169,7 +169,7 @@ class Scope:
 
     def _evaluate(self, ar: Arithmetic) -> dict[sp.Symbol, Number]:
         done, values = self._evaluated.get((ar.bits, ar.rounding), (0, {}))
-        for group in self._groups[done:]:
+        for group in self.groups[done:]:
             arguments = [self._at(value, values, ar) for _, value in group.arguments]
             if all(template.is_Rational for template in group.templates):
                 results = list(map(ar.number, group.templates))
@@ -178,7 +178,7 @@ class Scope:
             if group.complaint and any(value <= 0 for value in results):
                 raise InputError(group.complaint)
             values.update(zip(group.names, results, strict=False))
-        self._evaluated[ar.bits, ar.rounding] = len(self._groups), values
+        self._evaluated[ar.bits, ar.rounding] = len(self.groups), values
         return values
 
     def values(self, expressions: Sequence[sp.Expr], bits: int) -> list[Real]:
@@ -193,7 +193,7 @@ class Scope:
 
             inputs = {
                 *expressions,
-                *(t for g in self._groups for t in (*g.templates, *dict(g.arguments).values())),
+                *(t for g in self.groups for t in (*g.templates, *dict(g.arguments).values())),
             }
             limit = 2500 if any(e.has(Bound) for e in inputs) else 40_000
             result = certify(evaluate, bits, height(inputs), limit)

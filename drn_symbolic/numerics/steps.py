@@ -39,6 +39,11 @@ def is_level(u: sp.Expr) -> bool:
     return not any(node.is_Symbol for node in _outermost(u, (*_WHOLE, sp.Symbol)))
 
 
+def is_nested(e: sp.Expr) -> bool:
+    """Whether the argument of a jump has a jump or a kink of its own."""
+    return any(arg.has(*JUMPS, *_BRANCHING) for node in e.atoms(*JUMPS) for arg in node.args)
+
+
 def branches(node: sp.Expr) -> tuple[sp.Basic, sp.Expr, sp.Expr]:
     """A Max, Min, Abs or Piecewise as a condition, its value there, and its value elsewhere."""
     first, *rest = node.args
@@ -110,8 +115,5 @@ def settled(expressions: list[sp.Expr]) -> tuple[list[sp.Expr], Callable[..., Nu
     def look_up(ar: Arithmetic, index: int, *levels: Number) -> Number:
         values = tables[index](*levels)
         return ar.array(values) if isinstance(values, np.ndarray) else ar.number(values)
-
-    def is_nested(e: sp.Expr) -> bool:
-        return any(arg.has(*JUMPS, *_BRANCHING) for node in e.atoms(*JUMPS) for arg in node.args)
 
     return [sp.bottom_up(e, settle) if is_nested(e) else e for e in expressions], look_up

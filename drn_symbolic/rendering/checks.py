@@ -7,6 +7,7 @@ from ..notation.aliases import Json
 from ..results.checks import CheckRecord, decimal_text
 from .description import describe
 from .document import Block, Code, Paragraph, Table
+from .proofs import ERROR, proof_json, proof_row
 from .result import Result
 
 SHOWN = 40  # more rows would scroll off a screen
@@ -23,7 +24,12 @@ class CheckReport(CheckRecord, Result):
     @property
     def _remarks(self) -> list[str]:
         is_noisy = any(row.has_stderr and not row.columns["error"].passed for row in self.rows)
-        return [FINITE_SIZE, *self.notes] if is_noisy else list(self.notes)
+        proved = [f"Our errors are proved; the JSON and CSV formats have their intervals. {ERROR}"]
+        return [
+            *([FINITE_SIZE] if is_noisy else []),
+            *(proved if self.rows[0].enclosure else []),
+            *self.notes,
+        ]
 
     def _table(self, name: str) -> list[Block]:
         pairs = [(row, row.columns[name]) for row in self.rows if name in row.columns]
@@ -87,7 +93,7 @@ class CheckReport(CheckRecord, Result):
         return {
             "inputs": self.inputs,
             "passed": self.passed,
-            "rows": [row.record() for row in self.rows],
+            "rows": [row.record() | proof_json(row.enclosure) for row in self.rows],
             "first_wrong_stage": self.first_wrong_stage,
             "residuals": {name: f"{r:.1e}" for name, r in self.residuals.items()},
             "wrong_equations": list(self.wrong_equations),
@@ -97,6 +103,8 @@ class CheckReport(CheckRecord, Result):
 
     def _rows(self) -> list[dict[str, Json]]:
         return [
-            {k: v for k, v in row.record().items() if k != "other_columns"} | {"row_passed": row.passed}
+            {k: v for k, v in row.record().items() if k != "other_columns"}
+            | {"row_passed": row.passed}
+            | proof_row(row.enclosure)
             for row in self.rows
         ]

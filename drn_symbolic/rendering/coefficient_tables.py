@@ -6,9 +6,17 @@ import sympy as sp
 
 from ..notation.aliases import Axes, Inputs, Json, Mpf
 from ..notation.symbols import indexed, parameter, r
-from .coefficients import KAPPAS, Coefficients, coefficients_json, coefficients_row, formula_blocks
+from .coefficients import (
+    KAPPAS,
+    Coefficients,
+    coefficients_json,
+    coefficients_row,
+    enclosures_row,
+    formula_blocks,
+)
 from .document import Block, Code, Heading, Paragraph, Table
 from .plots import against_longest
+from .proofs import VALUES, proof_blocks
 from .result import Result, input_digits
 
 
@@ -24,13 +32,16 @@ class Catalogue(Result):
     entries: dict[str, Coefficients]
 
     def _rows(self) -> list[dict[str, Json]]:
-        return [{"activation": name, **coefficients_row(entry)} for name, entry in self.entries.items()]
+        return [
+            {"activation": name, **coefficients_row(entry), **enclosures_row(entry)}
+            for name, entry in self.entries.items()
+        ]
 
     def _blocks(self) -> list[Block]:
         symbols = _symbols(next(iter(self.entries.values())))
         rows = [
-            [Code(name), *(cell or "" for cell in cells)]
-            for name, *cells in (row.values() for row in self._rows())
+            [Code(name), *(cell or "" for cell in coefficients_row(entry).values())]
+            for name, entry in self.entries.items()
         ]
         blocks: list[Block] = [
             Paragraph(
@@ -45,7 +56,9 @@ class Catalogue(Result):
             Table(["activation", *symbols], rows),
         ]
         return blocks + [
-            block for name, entry in self.entries.items() for block in (Heading(name), *formula_blocks(entry))
+            block
+            for name, entry in self.entries.items()
+            for block in (Heading(name), *formula_blocks(entry), *proof_blocks(entry.enclosures, VALUES))
         ]
 
     def _record(self) -> dict[str, Json]:
@@ -73,7 +86,8 @@ class CoefficientSweep(Result):
 
     def _rows(self) -> list[dict[str, Json]]:
         return [
-            self._params(p) | ({"failure": k} if isinstance(k, str) else coefficients_row(k))
+            self._params(p)
+            | ({"failure": k} if isinstance(k, str) else coefficients_row(k) | enclosures_row(k))
             for p, k in self.points
         ]
 
@@ -92,6 +106,10 @@ class CoefficientSweep(Result):
         ]
         failures = dict.fromkeys(k for _, k in self.points if isinstance(k, str))
         notes = dict.fromkeys(note for _, k in self.points if not isinstance(k, str) for note in k.notes)
+        if any(not isinstance(k, str) and k.enclosures for _, k in self.points):
+            notes[
+                "Each value is proved, in ball arithmetic. The JSON and CSV formats have the intervals."
+            ] = None
         return [
             Paragraph(
                 "Coefficients of ",

@@ -11,9 +11,11 @@ from ..notation.functions import Constant, is_closed, plain
 from ..notation.printing import formula
 from ..notation.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
 from ..numerics.digits import certified
+from ..proofs.claims import Enclosure
 from ..results.coefficients import Coefficient, CoefficientsRecord
 from .document import Block, Code, Formula, Formulas, Heading, Paragraph
 from .letters import SIGMA
+from .proofs import VALUES, proof_blocks, proof_json, proof_row
 from .result import Result, digits_of
 
 KAPPAS = (kappa0, kappa1, kappa_star)
@@ -27,7 +29,7 @@ def _entry_json(entry: Coefficient, digits: int) -> dict[str, Json]:
         "exact": None if entry.exact is None else formula(entry.exact),
         "value": digits_of(entry.value, digits),
         "error_estimate": digits_of(entry.error_estimate, 2),
-    }
+    } | proof_json(entry.enclosure)
 
 
 def formulas_in_r(f: sp.Expr, first: sp.Expr, slope: sp.Expr, power: sp.Expr, rest: sp.Expr) -> list[Formula]:
@@ -104,6 +106,11 @@ class Coefficients(Result):
         """mpmath numbers under `kappa0`, `kappa1`, `kappa_star`, `h_0`, …; None while a symbol is free."""
         return {k.name: certified(entry.value, self.digits) for k, entry in self._found.entries.items()}
 
+    @property
+    def enclosures(self) -> dict[str, Enclosure]:
+        """If a proof was asked for, the `low` and `high` between which each of the `values` lies."""
+        return {k.name: entry.enclosure for k, entry in self._found.entries.items() if entry.enclosure}
+
     def _blocks(self) -> list[Block]:
         changes = " and ".join(
             word for key, word in (("center", "centred"), ("normalize", "normalised")) if self.inputs[key]
@@ -141,13 +148,13 @@ class Coefficients(Result):
                 Paragraph("At ", r, " = ", self._found.variance, f", to {self.digits} digits:"),
                 Formulas(lines),
             ]
-        return blocks + _derivation(self._found)
+        return blocks + proof_blocks(self.enclosures, VALUES) + _derivation(self._found)
 
     def _record(self) -> dict[str, Json]:
         return coefficients_json(self)
 
     def _rows(self) -> list[dict[str, Json]]:
-        return [coefficients_row(self)]
+        return [coefficients_row(self) | enclosures_row(self)]
 
 
 def formula_blocks(k: Coefficients) -> list[Block]:
@@ -179,3 +186,8 @@ def coefficients_json(k: Coefficients) -> dict[str, Json]:
 def coefficients_row(k: Coefficients) -> dict[str, str | None]:
     """The values, as a row of a table."""
     return {name: digits_of(value, k.digits) for name, value in k.values.items()}
+
+
+def enclosures_row(k: Coefficients) -> dict[str, Json]:
+    """The ends of the enclosures, as further columns."""
+    return {key: end for name, ends in k.enclosures.items() for key, end in proof_row(ends, name).items()}

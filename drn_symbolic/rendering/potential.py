@@ -11,6 +11,7 @@ from ..notation.symbols import eta, xi
 from ..results.potential import PotentialRecord, StationaryPoint
 from ..systems.system import System
 from .document import Block, Formula, Formulas, Heading, Paragraph, Part
+from .proofs import POINT, interval, proof_blocks, proof_json, proof_row
 from .result import Result, digits_of
 
 
@@ -26,7 +27,16 @@ class PrintedPotential(PotentialRecord, Result):
             "potential": digits_of(point.potential, self.digits),
             "observables": {name: digits_of(value, self.digits) for name, value in point.observables.items()},
             "error_estimate": digits_of(point.error_estimate, 2),
-        }
+            **proof_json(point.enclosure, point.box),
+        } | (
+            {"enclosures": {name: interval(e) for name, e in point.enclosures.items()}}
+            if point.proved
+            else {}
+        )
+
+    @property
+    def _remarks(self) -> list[str]:
+        return [*([POINT] if any(point.proved for point in self.points or ()) else []), *self.notes]
 
     def _blocks(self) -> list[Block]:
         system = self._system
@@ -46,7 +56,8 @@ class PrintedPotential(PotentialRecord, Result):
             Paragraph(*words, "Setting its derivatives to zero gives"),
             Formulas([Formula(left, right) for left, right, _ in system.equations]),
         ]
-        for i, point in enumerate(map(self._point, self.points or ()), 1):
+        for i, found in enumerate(self.points or (), 1):
+            point = self._point(found)
             values = [
                 *point["unknowns"].items(),
                 (name.name, point["potential"]),
@@ -55,8 +66,9 @@ class PrintedPotential(PotentialRecord, Result):
             blocks += [
                 Heading(f"Stationary point {i} of {len(self.points or ())}"),
                 Formulas([Formula(sp.Symbol(key), None, value) for key, value in values]),
+                *proof_blocks({**(found.box or {}), **found.enclosures}),
             ]
-        return [*blocks, *map(Paragraph, self.notes)]
+        return [*blocks, *map(Paragraph, self._remarks)]
 
     def _record(self) -> dict[str, Json]:
         assert self._system.potential is not None
@@ -68,9 +80,11 @@ class PrintedPotential(PotentialRecord, Result):
                 {"lhs": formula(left), "rhs": formula(right)} for left, right, _ in self._system.equations
             ],
             "points": None if self.points is None else list(map(self._point, self.points)),
-            "notes": list(self.notes),
+            "notes": self._remarks,
         }
 
     def _rows(self) -> list[dict[str, Json]]:
-        points = map(self._point, self.points or ())
-        return [{**p["unknowns"], "potential": p["potential"], **p["observables"]} for p in points]
+        points = ((self._point(point), proof_row(point.enclosure)) for point in self.points or ())
+        return [
+            {**p["unknowns"], "potential": p["potential"], **p["observables"], **ends} for p, ends in points
+        ]

@@ -10,7 +10,7 @@ from .letters import d, n
 
 _SOURCES = {
     "committee": "These formulas are from the replica method, for the committee machine (Schwarze, 1993; Aubin, "
-    "Maillard, Barbier, Krzakala, Macris and Zdeborová, NeurIPS 2018, who prove them for a finite committee).",
+    "Maillard, Barbier, Krzakala, Macris and Zdeborová, NeurIPS 2018).",
     "temperature": "These formulas are those of kernel renormalisation, in the limit of large dimension (Li and "
     "Sompolinsky, PRX 2021; for a non-linear layer, Ariosto, Pacelli, Pastore, Ginelli, Gherardi and Rotondo, 2023).",
     "target-widths": "These formulas are conjectures from the replica method, exact in the limit of large "

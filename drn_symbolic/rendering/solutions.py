@@ -14,6 +14,7 @@ from ..results.target import SHALLOW_NAMES
 from . import plots
 from .description import describe, learner_name
 from .document import Block, Code, Formula, Formulas, Paragraph, Table
+from .proofs import ERROR, interval, proof_blocks, proof_json, proof_row
 from .regimes import source
 from .result import Result, digits_of, input_digits
 
@@ -48,6 +49,7 @@ class Solution(SolutionRecord, Result):
             point |= shown(*SHALLOW_NAMES)
         point |= {name: digits_of(value, self.digits) for name, value in self.observables.items()}
         point |= {} if self.upper_bound is None else {"upper_bound": self.upper_bound}
+        point |= proof_json(self.enclosure, self.box)
         return point | {key: getattr(self, key) for key in ("note", "failure") if getattr(self, key)}
 
     def _blocks(self) -> list[Block]:
@@ -68,7 +70,8 @@ class Solution(SolutionRecord, Result):
             for text in (self.note, self.failure, *self._notes, f"{estimate} {source(self.inputs)}".strip())
             if text
         ]
-        return [describe(self.inputs), Formulas(lines), *remarks]
+        proof = proof_blocks({"error": self.enclosure, **(self.box or {})}, ERROR)
+        return [describe(self.inputs), Formulas(lines), *proof, *remarks]
 
     def _record(self) -> dict[str, Json]:
         return Sweep(self.inputs, self.digits, (self,), self._notes)._record()
@@ -77,6 +80,8 @@ class Solution(SolutionRecord, Result):
         point = self._point()
         params, order = point.pop("params", {}), point.pop("order_parameters")
         remarks = {key: point.pop(key) for key in ("note", "failure", *self.observables) if key in point}
+        point = {key: value for key, value in point.items() if key not in ("enclosure", "box")}
+        remarks |= proof_row(self.enclosure)
         # A parameter may be called alpha or q, too.
         return [
             {
@@ -118,6 +123,11 @@ class Sweep(Result, Sequence[Solution]):
         first = next((point for point in shared if not point.failure), None)
         return {name: digits_of(first and getattr(first, name), self.digits) for name in SHALLOW_NAMES}
 
+    def _proofs(self) -> list[Block]:
+        proved = [(input_digits(p.alpha, self.digits), p.enclosure) for p in self.points if p.enclosure]
+        table = Table([symbols.alpha, "from", "to"], [[at, *interval(ends).values()] for at, ends in proved])
+        return [Paragraph(ERROR, " The JSON format has the boxes."), table] if proved else []
+
     def _blocks(self) -> list[Block]:
         if len(self.points) == 1 and not (self.points[0].params or self.points[0].varied):
             return self.points[0]._blocks()
@@ -138,6 +148,7 @@ class Sweep(Result, Sequence[Solution]):
             *([Formulas(lines)] if lines else []),
             table,
             *remarks,
+            *self._proofs(),
             *map(Paragraph, self.notes),
             Paragraph(estimate + source(self.inputs)),
         ]
@@ -149,7 +160,7 @@ class Sweep(Result, Sequence[Solution]):
             "digits": self.digits,
             **self._constants(),
             "points": points,
-            "notes": [*self.notes, source(self.inputs)],
+            "notes": [*([ERROR] if self._proofs() else []), *self.notes, source(self.inputs)],
         }
 
     def _rows(self) -> list[dict[str, Json]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from ..notation.aliases import Inputs, Json
+from ..proofs.claims import Enclosure
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class CheckedRow:
     alpha: Decimal
     columns: dict[str, Comparison]
     has_stderr: bool = False
+    enclosure: Enclosure | None = None  # of our error, if a proof was asked for
 
     @property
     def passed(self) -> bool:

@@ -11,7 +11,9 @@ from ..gaussian.rules import Rewrite
 from ..notation.aliases import Mpf
 from ..notation.displays import Within
 from ..notation.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
+from ..numerics.certify import bits_for
 from ..numerics.scope import Scope
+from ..proofs.claims import Enclosure, prove_values
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Coefficient:
     exact: sp.Expr | None
     value: Mpf
     error_estimate: Mpf
+    enclosure: Enclosure | None = None
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,9 @@ def _steps(sigma: Sigma) -> dict[str, list[Rewrite]]:
 
 
 def coefficients_record(
-    sigma: Sigma, at: sp.Expr | None, count: int, bits: int, *, center: bool, normalize: bool, steps: bool
-) -> CoefficientsRecord:
+    sigma: Sigma, at: sp.Expr | None, count: int, digits: int, *,
+    center: bool, normalize: bool, steps: bool, prove: bool,
+) -> CoefficientsRecord:  # fmt: skip
     """The κ and `count` Hermite coefficients, with values if there is a variance `at`."""
     scope = Scope()
     first, slope, power = sigma.kappas
@@ -78,13 +82,23 @@ def coefficients_record(
 
     norm = power - first**2 if center else power
     formulas, named = adjusted(formulas, r), adjusted(named, at)
-    reals = dict(zip(named, scope.known(list(named.values()), bits), strict=True))
+    reals = dict(zip(named, scope.known(list(named.values()), bits_for(digits)), strict=True))
+    enclosures = {}
+    if prove:
+        if at is None:
+            raise InputError("A proof is of numbers, so it needs a variance.")
+        scope.require_values(named.values())
+        proof = prove_values(
+            scope, list(named.values()), [real and real.value for real in reals.values()], digits
+        )
+        enclosures = dict(zip(named, proof.enclosures, strict=True))
     entries = {
         k: Coefficient(
             f,
             None if at is None else named[k] if named[k].is_number else f.xreplace({r: at}),
             (v := reals.get(k)) and v.value,
             v and v.error,
+            enclosures.get(k),
         )
         for k, f in formulas.items()
     }

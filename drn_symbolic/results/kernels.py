@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..networks.kernels import define_kernels
+from ..gaussian.tidy import collected
+from ..networks.kernels import NNGP, NTK, define_kernels
 from ..networks.target import Target
 from ..notation.aliases import Inputs, Mpf
+from ..notation.functions import is_closed
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import Scope
@@ -63,4 +65,5 @@ def kernel_formulas(base: Scope, target: Target, digits: int) -> tuple[tuple[sp.
     scope = base.copy()
     names = define_kernels(scope, target, t)
     whole = tuple(name if (formula := scope.inline(name)) is None else formula for name in names)
-    return whole, definitions(scope, bits_for(digits))
+    whole = tuple(collected(e) if is_closed(e) and not target.layers[1:] else e for e in whole)
+    return whole, definitions(scope.only([NNGP, NTK]), bits_for(digits))

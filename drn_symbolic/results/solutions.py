@@ -9,6 +9,8 @@ from ..notation.aliases import Inputs, Mpf
 from ..notation.symbols import error, lam
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
+from ..proofs.balls import NoProof
+from ..proofs.claims import Enclosure, prove_solution, require_provable
 from ..solving.model import Point
 from ..solving.regimes import Regimes
 from ..solving.solver import solve
@@ -36,6 +38,13 @@ class SolutionRecord:
     observables: dict[str, Mpf] = field(default_factory=dict)  # whatever else the theory reports
     varied: dict[str, Mpf] = field(default_factory=dict)  # the layers, noise and λ that a sweep gave it
     upper_bound: bool | None = None  # at n ∝ d²: whether `error` only bounds the Bayes error
+    enclosure: Enclosure | None = None  # of the error, if a proof was asked for
+    box: dict[str, Enclosure] | None = None  # which holds exactly one solution
+
+    @property
+    def proved(self) -> bool:
+        """Whether the error is proved to lie in `enclosure`."""
+        return self.enclosure is not None
 
     @property
     def error_gibbs(self) -> Mpf:
@@ -76,11 +85,15 @@ class SolutionRecord:
 S = TypeVar("S", bound=SolutionRecord)
 
 
-def filled(blanks: Sequence[S], regimes: Sequence[Regimes], points: Sequence[Point]) -> list[S]:
+def filled(blanks: Sequence[S], regimes: Sequence[Regimes], points: Sequence[Point], prove: bool) -> list[S]:
     """Each record with the solution at its point, or with a `failure`. Two `regimes` bound the error."""
     digits, results = blanks[0].digits, []
-    for blank, *solved in zip(
-        blanks, *(solve(each, points, bits_for(digits)) for each in regimes), strict=True
+    if prove and regimes[1:]:
+        raise NoProof("moments(...) only bound the spectrum")
+    for point in points if prove else ():
+        require_provable(regimes[0], point)
+    for blank, point, *solved in zip(
+        blanks, points, *(solve(each, points, bits_for(digits)) for each in regimes), strict=True
     ):
         if failure := next((s for s in solved if isinstance(s, PrecisionError)), None):
             results.append(replace(blank, failure=str(failure)))
@@ -94,6 +107,13 @@ def filled(blanks: Sequence[S], regimes: Sequence[Regimes], points: Sequence[Poi
             agree = decimal(low, digits) == decimal(high, digits)
             fields = {"error": high if agree else None, "error_low": low, "error_high": high}
             order = dict.fromkeys(order)
+        if prove:
+            try:
+                proof = prove_solution(regimes[0], point, solved[0], digits)
+            except NoProof as lacking:
+                results.append(replace(blank, failure=str(lacking)))
+                continue
+            fields |= {"enclosure": proof.enclosures[0], "box": proof.box}
         estimate = max(s.values[error].error for s in solved)
         results.append(replace(blank, error_estimate=estimate, order_parameters=order, **fields))
     return results

@@ -157,6 +157,12 @@ class Setting:
             values[:, far] = self.ar.array(wide)
         return dict(zip(TRANSFORMS, values, strict=True))
 
+    def implicit(self, s: Number) -> list[Number]:
+        """The unknowns of the transforms, at one s."""
+        return [
+            row[0] for row in self.model.student.transforms.implicit(self.ar.full(1, s), self.ar, self._known)
+        ]
+
     def log_det(self, s: Array) -> Array:
         """Λ at s."""
         return self.model.student.transforms.log_dets(s, self.ar, self._known)

@@ -59,7 +59,7 @@ class Evaluator:
                 elif symbol not in known:
                     known[symbol] = at.constant(symbol)
             values = [value if np.ndim(value) else value + zeros for value in stage(at.ar, known)]
-            known[name] = values[0]
+            known[name] = values[0] if name else None
         return values
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sympy as sp
 
@@ -23,6 +24,7 @@ class Solved:
 
     values: dict[sp.Symbol, Real | None]
     note: str
+    guess: Any  # for one root of one System: that, and its coordinates with the inverse Jacobian
 
 
 def _unsolved(regimes: Regimes, point: Point) -> PrecisionError:
@@ -70,6 +72,6 @@ def solve(
         if isinstance(result, PrecisionError)
         else PrecisionError(row.failure)
         if row and row.failure
-        else Solved(result, regimes.note(point) or (row.note if row else ""))
+        else Solved(result, regimes.note(point) or (row.note if row else ""), row and row.guess)
         for result, point, row in zip(results, points, state, strict=True)
     ]

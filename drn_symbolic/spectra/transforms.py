@@ -149,10 +149,13 @@ class Transforms:
         a, b = self._evaluate((self.a, self.b), ar, constants, at, *ar.exp(logs).T).T
         return a, b
 
+    def implicit(self, at: Array, ar: Arithmetic, constants: Constants) -> Sequence[Array]:
+        """Each unknown, at each s in `at`."""
+        return ar.exp(self._root(at, ar, constants).at).T if self.unknowns else ()
+
     def log_dets(self, at: Array, ar: Arithmetic, constants: Constants) -> Array:
         """Λ at each s in `at`."""
-        unknowns = ar.exp(self._root(at, ar, constants).at).T if self.unknowns else ()
-        return self._evaluate((self.log_det,), ar, constants, at, *unknowns)[:, 0]
+        return self._evaluate((self.log_det,), ar, constants, at, *self.implicit(at, ar, constants))[:, 0]
 
     def __call__(
         self, at: Array, ar: Arithmetic, constants: Constants, slopes: bool = False

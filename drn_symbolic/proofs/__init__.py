@@ -1,0 +1,1 @@
+"""Enclosures in Arb's ball arithmetic, which verify afterwards what the solver has found."""

@@ -1,0 +1,150 @@
+"""Formulas that hold integrals, enclosed: `acb.integral` on each piece, and a bound on each tail."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+import flint
+import sympy as sp
+from flint import acb, arb
+
+from ..gaussian.kinks import Piece, split
+from ..gaussian.signs import NoClosedForm, Undecided
+from ..notation.functions import Area, Bound, Correlation, Expectation, InnerMean, Mean, phi
+from ..notation.symbols import u, xi
+from ..notation.symbols import x as field
+from ..numerics.normal import marks
+from .balls import Ball, NoProof, Values, arithmetic, function, real, with_steps
+from .growth import EITHER, Growth, Tail
+
+v = sp.Symbol("_v", real=True)
+FURTHEST = 2**40  # widths, beyond which no tail is looked for
+_LACKING = {
+    Correlation: "the correlation C of a layer with a mean or a bias has no closed form (--center removes a mean)",
+    InnerMean: "a mean is over two Gaussians",
+    Area: "the spectrum is a density",
+}
+
+
+class Stretch(Bound):
+    """Stretch(f, low, high, centre, width) is ∫ f dv. The last two say roughly where f has its mass."""
+
+    variable = v
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        f, low, high, *place = self.args
+        moving = ((end, side) for end, side in ((low, -1), (high, 1)) if end.has(symbol))
+        edges = sp.Add(*(side * f.xreplace({v: end}) * end.diff(symbol) for end, side in moving))
+        return edges + (Stretch(slope, low, high, *place) if (slope := f.diff(symbol)) != 0 else 0)
+
+
+def _pieces(f: sp.Expr) -> Sequence[Piece]:
+    """Where the kinks have no closed form, `acb.integral` closes in on them itself."""
+    try:
+        return split(f, keep_stairs=True)
+    except (NoClosedForm, Undecided):
+        return [Piece(-sp.oo, sp.oo, f)]
+
+
+@functools.lru_cache(maxsize=512)
+def _stretches(node: Bound) -> sp.Expr:
+    if isinstance(node, Expectation):
+        scale = sp.sqrt(node.args[1])
+        parts = ((g.xreplace({field: v}), low, high) for low, high, g in _pieces(node.args[0]) if g != 0)
+        return sp.Add(*(Stretch(g * phi(v / scale) / scale, *ends, sp.S.Zero, scale) for g, *ends in parts))
+    if type(node) is not Mean or any(inner.free_symbols & {xi, u} for inner in node.args[0].atoms(Bound)):
+        raise NoProof(_LACKING.get(type(node), _LACKING[InnerMean]))
+    f = node.args[0] * phi(xi)
+    if node.chart is None:
+        return Stretch(f.xreplace({xi: v}), *node.ends, *marks(sp.Tuple(node.args[0]), xi)[0])
+    weighted = (f.xreplace({xi: node.chart}) * node.chart.diff(u)).xreplace({u: v})
+    return Stretch(weighted, *node.ends, sp.S.Zero, sp.S.One)
+
+
+def _outermost(e: sp.Basic) -> Iterator[Bound]:
+    yield from [e] if isinstance(e, Bound) else (node for arg in e.args for node in _outermost(arg))
+
+
+def stretched(e: sp.Expr) -> sp.Expr:
+    """`e` with each mean as plain integrals over smooth pieces, which can be differentiated."""
+    return sp.S(
+        e.xreplace({node: _stretches(node) for node in _outermost(e) if not isinstance(node, Stretch)})
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def _hoisted(f: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
+    """f with a name for each part that is constant, and so is enclosed only once."""
+    names: dict[sp.Expr, sp.Symbol] = {}
+
+    def named(e: sp.Expr) -> sp.Expr:
+        if v not in e.free_symbols:
+            return e if e.is_Integer else names.setdefault(e, sp.Symbol(f"_c{len(names)}", real=True))
+        if e.is_Add or e.is_Mul:
+            constant, rest = e.as_independent(v, as_Add=e.is_Add)
+            return e.func(named(constant), *map(named, e.func.make_args(rest)))
+        if e.is_Pow and e.exp.is_Rational:
+            return named(e.base) ** e.exp
+        return e.func(*map(named, e.args)) if e.args else e
+
+    return named(with_steps(f)), names
+
+
+def _reach(f: sp.Expr, constants: Values, centre: Ball, step: Ball, start: Ball) -> tuple[Ball, Ball]:
+    """A point centre + step·y, with y beyond `start`, and a negligible bound on the integral from there on."""
+    y = start.max(1).upper().ceil()
+    while y < FURTHEST * start.max(1):
+        tail = Tail(y, constants)
+        tail.known[v] = tail.add(Growth(step, arb(1)), Growth(centre))
+        if (bound := tail.integral(f) * abs(step)) < arb(2) ** -flint.ctx.prec:
+            return centre + step * y, bound
+        y = (y * 1.25 + 2).upper().ceil()
+    raise NoProof("the tail of an integral could not be bounded from its formula", is_final=False)
+
+
+def _integral(node: Stretch, values: Values) -> Ball:
+    (f, names), ends = _hoisted(node.args[0]), node.args[1:3]
+    finite = [sp.S.Zero if end.is_infinite else end for end in ends]
+    low, high, centre, width, *others = enclose([*finite, *node.args[3:], *names], values)
+    constants, centre, width = dict(zip(names.values(), others, strict=True)), centre.mid(), width.mid()
+    limits, tails = [low, high], arb(0)
+    for i, side in enumerate((-1, 1)):
+        if ends[i].is_infinite:
+            start = arb(0) if ends[1 - i].is_infinite else (limits[1 - i] - centre) * side / width
+            limits[i], bound = _reach(f, constants, centre, side * width, start)
+            tails += EITHER * bound
+    integrand, given = function((v, *constants), (f,)), [acb(value) for value in others]
+    kinds = arithmetic(False), arithmetic(True)
+    total = acb.integral(lambda z, analytic: integrand(kinds[analytic], z, *given)[0], *limits)
+    return real(total, "an integral") + tails
+
+
+@functools.lru_cache(maxsize=512)
+def _planned(
+    expressions: tuple[sp.Expr, ...],
+) -> tuple[list[Stretch], tuple[sp.Symbol, ...], tuple[sp.Expr, ...]]:
+    whole = sp.Tuple(*map(stretched, expressions))
+    names = {
+        node: sp.Symbol(f"_integral{i}", real=True) for i, node in enumerate(dict.fromkeys(_outermost(whole)))
+    }
+    whole = whole.xreplace(names)
+    return (
+        list(names),
+        (*names.values(), *sorted(whole.free_symbols - {*names.values()}, key=str)),
+        whole.args,
+    )
+
+
+def enclose(expressions: Sequence[sp.Expr], values: Values) -> list[Ball]:
+    """Real balls that hold the formulas, for every value of their symbols in the given balls.
+
+    >>> from drn_symbolic.numerics.arithmetic import balls
+    >>> with balls(64):
+    ...     enclose([Mean(sp.cos(xi) * sp.exp(sp.S.Half))], {})[0].str(12, radius=False)
+    '1.00000000000'
+    """
+    nodes, symbols, outer = _planned(tuple(expressions))
+    given = [
+        *(_integral(node, values) for node in nodes),
+        *(values[symbol] for symbol in symbols[len(nodes) :]),
+    ]
+    return [real(ball, "a formula") for ball in function(symbols, outer)(arithmetic(True), *map(acb, given))]

@@ -1,0 +1,133 @@
+"""Exactly one solution in a box.
+
+With m the middle of the box X and Y any matrix, let K = m − Y F(m) + (I − Y F′(X))(X − m). If K lies inside
+X, then F has exactly one zero in X, and it lies in K (Krawczyk, 1969; Moore, 1977).
+"""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import flint
+import sympy as sp
+from flint import arb, arb_mat
+
+from ..notation.functions import Average
+from ..numerics.arithmetic import balls
+from ..systems.system import Named, Unknown
+from .balls import Ball, NoProof, Values, with_steps
+from .integrals import enclose, stretched
+
+
+@functools.lru_cache(maxsize=256)
+def _slopes(e: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> tuple[sp.Expr, ...]:
+    """A jump in an unknown has the slope 0, since `enclose` refuses a box that meets it."""
+    slopes = (with_steps(stretched(e)).diff(symbol) for symbol in symbols)
+    return tuple(
+        f.replace(lambda d: isinstance(d, sp.DiracDelta) and d.free_symbols <= e.free_symbols, lambda _: 0)
+        for f in slopes
+    )
+
+
+@dataclass(frozen=True)
+class Equalities:
+    """`residuals` = 0, in the unknowns and the `definitions`. An `Average` is a sum over one of the `tables`."""
+
+    unknowns: Sequence[Unknown]
+    definitions: Named
+    residuals: Sequence[sp.Expr]
+    tables: Mapping[int, Sequence[str]] = field(default_factory=dict)
+
+    def enclosed(self, expressions: Sequence[sp.Expr], values: Values) -> list[Ball]:
+        """`enclose`, with the sums over eigenvalues."""
+        sums = {
+            node: sp.Symbol(f"_sum{i}")
+            for i, node in enumerate(sp.ordered(sp.Tuple(*expressions).atoms(Average)))
+        }
+        values = dict(values)
+        for node, name in sums.items():
+            j, k, (at,) = int(node.args[0]), int(node.args[1]), self.enclosed([node.args[2]], values)
+            table = self.tables[int(node.args[3])]
+            values[name] = sum((z**j / (z + at) ** k for z in map(arb, table)), arb(0)) / len(table)
+        return enclose([sp.S(e.xreplace(sums)) for e in expressions], values)
+
+    def at(self, point: Sequence[Ball], constants: Values) -> Values:
+        """The constants, the unknowns and the definitions."""
+        values = constants | {
+            unknown.symbol: ball for unknown, ball in zip(self.unknowns, point, strict=True)
+        }
+        for name, formula in self.definitions.items():
+            (values[name],) = self.enclosed([formula], values)
+        return values
+
+    def jacobian(self, box: Sequence[Ball], constants: Values) -> Ball:
+        """F′ on the box: symbolic derivatives, joined by the chain rule."""
+        values, size = self.at(box, constants), len(box)
+        rows = {unknown.symbol: [arb(i == j) for j in range(size)] for i, unknown in enumerate(self.unknowns)}
+
+        def gradient(e: sp.Expr) -> list[Ball]:
+            used = tuple(symbol for symbol in rows if symbol in e.free_symbols)
+            slopes = self.enclosed(_slopes(e, used), values)
+            if e.has(sp.sign, sp.Heaviside, sp.Piecewise):
+                self.enclosed([e], values)
+            return [
+                sum((k * rows[v][j] for k, v in zip(slopes, used, strict=True)), arb(0)) for j in range(size)
+            ]
+
+        for name, formula in self.definitions.items():
+            rows[name] = gradient(formula)
+        return arb_mat([gradient(e) for e in self.residuals])
+
+
+def _size(unknown: Unknown, middle: Ball, constants: Values) -> Ball:
+    """The scale of an unknown, which is no more than its distance from the ends of its interval."""
+    size = abs(middle).max(1)
+    for end, side in ((unknown.low, 1), (unknown.high, -1)):
+        if end.is_finite:
+            size = size.min((middle - enclose([end], constants)[0]) * side)
+    if not size > 0:
+        raise NoProof(f"{unknown.symbol} is not inside its interval")
+    return size.lower()
+
+
+def krawczyk(
+    equalities: Equalities, guess: list[Ball], constants: Values, box_bits: int
+) -> tuple[list[Ball], list[Ball]]:
+    """A box of relative radius 2^−box_bits with exactly one solution, and tight balls around that.
+
+    `guess` gains a Newton step, so that a smaller box can be tried next.
+    """
+    if not guess:
+        return [], []
+    middle = [ball.mid() for ball in guess]
+    radii = [
+        _size(v, m, constants) * arb(2) ** -box_bits for v, m in zip(equalities.unknowns, middle, strict=True)
+    ]
+    box = [arb(m, radius) for m, radius in zip(middle, radii, strict=True)]
+    residuals = arb_mat(
+        [[ball] for ball in equalities.enclosed(equalities.residuals, equalities.at(middle, constants))]
+    )
+    with balls(min(flint.ctx.prec, box_bits * 3 // 2 + 10)):
+        jacobian = equalities.jacobian(box, constants)
+    try:
+        inverse = jacobian.mid().inv().mid()
+    except ZeroDivisionError:
+        raise NoProof("the Jacobian is singular, so the solution may be a multiple one", False) from None
+    step, size = inverse * residuals, len(box)
+    rest = arb_mat([[int(i == j) for j in range(size)] for i in range(size)]) - inverse * jacobian
+
+    def narrowed(around: Sequence[Ball]) -> list[Ball]:
+        moves = rest * arb_mat([[ball - m] for ball, m in zip(around, middle, strict=True)]) - step
+        return [m + moves[i, 0] for i, m in enumerate(middle)]
+
+    tight = narrowed(box)
+    if all(abs(step[i, 0]) < radii[i] for i in range(size)):
+        guess[:] = [m - step[i, 0] for i, m in enumerate(middle)]
+    if not all(outer.contains_interior(inner) for outer, inner in zip(box, tight, strict=True)):
+        raise NoProof(
+            "the Krawczyk test fails, so a box around this solution may hold none, or several", False
+        )
+    # The solution lies in every such image, and F′ is still enclosed on each.
+    for _ in range(flint.ctx.prec // 4):
+        tight = [a.intersection(b) for a, b in zip(tight, narrowed(tight), strict=True)]
+    return box, tight
