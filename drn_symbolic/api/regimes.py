@@ -32,8 +32,9 @@ MAX_WIDTHS = 12  # different ones, in a trained student: each is an unknown
 FEWER = "A committee of two has a triple integral, so 12 digits are given unless --digits asks for more."
 EXACT = "The activation has no degree above 2, so this is the Bayes error itself."
 BOUND = (
-    "This is an upper bound on the Bayes error: it takes the degrees above 2 for noise. The Bayes error drops "
-    "below it at a larger α, where the units specialise (Barbier, Camilli, Nguyen, Pastore and Skerk, 2025)."
+    "This is an upper bound on the Bayes error: it takes the degrees above 2 for noise. The Bayes error "
+    "drops below it at a larger α, where the units specialise (Barbier, Camilli, Nguyen, Pastore and "
+    "Skerk, 2025)."
 )
 LINEAR = "For a linear student this is exact."
 HEURISTIC = "For a non-linear student this is a heuristic."
@@ -73,8 +74,8 @@ def read_regime(given: Mapping[str, Several], method: Method, order: int) -> Inp
         raise InputError("--method gibbs needs a --temperature, and takes no --lambda or --degree.")
     if is_quadratic and (not own["target-widths"] or method.has_labels or method.has_own_channel):
         raise InputError(
-            "The Bayes error at --degree 2 covers regression with no --channel, and needs the layer's width over "
-            "d, such as --target-widths 0.5. For a kernel, add --method ridge and a --student."
+            "The Bayes error at --degree 2 covers regression with no --channel, and needs the layer's "
+            "width over d, such as --target-widths 0.5. For a kernel, add --method ridge and a --student."
         )
     if own["kernel"] is not None:
         own["kernel"] = choice("--kernel", own["kernel"], ("nngp", "ntk"))
@@ -133,8 +134,8 @@ def committee(model: Model, target: Target, method: Method, size: str) -> Regime
         is_plain = (layer.sigma.f, target.noise, target.readout_variance) == (sp.sign(x), 0, 1)
         if not is_plain or method.has_labels or method.has_own_channel:
             raise InputError(
-                "--committee 2 covers -a sign in regression, with no noise, no --channel and a readout variance "
-                "of 1. --committee inf takes any of these."
+                "--committee 2 covers -a sign in regression, with no noise, no --channel and a readout "
+                "variance of 1. --committee inf takes any of these."
             )
         return Regime(replace(model, theory=TwoUnits()), flags, (FEWER,))
     if layer.kappas.kappa_star == 0:

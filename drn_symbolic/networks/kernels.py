@@ -140,8 +140,8 @@ def tangent(scope: Scope, student: Student, m_1: sp.Expr) -> Student:
     for index, layer in enumerate(student.layers, 1):
         if (formula := steepness(layer.sigma) if layer.floor != 0 else layer.gain) == sp.oo:
             raise InputError(
-                f"The NTK of {text(layer.sigma.f)} is infinite, since E σ′² is: it has a jump or a sharp cusp. "
-                "Use --kernel nngp, or a continuous --student."
+                f"The NTK of {text(layer.sigma.f)} is infinite, since E σ′² is: it has a jump or a sharp "
+                "cusp. Use --kernel nngp, or a continuous --student."
             )
         steep = scope.define(indexed("student_chi", index), formula, {r: layer.r})
         gain, floor = layer.gain * gain, layer.floor + layer.gain * floor

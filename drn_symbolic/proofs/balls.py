@@ -55,7 +55,7 @@ def arithmetic(analytic: bool) -> Arithmetic:
         return z + log(1 + (-z).exp()) if z.real.mid() > 0 else log(1 + z.exp())
 
     log, own = flagged("log"), {"abs": "abs", "sign": "sgn", "floor": "floor", "ceil": "ceil"}
-    functions = {name: _cut(name, bool, False) for name in _MEROMORPHIC.split()}
+    functions: dict[str, Any] = {name: _cut(name, bool, False) for name in _MEROMORPHIC.split()}
     functions |= {name: flagged(f"real_{theirs}") for name, theirs in own.items()}
     for names, is_clear in (
         ("asin acos atanh", lambda z: abs(z.real) < 1 or not z.imag.contains(0)),

@@ -56,7 +56,7 @@ class Enclosure:
 
 @dataclass(frozen=True)
 class Proof:
-    """The equations have exactly one solution in the `box`, and each of `enclosures` holds its value there."""
+    """The equations have exactly one solution in the `box`, where each of `enclosures` holds a value."""
 
     enclosures: list[Enclosure]
     box: dict[str, Enclosure] = field(default_factory=dict)
@@ -87,8 +87,8 @@ def _verified(found: Sequence[Ball], values: Sequence[Mpf], digits: int) -> list
         unit = (abs(value) if value != 0 else arb(1)) * arb(10) ** -digits
         if abs(ball - value) > unit:
             raise PrecisionError(
-                f"The proof refutes the value {value.str(digits, radius=False)} that was found the usual way: "
-                f"the true one lies in {ball.str(digits)}. Please report this input."
+                f"The proof refutes the value {value.str(digits, radius=False)} that was found the usual "
+                f"way: the true one lies in {ball.str(digits)}. Please report this input."
             )
         if not (ball.rad() < unit / 100 and abs(ball - value) < unit):
             raise NoProof("the enclosure is too wide for the digits asked", is_final=False)
@@ -144,7 +144,8 @@ def _proved(
     expressions, values = zip(*observables, strict=True)
     box, tight = krawczyk(equalities, guess, constants, box_bits)
     found = equalities.enclosed(expressions, equalities.at(tight, constants))
-    enclosures, shown = _verified(found, values, digits), {}
+    enclosures = _verified(found, values, digits)
+    shown: dict[str, Enclosure] = {}
     for unknown, outer, inner in zip(equalities.unknowns, box, tight, strict=True):
         # The box that is printed must lie within the one in which the solution is unique.
         for size in range(max(digits, math.ceil(box_bits * 0.302) + 3), digits + 500, 10):
@@ -158,7 +159,7 @@ def _proved(
 
 
 def prove_point(system: System, values: Mapping[sp.Symbol, Mpf], digits: int) -> Proof:
-    """Enclose each observable of a System with no parameter, at the solution where they have these `values`."""
+    """Enclose each observable of a System with no parameter, at the solution that has these `values`."""
     equalities = Equalities(system.unknowns, system.definitions, [e.right - e.left for e in system.equations])
     guess, pairs = (
         [to_arb(values[v]) for v in system.symbols],
@@ -169,7 +170,7 @@ def prove_point(system: System, values: Mapping[sp.Symbol, Mpf], digits: int) ->
 
 
 def _with_transforms(system: System, transforms: Transforms) -> Equalities:
-    """The System with A and B written out. Their implicit unknowns join its own, and so do s times the slopes."""
+    """The System with A and B written out. Their implicit unknowns join its own, with their slopes."""
     residuals = [e.right - e.left for e in system.equations]
     used = system.needed([*residuals, system.error])
     symbols = sp.Tuple(*residuals, system.error, *used.values()).free_symbols

@@ -19,7 +19,7 @@ from .growth import EITHER, Growth, Tail
 v = sp.Symbol("_v", real=True)
 FURTHEST = 2**40  # widths, beyond which no tail is looked for
 _LACKING = {
-    Correlation: "the correlation C of a layer with a mean or a bias has no closed form (--center removes a mean)",
+    Correlation: "the correlation of a layer with a mean or a bias has no closed form (try --center)",
     InnerMean: "a mean is over two Gaussians",
     Area: "the spectrum is a density",
 }
@@ -90,7 +90,7 @@ def _hoisted(f: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
 
 
 def _reach(f: sp.Expr, constants: Values, centre: Ball, step: Ball, start: Ball) -> tuple[Ball, Ball]:
-    """A point centre + step·y, with y beyond `start`, and a negligible bound on the integral from there on."""
+    """A point centre + step·y, with y beyond `start`, and a tiny bound on the integral from there on."""
     y = start.max(1).upper().ceil()
     while y < FURTHEST * start.max(1):
         tail = Tail(y, constants)

@@ -31,7 +31,7 @@ def _slopes(e: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> tuple[sp.Expr, ...]:
 
 @dataclass(frozen=True)
 class Equalities:
-    """`residuals` = 0, in the unknowns and the `definitions`. An `Average` is a sum over one of the `tables`."""
+    """`residuals` = 0, in the unknowns and the `definitions`. An `Average` sums over one of the `tables`."""
 
     unknowns: Sequence[Unknown]
     definitions: Named

@@ -127,7 +127,7 @@ def _layers(target: Target, definitions: Definitions, digits: int) -> list[Block
 def layer_blocks(
     record: TargetRecord, definitions: Definitions, digits: int, is_shallow: bool = True
 ) -> list[Block]:
-    """Everything from the activations to ρ and ε_r. The target `is_shallow` if only its linear part is learnt."""
+    """From the activations to ρ and ε_r. The target `is_shallow` if only its linear part is learnt."""
     target = record.target
     blocks = _activations(record.activations) + _layers(target, definitions, digits) if target.layers else []
     shallow = [d for d in definitions if d[0] in SHALLOW and (d[0] != symbols.offset or d[1] != 0)]

@@ -10,8 +10,8 @@ from .document import Block, Paragraph, Table
 
 VALUES = "Proved in ball arithmetic: each of these lies in its interval."
 SOLUTION = (
-    "Proved in ball arithmetic: the equations have exactly one solution in the box of their unknowns, and there "
-    "the {} lies in its interval. Neither the {} nor the absence of other solutions is claimed."
+    "Proved in ball arithmetic: the equations have exactly one solution in the box of their unknowns, and "
+    "there the {} lies in its interval. Neither the {} nor the absence of other solutions is claimed."
 )
 ERROR = SOLUTION.format("error", "replica conjecture")
 POINT = SOLUTION.format("potential, like each observable,", "theory behind the potential")

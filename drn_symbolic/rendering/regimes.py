@@ -9,12 +9,18 @@ from .document import CONJECTURE, Block, Code, Display, Formula, Formulas, Parag
 from .letters import d, n
 
 _SOURCES = {
-    "committee": "These formulas are from the replica method, for the committee machine (Schwarze, 1993; Aubin, "
-    "Maillard, Barbier, Krzakala, Macris and Zdeborová, NeurIPS 2018).",
-    "temperature": "These formulas are those of kernel renormalisation, in the limit of large dimension (Li and "
-    "Sompolinsky, PRX 2021; for a non-linear layer, Ariosto, Pacelli, Pastore, Ginelli, Gherardi and Rotondo, 2023).",
-    "target-widths": "These formulas are conjectures from the replica method, exact in the limit of large "
-    "dimension (Maillard, Troiani, Martin, Krzakala and Zdeborová, NeurIPS 2024).",
+    "committee": (
+        "These formulas are conjectures from the replica method, for the committee machine (Schwarze, "
+        "1993; Aubin, Maillard, Barbier, Krzakala, Macris and Zdeborová, NeurIPS 2018)."
+    ),
+    "temperature": (
+        "These formulas are those of kernel renormalisation, in the limit of large dimension (Li and "
+        "Sompolinsky, PRX 2021; for a non-linear layer, Ariosto et al., 2023)."
+    ),
+    "target-widths": (
+        "These formulas are conjectures from the replica method, exact in the limit of large dimension "
+        "(Maillard, Troiani, Martin, Krzakala and Zdeborová, NeurIPS 2024)."
+    ),
 }
 _K, _G, _WIDTH = sp.symbols("k g gamma")
 
@@ -61,8 +67,8 @@ def committee_statement(target: Target, size: str, output: str) -> list[Block]:
 def posterior_statement(inputs: Inputs) -> list[Part]:
     """The learner of `--method gibbs`."""
     return [
-        "draws all the weights of a network from their posterior. Their prior is standard normal, and the label "
-        "noise is taken to have the variance ",
+        "draws all the weights of a network from their posterior. Their prior is standard normal, and the "
+        "label noise is taken to have the variance ",
         tau,
         " = ",
         Code(inputs["temperature"]),

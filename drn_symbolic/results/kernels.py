@@ -40,7 +40,7 @@ class KernelsRecord:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class EdgeRecord:
-    """The critical `weight_variance`, its root `gain`, and the fixed point `variance`; None if there is none."""
+    """The critical `weight_variance`, its root `gain`, and the fixed point `variance`; or None."""
 
     inputs: Inputs
     digits: int

@@ -113,7 +113,7 @@ class Regimes:
             return self.branches.thresholds(at)
         own, one = solver(self.system.onset), {lam: at.ar.full(1, 1)}  # one row, with nothing given
         (row,) = rows(own.columns(at, one, root := own.solve(at, one), [alpha]), 1, root)
-        return row and {"alpha_c": row.values[alpha]}
+        return {"alpha_c": row.values[alpha]} if row else None
 
     def _make_solvable(self, systems: tuple[System, ...]) -> Solvable:
         random = self.model.random

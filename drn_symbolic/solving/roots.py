@@ -98,8 +98,8 @@ class Solver:
             at.ar,
             steps=steps or (400 if self.size == 1 else 150),
         )
-        if STABILITY in self.system.observables:
-            root.at[~(self.columns(at, given, root, [STABILITY])[STABILITY] >= 0)] = at.ar.number("nan")
+        if (stability := self.system.observables.get(STABILITY)) is not None:
+            root.at[~(self._evaluate((stability,), at, given, root.at)[:, 0] >= 0)] = at.ar.number("nan")
         return root
 
     def _least(self, at: Surroundings, given: Given) -> Root:

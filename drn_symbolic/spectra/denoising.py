@@ -109,7 +109,7 @@ class _Curve:
             value, slope = _in_floats(root * (p + 1j * v))
             imag, real_slope, imag_slope = value.imag, slope.real, slope.imag
         else:
-            _, imag, real_slope, imag_slope = np.frompyfunc(lambda *at: _in_arb(*at, ar), 2, 4)(
+            _, imag, real_slope, imag_slope = np.frompyfunc(lambda a, b: _in_arb(a, b, ar), 2, 4)(
                 root * p, root * v
             )
         return -root * imag / v, root**2 * real_slope, root**2 * imag_slope
@@ -152,7 +152,7 @@ class _Curve:
         return v, integrand
 
     def _cuts(self, s: Array) -> list[list[Number]]:
-        """For each s, the edges of the support, where Re z′ changes sign on the real line; or its near-edges."""
+        """For each s, where Re z′ changes sign on the real line: the support's edges, sharp or not."""
         ar, b, low, reach = self.ar, 1 / self.root, self.ar.sqrt(s) / 2, 2 * self.ar.sqrt(1 + s)
         if self.is_unit:
             neck = b / (1 + ar.power(s, ar.number(-1) / 3))

@@ -59,4 +59,5 @@ class Features(Measure):
         weights = rng.standard_normal((d, len(inputs)))
         fields = weights * inputs @ weights.T / len(inputs)
         means = empirical.expansion(self.sigma, 0.0, np.diag(fields))[0][0]
-        return np.linalg.eigvalsh(empirical.kernel(self.sigma, 0.0, fields) - np.outer(means, means)).clip(0)
+        kernel, _ = empirical.kernel(self.sigma, 0.0, fields, np.diag(fields))
+        return np.linalg.eigvalsh(kernel - np.outer(means, means)).clip(0)

@@ -73,7 +73,8 @@ def _system(widths: tuple[sp.Expr, ...], traits: Traits) -> System:
         chains=tuple(chains),
         legend=(
             (
-                "The potential is least among its stationary points. It is differentiated through s, the root of",
+                "The potential is least among its stationary points. It is differentiated through s, the "
+                "root of",
                 (RIDGE,),
             ),
         ),

@@ -35,7 +35,7 @@ LEGEND = (
 
 
 class Orthants(Abstract):
-    """Orthants(ω₁, ω₂, V₊, V, i, j) is a derivative of Z, which solves the heat equation in each direction."""
+    """Orthants(ω₁, ω₂, V₊, V, i, j) is a derivative of Z. It solves a heat equation in each direction."""
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         i, j = {1: (1, 0), 2: (0, 1), 3: (2, 0), 4: (0, 2)}[argindex]
@@ -112,7 +112,7 @@ def _system() -> System:
     onset = replace(
         alike,
         unknowns=(Unknown(q_hat_plus), Unknown(alpha)),
-        equations=(*alike.equations, Equation(ONE, 1 - alike.observables[STABILITY], True)),
+        equations=(*alike.equations, Equation(ONE, alpha * across.xreplace({q: ZERO, V: ONE}), True)),
         observables={alpha: alpha},
     )
     ends = [

@@ -95,7 +95,7 @@ class Experiment:
         return np.where(rng.random(len(y)) < flip, -y, y) if flip else y
 
     def _features(self, h: Array, power: float, count: int, rng: np.random.Generator) -> tuple[Array, bool]:
-        """The features over √p, or their kernel with the first `count` samples; and which of the two it is."""
+        """The features over √p, or their kernel with the first `count` samples; and which it is."""
         h, is_kernel = h / math.sqrt(h.shape[1]), False
         count = count if self.student.is_wide else len(h)  # a finite layer needs the whole kernel before it
         for layer in self.student.layers:
