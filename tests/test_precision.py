@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -13,6 +14,7 @@ import pytest
 from support import DEPTH3_FLAGS, LOGISTIC, assert_close, problem
 
 import drn_symbolic as drn
+from drn_symbolic.notation.lock import LOCK
 
 KINDS = {
     "bayes regression": {},
@@ -119,3 +121,18 @@ def test_objects_pickle_and_do_not_change():
         ours.network = None
     with pytest.raises(AttributeError):
         solution.error = 0
+
+
+def test_a_short_call_gets_its_turn_within_a_long_sweep():
+    done, seen, started = [], [], threading.Event()
+
+    def progress(count, total):
+        done.append(count)
+        started.set()
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(problem(task="classification").sweep, "1:2:160", 12, progress=progress)
+        started.wait()
+        with LOCK:
+            seen.append(done[-1])
+    assert seen[0] <= 32 and done[-1] == 160

@@ -7,11 +7,14 @@ import sympy as sp
 
 from ..errors import InputError, suggestion
 from ..gaussian.expectation import Evaluated, expectation
+from ..gaussian.parity import uncancelled
 from ..gaussian.signs import Facts, NoClosedForm
 from ..gaussian.tidy import is_unwieldy, neat, tidy
 from ..notation.aliases import Typed
-from ..notation.functions import is_closed
+from ..notation.functions import Expectation, is_closed
 from ..notation.symbols import E_sigma2, kappa0, kappa1, r, x
+from ..numerics.hermite import Hermite
+from ..numerics.steps import STAIRS
 from ..parsing.calls import definitions, is_layer
 from ..parsing.functions import USUAL, key
 from ..parsing.parameters import Parameters, typed
@@ -60,6 +63,13 @@ class Sigma:
     def hermite(self, n: int) -> sp.Expr:
         """hₙ = E[σ Heₙ(x/√r)]/√n!."""
         return _tidied(self.mean(sp.hermite_prob(n, x / sp.sqrt(r))).formula / sp.sqrt(sp.factorial(n)))
+
+    def hermite_by_recurrence(self, n: int) -> sp.Expr:
+        """hₙ as it is evaluated. Written out, a polynomial of high degree is slow, and cancels."""
+        if is_closed(formula := self.hermite(n)) or n < 6 or self.f.has(*STAIRS):
+            return formula
+        integrand = uncancelled(self.f * Hermite(n, x / sp.sqrt(r)), self.facts)
+        return Expectation(integrand, r) / sp.sqrt(sp.factorial(n))
 
     @property
     def positive(self) -> tuple[sp.Expr, ...]:

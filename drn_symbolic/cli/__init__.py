@@ -1,6 +1,8 @@
 """The `drn` command. Nothing heavy is imported until a command runs."""
 
+import atexit
 import contextlib
+import gc
 import re
 import sys
 import warnings
@@ -85,6 +87,9 @@ def _protected(arguments: list[str]) -> list[str]:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and turn a deliberate failure into a few lines and its exit status."""
+    if arguments is None:  # the process is ours, and collecting among sympy's imports takes a fifth of a call
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")

@@ -96,14 +96,14 @@ def _layer(
     return Layer(sigma, weight, at[r], at[c], kappas, is_constant=is_constant, **moments)
 
 
-def _product(factors: Iterable[sp.Expr]) -> sp.Expr:
-    """High powers stay powers: 3¹⁰⁰⁰ written out would count as an input of 500 digits."""
+def _product(scope: Scope, name: sp.Symbol, factors: Iterable[sp.Expr]) -> sp.Expr:
+    """High powers stay powers of an argument: 3¹⁰⁰⁰ written out would count as an input of 500 digits."""
     counts = Counter(factors)
-    return (
-        sp.S.Zero
-        if 0 in counts
-        else sp.Mul(*(sp.Pow(f, n, evaluate=n < 9 or f == 1) for f, n in counts.items()))
-    )
+    bases = {
+        f: sp.Symbol(f"_base{i}", real=True) for i, (f, n) in enumerate(counts.items()) if n > 8 and f != 1
+    }
+    template = sp.S.Zero if 0 in counts else sp.Mul(*(bases.get(f, f) ** n for f, n in counts.items()))
+    return scope.define(name, template, {base: f for f, base in bases.items()})
 
 
 def build_target(
@@ -123,9 +123,9 @@ def build_target(
         added = scope.define(indexed("Z", index), R + chi * _weight * Z, at) if added != 0 else layer.R
     constants = {
         symbols.m_1: m_1,
-        symbols.D: scope.define(symbols.D, _weight * _product(weights), {_weight: readout}),
+        symbols.D: _product(scope, symbols.D, [readout, *weights]),
     }
-    constants[symbols.K] = scope.define(symbols.K, _product(layer.chi for layer in layers))
+    constants[symbols.K] = _product(scope, symbols.K, (layer.chi for layer in layers))
     constants[symbols.rho] = scope.define(symbols.rho, symbols.K * symbols.D * power, constants)
     constants[symbols.eps_r] = scope.define(symbols.eps_r, noise + readout * added)
     constants[symbols.T] = scope.define(symbols.T, symbols.rho * symbols.m_1 + symbols.eps_r, constants)

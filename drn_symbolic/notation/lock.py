@@ -7,7 +7,27 @@ from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
-LOCK = threading.RLock()
+
+
+class _FairLock(threading.local):
+    """A re-entrant lock that goes to a waiting thread first, so that a sweep cannot keep it for long."""
+
+    depth = 0
+    _lock, _turnstile = threading.Lock(), threading.Lock()
+
+    def __enter__(self) -> None:
+        if not self.depth:
+            with self._turnstile:
+                self._lock.acquire()
+        self.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.depth -= 1
+        if not self.depth:
+            self._lock.release()
+
+
+LOCK = _FairLock()
 
 
 def exclusive(function: Callable[P, R]) -> Callable[P, R]:

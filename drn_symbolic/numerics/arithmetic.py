@@ -5,6 +5,7 @@ the thread, and `mpmath.mp` is never touched.
 """
 
 import functools
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -63,11 +64,13 @@ def completed(f: Functions) -> Functions:
     } | f
 
 
-def _multiple(scalar: Functions, number: Callable[[Any], Number], pi: Callable[[], Number]) -> Functions:
-    """The namespace of a multiple-precision arithmetic, from its functions of single numbers."""
+def _multiple(
+    scalar: Functions, number: Callable[[Any], Number], pi: Callable[[], Number], whole: Functions
+) -> Functions:
+    """The namespace of a multiple-precision arithmetic, from functions of single numbers and `whole` ones."""
     scalar["sign"] = lambda v: number(int(v > 0) - int(v < 0)) if v == v else v
     pairs = ("power", "atan2", "ReErfc", "ImErfc")
-    functions = {name: np.frompyfunc(f, 1 + (name in pairs), 1) for name, f in scalar.items()}
+    functions = {name: np.frompyfunc(f, 1 + (name in pairs), 1) for name, f in scalar.items()} | whole
 
     def extreme(pick: Callable[..., Number]) -> Callable[..., Number]:
         pair = np.frompyfunc(lambda a, b: number(pick(a, b) if a == a and b == b else "nan"), 2, 1)
@@ -103,7 +106,7 @@ def _mpmath_functions() -> Functions:
     scalar = {name: _mpmath_call(name) for name in [*_SHARED.split(), "power", "atan2", "erfi", "digamma"]}
     scalar["ReErfc"] = lambda a, b: _context().erfc(_context().mpc(a, b)).real
     scalar["ImErfc"] = lambda a, b: _context().erfc(_context().mpc(a, b)).imag
-    return _multiple(scalar, lambda v: _context().mpf(v), lambda: +_context().pi)
+    return _multiple(scalar, lambda v: _context().mpf(v), lambda: +_context().pi, {})
 
 
 def _from_mpmath(value: Any) -> Number:
@@ -147,20 +150,23 @@ def from_arb(ball: Any, ar: "Arithmetic") -> Number:
 
 def _by_arb(name: str) -> Callable[[Number], Number]:
     """Arb's error functions are several times faster than MPFR's, even with the conversions."""
-    own, theirs = getattr(gmpy2, name), getattr(flint.arb, name)
+    own, theirs, mpfr = getattr(gmpy2, name), getattr(flint.arb, name), gmpy2.mpfr
 
-    def call(v: Number) -> Number:
-        if not (isinstance(v, gmpy2.mpfr) and 1e-9 < abs(v) < 1e4):
-            return own(v)
+    def call(values: Number) -> Number:
         context = gmpy2.get_context()
-        before, flint.ctx.prec = flint.ctx.prec, context.precision + 12
-        try:
+        end = flint.arb.upper if context.round == gmpy2.RoundUp else flint.arb.lower
+        flat = math.sqrt(0.7 * context.precision) + 1  # beyond this erf is ±1, and MPFR knows it
+        low, high = -flat, 1e4 if name == "erfc" else flat
+
+        def one(v: Number) -> Number:
+            if type(v) is not mpfr or not low < (rough := float(v)) < high or abs(rough) < 1e-9:
+                return own(v)
             mantissa, exponent = v.as_mantissa_exp()
-            ball = theirs(flint.arb((int(mantissa), int(exponent))))
-            mantissa, exponent = (ball.upper() if context.round == gmpy2.RoundUp else ball.lower()).man_exp()
-        finally:
-            flint.ctx.prec = before
-        return gmpy2.div_2exp(gmpy2.mpfr(2 * int(mantissa)), 1 - int(exponent))  # neither function passes 2
+            mantissa, exponent = end(theirs(flint.arb((int(mantissa), int(exponent))))).man_exp()
+            return gmpy2.div_2exp(mpfr(2 * int(mantissa)), 1 - int(exponent))  # neither function passes 2
+
+        with balls(context.precision + 12):
+            return np.frompyfunc(one, 1, 1)(values)
 
     return call
 
@@ -176,11 +182,10 @@ def _mpfr_functions() -> Functions:
         return call
 
     scalar = {name: getattr(gmpy2, name) for name in [*_SHARED.split(), "atan2", "digamma"]}
-    scalar |= {name: _by_arb(name) for name in ("erf", "erfc")}
     scalar |= {"floor": gmpy2.rint_floor, "ceil": gmpy2.rint_ceil}  # its floor gives an mpz
     scalar["power"] = lambda base, exponent: gmpy2.mpfr(base) ** exponent
     scalar |= {name: borrowed(name) for name in ("erfi", "ReErfc", "ImErfc")}
-    return _multiple(scalar, gmpy2.mpfr, gmpy2.const_pi)
+    return _multiple(scalar, gmpy2.mpfr, gmpy2.const_pi, {name: _by_arb(name) for name in ("erf", "erfc")})
 
 
 def _special(name: str) -> Callable[..., Number]:

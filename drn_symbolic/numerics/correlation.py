@@ -69,7 +69,7 @@ def _spectra(
 
 
 def _parseval(
-    f: Function, marks: Marks, r: Number, c: Number, orders: Sequence[int], ar: Arithmetic
+    f: Function, marks: Marks, r: Number, c: Number, orders: Sequence[int], ar: Arithmetic, has_parity: bool
 ) -> list[Number] | None:
     """For σ without kinks, at a cost that does not grow as c → r.
 
@@ -84,7 +84,7 @@ def _parseval(
         with ar.wider(bits + 32) as wide:
             side, size = int(reach / step), int((2 * reach + wide.sqrt(2 * tau * depth)) / step) + 1
             nodes = wide.array(list(range(-side, side + 1))) * step
-            raw = np.array([f(wide, at) for at in nodes])
+            raw = f(wide, nodes) + 0 * nodes
             values = raw * wide.exp(nodes * nodes / (-2 * (r + c)))
             if not finite(values).all():
                 return None
@@ -103,35 +103,49 @@ def _parseval(
             weights = wide.exp(omega * omega * (tau / -2)) * (2 * step / size / wide.sqrt(2 * ar.pi() * c))
             weights[0] /= 2
             sums = [(power * weights).sum() for power in spectra]
-        (power,) = gaussian(lambda ar, at: [f(ar, at) ** 2], marks, ar.number(0), r, ar)
+        (power,) = gaussian(lambda ar, at: [f(ar, at) ** 2], marks, ar.number(0), r, ar, has_parity)
         return list(map(ar.number, sums)) if abs(on_grid - power) <= power * ar.tiny(bits - 10) else None
     return None
 
 
 def _conditional(
-    f: Function, marks: Marks, r: Number, c: Number, orders: Sequence[int], ar: Arithmetic
+    f: Function, marks: Marks, r: Number, c: Number, orders: Sequence[int], ar: Arithmetic, has_parity: bool
 ) -> list[Number]:
     """E g⁽ᵏ⁾(u)² for u ~ N(0, c), with g(u) = E σ(u + √(r − c) ξ)."""
     v = r - c
 
-    def squares(ar: Arithmetic, mean: Number) -> list[Number]:
+    def squares_at(ar: Arithmetic, mean: Number) -> list[Number]:
         def weighted(ar: Arithmetic, at: Number) -> list[Number]:
             values = _hermite(f(ar, at), (at - mean) / ar.sqrt(v), max(orders) + 1)
             return [values[k] for k in orders]
 
+        def near(ar: Arithmetic) -> list[Mark]:
+            """A bend needs no cut if it is as wide as the weight, or lies where that has vanished."""
+            own = (mark for mark in marks(ar) if not mark.width or (mark.at - mean) ** 2 < 8 * ar.bits * v)
+            return [Mark(mean, mark.width) if 16 * mark.width**2 > v else mark for mark in own]
+
         # Derivatives of g cancel in proportion to √(v/r).
         with ar.wider(ar.bits + max(orders) * int(ar.log(r / v))) as wide:
-            means = gaussian(weighted, marks, mean, v, wide)
+            means = gaussian(weighted, near, mean, v, wide)
         return [g * g / v**k for k, g in zip(orders, means, strict=True)]
 
     def blurred(ar: Arithmetic) -> list[Mark]:
         return [Mark(mark.at, mark.width + ar.sqrt(v)) for mark in marks(ar)]
 
-    return gaussian(squares, blurred, ar.number(0), c, ar)
+    def squares(ar: Arithmetic, means: Array) -> list[Array]:
+        return list(np.array([squares_at(ar, mean) for mean in means]).T)
+
+    return gaussian(squares, blurred, ar.number(0), c, ar, has_parity)
 
 
 def correlation(
-    f: Function, marks: Marks, r: Number, c: Number, orders: Sequence[int], ar: Arithmetic
+    f: Function,
+    marks: Marks,
+    r: Number,
+    c: Number,
+    orders: Sequence[int],
+    ar: Arithmetic,
+    has_parity: bool = False,
 ) -> list[Number]:
     """∂ᵏC/∂cᵏ for each k in `orders`: by Parseval's identity, Mehler's series or the conditional mean."""
     if not 0 < c < r:
@@ -143,12 +157,15 @@ def correlation(
             known[ar.bits] = marks(ar)
         return known[ar.bits]
 
-    if 20 * c > r and (sums := _parseval(f, remembered, r, c, orders, ar)) is not None:
+    if 20 * c > r and (sums := _parseval(f, remembered, r, c, orders, ar, has_parity)) is not None:
         return sums
     series = functools.partial(_mehler, f, remembered, r, c, orders)
     enough = (ar.bits + 10 * max(orders)) * 0.7 / ar.log(r / c) + max(orders) + 2
     # Up to about 16 terms for each bit, the series is quicker than the double integral.
-    for count in (ar.bits // 6, ar.bits, enough if enough < 16 * ar.bits else 5 * ar.bits):
+    counts = (ar.bits // 6, ar.bits, enough if enough < 16 * ar.bits else 5 * ar.bits)
+    # The series cannot resolve a feature much narrower than the variance, unless it ends for being damped.
+    is_hopeless = enough > 16 * ar.bits and any(0 < 100 * m.width < ar.sqrt(r) for m in remembered(ar))
+    for count in () if is_hopeless else counts:
         if (sums := series(int(min(enough, count)) + 1, ar)) is not None:
             return sums
-    return _conditional(f, remembered, r, c, orders, ar)
+    return _conditional(f, remembered, r, c, orders, ar, has_parity)

@@ -19,6 +19,13 @@ def _outermost(e: sp.Basic) -> list[Bound]:
     return [e] if isinstance(e, Bound) else [node for arg in e.args for node in _outermost(arg)]
 
 
+@functools.lru_cache(maxsize=1024)
+def _is_even(f: sp.Expr) -> bool:
+    """Whether it is seen to be, as it stands or with a sign taken out of each sum."""
+    mirrored = f.xreplace({x: -x})
+    return bool(mirrored == f or (not f.has(sp.Piecewise) and sp.signsimp(mirrored) == sp.signsimp(f)))
+
+
 def _measure(node: Bound) -> tuple[sp.Basic, ...]:
     return node.args[:3] if isinstance(node, Correlation) else node.args[1:]
 
@@ -28,6 +35,7 @@ class Bundle:
 
     def __init__(self, arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> None:
         self._arguments = arguments
+        self._last: tuple[object, list[Number]] = None, []
         self._passes: dict[tuple[type, tuple[sp.Basic, ...]], list[Bound]] = {}
         for node in dict.fromkeys(node for e in expressions for node in _outermost(e)):
             self._passes.setdefault((type(node), _measure(node)), []).append(node)
@@ -36,8 +44,12 @@ class Bundle:
         self._outer = compiled((*arguments, *names.values()), tuple(e.xreplace(names) for e in expressions))
 
     def __call__(self, ar: Arithmetic, *values: Number) -> list[Number]:
-        integrals = [value for nodes in self._passes.values() for value in self._pass(nodes, values, ar)]
-        return self._outer(ar, *values, *integrals)
+        if not self._passes:
+            return self._outer(ar, *values)
+        # A deep network reaches its fixed point to the last bit, and its later layers are then the same.
+        if (key := (ar.kind, ar.bits, ar.rounding, values)) != self._last[0]:
+            self._last = key, [v for nodes in self._passes.values() for v in self._pass(nodes, values, ar)]
+        return self._outer(ar, *values, *self._last[1])
 
     def _pass(self, nodes: Sequence[Bound], values: tuple[Number, ...], ar: Arithmetic) -> list[Number]:
         first = nodes[0]
@@ -72,9 +84,12 @@ class Bundle:
                 )
             return list(map(ar.number, sums))
         if isinstance(first, Expectation):
-            return gaussian(f, marks, ar.number(0), limits[0], ar)
+            return gaussian(f, marks, ar.number(0), limits[0], ar, all(map(_is_even, integrands)))
         if isinstance(first, Correlation):
-            return correlation(lambda ar, at: f(ar, at)[0], marks, limits[0], limits[1], orders, ar)
+            has_parity = _is_even(integrands[0]) or _is_even(x * integrands[0])
+            return correlation(
+                lambda ar, at: f(ar, at)[0], marks, limits[0], limits[1], orders, ar, has_parity
+            )
         ends = formulas(self._arguments, first.args[1:])
         return integrate(f, lambda ar: between(marks(ar), *ends(ar, *values), ar=ar), scale, ar)  # type: ignore[misc]
 

@@ -25,6 +25,14 @@ class Line:
         return True
 
 
+class Folded(Line):
+    """Half the line, t ≥ 0, for an integrand that is even about the centre."""
+
+    def node(self, t: Number, ar: Arithmetic) -> tuple[Number, Number]:
+        at, slope = super().node(t, ar)
+        return at, slope / (1 + (t == 0))
+
+
 @dataclass(frozen=True)
 class Ray:
     """From `centre` to infinity, on the side of the sign of `width`: x = centre + width·exp(t − e⁻ᵗ)."""

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +10,15 @@ import numpy as np
 from ..errors import PrecisionError
 from .arithmetic import Arithmetic, Array, Number, finite, precision
 from .landmarks import Mark
-from .pieces import Chart, Line, Ray, Segment
+from .pieces import Chart, Folded, Line, Ray, Segment
 
-Integrand = Callable[[Arithmetic, Number], Sequence[Number]]
+Integrand = Callable[[Arithmetic, Array], Sequence[Array]]  # of many nodes at once
 Cutter = Callable[[Arithmetic], list[Chart]]
 
 REACH = 1000  # a tail is searched for mass out to this many scales
 MAX_NODES = 150_000
+STRIDE = 12  # coarse nodes that are evaluated together
+BLOCK = 200_000  # values that are held at once
 
 
 class _Noisy(Exception):
@@ -56,11 +58,23 @@ class _Span:
     count: int
     total: Array
     change: Array
+    earlier_change: Array
+
+    def is_rough(self, mass: Array, bits: int, ar: Arithmetic) -> bool:
+        """Once halving the step is seen to square the error, a small change means that the sum is exact."""
+        is_squaring = self.change**2 * mass <= self.earlier_change**3
+        is_small = self.change <= mass * ar.tiny(0.62 * bits + 4)
+        return not ((self.change <= mass * ar.tiny(bits)) | (is_squaring & is_small)).all()
 
 
-def _terms(f: Integrand, piece: Chart, t: Number, ar: Arithmetic) -> Array:
+def _terms(f: Integrand, piece: Chart, t: Array, ar: Arithmetic) -> tuple[Array, Array, Array]:
+    """The nodes at each t, their slopes, and a row of terms for each."""
     at, slope = piece.node(t, ar)
-    return np.array(f(ar, at), dtype=object) * slope
+    return at, slope, np.array([value * slope for value in f(ar, at)], dtype=object).T
+
+
+def _steps(start: Number, step: Number, indices: Iterable[int]) -> Array:
+    return np.array([start + k * step for k in indices], dtype=object)
 
 
 def _walk(
@@ -69,20 +83,21 @@ def _walk(
     """Coarse terms from t = 0 outwards, until nothing further can matter."""
     terms: list[Array] = []
     small, peak, faded = ar.tiny(bits + 8), ar.tiny(2**29), False  # below this peak, numbers underflow
-    for k in range(way < 0, 40 * bits if piece.is_open(way) else 64):
-        at, slope = piece.node(step * k * way, ar)
-        term = np.array(f(ar, at), dtype=object) * slope
-        if not finite(term).all():
-            if faded and piece.is_open(way):
-                return terms  # an overflow far out, where the integrand had long vanished
-            raise _Noisy
-        terms.append(term)
-        peak = np.maximum(peak, abs(term))
-        faded = bool((abs(term) <= peak * small).all())
-        if faded and (
-            abs(at - piece.centre) > REACH * scale if piece.is_open(way) else slope < small * scale
-        ):
-            return terms
+    for first in range(way < 0, 40 * bits if piece.is_open(way) else 64, STRIDE):
+        nodes, slopes, block = _terms(f, piece, _steps(0, step * way, range(first, first + STRIDE)), ar)
+        sizes = abs(block)
+        peaks = np.maximum(np.maximum.accumulate(sizes), peak)
+        are_faded, are_finite = (sizes <= peaks * small).all(axis=1), finite(sizes).all(axis=1)
+        are_far = abs(nodes - piece.centre) > REACH * scale if piece.is_open(way) else slopes < small * scale
+        for i, term in enumerate(block):
+            if not are_finite[i]:
+                if faded and piece.is_open(way):
+                    return terms  # an overflow far out, where the integrand had long vanished
+                raise _Noisy
+            terms.append(term)
+            if (faded := are_faded[i]) and are_far[i]:
+                return terms
+        peak = peaks[-1]
     raise PrecisionError(
         "An integral diverges, or converges too slowly to compute. Check its tails and poles."
     )
@@ -95,7 +110,7 @@ def _survey(
     step = ar.number(2 ** (-2 - (math.log2(bits) + bits / 40 * 0.382) % 1))  # no two precisions share nodes
     walks = []
     for piece in pieces:
-        left = _walk(f, piece, step, -1, scale, bits, ar)[::-1]
+        left = [] if isinstance(piece, Folded) else _walk(f, piece, step, -1, scale, bits, ar)[::-1]
         walks.append((-len(left), np.array(left + _walk(f, piece, step, 1, scale, bits, ar))))
     mass = sum(abs(terms).sum(axis=0) for _, terms in walks)
     spans = []
@@ -111,12 +126,12 @@ def _survey(
         low, high = np.flatnonzero(matters)[[0, -1]].tolist()
         low, high = max(low - 1, 0), min(high + 1, len(terms) - 1)
         with precision(ar.bits + 16, "down" if ar.rounding == "up" else "up") as other:
-            for k in {*range(low, high, 3), high}:
-                noise = abs(_terms(f, piece, step * (first + k), other) - terms[k])
-                if not (noise <= mass * ar.tiny(bits + 4)).all():
-                    raise _Noisy
+            some = sorted({*range(low, high, 3), high})
+            noise = abs(_terms(f, piece, _steps(step * first, step, some), other)[2] - terms[some])
+            if not (noise <= mass * ar.tiny(bits + 4)).all():
+                raise _Noisy
         total = terms[low : high + 1].sum(axis=0) * step
-        spans.append(_Span(piece, step * (first + low), step, high - low, total, mass))
+        spans.append(_Span(piece, step * (first + low), step, high - low, total, mass, mass))
     return spans, mass * step
 
 
@@ -125,7 +140,7 @@ def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithm
     nodes = 0
     for level in itertools.count():
         mass = mass if level < 2 else np.maximum(mass / 2, sum(abs(span.total) for span in spans))
-        rough = [span for span in spans if level < 2 or not (span.change <= mass * ar.tiny(bits)).all()]
+        rough = [span for span in spans if level < 2 or span.is_rough(mass, bits, ar)]
         if not rough:
             return
         nodes += sum(span.count for span in rough)
@@ -136,13 +151,14 @@ def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithm
             )
         for span in rough:
             span.step /= 2
-            new = sum(
-                _terms(f, span.piece, span.start + (2 * k + 1) * span.step, ar) for k in range(span.count)
-            )
+            places = _steps(span.start, span.step, range(1, 2 * span.count, 2))
+            blocks = np.array_split(places, 1 + len(places) * len(mass) // BLOCK)
+            new = sum(_terms(f, span.piece, t, ar)[2].sum(axis=0) for t in blocks if len(t))
             total = span.total / 2 + new * span.step
             if not finite(total).all():
                 raise _Noisy
-            span.change, span.total, span.count = abs(total - span.total), total, 2 * span.count
+            span.earlier_change, span.change = span.change, abs(total - span.total)
+            span.total, span.count = total, 2 * span.count
 
 
 def _converge(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[list[_Span], Array, int]:
@@ -172,16 +188,20 @@ def rule(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[A
     """Nodes that integrate f, and the first component of f times each node's weight."""
     spans, _, bits = _converge(f, cutter, scale, ar)
     with ar.wider(bits) as wide:
-        grid = [(span, span.start + k * span.step) for span in spans for k in range(span.count + 1)]
-        nodes = [span.piece.node(t, wide)[0] for span, t in grid]
-        weights = [_terms(f, span.piece, t, wide)[0] * span.step for span, t in grid]
-    return ar.array(nodes), ar.array(weights)
+        parts = [_terms(f, s.piece, _steps(s.start, s.step, range(s.count + 1)), wide) for s in spans]
+        weights = [terms[:, 0] * span.step for span, (_, _, terms) in zip(spans, parts, strict=True)]
+    return ar.array(np.concatenate([nodes for nodes, _, _ in parts])), ar.array(np.concatenate(weights))
 
 
 def gaussian(
-    f: Integrand, marks: Callable[[Arithmetic], list[Mark]], mean: Number, variance: Number, ar: Arithmetic
+    f: Integrand,
+    marks: Callable[[Arithmetic], list[Mark]],
+    mean: Number,
+    variance: Number,
+    ar: Arithmetic,
+    is_even: bool = False,
 ) -> list[Number]:
-    """E f(x) for x ~ N(mean, variance).
+    """E f(x) for x ~ N(mean, variance). If f `is_even` about the mean, half the line is enough.
 
     >>> with precision(100) as ar:
     ...     str(gaussian(lambda ar, x: [ar.cos(x)], lambda ar: [], ar.number(0), ar.number(2), ar)[0])[:22]
@@ -190,13 +210,20 @@ def gaussian(
     scale = ar.sqrt(variance)
 
     def weighted(ar: Arithmetic, at: Number) -> list[Number]:
-        weight = ar.exp((at - mean) ** 2 / variance / -2)
+        distance = at - mean if mean else at
+        weight = ar.exp(distance * distance / (-2 * variance))
         return [value * weight for value in f(ar, at)]
 
-    norm = ar.sqrt(2 * ar.pi() * variance)
-    return [
-        value / norm for value in integrate(weighted, lambda ar: cut(marks(ar), mean, scale, ar), scale, ar)
-    ]
+    def pieces(ar: Arithmetic) -> list[Chart]:
+        first, *rest = cut(marks(ar), mean, scale, ar)
+        if not is_even:
+            return [first, *rest]
+        return (
+            [Folded(mean, first.width)] if isinstance(first, Line) else [p for p in rest if p.centre >= mean]
+        )
+
+    norm = ar.sqrt(2 * ar.pi() * variance) / (1 + is_even)
+    return [value / norm for value in integrate(weighted, pieces, scale, ar)]
 
 
 def between(marks: list[Mark], low: Number, high: Number, ar: Arithmetic) -> list[Chart]:

@@ -69,6 +69,7 @@ def arithmetic(analytic: bool) -> Arithmetic:
         "log": log,
         "sqrt": flagged("sqrt"),
         "power": power,
+        "Sigmoid": lambda z: 1 / (1 + (-z).exp()) if z.real.mid() > 0 else (e := z.exp()) / (1 + e),
         "Softplus": softplus,
         "LogCosh": lambda z: softplus(2 * z) - z - acb(2).log(),
         "Max": lambda *values: functools.reduce(flagged("real_max"), values),

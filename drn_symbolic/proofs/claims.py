@@ -43,7 +43,7 @@ from .balls import Ball, NoProof, Values
 from .integrals import enclose
 from .krawczyk import Equalities, krawczyk
 
-ATTEMPTS = ((30, 36), (130, 70), (500, 130))  # further bits of precision, and the bits of the box
+ATTEMPTS = ((30, 36), (130, 70), (400, 130), (800, 260))  # further bits of precision, and the bits of the box
 
 
 @dataclass(frozen=True)
@@ -244,13 +244,11 @@ def prove_solution(regimes: Regimes, point: Point, solved: Solved, digits: int) 
             t = [sp.Symbol(f"_t{i}", real=True) for i in range(len(system.unknowns))]
             places = constants | dict(zip(t, map(to_arb, coordinates), strict=True))
             guess.extend(enclose([v.at(own) for v, own in zip(system.unknowns, t, strict=True)], places))
-            if equalities.unknowns[len(guess) :]:
-                first = Equalities(system.unknowns, system.needed([s]), ()).at(guess, constants)[s]
-                with precision(flint.ctx.prec) as ar:
-                    guess.extend(
-                        map(to_arb, Setting(model, ar, bits_for(digits) + 20).implicit(from_arb(first, ar)))
-                    )
-                guess[:] = _completed_guess(equalities, guess, constants)
+        if equalities.unknowns[(count := len(system.unknowns)) :]:
+            first = Equalities(system.unknowns, system.needed([s]), ()).at(guess[:count], constants)[s]
+            with precision(flint.ctx.prec) as ar:
+                implicit = Setting(model, ar, bits_for(digits) + 20).implicit(from_arb(first, ar))
+            guess[:] = _completed_guess(equalities, [*guess[:count], *map(to_arb, implicit)], constants)
         return _proved(equalities, guess, constants, box_bits, [(system.error, reported.value)], digits)
 
     return _attempted(attempt, digits, extra)

@@ -9,9 +9,10 @@ from flint import acb, arb
 
 from ..gaussian.kinks import Piece, split
 from ..gaussian.signs import NoClosedForm, Undecided
-from ..notation.functions import Area, Bound, Correlation, Expectation, InnerMean, Mean, phi
+from ..notation.functions import Area, Bound, Correlation, Expectation, InnerMean, Mean, Sigmoid, guarded, phi
 from ..notation.symbols import u, xi
 from ..notation.symbols import x as field
+from ..numerics.hermite import Hermite
 from ..numerics.normal import marks
 from .balls import Ball, NoProof, Values, arithmetic, function, real, with_steps
 from .growth import EITHER, Growth, Tail
@@ -49,7 +50,8 @@ def _pieces(f: sp.Expr) -> Sequence[Piece]:
 def _stretches(node: Bound) -> sp.Expr:
     if isinstance(node, Expectation):
         scale = sp.sqrt(node.args[1])
-        parts = ((g.xreplace({field: v}), low, high) for low, high, g in _pieces(node.args[0]) if g != 0)
+        whole = node.args[0].replace(Hermite, sp.hermite_prob)
+        parts = ((g.xreplace({field: v}), low, high) for low, high, g in _pieces(whole) if g != 0)
         return sp.Add(*(Stretch(g * phi(v / scale) / scale, *ends, sp.S.Zero, scale) for g, *ends in parts))
     if type(node) is not Mean or any(inner.free_symbols & {xi, u} for inner in node.args[0].atoms(Bound)):
         raise NoProof(_LACKING.get(type(node), _LACKING[InnerMean]))
@@ -71,6 +73,15 @@ def stretched(e: sp.Expr) -> sp.Expr:
     )
 
 
+def _tame(f: sp.Expr) -> sp.Expr:
+    """f with ln(1 + eᵘ) and 1/(1 + eᵘ) kept whole. Written out, they blow up on a wide ball."""
+
+    def is_sigmoid(e: sp.Basic) -> bool:
+        return bool(e.is_Pow and e.exp.is_Integer and e.exp < 0 and isinstance(e.base - 1, sp.exp))
+
+    return guarded(f).replace(is_sigmoid, lambda e: Sigmoid(-(e.base - 1).args[0]) ** -e.exp)
+
+
 @functools.lru_cache(maxsize=1024)
 def _hoisted(f: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
     """f with a name for each part that is constant, and so is enclosed only once."""
@@ -86,7 +97,7 @@ def _hoisted(f: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
             return named(e.base) ** e.exp
         return e.func(*map(named, e.args)) if e.args else e
 
-    return named(with_steps(f)), names
+    return named(_tame(with_steps(f))), names
 
 
 def _reach(f: sp.Expr, constants: Values, centre: Ball, step: Ball, start: Ball) -> tuple[Ball, Ball]:
@@ -114,7 +125,18 @@ def _integral(node: Stretch, values: Values) -> Ball:
             tails += EITHER * bound
     integrand, given = function((v, *constants), (f,)), [acb(value) for value in others]
     kinds = arithmetic(False), arithmetic(True)
-    total = acb.integral(lambda z, analytic: integrand(kinds[analytic], z, *given)[0], *limits)
+    stopped: list[BaseException] = []
+
+    def call(z: Ball, analytic: bool) -> Ball:
+        try:
+            return acb(0) if stopped else integrand(kinds[analytic], z, *given)[0]
+        except BaseException as stop:  # Arb would swallow it, Ctrl-C included, and go on
+            stopped.append(stop)
+            return acb(0)
+
+    total = acb.integral(call, *limits)
+    if stopped:
+        raise stopped[0]
     return real(total, "an integral") + tails
 
 

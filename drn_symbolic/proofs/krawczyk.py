@@ -86,7 +86,7 @@ def _size(unknown: Unknown, middle: Ball, constants: Values) -> Ball:
         if end.is_finite:
             size = size.min((middle - enclose([end], constants)[0]) * side)
     if not size > 0:
-        raise NoProof(f"{unknown.symbol} is not inside its interval")
+        raise NoProof(f"{unknown.symbol} is not inside its interval", is_final=False)
     return size.lower()
 
 
@@ -107,7 +107,7 @@ def krawczyk(
     residuals = arb_mat(
         [[ball] for ball in equalities.enclosed(equalities.residuals, equalities.at(middle, constants))]
     )
-    with balls(min(flint.ctx.prec, box_bits * 3 // 2 + 10)):
+    with balls(min(flint.ctx.prec, 3 * box_bits - 44)):
         jacobian = equalities.jacobian(box, constants)
     try:
         inverse = jacobian.mid().inv().mid()
@@ -121,8 +121,8 @@ def krawczyk(
         return [m + moves[i, 0] for i, m in enumerate(middle)]
 
     tight = narrowed(box)
-    if all(abs(step[i, 0]) < radii[i] for i in range(size)):
-        guess[:] = [m - step[i, 0] for i, m in enumerate(middle)]
+    if all(abs(step[i, 0]) < radii[i] * arb(2) ** (box_bits - 30) for i in range(size)):
+        guess[:] = [m if step[i, 0].contains(0) else m - step[i, 0] for i, m in enumerate(middle)]
     if not all(outer.contains_interior(inner) for outer, inner in zip(box, tight, strict=True)):
         raise NoProof(
             "the Krawczyk test fails, so a box around this solution may hold none, or several", False

@@ -64,7 +64,7 @@ def coefficients_record(
     }
     named: dict[sp.Symbol, sp.Expr] = {}
     if at is not None:
-        hermite = dict(list(formulas.items())[3:])
+        hermite = {indexed("h", n): sigma.hermite_by_recurrence(n) for n in range(count)}
         names = [
             *define_kappas(scope, sigma, at, sp.Symbol),
             *(scope.define_all(hermite, {r: at}) if count else ()),
