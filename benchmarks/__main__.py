@@ -1,28 +1,28 @@
-"""Print the tables of docs/performance.md: all of them, or those named (ratios, growth, everyday)."""
+"""Print the tables of docs/performance.md, or those named: commands, hard, ratios. With quick, fewer rows."""
 
 import contextlib
 import sys
 import tempfile
 from collections.abc import Iterator
 
-from . import scaling
+from . import commands
 
 
-def ratios() -> Iterator[list[str]]:
+def ratios(is_quick: bool) -> Iterator[list[str]]:
     # Imported late: a child's peak memory counts that of the process that starts it.
     from .ratios import HEADER, races
 
     yield HEADER
-    yield from (race.row() for race in races())
+    yield from (race.row(is_quick) for race in races() if not (is_quick and race.is_slow))
 
 
-TABLES = {"everyday": scaling.everyday, "growth": scaling.growth, "ratios": ratios}
+TABLES = {"commands": commands.usual, "hard": commands.hard, "ratios": ratios}
 
 if __name__ == "__main__":
-    if not set(sys.argv[1:]) <= set(TABLES):
+    if not (named := set(sys.argv[1:]) - {"quick"}) <= set(TABLES):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name in (name for name in TABLES if name in (sys.argv[1:] or TABLES)):
-            for i, row in enumerate(TABLES[name]()):
+        for name in (name for name in TABLES if name in (named or TABLES)):
+            for i, row in enumerate(TABLES[name]("quick" in sys.argv)):
                 print(f"| {' | '.join(row)} |" + f"\n|{'---|' * len(row)}" * (i == 0), flush=True)
             print()

@@ -62,6 +62,30 @@ def logistic(rho: str, eps: str, alpha: int, lam: str, start: Sequence[float], d
         return mp.acos(m / mp.sqrt(total * q)) / mp.pi
 
 
+def hinge(rho: str, eps: str, alpha: int, lam: str, start: Sequence[float], digits: int) -> Any:
+    """The same for the hinge, whose proximal point is explicit between its two kinks."""
+    with mp.workdps(digits):
+        signal, total, penalty = mp.mpf(rho), mp.mpf(rho) + mp.mpf(eps), mp.mpf(lam)
+
+        def gaps(q: Any, m: Any, v: Any) -> list[Any]:
+            a, ends = m / mp.sqrt(q * total - m * m), [-mp.inf, (1 - v) / mp.sqrt(q), 1 / mp.sqrt(q)]
+
+            def mean(g: Callable[[Any, Any], Any], edges: Sequence[Any] = ends) -> Any:
+                return (
+                    2
+                    * alpha
+                    * mp.quad(lambda xi: g(a * xi, min(1, (1 - mp.sqrt(q) * xi) / v)) * mp.npdf(xi), edges)
+                )
+
+            new_v = 1 / (penalty + mean(lambda t, f: mp.ncdf(t), ends[1:]) / v)
+            m_hat = mean(lambda t, f: mp.npdf(t) * f) / mp.sqrt(total - m * m / q)
+            q_hat = mean(lambda t, f: mp.ncdf(t) * f * f)
+            return [q - (signal * m_hat**2 + q_hat) * new_v**2, m - signal * m_hat * new_v, v - new_v]
+
+        q, m, _ = mp.findroot(gaps, tuple(start))
+        return mp.acos(m / mp.sqrt(total * q)) / mp.pi
+
+
 def _normal(x: float) -> float:
     return np.exp(-x * x / 2) / np.sqrt(2 * np.pi)
 

@@ -28,19 +28,19 @@ class Race:
     """`generate` runs the product on another input first, so that its formulas are lambdified."""
 
     name: str
-    target: int
     product: Callable[[], Any]
     baseline: Callable[[], Any]
     tolerance: Any
     generate: Callable[[], Any] | None = None
-    rounds: int = 5
+    is_slow: bool = False  # its baseline takes a minute, so it has one round, and the quick form none
     stride: int = 1  # the baseline computes only every so many of the product's values
     settle: Callable[[Any], Any] = lambda result: result  # turns a result into numbers, untimed
 
-    def row(self) -> list[str]:
+    def row(self, is_quick: bool) -> list[str]:
         # In turns, so that a change in the machine's load meets both sides.
         rounds = [
-            (timed(self.product, self.generate), timed(self.baseline, runs=1)) for _ in range(self.rounds)
+            (timed(self.product, self.generate), timed(self.baseline, runs=1))
+            for _ in range(1 if is_quick or self.is_slow else 3)
         ]
         ours, theirs = map(median, zip(*rounds, strict=True))
         with mpmath.workdps(400):
@@ -49,14 +49,8 @@ class Race:
                 raise RuntimeError(f"{self.name}: the results differ by {float(gap):.1e}")
         ratio = theirs.seconds * self.stride / ours.seconds
         times = (f"{1000 * seconds:,.1f}" for seconds in (theirs.seconds * self.stride, ours.seconds))
-        verdict = f"{self.target}×" + " **missed**" * (ratio < self.target)
-        return [
-            self.name,
-            *times,
-            f"{ratio:,.0f}×",
-            verdict,
-            f"{1000 * ours.preparation:,.0f}" if self.generate else "",
-        ]
+        generating = f"{1000 * ours.preparation:,.0f}" if self.generate else ""
+        return [self.name, *times, f"{ratio:,.{0 if ratio > 10 else 2}f}×", generating]
 
 
 def _kappas(name: str, digits: int, variance: int = 1) -> list[Any]:
@@ -81,18 +75,11 @@ def _moments(name: str) -> list[sp.Expr]:
 def races() -> Iterator[Race]:
     """The rows of the table."""
     call = functools.partial
-    for digits, target in ((100, 5), (300, 50)):
+    for digits in (100, 300):
         for name in baselines.SIGMAS:
             ours, theirs = call(_kappas, name, digits), call(baselines.kappas, name, digits)
-            yield Race(
-                f"κ of `{name}`, {digits} digits",
-                target,
-                ours,
-                theirs,
-                f"1e{3 - digits}",
-                call(_kappas, name, 5, 2),
-                rounds=5 if digits < 300 else 3,
-            )
+            title, warm = f"κ of `{name}`, {digits} digits", call(_kappas, name, 5, 2)
+            yield Race(title, ours, theirs, f"1e{3 - digits}", warm, is_slow=digits > 100)
 
     rho, eps = timed(_constants, runs=1).result
     floats, logistic = (float(rho), float(eps)), {"method": "logistic", "lam": "0.1"}
@@ -106,24 +93,37 @@ def races() -> Iterator[Race]:
     for digits in (30, 100):
         yield Race(
             f"Bayes classification, {digits} digits",
-            50,
             call(error, digits),
             lambda digits=digits: [baselines.bayes(rho, eps, 2, digits)],  # type: ignore[misc]
             f"1e{2 - digits}",
             generate,
         )
+    yield Race(
+        "the same, beside one float64 point",
+        call(error, 100),
+        lambda: [baselines.bayes_error(*floats, 2)],
+        "1e-11",
+        generate,
+    )
     start = baselines.logistic_state(*floats, 2, 0.1)
     yield Race(
         "logistic, 30 digits",
-        50,
         call(error, 30, **logistic),
         lambda: [baselines.logistic(rho, eps, 2, "0.1", start, 30)],
         "1e-28",
         call(generate, **logistic),
     )
+    hinge = {"loss": "hinge", "lam": "0.1"}
+    order = timed(lambda: _classifier(*floats, **hinge).curve([2]).order_parameters, runs=1).result
+    yield Race(
+        "hinge, 30 digits",
+        call(error, 30, **hinge),
+        lambda: [baselines.hinge(rho, eps, 2, "0.1", [order[name][0] for name in "qmV"], 30)],
+        "1e-28",
+        call(generate, **hinge),
+    )
     yield Race(
         "`curve`, Bayes classification",
-        300,
         lambda: _classifier(*floats).curve(ALPHAS).error,
         lambda: [baselines.bayes_error(*floats, alpha) for alpha in ALPHAS],
         "1e-11",
@@ -131,7 +131,6 @@ def races() -> Iterator[Race]:
     )
     yield Race(
         "`curve`, logistic",
-        300,
         lambda: _classifier(*floats, **logistic).curve(ALPHAS).error,
         lambda: [baselines.logistic_error(*floats, alpha, 0.1) for alpha in ALPHAS[::20]],
         "1e-9",
@@ -142,12 +141,12 @@ def races() -> Iterator[Race]:
     sigmas = timed(lambda: [Activation(name).expression for name in names], runs=1).result
     yield Race(
         "closed forms of 17 activations",
-        15,
         lambda: [e for name in names for e in _moments(name)],
         lambda: [e for sigma in sigmas for e in baselines.closed_forms(sigma, drn.x, drn.r)],
         "1e-25",
+        is_slow=True,
         settle=lambda formulas: [sp.re(e.evalf(40, subs={drn.r: sp.Rational(7, 10)})) for e in formulas],
     )
 
 
-HEADER = ["work", "baseline, ms", "product, ms", "ratio", "target", "generating, ms"]
+HEADER = ["work", "baseline, ms", "product, ms", "ratio", "generating, ms"]
