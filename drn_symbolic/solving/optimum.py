@@ -1,6 +1,7 @@
 """The best λ: a scan finds the deepest valley, and a zero of the derivative finds its floor."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +17,9 @@ from .rows import Branch, Names, Row, Solvable, resumed, rows
 
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
 STRONG = 15  # in ln λ, from the top of the scan: six decades, to just below the expected best one
-_SMALL = [-10, -12, -16, -24, -40]  # decades of λ, below those that are all scanned
+_SMALL = [-10, -12, -16, -24, -40, -64]  # decades of λ, below those that are all scanned
+LONG = 1 / 20  # in ln λ
+_SLOPE = {k: (-1) ** (k + 1) / k * math.comb(8, 4 + k) / math.comb(8, 4) for k in range(-4, 5) if k}
 Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", and where to start
 
 
@@ -152,29 +155,36 @@ class Optimum:
         state = resumed([guess[2] for guess in guesses], learner.size, ar)
         h = ar.tiny(13 if ar.is_float else ar.bits // 2 - 4)
 
-        def errors(logs: Array, some: Array, offsets: tuple[int, ...]) -> Array:
+        def errors(logs: Array, some: Array, step: Number, weights: Mapping[int, float]) -> Array:
+            """A weighted sum of the errors at some multiples of `step`, relative to the first of them."""
             with at.wider(3 * ar.bits // 2) as wide:
                 values = []
-                for offset in offsets:
-                    given = self._given(wide, alphas[some], wide.ar.exp(logs[:, 0] + offset * h))
+                for offset in weights:
+                    given = self._given(wide, alphas[some], wide.ar.exp(logs[:, 0] + offset * step))
                     root, value = self._polish(wide, given, state.take(some))
                     state.put(some[root.found], root.take(root.found))
                     values.append(value)
-                difference = (
-                    values[-1] - values[0] if len(offsets) == 2 else values[0] - 2 * values[1] + values[2]
+                return (
+                    sum((e - values[0]) * k for e, k in zip(values, weights.values(), strict=True))
+                    / values[0]
                 )
-                return difference / values[0]
 
         first = Root(ar.array([[g[0]] for g in guesses]), ar.array([[[g[1]]] for g in guesses]))
         best = newton(
-            lambda logs, some: errors(logs, some, (-1, 1))[:, None] / (2 * h),
+            lambda logs, some: errors(logs, some, h, {-1: -1, 1: 1})[:, None] / (2 * h),
             first,
             ar,
             # A positive curvature keeps every step downhill.
-            lambda logs, some: abs(errors(logs, some, (-64, 0, 64)))[:, None, None] / (64 * h) ** 2,
+            lambda logs, some: (
+                abs(errors(logs, some, 64 * h, {-1: 1, 0: -2, 1: 1}))[:, None, None] / (64 * h) ** 2
+            ),
             goal=20 if ar.is_float else 0,
             steps=40,
         )
+        if ar.is_float and (near := np.flatnonzero(best.found)).size:
+            # A long step loses less to rounding, and a rule of high order makes up for its length.
+            move = best.inverse[near, 0, 0] * errors(best.at[near], near, LONG, _SLOPE) / LONG
+            best.at[near, 0] -= np.where(abs(move) < 1e-4, move, 0)
         given = self._given(at, alphas, ar.exp(best.at[:, 0]))
         root = learner.polish(at, given, state)
         columns = learner.columns(at, given, root, self._names) | {lam: given[lam]}
