@@ -23,7 +23,7 @@ from . import files, options
 from .equations import equations_record, exported, read_contents
 from .learner import changed, specify
 from .points import learning_curve
-from .specification import Specification
+from .specification import USUAL, Specification
 from .sweeping import Grids, sweep_over
 
 NAMES = ("report.tex", "curve.pdf", "equations.py", "reference.json")
@@ -88,6 +88,7 @@ def derive_from(
     ).name
     if spec.models[0].random:
         spec, remarks = changed(spec, offset="sd"), [AT_ONE_DEVIATION]
+    digits = spec.digits(digits)
     specs, scope = [spec], spec.determined().model.scope
     if not any(inputs.get(key) is not None for key in options.LEARNER_KEYS):
         try:
@@ -120,7 +121,7 @@ def derive_from(
 
 
 def derive(
-    activation: Typed, out: str | Path, *, alpha: Several = "0.25:7:28", digits: int = 30, **model: Typed
+    activation: Typed, out: str | Path, *, alpha: Several = "0.25:7:28", digits: int = USUAL, **model: Typed
 ) -> Derivation:
     """Write report.tex, curve.pdf, equations.py and reference.json into the folder `out`.
 

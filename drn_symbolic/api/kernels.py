@@ -11,7 +11,7 @@ from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import Scope
 from ..parsing.grids import grid
-from ..parsing.parameters import typed
+from ..parsing.parameters import several, typed
 from ..rendering.kernels import Edge, Kernels
 from ..results.kernels import kernel_formulas, kernel_point, t
 from ..solving.edge import edge_of_chaos
@@ -19,7 +19,6 @@ from ..solving.sweeps import Progress
 from .activation import Activation
 from .described import spec_of
 from .network import Network
-from .sweeping import as_text
 
 
 @exclusive
@@ -55,7 +54,7 @@ def kernel(
         points.append(kernel_point(base, target, place, digits))
         if progress:
             progress(len(points), len(places))
-    return Kernels(inputs | as_text({"correlation": correlation}), digits, notes, tuple(points))
+    return Kernels(inputs | {"correlation": ",".join(several(correlation))}, digits, notes, tuple(points))
 
 
 @exclusive

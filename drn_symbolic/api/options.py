@@ -122,7 +122,8 @@ def overridden(base: Mapping[str, Several], flags: Mapping[str, Several]) -> dic
     result = {**base, **flags, "param": {**base.get("param", {}), **flags.get("param", {})}}
     aside: tuple[str, ...] = ()
     if str(flags.get("method")).lower() == "bayes":
-        aside = ("lambda", "student", "widths", "degree", "loss", "intercept", "kernel", "temperature")
+        aside = ("lambda", "student", "widths", "loss", "intercept", "kernel", "temperature")
+        aside += () if base.get("target-widths") else ("degree",)
     elif "loss" in flags or str(flags.get("method", "erm")).lower() != "erm":
         aside = ("method", "loss", "committee", "target-widths", "readout")
         aside += ("lambda",) if str(flags.get("method")).lower() == "gibbs" else ("temperature",)

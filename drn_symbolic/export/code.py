@@ -12,10 +12,10 @@ import sympy as sp
 
 from ..errors import InputError
 from ..gaussian.kinks import KINKS
-from ..notation.functions import Average, Computed, Correlation, Crossing, Expectation, Mean, Round
+from ..notation.functions import Average, Computed, Correlation, Crossing, Expectation, Mean, Round, outermost
 from ..notation.symbols import A1, A2, B1, B2, LOG_DET, ROUNDING, TRANSFORMS, lam, s, u, x, xi
 from ..numerics.lambdify import CodePrinter
-from ..numerics.normal import marks, outermost
+from ..numerics.normal import marks
 from ..numerics.precise import Precise
 from ..numerics.steps import STAIRS
 from ..systems.system import Named, System
@@ -154,7 +154,7 @@ def _pass(nodes: Sequence[Mean]) -> str:
 def _with_means(expressions: Sequence[sp.Expr]) -> tuple[list[str], list[sp.Expr]]:
     """Statements that work out the means in `expressions`, and those with names for them."""
     groups: dict[tuple[sp.Basic, ...], list[Mean]] = {}
-    for node in dict.fromkeys(node for e in expressions for node in outermost(e)):
+    for node in dict.fromkeys(node for e in expressions for node in outermost(e, Mean)):
         groups.setdefault(node.args[1:], []).append(node)
     names = {node: sp.Symbol(f"_E{i}") for i, node in enumerate(n for g in groups.values() for n in g)}
     lines = [f"[{listed(names[node] for node in nodes)}] = {_pass(nodes)}" for nodes in groups.values()]

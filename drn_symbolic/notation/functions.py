@@ -380,6 +380,11 @@ def plain(expression: sp.Basic) -> sp.Basic:
     return sp.bottom_up(expression, lambda e: e.plain() if hasattr(e, "plain") else e, atoms=True)
 
 
+def outermost(e: sp.Basic, kinds: type | tuple[type, ...]) -> list[Any]:
+    """The nodes of these kinds in `e` that lie inside no other."""
+    return [e] if isinstance(e, kinds) else [node for arg in e.args for node in outermost(arg, kinds)]
+
+
 def is_closed(expression: sp.Expr) -> bool:
     """Whether no integral is left."""
     return not expression.has(Bound)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from ..notation.functions import Area, Bound, Correlation, Expectation
+from ..notation.functions import Area, Bound, Correlation, Expectation, outermost
 from ..notation.symbols import x
 from .arithmetic import Arithmetic, Number, finite
 from .correlation import correlation
@@ -13,10 +13,6 @@ from .lambdify import compiled
 from .landmarks import Mark, landmarks
 from .quadrature import between, gaussian, integrate
 from .splines import Spline, derivatives
-
-
-def _outermost(e: sp.Basic) -> list[Bound]:
-    return [e] if isinstance(e, Bound) else [node for arg in e.args for node in _outermost(arg)]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -37,7 +33,7 @@ class Bundle:
         self._arguments = arguments
         self._last: tuple[object, list[Number]] = None, []
         self._passes: dict[tuple[type, tuple[sp.Basic, ...]], list[Bound]] = {}
-        for node in dict.fromkeys(node for e in expressions for node in _outermost(e)):
+        for node in dict.fromkeys(node for e in expressions for node in outermost(e, Bound)):
             self._passes.setdefault((type(node), _measure(node)), []).append(node)
         nodes = [node for group in self._passes.values() for node in group]
         names = {node: sp.Symbol(f"_integral{i}") for i, node in enumerate(nodes)}

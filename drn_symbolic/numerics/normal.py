@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import Crossing, LogCosh, Mass, Mean, Odds, Phi, Sigmoid, Softplus, phi
+from ..notation.functions import Crossing, LogCosh, Mass, Mean, Odds, Phi, Sigmoid, Softplus, outermost, phi
 from ..notation.symbols import u
 from .arithmetic import Arithmetic, Array, Number, finite, floats
 from .crossings import crossings
@@ -25,11 +25,6 @@ APART = 8  # features further apart than this many widths get pieces of their ow
 _STEPS = (Phi, phi, Mass, Odds, Sigmoid, Softplus, LogCosh, sp.tanh, sp.erf, sp.erfc, sp.cosh, sp.atan)
 
 Values = Mapping[sp.Symbol, Number]
-
-
-def outermost(e: sp.Basic) -> Iterator[Mean]:
-    """The means in `e` that lie inside no other."""
-    yield from [e] if isinstance(e, Mean) else (node for arg in e.args for node in outermost(arg))
 
 
 class _Crossings:
@@ -69,7 +64,7 @@ class Means:
         named = dict(zip(itertools.chain(*turns.values()), found, strict=True))
         expressions = tuple(e.xreplace(named) for e in expressions)
         groups: dict[tuple[sp.Basic, ...], list[Mean]] = {}
-        for node in dict.fromkeys(node for e in expressions for node in outermost(e)):
+        for node in dict.fromkeys(node for e in expressions for node in outermost(e, Mean)):
             groups.setdefault((node.variable, *node.args[1:]), []).append(node)
         self._passes = [_Pass(nodes) for nodes in groups.values()]
         nodes = (node for group in groups.values() for node in group)

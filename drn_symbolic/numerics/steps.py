@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 
 from ..errors import PrecisionError
-from ..notation.functions import Round
+from ..notation.functions import Round, outermost
 from ..notation.symbols import x
 from .arithmetic import Arithmetic, Number
 
@@ -30,13 +30,9 @@ class Exact(sp.Function):
 _WHOLE = (*STAIRS, sp.sign, Exact)
 
 
-def _outermost(e: sp.Basic, kinds: tuple[type, ...]) -> list[sp.Basic]:
-    return [e] if isinstance(e, kinds) else [node for arg in e.args for node in _outermost(arg, kinds)]
-
-
 def is_level(u: sp.Expr) -> bool:
     """Whether u depends on its symbols only through whole numbers, and so is constant between their jumps."""
-    return not any(node.is_Symbol for node in _outermost(u, (*_WHOLE, sp.Symbol)))
+    return not any(node.is_Symbol for node in outermost(u, (*_WHOLE, sp.Symbol)))
 
 
 def is_nested(e: sp.Expr) -> bool:
@@ -95,7 +91,7 @@ def settled(expressions: list[sp.Expr]) -> tuple[list[sp.Expr], Callable[..., Nu
             return (side**2 + side) / 2 + (1 - side**2) * node.args[1]
         if not u.has(*_WHOLE, *_BRANCHING):
             return node
-        inside = list(dict.fromkeys(_outermost(u, _WHOLE + _BRANCHING)))
+        inside = list(dict.fromkeys(outermost(u, _WHOLE + _BRANCHING)))
         choices = [choice for choice in inside if isinstance(choice, _BRANCHING)]
         if choices and sum(max(len(choice.args) - 1, 1) for choice in u.atoms(*_BRANCHING)) <= MAX_BRANCHES:
             condition, *values = branches(choices[0])

@@ -1,44 +1,22 @@
-"""What is proved of named quantities, of a solution and of a stationary point."""
+"""What is proved of named quantities and of a root: intervals, rounded outwards."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
-import flint
 import mpmath
 import sympy as sp
-from flint import arb, arb_mat
+from flint import arb
 from mpmath import libmp
 
 from ..errors import PrecisionError
 from ..notation.aliases import Mpf
-from ..notation.symbols import (
-    A0,
-    A1,
-    A2,
-    B0,
-    B1,
-    B2,
-    B_AT_0,
-    EXCESS,
-    ROUNDING,
-    TRANSFORMS,
-    alpha,
-    error,
-    lam,
-    s,
-)
-from ..numerics.arithmetic import balls, from_arb, precision, to_arb
+from ..numerics.arithmetic import balls, to_arb
 from ..numerics.certify import bits_for, height
 from ..numerics.digits import certified
 from ..numerics.scope import Scope
-from ..solving.model import Point, Setting
-from ..solving.regimes import Regimes
-from ..solving.solver import Solved
-from ..spectra.eigenvalues import Eigenvalues
-from ..spectra.transforms import Transforms
-from ..systems.system import System, Unknown
+from ..systems.system import System
 from .balls import Ball, NoProof, Values
 from .integrals import enclose
 from .krawczyk import Equalities, krawczyk
@@ -95,7 +73,7 @@ def _verified(found: Sequence[Ball], values: Sequence[Mpf], digits: int) -> list
     return [_outwards(ball, digits) for ball in found]
 
 
-def _attempted(attempt: Callable[[int], Proof], digits: int, extra: int) -> Proof:
+def attempted(attempt: Callable[[int], Proof], digits: int, extra: int) -> Proof:
     """`attempt(box_bits)`, at a rising precision."""
     for more, box_bits in ATTEMPTS:
         try:
@@ -107,7 +85,7 @@ def _attempted(attempt: Callable[[int], Proof], digits: int, extra: int) -> Proo
     raise AssertionError
 
 
-def _named(scope: Scope, expressions: Sequence[sp.Expr]) -> tuple[Callable[[], Values], int]:
+def named_balls(scope: Scope, expressions: Sequence[sp.Expr]) -> tuple[Callable[[], Values], int]:
     """A function for the balls of the names that `expressions` need; and the bits that those may lose."""
     groups = scope.only(expressions).groups
 
@@ -131,13 +109,11 @@ def _named(scope: Scope, expressions: Sequence[sp.Expr]) -> tuple[Callable[[], V
 
 def prove_values(scope: Scope, expressions: Sequence[sp.Expr], values: Sequence[Mpf], digits: int) -> Proof:
     """Enclose quantities of a scope, whose digits are `values`."""
-    named, extra = _named(scope, expressions)
-    return _attempted(
-        lambda _: Proof(_verified(enclose(expressions, named()), values, digits)), digits, extra
-    )
+    named, extra = named_balls(scope, expressions)
+    return attempted(lambda _: Proof(_verified(enclose(expressions, named()), values, digits)), digits, extra)
 
 
-def _proved(
+def proved_root(
     equalities: Equalities, guess: list[Ball], constants: Values, box_bits: int,
     observables: Sequence[tuple[sp.Expr, Mpf]], digits: int,
 ) -> Proof:  # fmt: skip
@@ -166,89 +142,6 @@ def prove_point(system: System, values: Mapping[sp.Symbol, Mpf], digits: int) ->
         [(e, values[k]) for k, e in system.observables.items()],
     )
     extra = height(e for e, _ in pairs)
-    return _attempted(lambda box_bits: _proved(equalities, guess, {}, box_bits, pairs, digits), digits, extra)
-
-
-def _with_transforms(system: System, transforms: Transforms) -> Equalities:
-    """The System with A and B written out. Their implicit unknowns join its own, with their slopes."""
-    residuals = [e.right - e.left for e in system.equations]
-    used = system.needed([*residuals, system.error])
-    symbols = sp.Tuple(*residuals, system.error, *used.values()).free_symbols
-    if B_AT_0 in symbols:
-        raise NoProof("B(0⁺) is a limit, with no formula for this student")
-    if not symbols & set(TRANSFORMS):
-        return Equalities(system.unknowns, used, residuals)
-    implicit, own = (
-        [right - left for left, right in transforms.system.equations],
-        {A0: transforms.a, B0: transforms.b},
+    return attempted(
+        lambda box_bits: proved_root(equalities, guess, {}, box_bits, pairs, digits), digits, extra
     )
-    unknowns = [*system.unknowns, *map(Unknown, transforms.unknowns)]
-    if symbols & {A1, B1, A2, B2}:
-        rates = {s: s} | {v: sp.Symbol(f"_d{v.name}", real=True) for v in transforms.unknowns}
-        a, b, *slopes = (
-            sp.Add(*(e.diff(v) * k for v, k in rates.items())) for e in (*own.values(), *implicit)
-        )
-        own, implicit = own | {A1: a, B1: b, A2: A0 + A1, B2: B0 + B1}, implicit + slopes
-        unknowns += [Unknown(rate, -sp.oo) for rate in list(rates.values())[1:]]
-    if not all(isinstance(table, Eigenvalues) for table in transforms.system.tables):
-        raise NoProof("the spectrum is a density")
-    tables = {i: list(map(str, table.values)) for i, table in enumerate(transforms.system.tables, 1)}  # type: ignore[attr-defined]
-    before = dict(list(used.items())[: list(used).index(s) + 1]) if s in used else {}
-    return Equalities(unknowns, before | own | used, residuals + implicit, tables)
-
-
-def _completed_guess(equalities: Equalities, guess: list[Ball], constants: Values) -> list[Ball]:
-    """With the slopes of the implicit unknowns, whose equations are linear."""
-    known = len(guess)
-    if not (rates := [unknown.symbol for unknown in equalities.unknowns[known:]]):
-        return guess
-    values, own = equalities.at([*guess, *[arb(0)] * len(rates)], constants), equalities.residuals[known:]
-    matrix = arb_mat([equalities.enclosed([e.diff(rate) for rate in rates], values) for e in own])
-    solved = matrix.mid().solve(
-        arb_mat([[-ball.mid()] for ball in equalities.enclosed(own, values)]), nonstop=True
-    )
-    return [*guess, *(solved[i, 0] for i in range(len(rates)))]
-
-
-def require_provable(regimes: Regimes, point: Point) -> None:
-    """Refuse, before any work, a solution that is more than one root of one System."""
-    if regimes.model.random:
-        raise NoProof(
-            "the error is averaged over the target's offset (state one with --offset, or use --center)"
-        )
-    if regimes.has_branches:
-        raise NoProof(
-            "a channel, a prior or a committee has several branches, which are not compared in balls"
-        )
-    if regimes.case(regimes.completed([point])[0]) is None:
-        raise NoProof("the best λ is found by a search (give --lambda a value)")
-
-
-def prove_solution(regimes: Regimes, point: Point, solved: Solved, digits: int) -> Proof:
-    """Enclose the error of the System that the solver used at this point."""
-    model, (point,), (system, (coordinates, _)) = regimes.model, regimes.completed([point]), solved.guess
-    system, transforms = system.given({ROUNDING: sp.S.Zero}), model.student.transforms
-    if not (reported := solved.values[error]) or not mpmath.isfinite(reported.value):
-        raise NoProof("the error is infinite")
-    equalities, exact = _with_transforms(system, transforms), dict(model.parameters)
-    exact |= {} if point.alpha is sp.oo else {alpha: point.alpha}
-    penalties = {} if point.lam is None else {lam: point.lam, EXCESS: point.lam - regimes.least}
-    exact |= {name: sp.S.Zero if model.scope.is_zero(e) else e for name, e in penalties.items()}
-    named, extra = _named(model.scope, [*exact.values(), *transforms.constants])
-    guess: list[Ball] = []
-
-    def attempt(box_bits: int) -> Proof:
-        constants = named()
-        constants |= dict(zip(exact, enclose(list(exact.values()), constants), strict=True))
-        if not guess:
-            t = [sp.Symbol(f"_t{i}", real=True) for i in range(len(system.unknowns))]
-            places = constants | dict(zip(t, map(to_arb, coordinates), strict=True))
-            guess.extend(enclose([v.at(own) for v, own in zip(system.unknowns, t, strict=True)], places))
-        if equalities.unknowns[(count := len(system.unknowns)) :]:
-            first = Equalities(system.unknowns, system.needed([s]), ()).at(guess[:count], constants)[s]
-            with precision(flint.ctx.prec) as ar:
-                implicit = Setting(model, ar, bits_for(digits) + 20).implicit(from_arb(first, ar))
-            guess[:] = _completed_guess(equalities, [*guess[:count], *map(to_arb, implicit)], constants)
-        return _proved(equalities, guess, constants, box_bits, [(system.error, reported.value)], digits)
-
-    return _attempted(attempt, digits, extra)

@@ -1,7 +1,7 @@
 """Formulas that hold integrals, enclosed: `acb.integral` on each piece, and a bound on each tail."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import flint
 import sympy as sp
@@ -9,7 +9,18 @@ from flint import acb, arb
 
 from ..gaussian.kinks import Piece, split
 from ..gaussian.signs import NoClosedForm, Undecided
-from ..notation.functions import Area, Bound, Correlation, Expectation, InnerMean, Mean, Sigmoid, guarded, phi
+from ..notation.functions import (
+    Area,
+    Bound,
+    Correlation,
+    Expectation,
+    InnerMean,
+    Mean,
+    Sigmoid,
+    guarded,
+    outermost,
+    phi,
+)
 from ..notation.symbols import u, xi
 from ..notation.symbols import x as field
 from ..numerics.hermite import Hermite
@@ -62,14 +73,10 @@ def _stretches(node: Bound) -> sp.Expr:
     return Stretch(weighted, *node.ends, sp.S.Zero, sp.S.One)
 
 
-def _outermost(e: sp.Basic) -> Iterator[Bound]:
-    yield from [e] if isinstance(e, Bound) else (node for arg in e.args for node in _outermost(arg))
-
-
 def stretched(e: sp.Expr) -> sp.Expr:
     """`e` with each mean as plain integrals over smooth pieces, which can be differentiated."""
     return sp.S(
-        e.xreplace({node: _stretches(node) for node in _outermost(e) if not isinstance(node, Stretch)})
+        e.xreplace({node: _stretches(node) for node in outermost(e, Bound) if not isinstance(node, Stretch)})
     )
 
 
@@ -146,7 +153,8 @@ def _planned(
 ) -> tuple[list[Stretch], tuple[sp.Symbol, ...], tuple[sp.Expr, ...]]:
     whole = sp.Tuple(*map(stretched, expressions))
     names = {
-        node: sp.Symbol(f"_integral{i}", real=True) for i, node in enumerate(dict.fromkeys(_outermost(whole)))
+        node: sp.Symbol(f"_integral{i}", real=True)
+        for i, node in enumerate(dict.fromkeys(outermost(whole, Bound)))
     }
     whole = whole.xreplace(names)
     return (

@@ -10,7 +10,8 @@ from ..notation.symbols import error, lam
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
 from ..proofs.balls import NoProof
-from ..proofs.claims import Enclosure, prove_solution, require_provable
+from ..proofs.claims import Enclosure
+from ..proofs.solutions import prove_solution, require_provable
 from ..solving.model import Point
 from ..solving.regimes import Regimes
 from ..solving.solver import solve

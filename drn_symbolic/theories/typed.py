@@ -10,10 +10,9 @@ from ..activations.catalogue import VOCABULARY
 from ..errors import InputError
 from ..gaussian.kinks import KINKS, split
 from ..gaussian.signs import Facts, NoClosedForm, Undecided
-from ..notation.functions import InnerMean, Mean, guarded
+from ..notation.functions import InnerMean, Mean, guarded, outermost
 from ..notation.printing import text as as_text
 from ..notation.symbols import eta, typed_name, x, xi
-from ..numerics.normal import outermost
 from ..parsing.expressions import parse
 from ..parsing.functions import as_value
 from ..parsing.parameters import Parameters
@@ -81,7 +80,9 @@ def _formula(text: str, unknowns: Mapping[str, Unknown], parameters: Parameters)
     try:
         e = as_value(parse(text, resolve, {**VOCABULARY, "E": lambda f: _E(f)}))
         e = e.replace(_E, lambda f: _mean(f, facts))
-        e = e.xreplace({mean: _mean(mean, facts) for mean in outermost(e) if isinstance(mean, InnerMean)})
+        e = e.xreplace(
+            {mean: _mean(mean, facts) for mean in outermost(e, Mean) if isinstance(mean, InnerMean)}
+        )
     except NoClosedForm as obstacle:
         raise InputError(f"The kinks inside E[...] cannot be found: {obstacle}.") from None
     except Undecided as open_case:
