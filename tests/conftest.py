@@ -1,5 +1,7 @@
+import importlib
 import json
 import os
+import pkgutil
 from typing import NamedTuple
 
 # Workers run side by side; more BLAS threads than cores only slow the simulations.
@@ -9,7 +11,13 @@ import mpmath
 import pytest
 from hypothesis import HealthCheck, settings
 
+import drn_symbolic
 from drn_symbolic.cli import main
+
+# Hypothesis draws constants from the modules loaded so far, which would depend on the order of the tests.
+for module in pkgutil.walk_packages(drn_symbolic.__path__, "drn_symbolic."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -34,7 +34,7 @@ activations = st.one_of(
     st.builds(sp.Add, product(powers, waves, exponentials), product(powers)),
     st.builds(sp.Add, product(powers, erfs), product(erfs), product(powers)),
     st.builds(lambda p, k: sp.Abs(x) ** (abs(p) + sp.Rational(1, 3)) + k * x, halves, halves),
-)
+).filter(lambda sigma: sigma.has(x))
 
 
 @settings(max_examples=16)

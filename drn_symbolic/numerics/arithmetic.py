@@ -79,7 +79,7 @@ def _multiple(
     def where(condition: Array, yes: Callable[[], Number], no: Callable[[], Number]) -> Number:
         if isinstance(condition, np.ndarray):
             return np.where(condition, yes(), no()) * number(1)
-        return number(yes() if condition else no())
+        return (yes() if condition else no()) * number(1)
 
     return completed(
         functions | {"number": number, "pi": pi, "Max": extreme(max), "Min": extreme(min)} | {"where": where}
