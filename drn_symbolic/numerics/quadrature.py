@@ -27,11 +27,13 @@ class _Noisy(Exception):
 
 def cut(marks: list[Mark], centre: Number, scale: Number, ar: Arithmetic) -> list[Chart]:
     """The whole line in pieces, for a weight of this centre and scale."""
-    near = [mark.width for mark in marks if mark.width and mark.width * 4 >= abs(mark.at - centre)]
-    width = min([2 * scale, *(3 * w / 2 for w in near)])
-    breaks = [mark.at for mark in marks if not mark.width or mark.width * 4 < abs(mark.at - centre)]
-    if not breaks:
+    apart = [mark for mark in marks if not mark.width or mark.width * 4 < abs(mark.at - centre)]
+    width = min([2 * scale, *(3 * mark.width / 2 for mark in marks if mark not in apart)])
+    if not (breaks := [mark.at for mark in apart]):
         return [Line(centre, width)]
+    for mark in apart:  # a narrow feature gets pieces of its own, as long as a Gaussian of its width
+        if 0 < (reach := mark.width * ar.sqrt(1.5 * ar.bits)) < scale:
+            breaks += [mark.at - reach, mark.at + reach]
     points = distinct([centre, *breaks], ar)
     left, right = (min(width, scale**2 / (scale + abs(end - centre))) for end in (points[0], points[-1]))
     return [
