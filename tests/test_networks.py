@@ -70,12 +70,12 @@ def test_erf_follows_the_arcsine_law_with_and_without_the_rules(mp, depth, bias)
             assert_close(value, theirs, 20)
 
 
-@pytest.mark.parametrize("c", ["0.3", "1.99"])
+@pytest.mark.parametrize("c", ["0.3", "1.999"])
 def test_each_method_for_the_correlation(mp, c):
     """erf by Parseval, to the third derivative; sign, which has a jump, by the other two."""
 
     def values(f, width, orders):
-        with precision(60 if width else 46) as ar:
+        with precision(60) as ar:
             found = correlation(
                 f, lambda ar: [Mark(ar.number(0), width)], ar.number(2), ar.number(c), orders, ar
             )

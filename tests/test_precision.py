@@ -43,13 +43,13 @@ def printed(solution):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_shorter_results_agree_with_longer_ones(kind):
-    longest = problem(**KINDS[kind]).solve(2, 60)
-    assert 0 < longest.error_estimate < mpmath.mpf("1e-60")
+    longest = problem(**KINDS[kind]).solve(2, 100)
+    assert 0 < longest.error_estimate < mpmath.mpf("1e-100")
     for digits in (15, 30):
         for short, long in zip(
             printed(problem(**KINDS[kind]).solve(2, digits)), printed(longest), strict=True
         ):
-            assert (len(short.as_tuple().digits), len(long.as_tuple().digits)) == (digits, 60)
+            assert (len(short.as_tuple().digits), len(long.as_tuple().digits)) == (digits, 100)
             assert abs(short - long) <= Decimal(1).scaleb(short.as_tuple().exponent)
 
 
@@ -75,9 +75,9 @@ def test_threads_keep_their_own_digits():
 
     before = mpmath.mp.prec
     with ThreadPoolExecutor(2) as pool:
-        together = list(pool.map(solve, (100, 20, 20, 20)))
+        together = list(pool.map(solve, (200, 20, 20, 20)))
     assert mpmath.mp.prec == before
-    assert together == [solve(100), *[solve(20)] * 3]
+    assert together == [solve(200), *[solve(20)] * 3]
     assert_close(json.loads(together[0][1])["points"][0]["error"], "0.2795181744757421874639975459239902", 33)
 
 

@@ -2,12 +2,11 @@
 
 import mpmath
 import sympy as sp
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import drn_symbolic as drn
 from drn_symbolic import r, x
-from drn_symbolic.activations.sigma import Sigma
 
 halves = st.integers(-4, 4).map(lambda n: sp.Rational(n, 2))
 nonzero = halves.filter(bool)
@@ -30,25 +29,27 @@ def product(*factors):
 
 
 activations = st.one_of(
-    st.builds(sp.Add, product(st.sampled_from([1, x]), kinks, exponentials), product(kinks)),
+    st.builds(sp.Add, product(powers, kinks, exponentials), product(kinks)),
     st.builds(sp.Add, product(powers, waves, exponentials), product(powers)),
     st.builds(sp.Add, product(powers, erfs), product(erfs), product(powers)),
     st.builds(lambda p, k: sp.Abs(x) ** (abs(p) + sp.Rational(1, 3)) + k * x, halves, halves),
 ).filter(lambda sigma: sigma.has(x))
 
 
-@settings(max_examples=16)
-@given(activations, st.sampled_from([0.5, 1.5]))
-def test_closed_forms_agree_with_quadrature(sigma, deviation):
-    assume(all(result.obstacle != "the formula is too long" for result in Sigma(sigma).results))
+@settings(max_examples=20)
+@given(activations)
+def test_closed_forms_agree_with_quadrature(sigma):
     k = drn.Activation(sigma).coefficients(None)
     formulas = (k.kappa0, r * k.kappa1, k.kappa0**2 + r * k.kappa1**2 + k.kappa_star**2)
     assert not any(formula.has(sp.Integral) for formula in formulas)
     edges = [-60, -20, -8, *(n / 2 for n in range(-6, 7)), 8, 20, 60]
     with mpmath.workdps(48):
         f = mpmath.memoize(sp.lambdify(x, sigma, "mpmath"))
-        weight = mpmath.memoize(lambda z: mpmath.npdf(z, 0, deviation))
-        for formula, g in zip(formulas, (f, lambda z: z * f(z), lambda z: f(z) ** 2), strict=True):
-            mean = mpmath.quad(lambda z, g=g: g(z) * weight(z), edges)
-            ours = formula.evalf(50, subs={r: sp.Rational(deviation) ** 2})
-            assert abs(mpmath.mpf(ours) - mean) < 1e-40 * (1 + abs(mean))
+        for variance in (sp.Rational(1, 4), sp.Integer(1), sp.Rational(9, 4)):
+            weight = mpmath.memoize(lambda z, scale=float(variance) ** 0.5: mpmath.npdf(z, 0, scale))
+            means = [
+                mpmath.quad(lambda z, g=g, weight=weight: g(z, f(z)) * weight(z), edges)
+                for g in (lambda z, value: value, lambda z, value: z * value, lambda z, value: value**2)
+            ]
+            for formula, mean in zip(formulas, means, strict=True):
+                assert abs(mpmath.mpf(formula.evalf(50, subs={r: variance})) - mean) < 1e-40 * (1 + abs(mean))

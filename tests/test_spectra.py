@@ -144,7 +144,7 @@ atoms = st.lists(
 )
 
 
-@settings(max_examples=5)
+@settings(max_examples=10)
 @given(atoms, st.sampled_from(["regression", "classification"]))
 def test_moment_bounds_contain_the_error_and_tighten(pairs, task):
     total = sum(weight for _, weight in pairs)

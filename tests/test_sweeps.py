@@ -1,7 +1,6 @@
 """The same digits in the same order on any executor; failed points; Ctrl-C."""
 
 import csv
-import functools
 import multiprocessing
 import os
 import signal
@@ -20,10 +19,9 @@ import drn_symbolic as drn
 from drn_symbolic.cli.workers import workers
 
 
-@functools.cache
 def sweep(executor):
     ours = problem(activation="tanh(b*x)", task="classification")
-    return ours.sweep("0.5:5:10", 12, executor, param={"b": [1, 2]}).json()
+    return ours.sweep("0.5:5:10", 25, executor, param={"b": [1, 2]}).json()
 
 
 def test_threads_and_processes_give_the_same_text():
