@@ -27,8 +27,12 @@ class _Noisy(Exception):
 
 def cut(marks: list[Mark], centre: Number, scale: Number, ar: Arithmetic) -> list[Chart]:
     """The whole line in pieces, for a weight of this centre and scale."""
-    apart = [mark for mark in marks if not mark.width or mark.width * 4 < abs(mark.at - centre)]
-    width = min([2 * scale, *(3 * mark.width / 2 for mark in marks if mark not in apart)])
+
+    def is_apart(mark: Mark) -> bool:
+        return bool(not mark.width or mark.width * 4 < abs(mark.at - centre))
+
+    apart = list(filter(is_apart, marks))
+    width = min([2 * scale, *(3 * mark.width / 2 for mark in marks if not is_apart(mark))])
     if not (breaks := [mark.at for mark in apart]):
         return [Line(centre, width)]
     for mark in apart:  # a narrow feature gets pieces of its own, as long as a Gaussian of its width
