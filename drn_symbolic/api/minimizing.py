@@ -10,6 +10,7 @@ from ..notation.lock import exclusive
 from ..notation.symbols import error
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
+from ..numerics.scope import as_numbers
 from ..parsing.parameters import number, split, typed
 from ..rendering.solutions import Solution
 from ..solving.model import Point
@@ -17,7 +18,7 @@ from ..solving.parameters import least
 from ..solving.solver import solve
 from .learner import changed
 from .options import assignments, interval
-from .points import as_numbers, solutions
+from .points import solutions
 from .specification import Specification
 
 MAX_DIGITS = 300  # the search works with twice as many

@@ -8,12 +8,12 @@ import numpy as np
 import sympy as sp
 
 from ..errors import InputError
-from ..notation.aliases import Mpf, Several
+from ..notation.aliases import Several
 from ..notation.lock import exclusive
 from ..notation.symbols import error, error_amp, lam
 from ..numerics.certify import GUARD, bits_for
 from ..numerics.digits import certified
-from ..numerics.scope import Scope
+from ..numerics.scope import as_numbers
 from ..parsing.grids import grid
 from ..rendering.curves import Curve
 from ..rendering.solutions import Solution
@@ -41,11 +41,6 @@ def sample_ratios(alphas: Several) -> list[sp.Expr]:
 def points_at(spec: Specification, alphas: Several) -> list[Point]:
     """A grid of α, at the problem's own λ."""
     return [Point(alpha, spec.penalty) for alpha in sample_ratios(alphas)]
-
-
-def as_numbers(exact: Sequence[sp.Expr], digits: int) -> list[Mpf]:
-    """Inputs such as α, with at least the 17 digits that tell floats apart."""
-    return [real.value for real in Scope().values(exact, bits_for(max(digits, 17)))]
 
 
 def batch_size(spec: Specification, digits: int) -> int:

@@ -14,6 +14,7 @@ from ..errors import DrnError, InputError
 from ..notation.aliases import Inputs, Mpf, Several, Typed
 from ..notation.lock import LOCK, exclusive
 from ..numerics.certify import bits_for
+from ..numerics.scope import as_numbers
 from ..parsing.grids import MAX_POINTS, grid
 from ..parsing.parameters import several, typed
 from ..proofs.balls import NoProof
@@ -22,7 +23,7 @@ from ..solving import sweeps
 from ..solving.model import Point
 from .learner import with_penalty
 from .minimizing import Range, minimized
-from .points import as_numbers, batch_size, sample_ratios, solutions
+from .points import batch_size, sample_ratios, solutions
 from .specification import Specification
 
 VARIED = ("layers", "noise", "lambda")  # the keys that take a grid, from the slowest to the fastest

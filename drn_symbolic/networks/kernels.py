@@ -131,12 +131,8 @@ def tangent(scope: Scope, student: Student, m_1: sp.Expr) -> Student:
     """
     if not student.layers or not student.is_wide:
         raise InputError("--kernel ntk needs a --student whose --widths are all inf.")
-    gain, floor, rest, theta = (
-        sp.S.One,
-        ZERO,
-        ZERO,
-        m_1,
-    )  # of P: the slope and the rest; of Θ: the rest and all
+    gain, floor = sp.S.One, ZERO  # of P: the slope, and the rest
+    rest, theta = ZERO, m_1  # of Θ: the rest, and all
     for index, layer in enumerate(student.layers, 1):
         if (formula := steepness(layer.sigma) if layer.floor != 0 else layer.gain) == sp.oo:
             raise InputError(

@@ -8,10 +8,11 @@ from typing import Any
 import sympy as sp
 
 from ..errors import InputError, PrecisionError
+from ..notation.aliases import Mpf
 from ..notation.functions import Bound, is_closed
 from ..notation.symbols import typed_name
 from .arithmetic import Arithmetic, Number, precision
-from .certify import GUARD, Real, certify, height
+from .certify import GUARD, Real, bits_for, certify, height
 from .formulas import formulas
 
 SHORT = 12  # operations in an exact value that is written out in place of its name
@@ -25,6 +26,11 @@ class Group:
     templates: tuple[sp.Expr, ...]
     arguments: tuple[tuple[sp.Symbol, sp.Expr], ...]
     complaint: str = ""  # if set, the templates must be positive
+
+    @property
+    def inputs(self) -> tuple[sp.Expr, ...]:
+        """The templates and the values of their arguments."""
+        return (*self.templates, *dict(self.arguments).values())
 
     def formulas(self) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
         for name, template in zip(self.names, self.templates, strict=False):
@@ -191,10 +197,7 @@ class Scope:
                 values = self._evaluate(ar)
                 return {e: e if e.is_Number else self._at(e, values, ar) for e in expressions}
 
-            inputs = {
-                *expressions,
-                *(t for g in self.groups for t in (*g.templates, *dict(g.arguments).values())),
-            }
+            inputs = {*expressions, *(e for group in self.groups for e in group.inputs)}
             limit = 2500 if any(e.has(Bound) for e in inputs) else 40_000
             result = certify(evaluate, bits, height(inputs), limit)
             self._certified[key] = [result[e] for e in expressions]
@@ -233,3 +236,8 @@ class Scope:
             return 1 if self.values([expression], 40)[0].value > 0 else -1
         except PrecisionError as failure:
             raise PrecisionError(f"The sign of {expression} could not be decided. {failure}") from None
+
+
+def as_numbers(exact: Sequence[sp.Expr], digits: int) -> list[Mpf]:
+    """Inputs such as α, with at least the 17 digits that tell floats apart."""
+    return [real.value for real in Scope().values(exact, bits_for(max(digits, 17)))]

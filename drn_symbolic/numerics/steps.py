@@ -53,7 +53,7 @@ def frozen(f: sp.Expr) -> sp.Expr:
     """f on the piece that holds the point `INSIDE`."""
     if isinstance(f, JUMPS) or not f.has(x):
         return f.xreplace({x: INSIDE})
-    if isinstance(f, sp.Max | sp.Min | sp.Abs | sp.Piecewise):
+    if isinstance(f, _BRANCHING):
         condition, yes, no = branches(f)
         return sp.Piecewise((frozen(yes), condition.xreplace({x: INSIDE})), (frozen(no), True))
     return f.func(*map(frozen, f.args)) if f.args else f

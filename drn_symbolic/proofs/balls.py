@@ -29,7 +29,7 @@ class NoProof(PrecisionError):
 
     def __init__(self, step: str, is_final: bool = True) -> None:
         super().__init__(f"There is no proof: {step}. Leave out --prove for digits with an error estimate.")
-        self.step, self.is_final = step, is_final
+        self.is_final = is_final
 
 
 def _cut(name: str, is_clear: Callable[[Ball], bool], analytic: bool) -> Callable[[Ball], Ball]:

@@ -103,7 +103,7 @@ def named_balls(scope: Scope, expressions: Sequence[sp.Expr]) -> tuple[Callable[
             known |= dict(zip(group.names, found, strict=False))
         return known
 
-    inputs = (e for group in groups for e in (*group.templates, *dict(group.arguments).values()))
+    inputs = (e for group in groups for e in group.inputs)
     return values, len(groups) + height([*expressions, *inputs])
 
 

@@ -160,7 +160,11 @@ class Sweep(Result, Sequence[Solution]):
             "digits": self.digits,
             **self._constants(),
             "points": points,
-            "notes": [*([ERROR] if self._proofs() else []), *self.notes, source(self.inputs)],
+            "notes": [
+                *([ERROR] if any(p.proved for p in self.points) else []),
+                *self.notes,
+                source(self.inputs),
+            ],
         }
 
     def _rows(self) -> list[dict[str, Json]]:

@@ -11,7 +11,7 @@ from ..notation.aliases import Inputs, Mpf
 from ..notation.functions import is_closed
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
-from ..numerics.scope import Scope
+from ..numerics.scope import Scope, as_numbers
 from .target import Definitions, definitions
 
 t = sp.Symbol("t")
@@ -57,7 +57,7 @@ def kernel_point(base: Scope, target: Target, correlation: sp.Expr, digits: int)
     nngp, ntk = define_kernels(scope, target, correlation)
     reals = scope.values([nngp] if ntk == sp.nan else [nngp, ntk], bits_for(digits))
     values = [*(certified(real.value, digits) for real in reals), None]
-    return KernelPoint(Scope().values([correlation], bits_for(max(digits, 17)))[0].value, *values[:2])
+    return KernelPoint(as_numbers([correlation], digits)[0], *values[:2])
 
 
 def kernel_formulas(base: Scope, target: Target, digits: int) -> tuple[tuple[sp.Expr, ...], Definitions]:

@@ -103,6 +103,11 @@ def glossary_of(potential: sp.Expr) -> tuple[tuple[str, tuple[Equation, ...]], .
     return tuple(entry for kind, entry in _GLOSSARY.items() if potential.has(kind))
 
 
+def computable(channel: sp.Expr, rules: list[Rule]) -> sp.Expr:
+    """Ψ with the rules applied, in the form that is evaluated."""
+    return absolute(floored(functools.reduce(lambda e, rule: rule[1](e), rules, channel)))
+
+
 def rules_of(theory: Bayes, renamed: Named | None = None) -> list[Rule]:
     """The rules that put in the channel and the prior. The channel's symbols may be `renamed`."""
     labels, weights = theory.labels, theory.weights
@@ -141,8 +146,7 @@ class _Potential:
         self.is_noiseless = eps_r in traits.zeros
         self.known = D * (theory.weights.power if theory.weights else m_1)  # q, once the weights are known
         self.error = theory.error.replace(sp.acos, lambda cosine: angle(cosine, {T: V + K * q}))
-        self.channel = functools.reduce(lambda e, rule: rule[1](e), rules_of(theory), theory.channel)
-        self.channel = absolute(floored(self.channel))
+        self.channel = computable(theory.channel, rules_of(theory))
         flips = sp.Add(*(p * sp.log(p) for p in (theory.flip, 1 - theory.flip) if p != 0))
         clean = flips if theory.continuous == 0 else sp.oo
         self.ceiling = clean if self.is_noiseless else self.channel.xreplace({q: self.known, V: eps_r})  # Ψ₀

@@ -15,8 +15,8 @@ from ..notation.symbols import error, error_amp, free_energy
 from ..numerics.precise import Precise
 from ..systems.stationarity import stationary
 from ..systems.system import Branching, Equation, Limit, Named, Sign, System, Unknown
-from .bayes import RECOVERED, Bayes, glossary_of, rules_of
-from .mixtures import absolute, floored
+from .bayes import RECOVERED, Bayes, computable, glossary_of, rules_of
+from .mixtures import floored
 from .theory import Traits, angle
 
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -74,7 +74,7 @@ def _system(bayes: Bayes, units: Units, traits: Traits) -> System:
         identities={} if bayes.labels else {T: V + m},
         rules=rules,
     )
-    channel = absolute(floored(functools.reduce(lambda e, rule: rule[1](e), rules, channel)))
+    channel = computable(channel, rules)
     stable = wrong.replace(sp.acos, lambda cosine: angle(cosine, {T: V + m}))
 
     def closed(at: Named, values: Named, potential: sp.Expr | None, note: str = "") -> System:

@@ -15,6 +15,7 @@ from ..notation.symbols import ROUNDING, SCARCITY, STABILITY, V, alpha, error, e
 from ..numerics.orthants import Excess
 from ..systems.stationarity import stationary
 from ..systems.system import Equation, Limit, Sign, System, Unknown
+from .committee import PRIOR
 from .theory import Traits
 
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -84,8 +85,7 @@ def _put_in(e: sp.Expr) -> sp.Expr:
 
 @functools.cache
 def _system() -> System:
-    z, pairs = Orthants(*AT.values(), V_plus, V, 0, 0), ((q_plus, q_hat_plus), (q, q_hat))
-    prior = sp.Add(*(-a * b / 2 + (b - sp.log(1 + b)) / 2 for a, b in pairs))
+    z, prior = Orthants(*AT.values(), V_plus, V, 0, 0), PRIOR + PRIOR.xreplace({q: q_plus, q_hat: q_hat_plus})
     printed = stationary(
         Equation(sp.Symbol("F"), prior + alpha * Mean(InnerMean(z * sp.log(z)))),
         [Unknown(q_plus), Unknown(q), Unknown(q_hat_plus, start=alpha), Unknown(q_hat, start=alpha / 4)],
