@@ -15,7 +15,7 @@ from ..gaussian.kinks import KINKS
 from ..notation.functions import Average, Computed, Correlation, Crossing, Expectation, Mean, Round, outermost
 from ..notation.symbols import A1, A2, B1, B2, LOG_DET, ROUNDING, TRANSFORMS, lam, s, u, x, xi
 from ..numerics.lambdify import CodePrinter
-from ..numerics.normal import marks
+from ..numerics.layout import marks
 from ..numerics.precise import Precise
 from ..numerics.steps import STAIRS
 from ..systems.system import Named, System

@@ -29,6 +29,7 @@ _SHARED = (
     "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh floor ceil "
     "erf erfc gamma"
 )
+FEW_VALUES = 1000
 _local = threading.local()
 
 
@@ -40,10 +41,7 @@ def _context() -> Any:
 
 def completed(f: Functions) -> Functions:
     """Add the functions that follow from the others."""
-
-    def normal(v: Number) -> Number:
-        return f["erfc"](v / -f["sqrt"](2)) / 2
-
+    normal = f.get("Phi") or (lambda v: f["erfc"](v / -f["sqrt"](2)) / 2)
     return {
         "sec": lambda v: 1 / f["cos"](v),
         "csc": lambda v: 1 / f["sin"](v),
@@ -137,6 +135,9 @@ def balls(bits: int) -> Iterator[None]:
 
 def to_arb(value: Number) -> Any:
     """A finite number as a ball of radius 0."""
+    if HAS_MPFR and type(value) is gmpy2.mpfr and gmpy2.is_regular(value):
+        mantissa, exponent = value.as_mantissa_exp()
+        return flint.arb((int(mantissa), int(exponent)))
     sign, mantissa, exponent, _ = to_mpmath(value)._mpf_
     return flint.arb((int(-mantissa if sign else mantissa), int(exponent)))
 
@@ -190,21 +191,28 @@ def _mpfr_functions() -> Functions:
 
 def _special(name: str) -> Callable[..., Number]:
     def call(*args: Number) -> Number:
-        import scipy.special  # slow to import, and regression needs none of it
+        import scipy.special  # slow to import
 
         return getattr(scipy.special, name)(*args)
 
     return call
 
 
+def _error_function(name: str) -> Callable[[Number], Number]:
+    """Python's own for a few values, since it takes two million of them to pay for importing SciPy."""
+    own, theirs = np.frompyfunc(getattr(math, name), 1, 1), _special(name)
+    return lambda v: np.asarray(own(v), float)[()] if np.size(v) <= FEW_VALUES else theirs(v)
+
+
 @functools.cache
 def _float_functions() -> Functions:
-    special = {"erf": "erf", "erfc": "erfc", "gamma": "gamma", "erfi": "erfi", "Phi": "ndtr"}
+    special = {name: _special(name) for name in ("gamma", "digamma", "erfi")}
+    special |= {name: _error_function(name) for name in ("erf", "erfc")}
     names = [name for name in [*_SHARED.split(), "power", "atan2", "sign"] if name not in special]
     return completed(
         {name: getattr(np, name) for name in names}
-        | {name: _special(theirs) for name, theirs in special.items()}
-        | {"number": np.float64, "pi": lambda: np.pi, "digamma": _special("digamma")}
+        | special
+        | {"number": np.float64, "pi": lambda: np.pi}
         | {
             "Max": lambda *v: functools.reduce(np.maximum, v),
             "Min": lambda *v: functools.reduce(np.minimum, v),
@@ -218,8 +226,14 @@ class Arithmetic:
 
     def __init__(self, kind: str, functions: Functions, bits: int, rounding: str = "nearest") -> None:
         self.kind, self.functions, self.bits, self.rounding = kind, functions, bits, rounding
-        self.is_float = kind not in ("mpfr", "mpmath")
+        self.is_float = kind == "float"
         self.exp, self.sqrt = functions["exp"], functions["sqrt"]  # called at every node, so not looked up
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.bits, self.rounding))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Arithmetic) and vars(self) == vars(other)
 
     def __getattr__(self, name: str) -> Callable[..., Number]:
         try:
@@ -230,6 +244,8 @@ class Arithmetic:
     def number(self, value: Any) -> Number:
         """`value` rounded to this arithmetic."""
         convert = self.functions["number"]
+        if type(value) in (int, str):
+            return convert(value)
         if isinstance(value, sp.Rational):
             if self.is_float and abs(value.p) < 2**1000:
                 return convert(value.p / value.q)
@@ -247,13 +263,15 @@ class Arithmetic:
         if isinstance(values, np.ndarray) and values.dtype != object:
             if self.is_float:
                 return values.copy()
-            return np.asarray(np.frompyfunc(self.functions["number"], 1, 1)(values), dtype=object)
+            return np.asarray(values.astype(object) * self.number(1), dtype=object)  # quicker than converting
         converted = np.frompyfunc(self.number, 1, 1)(np.asarray(values, dtype=object))
         return np.asarray(converted, dtype=float if self.is_float else object)
 
     def full(self, shape: Any, value: Number) -> Array:
         """An array that repeats one number."""
-        return np.full(shape, self.number(value), dtype=float if self.is_float else object)
+        array = np.empty(shape, dtype=float if self.is_float else object)
+        array.fill(self.number(value))
+        return array
 
     def tiny(self, bits: float) -> Number:
         """2 to the power −bits."""

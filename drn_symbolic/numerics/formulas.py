@@ -11,6 +11,7 @@ from .arithmetic import Arithmetic, Number, finite
 from .correlation import correlation
 from .lambdify import compiled
 from .landmarks import Mark, landmarks
+from .nodes import suit_balls
 from .quadrature import between, gaussian, integrate
 from .splines import Spline, derivatives
 
@@ -62,7 +63,7 @@ class Bundle:
         scale = ar.number(1) if isinstance(first, Area) else ar.sqrt(limits[0])
 
         def f(ar: Arithmetic, at: Number) -> list[Number]:
-            return function(ar, at, *values)
+            return function(ar, at, *map(ar.number, values))
 
         def marks(ar: Arithmetic) -> list[Mark]:
             is_bounded = isinstance(first, Area) and all(map(finite, limits))
@@ -80,7 +81,15 @@ class Bundle:
                 )
             return list(map(ar.number, sums))
         if isinstance(first, Expectation):
-            return gaussian(f, marks, ar.number(0), limits[0], ar, all(map(_is_even, integrands)))
+            return gaussian(
+                f,
+                marks,
+                ar.number(0),
+                limits[0],
+                ar,
+                all(map(_is_even, integrands)),
+                suit_balls(function.calls),
+            )
         if isinstance(first, Correlation):
             has_parity = _is_even(integrands[0]) or _is_even(x * integrands[0])
             return correlation(
@@ -92,5 +101,5 @@ class Bundle:
 
 @functools.lru_cache(maxsize=1024)
 def formulas(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> Bundle:
-    """`Formulas`, remembered."""
+    """`Bundle`, remembered."""
     return Bundle(arguments, expressions)

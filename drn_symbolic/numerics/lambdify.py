@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.printing.pycode import PythonCodePrinter
 
 from ..errors import InputError
-from ..notation.functions import Computed
+from ..notation.functions import Computed, Special
 from .arithmetic import Arithmetic, Number, float64
 from .steps import settled
 
@@ -18,11 +18,44 @@ with float64() as _ar:
     KNOWN = frozenset(_ar.functions) | {"ReErfc", "ImErfc", "Abs", "Piecewise", "Exact"}
 
 
+class Apart(sp.Function):
+    """Its argument, worked out before it meets the factors or terms around it."""
+
+    is_real = True
+
+
+def hoisted(e: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+    """`e` with the constants of each sum and product gathered, so that they cost nothing at each node.
+
+    >>> a, b, t = sp.symbols("a b t")
+    >>> hoisted(sp.exp(a * t**2 / 2 - b * t**2), t)
+    exp(t**2*Apart(a/2 - b))
+    """
+    if not e.has(variable) or not (
+        e.is_Add or e.is_Mul or e.is_Pow or isinstance(e, sp.exp | sp.log | Special)
+    ):
+        return e
+    if not (e.is_Add or e.is_Mul):
+        return e.func(*(hoisted(arg, variable) for arg in e.args))
+    factors: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(e):
+        factor, shape = term.as_independent(variable, as_Add=False)
+        factors[shape] = factors.get(shape, 0) + factor
+    return sp.Add(
+        *(
+            sp.Mul(k if k.is_Atom else Apart(k), *(hoisted(f, variable) for f in sp.Mul.make_args(shape)))
+            for shape, k in factors.items()
+        )
+    )
+
+
 class CodePrinter(PythonCodePrinter):
     """Prints no Python float, and no function that would silently work in 17 digits."""
 
     def _print(self, e: Any, **kwargs: Any) -> str:
         name = type(e).__name__
+        if isinstance(e, Apart):
+            return f"({self._print(e.args[0])})"
         if isinstance(e, sp.Function | sp.Max | sp.Min) and name not in ("Piecewise", "Abs"):
             if name not in KNOWN and not name.startswith("_computed"):
                 raise InputError(f"There is no high-precision rule for the function {name}; write it out.")
@@ -116,6 +149,7 @@ class Compiled:
             use_imps=False,
             dummify=any(argument.name in KNOWN for argument in arguments),  # it would hide the function
         ).__code__
+        self.calls = frozenset(self._code.co_names)
         self._bound: dict[str, Callable[..., list[Number]]] = {}
 
     def __call__(self, ar: Arithmetic, *values: Number) -> list[Number]:

@@ -75,6 +75,12 @@ def _switches(node: sp.Basic) -> Iterator[tuple[sp.Expr, str]]:
         yield from ((argument, "turn") for argument in node.args)
 
 
+def _is_plain(u: sp.Expr) -> bool:
+    """Whether u is seen to have neither a zero nor an extremum, as 1 + eˣ has not."""
+    is_smooth = all(isinstance(f, sp.exp) for f in u.atoms(sp.Function, sp.Max, sp.Min))
+    return bool(is_smooth and u.is_positive and ((slope := u.diff(x)).is_positive or slope.is_negative))
+
+
 def _quarters(u: sp.Expr) -> Iterator[tuple[sp.Expr, str]]:
     """Switches that cut each wave in u into quarter periods."""
     waves = (node for node in parts(u) if isinstance(node, sp.sin | sp.cos))
@@ -193,6 +199,7 @@ class Landmarks:
             node for e in expressions if e.has(sp.Function) or not e.is_polynomial(x) for node in parts(e)
         ]
         found = [s for node in nodes for s in _switches(node) if s[0].has(x) and not is_level(s[0])]
+        found = [(u, kind) for u, kind in found if kind != "pole" or not _is_plain(u)]
         self._has_stairs = any(isinstance(node, STAIRS) for node in nodes)
         if self._has_stairs:
             # Sums over jumps rely on the marks alone, so no wave may hide between two points of a grid.

@@ -1,25 +1,52 @@
 """Changes of variable x(t) under which the trapezoid rule in t converges geometrically.
 
 Each crowds its nodes towards its centre or its ends, so features there cost only the logarithm of their
-narrowness. `node` takes a number or an array, and returns x and dx/dt.
+narrowness. `node` takes a number or an array, and returns x and dx/dt. It is `placed` after `shape`, which
+is the costly part and the same for all pieces of a kind.
 """
 
 from dataclasses import dataclass
+
+import numpy as np
 
 from .arithmetic import Arithmetic, Number
 
 
 @dataclass(frozen=True)
-class Line:
-    """The whole line: x = centre + width·sinh t."""
+class Chart:
+    """A piece of the line."""
 
     centre: Number
-    width: Number
+
+    @staticmethod
+    def shape(t: Number, ar: Arithmetic) -> tuple[Number, ...]:
+        raise NotImplementedError
+
+    def placed(self, shape: tuple[Number, ...]) -> tuple[Number, Number, Number]:
+        """x, and dx/dt as a function of t times a constant."""
+        raise NotImplementedError
 
     def node(self, t: Number, ar: Arithmetic) -> tuple[Number, Number]:
-        up = ar.exp(t)
-        down, half = 1 / up, self.width / 2
-        return (up - down) * half + self.centre, (up + down) * half
+        at, slope, length = self.placed(self.shape(t, ar))
+        return at, slope * length
+
+    def is_open(self, direction: int) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Line(Chart):
+    """The whole line: x = centre + width·sinh t."""
+
+    width: Number
+
+    @staticmethod
+    def shape(t: Number, ar: Arithmetic) -> tuple[Number, ...]:
+        sinh = ar.sinh(t)
+        return sinh, ar.sqrt(sinh * sinh + 1)
+
+    def placed(self, shape: tuple[Number, ...]) -> tuple[Number, Number, Number]:
+        return shape[0] * self.width + self.centre, shape[1], self.width
 
     def is_open(self, direction: int) -> bool:
         return True
@@ -28,46 +55,46 @@ class Line:
 class Folded(Line):
     """Half the line, t ≥ 0, for an integrand that is even about the centre."""
 
-    def node(self, t: Number, ar: Arithmetic) -> tuple[Number, Number]:
-        at, slope = super().node(t, ar)
-        return at, slope / (1 + (t == 0))
+    @staticmethod
+    def shape(t: Number, ar: Arithmetic) -> tuple[Number, ...]:
+        sinh, cosh = Line.shape(t, ar)
+        return sinh, cosh / (1 + (t == 0))
 
 
 @dataclass(frozen=True)
-class Ray:
+class Ray(Chart):
     """From `centre` to infinity, on the side of the sign of `width`: x = centre + width·exp(t − e⁻ᵗ)."""
 
-    centre: Number
     width: Number
 
-    def node(self, t: Number, ar: Arithmetic) -> tuple[Number, Number]:
+    @staticmethod
+    def shape(t: Number, ar: Arithmetic) -> tuple[Number, ...]:
         down = ar.exp(-t)
-        distance = ar.exp(t - down) * self.width
-        return distance + self.centre, abs(distance) * (1 + down)
+        distance = ar.exp(t - down)
+        return distance, distance * (1 + down)
+
+    def placed(self, shape: tuple[Number, ...]) -> tuple[Number, Number, Number]:
+        return shape[0] * self.width + self.centre, shape[1], abs(self.width)
 
     def is_open(self, direction: int) -> bool:
         return direction > 0
 
 
 @dataclass(frozen=True)
-class Segment:
+class Segment(Chart):
     """From `centre` to `end`, by the tanh-sinh rule."""
 
-    centre: Number
     end: Number
 
-    def node(self, t: Number, ar: Arithmetic) -> tuple[Number, Number]:
+    @staticmethod
+    def shape(t: Number, ar: Arithmetic) -> tuple[Number, ...]:
         up = ar.exp(t)
         odds = ar.exp(-abs(up - 1 / up))
-        length = self.end - self.centre
-        distance = odds / (1 + odds) * length
+        share, late = odds / (1 + odds), (t > 0) * 1
         # Measuring from the nearer end keeps the digits of a small distance.
-        late = (t > 0) * 1
-        at = late * (self.end - distance) + (1 - late) * (self.centre + distance)
-        return at, abs(distance) / (1 + odds) * (up + 1 / up)
+        return share * (1 - 2 * late), share / (1 + odds) * (up + 1 / up), late
 
-    def is_open(self, direction: int) -> bool:
-        return False
-
-
-Chart = Line | Ray | Segment
+    def placed(self, shape: tuple[Number, ...]) -> tuple[Number, Number, Number]:
+        share, slope, late = shape
+        length = self.end - self.centre
+        return share * length + np.asarray(np.where(late, self.end, self.centre))[()], slope, abs(length)

@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import PrecisionError
 from .arithmetic import Arithmetic, Array, Number, finite, precision
 from .landmarks import Mark
+from .nodes import ends, on_balls
 from .pieces import Chart, Folded, Line, Ray, Segment
 
 Integrand = Callable[[Arithmetic, Array], Sequence[Array]]  # of many nodes at once
@@ -17,6 +18,7 @@ Cutter = Callable[[Arithmetic], list[Chart]]
 
 REACH = 1000  # a tail is searched for mass out to this many scales
 MAX_NODES = 150_000
+FINENESS = 4.7  # halving arrives at a step of this over the bits, which is just enough for most
 STRIDE = 12  # coarse nodes that are evaluated together
 BLOCK = 200_000  # values that are held at once
 
@@ -113,7 +115,7 @@ def _survey(
     f: Integrand, pieces: list[Chart], scale: Number, bits: int, ar: Arithmetic
 ) -> tuple[list[_Span], Array]:
     """A coarse pass: where the mass is, how much, and whether rounding noise lies below the tolerance."""
-    step = ar.number(2 ** (-2 - (math.log2(bits) + bits / 40 * 0.382) % 1))  # no two precisions share nodes
+    step = ar.number(2 ** (-2 - math.log2(bits / FINENESS) % 1))  # no two near precisions share nodes
     walks = []
     for piece in pieces:
         left = [] if isinstance(piece, Folded) else _walk(f, piece, step, -1, scale, bits, ar)[::-1]
@@ -141,7 +143,27 @@ def _survey(
     return spans, mass * step
 
 
-def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithmetic) -> None:
+def _between_nodes(f: Integrand, span: _Span, ar: Arithmetic) -> Array:
+    """The sum of the terms at the odd multiples of the span's step."""
+    piece = type(span.piece)(*map(ar.number, vars(span.piece).values()))
+    places = _steps(ar.number(span.start), ar.number(span.step), range(1, 2 * span.count, 2))
+    blocks = np.array_split(places, 1 + len(places) * len(span.total) // BLOCK)
+    return sum(_terms(f, piece, t, ar)[2].sum(axis=0) for t in blocks if len(t))
+
+
+def _halved(f: Integrand, span: _Span, size: Array, ar: Arithmetic, suits_balls: bool) -> Array:
+    """The span's sum, once its step has been halved. Balls may do if they are narrow beside `size`."""
+    if suits_balls:
+        with on_balls(ar) as balls:
+            new = ends(_between_nodes(f, span, balls), balls.array(size / span.step), ar)
+    if not (suits_balls and finite(new).all()):
+        new = _between_nodes(f, span, ar)
+    return span.total / 2 + new * span.step
+
+
+def _refine(
+    f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithmetic, suits_balls: bool
+) -> None:
     """Halve each step until the sum stops changing."""
     nodes = 0
     for level in itertools.count():
@@ -157,23 +179,22 @@ def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithm
             )
         for span in rough:
             span.step /= 2
-            places = _steps(span.start, span.step, range(1, 2 * span.count, 2))
-            blocks = np.array_split(places, 1 + len(places) * len(mass) // BLOCK)
-            new = sum(_terms(f, span.piece, t, ar)[2].sum(axis=0) for t in blocks if len(t))
-            total = span.total / 2 + new * span.step
+            total = _halved(f, span, mass / ar.tiny(ar.bits - bits - 10), ar, suits_balls)
             if not finite(total).all():
                 raise _Noisy
             span.earlier_change, span.change = span.change, abs(total - span.total)
             span.total, span.count = total, 2 * span.count
 
 
-def _converge(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[list[_Span], Array, int]:
+def _converge(
+    f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic, suits_balls: bool = False
+) -> tuple[list[_Span], Array, int]:
     """The converged spans, the integrals, and the bits that the integrand needed."""
     for factor in (1, 2, 4, 8, 16):
         with ar.wider(factor * ar.bits + 32) as wide:
             try:
                 spans, mass = _survey(f, cutter(wide), scale, ar.bits, wide)
-                _refine(f, spans, mass, ar.bits, wide)
+                _refine(f, spans, mass, ar.bits, wide, suits_balls)
             except _Noisy:
                 continue
             return spans, sum((span.total for span in spans), 0 * mass), wide.bits
@@ -182,12 +203,15 @@ def _converge(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tu
     )
 
 
-def integrate(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> list[Number]:
+def integrate(
+    f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic, suits_balls: bool = False
+) -> list[Number]:
     """The integrals of the components of f, each with an error below 2^−bits of the integral of its modulus.
 
-    `cutter` gives the pieces of the range, at whatever precision the integrand turns out to need.
+    `cutter` gives the pieces of the range, at whatever precision the integrand turns out to need. If f
+    `suits_balls`, most of its values are worked out on those.
     """
-    return [ar.number(value) for value in _converge(f, cutter, scale, ar)[1]]
+    return [ar.number(value) for value in _converge(f, cutter, scale, ar, suits_balls)[1]]
 
 
 def rule(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[Array, Array]:
@@ -206,6 +230,7 @@ def gaussian(
     variance: Number,
     ar: Arithmetic,
     is_even: bool = False,
+    suits_balls: bool = False,
 ) -> list[Number]:
     """E f(x) for x ~ N(mean, variance). If f `is_even` about the mean, half the line is enough.
 
@@ -216,8 +241,8 @@ def gaussian(
     scale = ar.sqrt(variance)
 
     def weighted(ar: Arithmetic, at: Number) -> list[Number]:
-        distance = at - mean if mean else at
-        weight = ar.exp(distance * distance / (-2 * variance))
+        distance = at - ar.number(mean) if mean else at
+        weight = ar.exp(distance * distance * (-1 / (2 * ar.number(variance))))
         return [value * weight for value in f(ar, at)]
 
     def pieces(ar: Arithmetic) -> list[Chart]:
@@ -229,7 +254,7 @@ def gaussian(
         )
 
     norm = ar.sqrt(2 * ar.pi() * variance) / (1 + is_even)
-    return [value / norm for value in integrate(weighted, pieces, scale, ar)]
+    return [value / norm for value in integrate(weighted, pieces, scale, ar, suits_balls)]
 
 
 def between(marks: list[Mark], low: Number, high: Number, ar: Arithmetic) -> list[Chart]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arithmetic import Arithmetic, Array, Number, finite, floats
+from .arithmetic import Arithmetic, Array, finite, floats
 
 Residuals = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
 FEW = 8  # rows; more are a float64 curve, or cheap at any precision
@@ -39,6 +39,8 @@ def start(at: Array, ar: Arithmetic) -> Root:
 def invert(matrices: Array, ar: Arithmetic) -> Array:
     """The inverses of a stack of matrices, by Gauss–Jordan elimination; NaN for a singular one."""
     count, n, _ = matrices.shape
+    if n == 1:
+        return np.divide(1, np.where(matrices == 0, ar.number("nan"), matrices))
     work = np.concatenate([matrices, np.broadcast_to(np.eye(n, dtype=int), matrices.shape)], axis=2)
     rows = np.arange(count)
     for j in range(n):
@@ -62,25 +64,41 @@ def _bits(steps: Array, ar: Arithmetic) -> Array:
     return np.minimum(sizes, 4.0 * ar.bits)
 
 
-def _differences(f: Residuals, at: Array, residual: Array, rows: Array, ar: Arithmetic) -> Array:
-    h = ar.tiny(ar.bits * 0.47)
-    return (_moved(f, at, rows, h) - residual[:, :, None]) / h
+def _moved(f: Residuals, at: Array, rows: Array, moves: Array) -> Array:
+    """f with each of the `moves` added to the unknowns, along the last axis; all from one call."""
+    moved = (at + moves[:, None, :]).reshape(-1, at.shape[1])
+    return f(moved, np.tile(rows, len(moves))).reshape(len(moves), *at.shape).transpose(1, 2, 0)
 
 
-def _moved(f: Residuals, at: Array, rows: Array, h: Number) -> Array:
-    """f with each unknown in turn moved by h, along the last axis."""
-    n = at.shape[1]
-    moved = np.concatenate([at + np.eye(n, dtype=int)[j].astype(at.dtype) * h for j in range(n)])
-    return f(moved, np.tile(rows, n)).reshape(n, len(rows), n).transpose(1, 2, 0)
+class _Differences:
+    """f and its Jacobian by differences. A few float64 rows cost no more than one, so they go together."""
+
+    def __init__(self, f: Residuals, at: Array, ar: Arithmetic) -> None:
+        count, n = at.shape
+        self._f, self._h, self.is_cheap = f, ar.tiny(ar.bits * 0.47), ar.is_float and count <= FEW
+        self._moves = np.eye(n + 1, n, dtype=int).astype(at.dtype) * self._h
+        self._at, self._slopes = np.full(at.shape, np.nan), np.empty((count, n, n))
+
+    def residuals(self, at: Array, rows: Array, with_slopes: bool) -> Array:
+        if not (with_slopes and self.is_cheap):
+            return self._f(at, rows)
+        values = _moved(self._f, at, rows, self._moves)
+        self._at[rows], self._slopes[rows] = at, (values[:, :, :-1] - values[:, :, -1:]) / self._h
+        return values[:, :, -1]
+
+    def slopes(self, at: Array, residual: Array, rows: Array) -> Array:
+        if self.is_cheap and (self._at[rows] == at).all():
+            return self._slopes[rows]
+        return (_moved(self._f, at, rows, self._moves[:-1]) - residual[:, :, None]) / self._h
 
 
-def _sharpened(f: Residuals, root: Root, ar: Arithmetic) -> None:
-    """Central differences at a float64 root are cheap, and save whole steps at the next precision."""
-    if (rows := np.flatnonzero(root.found)).size:
-        h = ar.tiny(17)
-        root.inverse[rows] = invert(
-            (_moved(f, root.at[rows], rows, h) - _moved(f, root.at[rows], rows, -h)) / (2 * h), ar
-        )
+def sharpen(f: Residuals, root: Root, ar: Arithmetic) -> None:
+    """Give a float64 root a Jacobian of fourth order, which saves whole steps at the next precision."""
+    if ar.is_float and 0 < (rows := np.flatnonzero(root.found)).size <= FEW:
+        n, h = root.at.shape[1], 2.0**-11
+        moves = np.concatenate([np.eye(n) * k * h for k in (1, -1, 2, -2)])
+        up, down, far_up, far_down = np.split(_moved(f, root.at[rows], rows, moves), 4, axis=2)
+        root.inverse[rows] = invert((8 * (up - down) - (far_up - far_down)) / (12 * h), ar)
 
 
 def _broyden(inverse: Array, step: Array, following: Array) -> Array:
@@ -110,16 +128,16 @@ def newton(
     rows = np.flatnonzero(guess.found)
     if not rows.size:
         return guess
-    residual = at.copy()
-    residual[rows] = f(at[rows], rows)
     renew, fresh = ~finite(inverse).all(axis=(1, 2)), np.zeros(count, bool)
+    residual, differences = at.copy(), _Differences(f, at, ar)
+    residual[rows] = differences.residuals(at[rows], rows, not jacobian and renew.any())
     radius = np.full(count, 2.0)
     for _ in range(steps):
         if (stale := rows[renew[rows]]).size:
             slopes = (
                 jacobian(at[stale], stale)
                 if jacobian
-                else _differences(f, at[stale], residual[stale], stale, ar)
+                else differences.slopes(at[stale], residual[stale], stale)
             )
             inverse[stale], fresh[stale], renew[stale] = invert(slopes, ar), True, False
         step = times(inverse[rows], residual[rows])
@@ -131,9 +149,9 @@ def newton(
         rows, step, size = rows[going], step[going], size[going]
         if not rows.size:
             break
-        damping = np.minimum(1.0, radius[rows] * 2.0 ** np.clip(size, -1000, 100))
+        damping = np.minimum(1.0, radius[rows] * 2.0 ** np.minimum(np.maximum(size, -1000), 100))
         trial = at[rows] - step * damping[:, None]
-        outcome = f(trial, rows)
+        outcome = differences.residuals(trial, rows, not jacobian and size.min() < 10)
         correction = times(inverse[rows], outcome)
         after = _bits(correction, ar)
         better, gain = after > size, after - size
@@ -158,10 +176,7 @@ def newton(
         if not rows.size:
             break
     at[~solved] = ar.number("nan")
-    root = Root(at, inverse)
-    if ar.is_float and not jacobian and count <= FEW:
-        _sharpened(f, root, ar)
-    return root
+    return Root(at, inverse)
 
 
 def follow(solve: Callable[[Array, Root, Array], Root], first: Root, ar: Arithmetic) -> Root:

@@ -24,7 +24,7 @@ from ..notation.functions import (
 from ..notation.symbols import u, xi
 from ..notation.symbols import x as field
 from ..numerics.hermite import Hermite
-from ..numerics.normal import marks
+from ..numerics.layout import marks
 from .balls import Ball, NoProof, Values, arithmetic, function, real, with_steps
 from .growth import EITHER, Growth, Tail
 

@@ -10,11 +10,12 @@ import sympy as sp
 from ..notation.symbols import A1, A2, ACTION, B1, B2, LOG_DET, STABILITY, TRANSFORMS, s
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite
 from ..numerics.normal import means
-from ..numerics.roots import Root, follow, newton, start
+from ..numerics.roots import Root, follow, newton, sharpen, start
 from ..systems.system import System
 
 Given: TypeAlias = Mapping[sp.Symbol, Array]  # the parameters that differ from row to row
 Columns: TypeAlias = dict[sp.Symbol, Array | sp.Expr | None]  # an exact number stays exact
+_TRANSFORMS = frozenset(TRANSFORMS)
 
 
 class Surroundings(Protocol):
@@ -52,11 +53,13 @@ class Evaluator:
         known, zeros = dict(given), at.ar.full(_count(given), 0)
         for name, stage in (*self._stages, (None, self._last)):
             for symbol in stage.symbols:
-                if symbol in TRANSFORMS and symbol not in known:
+                if symbol in known:
+                    continue
+                if symbol in _TRANSFORMS:
                     known |= at.transforms(known[s], self._slopes)
-                elif symbol not in known and symbol == LOG_DET:
+                elif symbol == LOG_DET:
                     known[symbol] = at.log_det(known[s])
-                elif symbol not in known:
+                else:
                     known[symbol] = at.constant(symbol)
             values = [value if np.ndim(value) else value + zeros for value in stage(at.ar, known)]
             known[name] = values[0] if name else None
@@ -88,16 +91,19 @@ class Solver:
         blank = at.ar.full((_count(given), self.size), 0)
         return start(self._evaluate(starts, at, given, blank) if starts else blank, at.ar)
 
-    def polish(self, at: Surroundings, given: Given, guess: Root, steps: int = 0) -> Root:
-        """The root near `guess`."""
+    def polish(
+        self, at: Surroundings, given: Given, guess: Root, steps: int = 0, is_final: bool = True
+    ) -> Root:
+        """The root near `guess`. A final one may go on to start a finer arithmetic."""
         if not self.size:
             return guess
-        root = newton(
-            lambda t, rows: self.residuals(at, take(given, rows), t),
-            guess,
-            at.ar,
-            steps=steps or (400 if self.size == 1 else 150),
-        )
+
+        def residuals(t: Array, rows: Array) -> Array:
+            return self.residuals(at, take(given, rows), t)
+
+        root = newton(residuals, guess, at.ar, steps=steps or (400 if self.size == 1 else 150))
+        if is_final:
+            sharpen(residuals, root, at.ar)
         if (stability := self.system.observables.get(STABILITY)) is not None:
             root.at[~(self._evaluate((stability,), at, given, root.at)[:, 0] >= 0)] = at.ar.number("nan")
         return root
@@ -145,7 +151,7 @@ class Solver:
 
         every = np.arange(_count(given))
         path = follow(
-            lambda tau, guess, rows: self.polish(at, moved(tau, rows), guess, steps=15 if tau.any() else 60),
+            lambda tau, guess, rows: self.polish(at, moved(tau, rows), guess, 15 if tau.any() else 60, False),
             self.first(at, moved(0.0 * every, every)),
             ar,
         )

@@ -1,0 +1,123 @@
+"""Where the range of a mean over a standard normal is cut, and how far it is followed.
+
+Its features are read from the formula. One that is far from the others gets pieces of its own.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from ..notation.functions import LogCosh, Mass, Odds, Phi, Sigmoid, Softplus, phi
+from ..notation.symbols import u
+from .arithmetic import Arithmetic, Array, finite
+
+APART = 8  # features further apart than this many widths get pieces of their own
+# These bend where an argument is near 0.
+_STEPS = (Phi, phi, Mass, Odds, Sigmoid, Softplus, LogCosh, sp.tanh, sp.erf, sp.erfc, sp.cosh, sp.atan)
+
+Position = Callable[[Array], list[Array]]  # u → ξ, dξ/du, and a bound on du/dξ
+
+
+def marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The centre and the width of the Gaussian bulk, and then of each step in the integrands."""
+    arguments = (at for f in integrands.atoms(*_STEPS) for at in f.args)
+    slopes = {
+        at: at.diff(xi)
+        for at in sp.ordered(set(arguments))
+        if at.free_symbols <= integrands.free_symbols - {u}
+    }
+    lines = {at: (at.subs(xi, 0), b) for at, b in slopes.items() if b != 0 and xi not in b.free_symbols}
+    curvatures = [c for b in slopes.values() if (c := sp.expand(b / xi)) != 0 and xi not in c.free_symbols]
+    factors = [{f.as_base_exp()[0] for f in sp.Mul.make_args(e)} for e in integrands]
+    shared = [
+        lines[f.args[0]] for f in set.intersection(*factors) if isinstance(f, phi) and f.args[0] in lines
+    ]
+    precision = 1 + sp.Add(*(b**2 for _, b in shared))
+    bulk = -sp.Add(*(a * b for a, b in shared)) / precision, 1 / sp.sqrt(precision)
+    dips = [(sp.S.Zero, 1 / sp.sqrt(abs(c))) for c in curvatures]  # of an even parabola
+    return [bulk, *dict.fromkeys([*((-a / b, 1 / abs(b)) for a, b in lines.values()), *dips])]
+
+
+class Layout(NamedTuple):
+    """For each row: the points at which to cut, and the finest scale at them."""
+
+    cuts: Array
+    width: Array
+    below: Array | None  # how far an infinite end is followed
+    above: Array | None
+
+
+class Ends(NamedTuple):
+    """The ends of a mean, a column for each row. With a `chart` they are values of u."""
+
+    low: Array
+    high: Array
+    is_open: tuple[bool, bool]
+    chart: Position | None
+
+    def layout(self, centres: Array, widths: Array, reach: float, ar: Arithmetic) -> Layout:
+        """From the `marks`, for a bulk that has faded after `reach` of its widths."""
+        low, high, is_open, chart = self
+        bulk, spread = centres[0], widths[0] * reach
+        if not (usable := finite(centres + widths) & (widths > 0)).all():
+            centres, widths = np.where(usable, centres, bulk), np.where(usable, widths, widths[0])
+        first, last = bulk - 2 * spread, bulk + 2 * spread
+        centres = _clipped(centres, first, last)
+        ends = [end for end, is_far in zip((low, high), is_open, strict=True) if not is_far]
+        if chart:
+            reached = np.concatenate([centres, *(chart(end)[:1] for end in ends)])
+            goals = np.concatenate([centres, [reached.min(axis=0) - spread, reached.max(axis=0) + spread]])
+            found, slopes = self._inverse(goals, np.concatenate([widths / 8, [spread / 50] * 2]), ar)
+            far, own = found[-2:], ar.full((1, len(low)), 1)  # a loss bends within about 1 of u = 0
+            centres = np.concatenate([found[:-2], _clipped(0 * own, *far)])
+            widths = np.concatenate([widths / slopes[:-2], own])
+        else:
+            least, most = centres.min(axis=0), centres.max(axis=0)
+            if ends:
+                nearest = _clipped(bulk, low, high)  # where the range has its mass
+                ends = [_clipped(end, nearest - 2 * spread, nearest + 2 * spread) for end in ends]
+                steeper = widths[0] / (1 + abs(nearest - bulk) / widths[0] / 4)  # as a tail falls
+                widths = np.concatenate([[steeper], widths[1:]])
+                least, most = np.minimum(nearest, least), np.maximum(nearest, most)
+            far = least - spread, most + spread
+        if ends:
+            centres = _clipped(centres, low, high)
+        points = ends or [centres[np.argmin(widths, axis=0), np.arange(len(low))]]
+        limits = (2 if ends else APART) * widths
+        if ends or not (abs(centres - points[0]) < limits).all():
+            for centre, limit in zip(centres, limits, strict=True):
+                for point in points:
+                    centre = np.where(abs(centre - point) < limit, point, centre)
+                points.append(centre)
+        cuts = np.sort(np.array(points), axis=0)
+        below = np.maximum(cuts[0] - far[0], widths[0]) if is_open[0] else None
+        above = np.maximum(far[1] - cuts[-1], widths[0]) if is_open[1] else None
+        return Layout(cuts, 1 / ar.sqrt((1 / (widths * widths)).sum(axis=0)), below, above)
+
+    def _inverse(self, goals: Array, slack: Array, ar: Arithmetic) -> tuple[Array, Array]:
+        """The u at which ξ is within `slack` of each goal, and dξ/du there: Newton's method in a bracket."""
+        low, high, _, chart = self
+        assert chart is not None
+        last = 0 * goals
+        at = _clipped(last, low, high)
+        for step in range(200):
+            position, slope, stretch = chart(at)
+            slope, miss = np.where(finite(slope), slope, 1 / stretch), position - goals
+            size = abs(miss)
+            if not step:  # dξ/du is at least 1/stretch
+                low, high = np.maximum(low, at - size * stretch), np.minimum(high, at + size * stretch)
+            low, high = np.where(miss < 0, at, low), np.where(miss > 0, at, high)
+            if not (going := (size > slack) & (high > low)).any():
+                break
+            following = at - miss / slope
+            is_quick = (following > low) & (following < high) & ((size < last * slope / 2) | (not step))
+            if (going & ~is_quick).any():
+                following = np.where(is_quick, following, ar.sinh((ar.asinh(low) + ar.asinh(high)) / 2))
+            at, last = np.where(going, following, at), abs(following - at)
+        return at, slope
+
+
+def _clipped(values: Array, low: Array, high: Array) -> Array:
+    return np.minimum(np.maximum(values, low), high)

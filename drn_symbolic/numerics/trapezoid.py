@@ -1,0 +1,129 @@
+"""The trapezoid rule on the pieces of a layout, for all its rows at once."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from .arithmetic import Arithmetic, Array, Number, floats
+from .layout import Layout
+from .nodes import exact
+from .pieces import Chart, Line, Ray, Segment
+
+MAX_DOUBLINGS = 7
+BLOCK = 32  # nodes
+GRAIN = 2**14  # steps are multiples of its inverse, so that every t is exact
+# The usual step on each kind of piece, times the bits that it gives.
+FINENESS = {Line: 5.6, Ray: 5.3, Segment: 10.0}
+
+Shape = Callable[[Array, Arithmetic], tuple[Array, ...]]
+Terms = Callable[
+    [Array, Array, Array], Array
+]  # (rows, their nodes, the slopes there) → the terms of each sum
+
+
+@functools.lru_cache(maxsize=1024)
+def _block(shape: Shape, first: float, step: float, ar: Arithmetic) -> tuple[Array, ...]:
+    return tuple(exact(part, ar) for part in shape(ar.array(first + step * np.arange(BLOCK)), ar))
+
+
+def _in_blocks(shape: Shape, first: float, step: float, count: int, ar: Arithmetic) -> tuple[Array, ...]:
+    """The shape of `count` nodes, from blocks that ranges of other lengths share."""
+    skipped = int(first // step) % BLOCK
+    blocks = [_block(shape, first + step * i, step, ar) for i in range(-skipped, count, BLOCK)]
+    return tuple(np.concatenate(part)[None, skipped : skipped + count] for part in zip(*blocks, strict=True))
+
+
+class Part:
+    """One piece for each of some rows, from t = `start` to t = `stop`."""
+
+    def __init__(self, piece: Chart, rows: Array, start: Array, stop: Array, ar: Arithmetic) -> None:
+        self.piece, self.rows = piece, rows
+        step = math.floor(FINENESS[type(piece)] / (ar.bits + 12 * ar.is_float) * GRAIN) / GRAIN
+        # In multiples of a step, near parameters have the same nodes, and so have t and −t.
+        first, last = math.floor(start.min() / step / 2) * 2, math.ceil(stop.max() / step / 2) * 2
+        self._start: Number = first * step  # or a column, where the rows differ
+        self._step: Number = step
+        self.count = last - first
+        if len(rows) > 1 and self.count * step > 1.1 * (spans := stop - start).min() + 4 * step:
+            self.count = 2 * math.ceil(min(spans.max(), 1.5 * spans.mean()) / step / 2)
+            self._start = np.floor(start * 16)[:, None] / 16
+            self._step = np.ceil((spans + 1 / 16) / self.count * GRAIN)[:, None] / GRAIN
+
+    def terms(self, f: Terms, some: Array, level: int, ar: Arithmetic) -> tuple[Array, Array]:
+        """For some of its rows: the terms that halving the step `level` times adds, and their weight."""
+        start, step = (v[some] if np.ndim(v) else v for v in (self._start, self._step))
+        count, weight = self.count << level >> 1 if level else self.count + 1, step / 2**level
+        start, step = (start + weight, 2 * weight) if level else (start, step)
+        kind = type(self.piece)
+        if np.ndim(step) or ar.is_float:
+            shape = kind.shape(ar.array(start + step * np.arange(count)), ar)
+        else:
+            shape = _in_blocks(kind.shape, start, step, count, ar)
+        at, slope, length = kind(*(ar.array(v[some, None]) for v in vars(self.piece).values())).placed(shape)
+        return f(self.rows[some], at, slope), (length * weight)[:, 0]
+
+
+def parts(layout: Layout, stretch: int, ar: Arithmetic) -> Iterator[Part]:
+    """A line where there is one cut and no end; else a segment between each two cuts, and rays."""
+
+    def log(ratio: Array) -> Array:
+        logs = floats(ar.log(1 + ratio))
+        return np.where(logs < np.inf, logs, 0)
+
+    cuts, width, below, above = layout
+    depth = 0.7 * stretch * (ar.bits + 8)  # how near an end the nodes come, as a logarithm
+    is_line = (cuts[0] == cuts[-1]) & (below is not None and above is not None)
+    (rows,) = is_line.nonzero()
+    if rows.size and below is not None and above is not None:
+        scale = 3 * width[rows]
+        if not ar.is_float:  # a power of 2 keeps the nodes exact
+            scale = 2 ** ar.floor(ar.log(scale) / math.log(2) + 1 / 3)
+        start, stop = log(2 * np.array([below[rows], above[rows]]) / scale)
+        yield Part(Line(cuts[0, rows], scale), rows, -start, stop, ar)
+        if rows.size == len(width):
+            return
+    (rows,) = (~is_line).nonzero()
+    for side, cut, length in ((-1, cuts[0], below), (1, cuts[-1], above)):
+        if length is not None:
+            stop = log(length[rows] / width[rows] + 1) + 0.2
+            yield Part(Ray(cut[rows], side * width[rows]), rows, 0 * stop - math.log(depth), stop, ar)
+    index, rows = np.nonzero(cuts[1:] > cuts[:-1])
+    if rows.size:
+        low, high = cuts[index, rows], cuts[index + 1, rows]
+        span = np.log(depth + 8 + log((high - low) / width[rows]))
+        yield Part(Segment(low, high), rows, -span, span, ar)
+
+
+def sums(f: Terms, pieces: list[Part], shape: tuple[int, int], ar: Arithmetic) -> tuple[Array, Array, Array]:
+    """The integrals, those of their moduli, and the rows whose integrand had not faded where it was cut off.
+
+    The step is halved until leaving out every other node no longer matters. NaN is where it still does.
+    """
+    total, mass = ar.full(shape, 0), ar.full(shape, ar.tiny(960 if ar.is_float else 2**29))  # or underflow
+    firsts = [part.terms(f, np.arange(len(part.rows)), 0, ar) for part in pieces]
+    for part, (terms, weight) in zip(pieces, firsts, strict=True):
+        np.add.at(mass.T, part.rows, (abs(terms[:, :, ::2]).sum(axis=2) * (2 * weight)).T)
+    is_cut = np.zeros(shape[1], bool)
+    # Halving the step squares the error, so a change this small means that the new sum is exact.
+    tolerance, faint = ar.tiny(0.5 * ar.bits + 6 * ar.is_float), ar.tiny(ar.bits - 3)
+    for part, (terms, weight) in zip(pieces, firsts, strict=True):
+        floor = mass[:, part.rows]
+        is_loud = ((abs(terms[:, :, 0]) + abs(terms[:, :, -1])) * weight > floor * faint).any(axis=0)
+        is_cut[part.rows[is_loud]] = True
+        old, new = terms[:, :, ::2].sum(axis=2) * weight, terms[:, :, 1::2].sum(axis=2) * weight
+        found, some = old + new, np.arange(len(part.rows))
+        for level in range(1, MAX_DOUBLINGS + 2):
+            scale = np.maximum(abs(old + new), floor[:, some] / 4**level)
+            some = some[(abs(old - new) > tolerance * scale).any(axis=0) & ~is_loud[some]]
+            if not some.size:
+                break
+            if level > MAX_DOUBLINGS:
+                found[:, some] = ar.number("nan")
+                break
+            terms, weight = part.terms(f, some, level, ar)
+            old, new = found[:, some] / 2, terms.sum(axis=2) * weight
+            found[:, some] = old + new
+        np.add.at(total.T, part.rows, found.T)
+    return total, mass, is_cut
