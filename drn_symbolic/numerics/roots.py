@@ -11,6 +11,7 @@ import numpy as np
 from .arithmetic import Arithmetic, Array, finite, floats
 
 Residuals = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
+SOFT = 1e5  # an inverse Jacobian this large is spoilt by the 8 digits of a simple difference
 FEW = 8  # rows; more are a float64 curve, or cheap at any precision
 
 
@@ -92,13 +93,12 @@ class _Differences:
         return (_moved(self._f, at, rows, self._moves[:-1]) - residual[:, :, None]) / self._h
 
 
-def sharpen(f: Residuals, root: Root, ar: Arithmetic) -> None:
-    """Give a float64 root a Jacobian of fourth order, which saves whole steps at the next precision."""
-    if ar.is_float and 0 < (rows := np.flatnonzero(root.found)).size <= FEW:
-        n, h = root.at.shape[1], 2.0**-11
-        moves = np.concatenate([np.eye(n) * k * h for k in (1, -1, 2, -2)])
-        up, down, far_up, far_down = np.split(_moved(f, root.at[rows], rows, moves), 4, axis=2)
-        root.inverse[rows] = invert((8 * (up - down) - (far_up - far_down)) / (12 * h), ar)
+def fine_inverse(f: Residuals, at: Array, rows: Array, ar: Arithmetic) -> Array:
+    """The inverse Jacobian in float64, from differences of fourth order, which have about 12 digits."""
+    h = 2.0**-11
+    moves = np.concatenate([np.eye(at.shape[1]) * k * h for k in (1, -1, 2, -2)])
+    up, down, far_up, far_down = np.split(_moved(f, at, rows, moves), 4, axis=2)
+    return invert((8 * (up - down) - (far_up - far_down)) / (12 * h), ar)
 
 
 def _broyden(inverse: Array, step: Array, following: Array) -> Array:
@@ -140,6 +140,12 @@ def newton(
                 else differences.slopes(at[stale], residual[stale], stale)
             )
             inverse[stale], fresh[stale], renew[stale] = invert(slopes, ar), True, False
+            if ar.is_float and not jacobian and n > 1:
+                is_soft = (abs(inverse[stale]).max(axis=(1, 2)) > SOFT) & (
+                    abs(residual[stale]).max(axis=1) < 0.1
+                )
+                if (soft := stale[is_soft]).size:
+                    inverse[soft] = fine_inverse(f, at[soft], soft, ar)
         step = times(inverse[rows], residual[rows])
         size = _bits(step, ar)
         done = size >= goal

@@ -57,8 +57,11 @@ class Averager:
     def solve(self, at: Setting, given: Given, guess: Root | None = None) -> Root:
         return start(at.ar.full((len(given[alpha]), 0), 0), at.ar)
 
-    def polish(self, at: Setting, given: Given, guess: Root, steps: int = 0) -> Root:
+    def polish(self, at: Setting, given: Given, guess: Root, steps: int = 0, goal: float = 0) -> Root:
         return guess
+
+    def sharpen(self, at: Setting, given: Given, root: Root, most: float = 0) -> None:
+        return None
 
     def columns(self, at: Setting, given: Given, root: Root, names: Names) -> Columns:
         """The averages; NaN where float64 could not find one."""

@@ -106,6 +106,7 @@ class Branches:
             fresh = np.flatnonzero(~root.found)
             root.at[fresh, 0] = at.ar.array(branch.rise.guess(floats(at.ar.log(alphas[fresh]))))
             root = self._curve.polish(at, {alpha: alphas}, root, steps=60)
+            self._curve.sharpen(at, {alpha: alphas}, root)
             root.at[~branch.rise.holds(floats(root.at[:, 0]))] = at.ar.number("nan")
         return rows({}, len(alphas), root)
 

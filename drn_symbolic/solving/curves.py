@@ -60,8 +60,8 @@ def curve(regimes: Regimes, points: Sequence[Point]) -> dict[sp.Symbol, Array]:
         table, other = tables(regimes, points, names, *settings)
         steady = (abs(other - table) <= TOLERANCE / 4 * abs(other)) | (other == table)
         steady[:, 1:] |= np.isnan(other[:, 1:]) & np.isnan(table[:, 1:])
-    if is_searched:
-        steady[:, 1:] = True  # the error is flat in λ at its minimum, so λ has fewer digits
+    if is_searched and regimes.model.random:
+        steady[:, 1:] = True  # the best λ of an average has fewer digits, since the rest would take minutes
     if doubtful := np.flatnonzero(~steady.all(axis=1)).tolist():
         for i, result in zip(
             doubtful, solve(regimes, [points[i] for i in doubtful], bits_for(14), names), strict=True

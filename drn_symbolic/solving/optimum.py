@@ -1,25 +1,22 @@
 """The best λ: a scan finds the deepest valley, and a zero of the derivative finds its floor."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
 
-from ..notation.symbols import EXCESS, alpha, error, lam
+from ..notation.symbols import error, lam
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite
-from ..numerics.roots import Root, newton, start
+from ..numerics.roots import Root, start
 from ..systems.system import AT_INFINITY, Penalty
 from .model import Point, Setting
-from .roots import Given
 from .rows import Branch, Names, Row, Solvable, resumed, rows
+from .valleys import Landscape, Valleys
 
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
 STRONG = 15  # in ln λ, from the top of the scan: six decades, to just below the expected best one
 _SMALL = [-10, -12, -16, -24, -40, -64]  # decades of λ, below those that are all scanned
-LONG = 1 / 20  # in ln λ
-_SLOPE = {k: (-1) ** (k + 1) / k * math.comb(8, 4 + k) / math.comb(8, 4) for k in range(-4, 5) if k}
 Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", and where to start
 
 
@@ -41,20 +38,17 @@ def _rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic)
     return is_linear or (near >= 16 and 3 * far * (ratio * far / near - 1) < near - far)
 
 
+def _guesses(valleys: Valleys) -> list[Any]:
+    """Each valley by itself, as `resumed` reads it."""
+    return list(zip(zip(*valleys.place, strict=True), zip(*valleys.state, strict=True), strict=True))
+
+
 class Optimum:
     """Minimises the error of `learner` over λ, ends included. `least` solves at the lower end."""
 
     def __init__(self, learner: Solvable, penalty: Penalty, least: Branch, names: Names) -> None:
         self._learner, self._penalty, self._least, self._names = learner, penalty, least, names
-
-    def _given(self, at: Setting, alphas: Array, excess: Array) -> Given:
-        return {alpha: alphas, EXCESS: excess, lam: excess + at.value(self._penalty.least)}
-
-    def _polish(self, at: Setting, given: Given, guess: Root | None, steps: int = 0) -> tuple[Root, Array]:
-        """The roots near `guess`, or from nothing; and their errors."""
-        learner = self._learner
-        root = learner.solve(at, given) if guess is None else learner.polish(at, given, guess, steps)
-        return root, learner.columns(at, given, root, [error])[error]
+        self._landscape = Landscape(learner, penalty)
 
     def __call__(
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
@@ -97,6 +91,11 @@ class Optimum:
                 valleys[i] = logs[best], gap, (roots[best].at[i], roots[best].inverse[i])
             elif lowest <= above and _rises(curve, lowest, decades, ar):
                 verdicts[i] = "least", end
+            elif lowest <= above and (edge := int(np.argmax(curve <= above))) and decades[edge] > -4:
+                if dip := self._dip(
+                    at, alphas[[i]], logs[edge], logs[edge - 1], roots[edge].take([i]), curve[best]
+                ):
+                    valleys[i] = dip
             elif above < lowest and not ar.is_float and (limit := self._upper(at, [points[i]], [None])[0]):
                 top, value = decades.index(shift), limit.values[error]
                 if value <= above and _rises(
@@ -104,15 +103,39 @@ class Optimum:
                 ):
                     verdicts[i] = "infinite", None
         if valleys:
+            places, gaps, states = zip(*valleys.values(), strict=True)
+            rough = Valleys(
+                alphas[list(valleys)],
+                start(ar.array(places)[:, None], ar),
+                resumed(states, self._learner.size, ar),
+            )
             for i, guess in zip(
-                valleys, self._narrowed(at, alphas[list(valleys)], valleys.values()), strict=True
+                valleys, _guesses(self._landscape.narrowed(at, rough, ar.array(gaps))), strict=True
             ):
                 verdicts[i] = "inside", guess
         return verdicts
 
+    def _dip(self, at: Setting, alphas: Array, low: Number, high: Number, root: Root, level: Number) -> Any:
+        """A valley between two values of ln λ, where the error leaves a plateau at `level`; or None.
+
+        Under a loss that is least on an interval, no weak penalty changes the fit. With few samples the error
+        then dips only just before it rises.
+        """
+        ar = at.ar
+        for _ in range(12):
+            middle = (low + high) / 2
+            found, (value,) = self._landscape.errors(
+                at, self._landscape.given(at, alphas, ar.full(1, middle)), root
+            )
+            if value < level * (1 - ar.tiny(0.7 * ar.bits)):
+                return middle, high - middle, (found.at[0], found.inverse[0])
+            is_level = value < level * (1 + ar.tiny(0.7 * ar.bits))
+            low, high, root = (middle, high, found) if is_level else (low, middle, root)
+        return None
+
     def _path(self, at: Setting, alphas: Array, logs: Sequence[Number]) -> tuple[list[Root], Array]:
         """The roots at each ln λ, and each α's errors along them, which are infinite where a root is lost."""
-        ar = at.ar
+        ar, land = at.ar, self._landscape
         roots: list[Root] = []
         errors = []
         for i, log in enumerate(logs):
@@ -120,78 +143,36 @@ class Optimum:
             if i >= 2:
                 trend = (roots[-1].at - roots[-2].at) * ((log - logs[i - 1]) / (logs[i - 1] - logs[i - 2]))
                 guess = start(roots[-1].at + trend, ar)
-            root, values = self._polish(
-                at, self._given(at, alphas, ar.full(len(alphas), ar.exp(log))), guess, 30
-            )
+            root, values = land.errors(at, land.given(at, alphas, ar.full(len(alphas), log)), guess, 30)
             is_strong = logs[0] - log < STRONG  # a weak penalty may well have no root within reach
             if i >= 2 and is_strong and (lost := np.flatnonzero(~root.found)).size:
-                given = self._given(at, alphas[lost], ar.full(len(lost), ar.exp(log)))
-                again, values[lost] = self._polish(at, given, None)
+                given = land.given(at, alphas[lost], ar.full(len(lost), log))
+                again, values[lost] = land.errors(at, given, None)
                 root.put(lost, again)
             roots.append(root)
             errors.append(values)
         curves = np.array(errors).T
         return roots, np.where(finite(curves), curves, ar.number("inf"))
 
-    def _narrowed(self, at: Setting, alphas: Array, valleys: Iterable[Any]) -> list[Any]:
-        """Starts on the convex floor of each valley (ln λ ± gap, root), as Newton's method needs."""
-        ar, learner = at.ar, self._learner
-        places, widths, states = zip(*valleys, strict=True)
-        logs, gaps, root = ar.array(places), ar.array(widths), resumed(states, learner.size, ar)
-        least: Array = learner.columns(at, self._given(at, alphas, ar.exp(logs)), root, [error])[error]
-        while max(gaps) > 0.2:
-            gaps = gaps / 2
-            for trial in (logs - gaps, logs + gaps):
-                found, errors = self._polish(at, self._given(at, alphas, ar.exp(trial)), root, 30)
-                lower = np.flatnonzero(errors < least)
-                logs[lower], least[lower] = trial[lower], errors[lower]
-                root.put(lower, found.take(lower))
-        return [(log, ar.number("nan"), state) for log, *state in zip(logs, *root, strict=True)]
-
     def _inside(self, at: Setting, points: Sequence[Point], guesses: Sequence[Any]) -> list[Row | None]:
-        """Newton's method on d(error)/d(ln λ), a central difference taken with half as many bits again."""
         ar, learner = at.ar, self._learner
-        alphas = at.numbers([p.alpha for p in points])
-        state = resumed([guess[2] for guess in guesses], learner.size, ar)
-        h = ar.tiny(13 if ar.is_float else ar.bits // 2 - 4)
-
-        def errors(logs: Array, some: Array, step: Number, weights: Mapping[int, float]) -> Array:
-            """A weighted sum of the errors at some multiples of `step`, relative to the first of them."""
-            with at.wider(3 * ar.bits // 2) as wide:
-                values = []
-                for offset in weights:
-                    given = self._given(wide, alphas[some], wide.ar.exp(logs[:, 0] + offset * step))
-                    root, value = self._polish(wide, given, state.take(some))
-                    state.put(some[root.found], root.take(root.found))
-                    values.append(value)
-                return (
-                    sum((e - values[0]) * k for e, k in zip(values, weights.values(), strict=True))
-                    / values[0]
-                )
-
-        first = Root(ar.array([[g[0]] for g in guesses]), ar.array([[[g[1]]] for g in guesses]))
-        best = newton(
-            lambda logs, some: errors(logs, some, h, {-1: -1, 1: 1})[:, None] / (2 * h),
-            first,
-            ar,
-            # A positive curvature keeps every step downhill.
-            lambda logs, some: (
-                abs(errors(logs, some, 64 * h, {-1: 1, 0: -2, 1: 1}))[:, None, None] / (64 * h) ** 2
+        alphas, place, state = self._landscape.floors(
+            at,
+            Valleys(
+                at.numbers([p.alpha for p in points]),
+                resumed([guess[0] for guess in guesses], 1, ar),
+                resumed([guess[1] for guess in guesses], learner.size, ar),
             ),
-            goal=20 if ar.is_float else 0,
-            steps=40,
         )
-        if ar.is_float and (near := np.flatnonzero(best.found)).size:
-            # A long step loses less to rounding, and a rule of high order makes up for its length.
-            move = best.inverse[near, 0, 0] * errors(best.at[near], near, LONG, _SLOPE) / LONG
-            best.at[near, 0] -= np.where(abs(move) < 1e-4, move, 0)
-        given = self._given(at, alphas, ar.exp(best.at[:, 0]))
+        given = self._landscape.given(at, alphas, place.at[:, 0])
         root = learner.polish(at, given, state)
-        columns = learner.columns(at, given, root, self._names) | {lam: given[lam]}
-        found = rows(columns, len(points), root)
+        learner.sharpen(at, given, root)
+        found = rows(learner.columns(at, given, root, self._names) | {lam: given[lam]}, len(points), root)
+        # Where the floor is lost in float64's rounding, the valley is still the one to look in.
+        lost = dict.fromkeys([*self._names, lam], np.nan) if ar.is_float and not at.model.random else None
         return [
-            row and Row(row.values, (best.at[i, 0], best.inverse[i, 0, 0], row.guess))
-            for i, row in enumerate(found)
+            Row(row.values, after) if row else lost and Row(lost, before)
+            for row, before, after in zip(found, guesses, _guesses(Valleys(alphas, place, root)), strict=True)
         ]
 
     def _lower(self, at: Setting, points: Sequence[Point], earlier: Sequence[Row]) -> list[Row | None]:
@@ -204,9 +185,8 @@ class Optimum:
         """The limit λ → ∞ is taken at a λ too large for the working precision to tell from it."""
         with at.wider(4 * at.ar.bits, 4 * at.level) as wide:
             alphas = wide.numbers([p.alpha for p in points])
-            given = self._given(
-                wide, alphas, wide.value(self._penalty.scale) * (1 + alphas) / wide.ar.tiny(at.ar.bits)
-            )
+            far = wide.value(self._penalty.scale) * (1 + alphas) / wide.ar.tiny(at.ar.bits)
+            given = self._landscape.given(wide, alphas, wide.ar.log(far))
             root = self._learner.solve(wide, given)
             columns = self._learner.columns(wide, given, root, self._names)
         limits = {name: e for name, e in self._penalty.endless.items() if name in columns} | {lam: sp.oo}

@@ -10,7 +10,7 @@ import sympy as sp
 from ..notation.symbols import A1, A2, ACTION, B1, B2, LOG_DET, STABILITY, TRANSFORMS, s
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite
 from ..numerics.normal import means
-from ..numerics.roots import Root, follow, newton, sharpen, start
+from ..numerics.roots import FEW, Residuals, Root, fine_inverse, follow, newton, start
 from ..systems.system import System
 
 Given: TypeAlias = Mapping[sp.Symbol, Array]  # the parameters that differ from row to row
@@ -91,19 +91,20 @@ class Solver:
         blank = at.ar.full((_count(given), self.size), 0)
         return start(self._evaluate(starts, at, given, blank) if starts else blank, at.ar)
 
-    def polish(
-        self, at: Surroundings, given: Given, guess: Root, steps: int = 0, is_final: bool = True
-    ) -> Root:
-        """The root near `guess`. A final one may go on to start a finer arithmetic."""
+    def _of_rows(self, at: Surroundings, given: Given) -> Residuals:
+        return lambda t, rows: self.residuals(at, take(given, rows), t)
+
+    def sharpen(self, at: Surroundings, given: Given, root: Root, most: float = FEW) -> None:
+        """Give float64 roots, up to `most`, a finer Jacobian. It saves whole steps at the next precision."""
+        if at.ar.is_float and self.size and 0 < (rows := np.flatnonzero(root.found)).size <= most:
+            root.inverse[rows] = fine_inverse(self._of_rows(at, given), root.at[rows], rows, at.ar)
+
+    def polish(self, at: Surroundings, given: Given, guess: Root, steps: int = 0, goal: float = 0) -> Root:
+        """The root near `guess`. Its last step is shorter than the bit `goal`, if that is given."""
         if not self.size:
             return guess
-
-        def residuals(t: Array, rows: Array) -> Array:
-            return self.residuals(at, take(given, rows), t)
-
-        root = newton(residuals, guess, at.ar, steps=steps or (400 if self.size == 1 else 150))
-        if is_final:
-            sharpen(residuals, root, at.ar)
+        steps = steps or (400 if self.size == 1 else 150)
+        root = newton(self._of_rows(at, given), guess, at.ar, goal=goal, steps=steps)
         if (stability := self.system.observables.get(STABILITY)) is not None:
             root.at[~(self._evaluate((stability,), at, given, root.at)[:, 0] >= 0)] = at.ar.number("nan")
         return root
@@ -151,7 +152,7 @@ class Solver:
 
         every = np.arange(_count(given))
         path = follow(
-            lambda tau, guess, rows: self.polish(at, moved(tau, rows), guess, 15 if tau.any() else 60, False),
+            lambda tau, guess, rows: self.polish(at, moved(tau, rows), guess, steps=15 if tau.any() else 60),
             self.first(at, moved(0.0 * every, every)),
             ar,
         )

@@ -36,7 +36,9 @@ class Solvable(Protocol):
 
     def solve(self, at: Setting, given: Given, guess: Root | None = None) -> Root: ...
 
-    def polish(self, at: Setting, given: Given, guess: Root, steps: int = 0) -> Root: ...
+    def polish(self, at: Setting, given: Given, guess: Root, steps: int = 0, goal: float = 0) -> Root: ...
+
+    def sharpen(self, at: Setting, given: Given, root: Root, most: float = ...) -> None: ...
 
     def columns(self, at: Setting, given: Given, root: Root, names: Names) -> Columns: ...
 
@@ -79,6 +81,7 @@ def settle(
         else:
             root = each.direct(at, own) if way == "direct" else each.followed(at, own)
         if root.found.any():
+            each.sharpen(at, own, root)
             for i, row in zip(some, rows(each.columns(at, own, root, names), len(some), root), strict=True):
                 results[i] = row and Row(row.values, (system, row.guess), system.note)
     return results

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ..gaussian.kinks import Piece
-from ..notation.symbols import A0, A2, B0, B2, B_AT_0, EXCESS, FLOOR, POWER, RANK, ROUNDING, SCARCITY
-from ..notation.symbols import T, V, V_hat, alpha, b_0, c_0, eps_r, lam, m, m_1, q, rho, s, u, w
+from ..notation.symbols import A0, A2, B0, B2, B_AT_0, EXCESS, FLOOR, GAIN, POWER, RANK, ROUNDING, SCARCITY
+from ..notation.symbols import T, V, V_hat, alpha, b_0, c_0, eps_r, lam, m, m_1, m_hat, q, rho, s, u, w
 from ..notation.symbols import error, intercept, train_error, train_loss
 from ..systems.system import AT_INFINITY, Equation, Limit, Named, Penalty, Sign, System, Unknown
 from . import ridge
@@ -50,14 +50,31 @@ def _only(risk: Risk, values: Named, note: str = "") -> System:
     return System(observables={name: values.get(name) for name in general(risk).observables}, note=note)
 
 
+def _small_gap(gap: sp.Expr) -> sp.Expr:
+    """qT − m² with no noise and no finite layer. It cancels as the weights align with the target's.
+
+    What cancels is the term in m̂². With B = m₁ − sA/κ₁² it does so on paper, but the result loses its digits
+    at a large s. So both forms are kept, each with the weight of its own side of s = POWER.
+    """
+    signal, rest = (sp.factor(part) for part in reversed(sp.expand(gap).as_independent(m_hat, as_Add=True)))
+    wide = {T: rho * m_1, B0: m_1 - s * A0 / GAIN, B2: m_1 - s * (A0 + A2) / GAIN}
+    return rest + (s**2 * signal + POWER**2 * sp.factor(signal.xreplace(wide))) / (s**2 + POWER**2)
+
+
 def _conjugates(system: System, risk: Risk, traits: Traits, easier: Named) -> System:
     """The overlaps are explicit, so the conjugates and the intercept are the unknowns that are left."""
     overlaps = {left: flattened(right) for left, right, _ in system.equations if left in ORDER}
     stable = system.error.replace(sp.acos, lambda cosine: angle(cosine, {T: (w + m**2) / q}))
     may_collapse = eps_r in traits.zeros if not risk.loss.of_margin else risk.c != 0
+    may_align = risk.loss.of_margin and eps_r in traits.zeros and traits.is_wide and not traits.is_blind
     return System(
         system.unknowns[len(ORDER) :],
-        {s: system.definitions[s], SHARE: FLOOR / s, **overlaps, w: risk.gap},
+        {
+            s: system.definitions[s],
+            SHARE: FLOOR / s,
+            **overlaps,
+            w: _small_gap(risk.gap.xreplace(overlaps)) if may_align else risk.gap,
+        },
         tuple(e._replace(in_logs=e.left != 0) for e in system.equations if e.left not in ORDER),
         {**system.observables, error: stable},
         easier={**easier, **({b_0: ONE / 64} if risk.has_offset else {})},
