@@ -136,3 +136,26 @@ def test_a_short_call_gets_its_turn_within_a_long_sweep():
         with LOCK:
             seen.append(done[-1])
     assert seen[0] <= 32 and done[-1] == 160
+
+
+def test_a_short_call_gets_its_turn_within_one_long_point(monkeypatch):
+    monkeypatch.setattr("drn_symbolic.notation.lock.TURN", 0)
+    perceptron = {"activation": None, "layers": 0, "task": "classification", "prior": "rademacher"}
+    ours, started = problem(**perceptron), threading.Event()
+
+    def long_call():
+        with LOCK:
+            started.set()
+            return ours.solve("1.3", 60), len(short)
+
+    short = []
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(long_call)
+        started.wait()
+        with LOCK:
+            short.append(None)
+        meanwhile = ours.solve("1.3", 12)  # on the same problem, whose curve is being traced
+    solution, turns = running.result()
+    assert turns == 1
+    assert solution.json() == problem(**perceptron).solve("1.3", 60).json()
+    assert_close(meanwhile.error_amp, solution.error_amp, 12)

@@ -1,6 +1,5 @@
 """What the options come to, once they are checked. The public classes each hold one of these records."""
 
-import functools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from ..errors import InputError
 from ..networks.student import Student
 from ..networks.target import Target
 from ..notation.aliases import Inputs
-from ..notation.lock import Frozen
+from ..notation.lock import Frozen, lazy
 from ..numerics.scope import Scope
 from ..parsing.parameters import Parameters
 from ..results.target import Definitions, by_name
@@ -52,7 +51,7 @@ class SpectrumSpec:
         """The measure, or its two bounds."""
         return list(self.measure.bounds) if isinstance(self.measure, Moments) else [self.measure]
 
-    @functools.cached_property
+    @lazy
     def transforms(self) -> list[Transforms]:
         """Those of each of the `measures`."""
         return [Transforms(measure.transforms, measure.mean) for measure in self.measures]
@@ -88,7 +87,7 @@ class Specification(Frozen):
 
     _transient = ("regimes",)
 
-    @functools.cached_property
+    @lazy
     def regimes(self) -> list[Regimes]:
         """Those of each of the `models`."""
         return [Regimes(model) for model in self.models]

@@ -117,6 +117,7 @@ def _problems(build: Build, changes: Sequence[dict[str, Typed]]) -> list[Specifi
     """Each problem, or why these values have none. A symbol with no value is the caller's fault."""
     problems: list[Specification | DrnError] = []
     for before, own in zip([{}, *changes], changes, strict=False):
+        LOCK.give_way()
         try:
             if (
                 problems

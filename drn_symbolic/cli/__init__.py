@@ -6,6 +6,7 @@ import gc
 import re
 import sys
 import warnings
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -25,16 +26,10 @@ from . import (
     spectrum,
     thresholds,
 )
+from .flags import Command
 from .running import printing, progress_bar
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for _command in (
+COMMANDS = (
     derive.derive,
     coeffs.coeffs,
     spectrum.spectrum,
@@ -47,8 +42,7 @@ for _command in (
     potential.potential,
     check.check,
     simulate.simulate,
-):
-    app.command()(progress_bar()(_command))
+)
 
 
 def _version(wanted: bool) -> None:
@@ -57,7 +51,6 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
@@ -74,6 +67,23 @@ def _root(
 
     Exit status: 0 done; 1 a check failed; 2 bad input; 3 the digits could not be reached.
     """
+
+
+def _app(commands: Sequence[Command]) -> typer.Typer:
+    application = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for command in commands:
+        application.command()(progress_bar()(command))
+    return application
+
+
+app = _app(COMMANDS)
 
 
 def _protected(arguments: list[str]) -> list[str]:
@@ -97,7 +107,10 @@ def main(arguments: list[str] | None = None) -> None:
         warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
         try:
             with printing():
-                app(_protected(sys.argv[1:] if arguments is None else arguments), prog_name="drn")
+                words = _protected(sys.argv[1:] if arguments is None else arguments)
+                # Typer takes time over each command's flags, so one that is named stands alone.
+                named = [command for command in COMMANDS if [command.__name__] == words[:1]]
+                (_app(named) if named else app)(words, prog_name="drn")
         except DrnError as failure:
             try:
                 print(f"Error: {failure}", file=sys.stderr)

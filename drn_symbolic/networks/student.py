@@ -1,6 +1,5 @@
 """What a learner sees: the inputs, or frozen random layers of them. Only A, B and s change."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import sympy as sp
 from ..activations.definitions import define_kappas
 from ..activations.sigma import Sigma
 from ..errors import InputError
+from ..notation.lock import lazy
 from ..notation.symbols import indexed
 from ..numerics.scope import Scope
 from ..spectra.measure import Implicit, Measure
@@ -41,7 +41,7 @@ class Student:
     measure: Measure
     layers: tuple[StudentLayer, ...] = ()
 
-    @functools.cached_property
+    @lazy
     def _split(self) -> tuple[tuple[StudentLayer, ...], sp.Expr, sp.Expr]:
         count = max((i + 1 for i, layer in enumerate(self.layers) if layer.gamma != sp.oo), default=0)
         gain, floor = sp.S.One, sp.S.Zero
@@ -71,7 +71,7 @@ class Student:
     def has_signal(self) -> bool:
         return all(layer.gain != 0 for layer in self.layers)
 
-    @functools.cached_property
+    @lazy
     def rank(self) -> sp.Expr:
         """A(0⁺) without the floor: where the ridgeless error peaks."""
         rank = self.measure.rank
@@ -102,7 +102,7 @@ class Student:
             system.equate(layer.gain * before, s + (layer.gain * before * a + layer.floor) / layer.gamma)
         return a + layer.floor / (layer.gain * before), b
 
-    @functools.cached_property
+    @lazy
     def transforms(self) -> Transforms:
         """A, less floor/s, and B."""
         layers, gain, _ = self._split

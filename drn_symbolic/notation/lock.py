@@ -2,29 +2,47 @@
 
 import functools
 import threading
+import time
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
+TURN = 0.1  # seconds that a thread may keep the lock while another waits
 
 
 class _FairLock(threading.local):
-    """A re-entrant lock that goes to a waiting thread first, so that a sweep cannot keep it for long."""
+    """A re-entrant lock that goes to a waiting thread first, so that a long call cannot keep it."""
 
-    depth = 0
+    _depth = 0
+    _since: float | None = None  # when this thread got it
     _lock, _turnstile = threading.Lock(), threading.Lock()
 
+    def _take(self) -> None:
+        with self._turnstile:
+            self._lock.acquire()
+            self._since = time.monotonic()
+
+    def _drop(self) -> None:
+        if self._since is not None:  # Ctrl-C may have cut the wait short
+            self._since = None
+            self._lock.release()
+
     def __enter__(self) -> None:
-        if not self.depth:
-            with self._turnstile:
-                self._lock.acquire()
-        self.depth += 1
+        if not self._depth:
+            self._take()
+        self._depth += 1
 
     def __exit__(self, *_: object) -> None:
-        self.depth -= 1
-        if not self.depth:
-            self._lock.release()
+        self._depth -= 1
+        if not self._depth:
+            self._drop()
+
+    def give_way(self) -> None:
+        """Let a waiting thread have its turn. Call it outside sympy and Arb, with no cache half filled."""
+        if self._turnstile.locked() and self._since is not None and time.monotonic() > self._since + TURN:
+            self._drop()
+            self._take()
 
 
 LOCK = _FairLock()
@@ -39,6 +57,18 @@ def exclusive(function: Callable[P, R]) -> Callable[P, R]:
             return function(*args, **kwargs)
 
     return locked
+
+
+class lazy(Generic[R]):
+    """A cached property. Python 3.11's holds a lock of its own, with which giving way could deadlock."""
+
+    def __init__(self, compute: Callable[[Any], R]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, owner: Any, _: type | None = None) -> R:
+        if owner is None:
+            return self  # type: ignore[return-value]
+        return vars(owner).setdefault(self._compute.__name__, self._compute(owner))
 
 
 class Frozen:

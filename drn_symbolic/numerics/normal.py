@@ -158,4 +158,9 @@ def _rows(values: Values, rows: Array) -> dict[sp.Symbol, Number]:
 
 def _spelt_out(e: sp.Expr) -> sp.Expr:
     """φ as an exponential, so that a product of several is one call."""
-    return sp.powsimp(e.replace(phi, lambda at: phi(at).plain()), combine="exp")
+
+    def joined(*factors: sp.Expr) -> sp.Expr:
+        powers, others = sp.sift(factors, lambda f: isinstance(f, sp.exp), binary=True)
+        return sp.Mul(*others, sp.exp(sp.Add(*(power.exp for power in powers))))
+
+    return e.replace(phi, lambda at: phi(at).plain()).replace(sp.Mul, joined)

@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 
 from ..notation.functions import Computed, is_closed
+from ..notation.lock import lazy
 from .arithmetic import Arithmetic, Number, finite, precision
 from .formulas import formulas
 
@@ -23,7 +24,7 @@ class Precise(Computed):
     def plain(self) -> sp.Expr:
         return self.formula
 
-    @functools.cached_property
+    @lazy
     def _symbols(self) -> tuple[sp.Symbol, ...]:
         return tuple(sorted(self.args[0].free_symbols, key=str))
 

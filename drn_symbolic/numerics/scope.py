@@ -10,6 +10,7 @@ import sympy as sp
 from ..errors import InputError, PrecisionError
 from ..notation.aliases import Mpf
 from ..notation.functions import Bound, is_closed
+from ..notation.lock import LOCK
 from ..notation.symbols import typed_name
 from .arithmetic import Arithmetic, Number, precision
 from .certify import GUARD, Real, bits_for, certify, height
@@ -176,6 +177,7 @@ class Scope:
     def _evaluate(self, ar: Arithmetic) -> dict[sp.Symbol, Number]:
         done, values = self._evaluated.get((ar.bits, ar.rounding), (0, {}))
         for group in self.groups[done:]:
+            LOCK.give_way()
             arguments = [self._at(value, values, ar) for _, value in group.arguments]
             if all(template.is_Rational for template in group.templates):
                 results = list(map(ar.number, group.templates))

@@ -44,9 +44,10 @@ class Branches:
     def _traced(self, at: Setting) -> list[Branch]:
         if not self._all:
             stuck, recovered = self._branching.stuck, self._branching.recovered
-            self._all = [Branch(stuck)] if stuck else []
-            self._all += [Branch(self._reduced, rise) for rise in rises(self._curve, at, self._branching)]
-            self._all += [Branch(recovered[1])] if recovered else []
+            found = [Branch(stuck)] if stuck else []
+            found += [Branch(self._reduced, rise) for rise in rises(self._curve, at, self._branching)]
+            found += [Branch(recovered[1])] if recovered else []
+            self._all = self._all or found  # another thread's rows may already be keyed by its branches
         return self._all
 
     def _critical(self, at: Setting) -> Number:

@@ -1,6 +1,5 @@
 """What the solver is given, and the same in numbers."""
 
-import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ import numpy as np
 import sympy as sp
 
 from ..networks.student import Student
+from ..notation.lock import lazy
 from ..notation.symbols import (
     B0,
     B1,
@@ -53,14 +53,14 @@ class Model:
     student: Student
     random: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
 
-    @functools.cached_property
+    @lazy
     def parameters(self) -> dict[sp.Symbol, sp.Expr]:
         """What each constant of the System stands for."""
         student = self.student
         own = {FLOOR: student.floor, GAIN: student.gain, POWER: student.power, RANK: student.rank}
         return self.constants | own
 
-    @functools.cached_property
+    @lazy
     def traits(self) -> Traits:
         zeros = {name for name in (*CONSTANTS, FLOOR, RANK, tau) if self.parameters.get(name) == 0}
         zeros |= set() if self.student.has_signal else {B0, B1, B2}
@@ -70,7 +70,7 @@ class Model:
     def system(self) -> System:
         return self.theory.system(self.traits)
 
-    @functools.cached_property
+    @lazy
     def inputs(self) -> tuple[sp.Expr, ...]:
         """Every quantity whose value the solver needs."""
         own = *self.parameters.values(), *self.random.values(), *self.student.transforms.constants

@@ -7,6 +7,7 @@ import sympy as sp
 
 from ..errors import InputError
 from ..notation.functions import Computed
+from ..notation.lock import lazy
 from ..notation.symbols import EXCESS, SCARCITY, alpha, lam
 from ..numerics.arithmetic import Number
 from ..systems.system import Limit, Sign, System
@@ -30,7 +31,7 @@ class Regimes:
         self._cases, self._sign = self.system.cases, functools.cache(model.scope.sign)
         self._quantity, self._solvable = functools.cache(model.exact), functools.cache(self._make_solvable)
 
-    @functools.cached_property
+    @lazy
     def best(self) -> sp.Expr | None:
         """The best λ in closed form, where it has one."""
         formula = self.penalty.best() if self.penalty else None
@@ -41,13 +42,13 @@ class Regimes:
         """Whether there may be several solutions at one point."""
         return bool(self.system.branching and not self.system.branching.is_unique)
 
-    @functools.cached_property
+    @lazy
     def has_integrals(self) -> bool:
         """Whether a step of the solver costs a quadrature."""
         own = (self.system.reduced or self.system).definitions.values()
         return self.system.has_means or sp.Tuple(self.model.student.transforms.a, *own).has(Computed)
 
-    @functools.cached_property
+    @lazy
     def branches(self) -> Branches:
         return Branches(self.system)
 

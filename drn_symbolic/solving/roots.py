@@ -7,6 +7,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 import sympy as sp
 
+from ..notation.lock import LOCK
 from ..notation.symbols import A1, A2, ACTION, B1, B2, LOG_DET, STABILITY, TRANSFORMS, s
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite
 from ..numerics.normal import means
@@ -50,6 +51,7 @@ class Evaluator:
         self._slopes = bool(used & {A1, B1, A2, B2})
 
     def __call__(self, at: Surroundings, given: Given) -> list[Array]:
+        LOCK.give_way()
         known, zeros = dict(given), at.ar.full(_count(given), 0)
         for name, stage in (*self._stages, (None, self._last)):
             for symbol in stage.symbols:

@@ -1,6 +1,5 @@
 """A measure given by its density."""
 
-import functools
 import itertools
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from ..errors import InputError
 from ..gaussian.signs import NoClosedForm
 from ..gaussian.terms import Term, expand
 from ..notation.functions import Area, Average
-from ..notation.lock import exclusive
+from ..notation.lock import exclusive, lazy
 from ..notation.symbols import x
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite, precision
 from ..numerics.lambdify import compiled, constant
@@ -68,7 +67,7 @@ class Density(Tabulated):
                 f"The density {self.f} has no finite mean, and m1 must be finite. Give it a lighter tail."
             )
 
-    @functools.cached_property
+    @lazy
     def _decay(self) -> float:
         """p, where the density falls like x⁻ᵖ."""
         if self.high != sp.oo or not self._is_numeric:

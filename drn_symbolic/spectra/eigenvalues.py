@@ -1,7 +1,6 @@
 """The empirical measure of a long list of eigenvalues."""
 
 import decimal
-import functools
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -9,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from ..notation.functions import Average
+from ..notation.lock import lazy
 from ..numerics.arithmetic import Arithmetic, Array
 from .atoms import quantiles
 from .measure import Implicit, State, Tabulated, Value
@@ -28,7 +28,7 @@ class Eigenvalues(Tabulated):
             sums = [sum((z**n for z in self.values), Decimal(0)) for n in range(1, count + 1)]
         return [sp.Rational(*total.as_integer_ratio()) / len(self.values) for total in sums]
 
-    @functools.cached_property
+    @lazy
     def mean(self) -> sp.Expr:
         return self.moments(1)[0]
 

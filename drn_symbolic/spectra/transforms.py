@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 
 from ..notation.functions import Average, Bound
+from ..notation.lock import lazy
 from ..notation.symbols import s
 from ..numerics.arithmetic import Arithmetic, Array, Number, float64
 from ..numerics.lambdify import compiled
@@ -45,11 +46,11 @@ class Transforms:
     def __getstate__(self) -> dict[str, object]:
         return {k: v for k, v in self.__dict__.items() if k not in ("_slopes", "_jacobian")} | {"_tables": {}}
 
-    @functools.cached_property
+    @lazy
     def _residuals(self) -> tuple[sp.Expr, ...]:
         return tuple(sp.log(left / right, evaluate=False) for left, right in self.system.equations)
 
-    @functools.cached_property
+    @lazy
     def _jacobian(self) -> tuple[sp.Expr, ...]:
         """Logarithmic derivatives of each equation, in s and in each unknown."""
         variables = (s, *self.unknowns)
@@ -58,7 +59,7 @@ class Transforms:
             v * (left.diff(v) / left - right.diff(v) / right) for left, right in pairs for v in variables
         )
 
-    @functools.cached_property
+    @lazy
     def _slopes(self) -> tuple[sp.Expr, ...]:
         return (self.a, self.b, *(v * f.diff(v) for f in (self.a, self.b) for v in (s, *self.unknowns)))
 

@@ -9,6 +9,7 @@ import numpy as np
 import sympy as sp
 
 from ..errors import DrnError
+from ..notation.lock import lazy
 from ..notation.symbols import alpha, lam
 from ..numerics.arithmetic import Array, float64
 from ..numerics.lambdify import compiled
@@ -99,7 +100,7 @@ class Diagnosis:
             for name, column in (known | dict(zip(slip.reported, reported, strict=True))).items()
         }
 
-    @functools.cached_property
+    @lazy
     def _curve(self) -> Callable[[tuple[Point, ...]], dict[sp.Symbol, Array]]:
         return functools.cache(lambda points: curve(self.regimes, points))
 
