@@ -109,14 +109,21 @@ def _parseval(
 
 
 def _conditional(
-    f: Function, marks: Marks, r: Number, c: Number, orders: Sequence[int], ar: Arithmetic, has_parity: bool
+    f: Function,
+    marks: Marks,
+    r: Number,
+    c: Number,
+    orders: Sequence[int],
+    ar: Arithmetic,
+    has_parity: bool,
+    suits_balls: bool,
 ) -> list[Number]:
     """E g⁽ᵏ⁾(u)² for u ~ N(0, c), with g(u) = E σ(u + √(r − c) ξ)."""
     v = r - c
 
     def squares_at(ar: Arithmetic, mean: Number) -> list[Number]:
         def weighted(ar: Arithmetic, at: Number) -> list[Number]:
-            values = _hermite(f(ar, at), (at - mean) / ar.sqrt(v), max(orders) + 1)
+            values = _hermite(f(ar, at), (at - ar.number(mean)) / ar.sqrt(ar.number(v)), max(orders) + 1)
             return [values[k] for k in orders]
 
         def near(ar: Arithmetic) -> list[Mark]:
@@ -126,7 +133,7 @@ def _conditional(
 
         # Derivatives of g cancel in proportion to √(v/r).
         with ar.wider(ar.bits + max(orders) * int(ar.log(r / v))) as wide:
-            means = gaussian(weighted, near, mean, v, wide)
+            means = gaussian(weighted, near, mean, v, wide, suits_balls=suits_balls)
         return [g * g / v**k for k, g in zip(orders, means, strict=True)]
 
     def blurred(ar: Arithmetic) -> list[Mark]:
@@ -146,6 +153,7 @@ def correlation(
     orders: Sequence[int],
     ar: Arithmetic,
     has_parity: bool = False,
+    suits_balls: bool = False,
 ) -> list[Number]:
     """∂ᵏC/∂cᵏ for each k in `orders`: by Parseval's identity, Mehler's series or the conditional mean."""
     if not 0 < c < r:
@@ -168,4 +176,4 @@ def correlation(
     for count in () if is_hopeless else counts:
         if (sums := series(int(min(enough, count)) + 1, ar)) is not None:
             return sums
-    return _conditional(f, remembered, r, c, orders, ar, has_parity)
+    return _conditional(f, remembered, r, c, orders, ar, has_parity, suits_balls)

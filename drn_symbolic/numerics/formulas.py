@@ -80,20 +80,15 @@ class Bundle:
                     else spline.means(0, limits[0], 1)[0]
                 )
             return list(map(ar.number, sums))
+        suits_balls = suit_balls(function.calls)
         if isinstance(first, Expectation):
             return gaussian(
-                f,
-                marks,
-                ar.number(0),
-                limits[0],
-                ar,
-                all(map(_is_even, integrands)),
-                suit_balls(function.calls),
+                f, marks, ar.number(0), limits[0], ar, all(map(_is_even, integrands)), suits_balls
             )
         if isinstance(first, Correlation):
             has_parity = _is_even(integrands[0]) or _is_even(x * integrands[0])
             return correlation(
-                lambda ar, at: f(ar, at)[0], marks, limits[0], limits[1], orders, ar, has_parity
+                lambda ar, at: f(ar, at)[0], marks, limits[0], limits[1], orders, ar, has_parity, suits_balls
             )
         ends = formulas(self._arguments, first.args[1:])
         return integrate(f, lambda ar: between(marks(ar), *ends(ar, *values), ar=ar), scale, ar)  # type: ignore[misc]

@@ -94,6 +94,8 @@ class CodePrinter(PythonCodePrinter):
 
     def _print_Pow(self, e: sp.Pow, rational: bool = False) -> str:
         base = self._print(e.base)
+        if e.exp == 2:  # a product is quicker, and Arb's power fails on a ball about 0
+            return f"_square({base})"
         if e.exp.is_Integer:
             return f"({base})**({e.exp})"
         if e.exp.is_Rational and e.exp.q == 2:
@@ -149,12 +151,12 @@ class Compiled:
             use_imps=False,
             dummify=any(argument.name in KNOWN for argument in arguments),  # it would hide the function
         ).__code__
-        self.calls = frozenset(self._code.co_names)
+        self.calls = frozenset(self._code.co_names) - {"abs", "_square"}
         self._bound: dict[str, Callable[..., list[Number]]] = {}
 
     def __call__(self, ar: Arithmetic, *values: Number) -> list[Number]:
         if ar.kind not in self._bound:
-            names = ar.functions | {"Exact": functools.partial(self._exact, ar)}
+            names = ar.functions | {"Exact": functools.partial(self._exact, ar), "_square": lambda v: v * v}
             names |= {name: node.evaluate for name, node in self._computed.items()}
             self._bound[ar.kind] = types.FunctionType(self._code, names)
         try:

@@ -14,8 +14,7 @@ from flint import arb
 from .arithmetic import Arithmetic, Array, Functions, Number, balls, completed, finite, from_arb, to_arb
 from .tails import normal_cdf
 
-SPARE = 16  # bits for what balls lose by always fearing the worst
-_SMOOTH = "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf erfc"
+_SMOOTH = "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf"
 
 
 def _number(value: Number) -> arb:
@@ -43,20 +42,21 @@ def _functions() -> Functions:
 
     own: Functions = {name: _lifted(getattr(arb, name)) for name in _SMOOTH.split()}
     own |= {"number": _number, "pi": arb.pi, "Phi": _normal, "Max": extreme(arb.max), "Min": extreme(arb.min)}
-    own |= {"power": lambda base, exponent: (base * arb(1)) ** exponent}
+    own["erfc"] = lambda v: 2 * _normal(v * -arb(2).sqrt())
+    own["power"] = lambda base, exponent: (base * arb(1)) ** exponent
     jumps = ("ceil", "ceiling", "Round", "Heaviside")
     return {name: f for name, f in completed(own | {"ceil": None}).items() if name not in jumps}
 
 
 def suit_balls(names: frozenset[str]) -> bool:
     """Whether a formula that calls these functions can be worked out on balls."""
-    return names <= {*_functions(), "abs"}
+    return names <= _functions().keys()
 
 
 @contextmanager
-def on_balls(ar: Arithmetic) -> Iterator[Arithmetic]:
-    """Balls that do the work of `ar`."""
-    with balls(ar.bits + SPARE):
+def on_balls(ar: Arithmetic, spare: int = 16) -> Iterator[Arithmetic]:
+    """Balls that do the work of `ar`. They always fear the worst, and have `spare` bits to lose by it."""
+    with balls(ar.bits + spare):
         yield Arithmetic("arb", _functions(), ar.bits)
 
 
@@ -65,11 +65,18 @@ def exact(values: Array, ar: Arithmetic) -> Array:
     return np.frompyfunc(arb.mid, 1, 1)(values) if ar.kind == "arb" and values.dtype == object else values
 
 
-def ends(sums: Array, sizes: Array, ar: Arithmetic) -> Array:
-    """The balls `sums` as numbers of `ar`; NaN where one is wide beside its size, at `ar`'s precision."""
-    end, slack = {"down": arb.lower, "up": arb.upper, "nearest": arb.mid}[ar.rounding], arb((1, 6 - ar.bits))
+def moduli(values: Array, ar: Arithmetic) -> Array:
+    """Sizes that can be compared: of a ball, the largest that it holds."""
+    return np.frompyfunc(arb.abs_upper, 1, 1)(values) if ar.kind == "arb" else abs(values)
 
-    def one(ball: arb, size: arb) -> Number:
-        return from_arb(end(ball), ar) if ball.rad() <= size * slack else ar.number("nan")
 
-    return np.frompyfunc(one, 2, 1)(sums, sizes)
+def are_narrow(values: Array, sizes: Array, bits: int) -> bool:
+    """Whether each ball is right to `bits` bits of its size."""
+    slack = arb((1, -bits))
+    return all(ball.rad() <= size.mid() * slack for ball, size in zip(values.flat, sizes.flat, strict=True))
+
+
+def ends(values: Array, ar: Arithmetic) -> Array:
+    """Balls as numbers of `ar`: the end of each that lies the way it rounds."""
+    end = {"down": arb.lower, "up": arb.upper, "nearest": arb.mid}[ar.rounding]
+    return np.frompyfunc(lambda ball: from_arb(end(ball), ar), 1, 1)(values)

@@ -141,9 +141,8 @@ class _Pass:
         if not ar.is_float and self._integrands.suits_balls:
             with nodes.on_balls(ar) as balls:
                 total, mass, is_cut = sums(balls, {s: balls.array(v)[()] for s, v in values.items()})
-                total = nodes.ends(total, mass, ar)
-            if finite(total[:, ~is_cut]).all():
-                return total, is_cut
+                if nodes.are_narrow(total[:, ~is_cut], mass[:, ~is_cut], ar.bits - 6):
+                    return nodes.ends(total, ar), is_cut
         return sums(ar, values)[::2]
 
 

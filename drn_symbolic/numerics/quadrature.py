@@ -1,5 +1,6 @@
 """Integrals of arbitrary functions to the working precision, or an error. Never a quiet guess."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 from ..errors import PrecisionError
 from .arithmetic import Arithmetic, Array, Number, finite, precision
 from .landmarks import Mark
-from .nodes import ends, on_balls
+from .nodes import are_narrow, ends, moduli, on_balls
 from .pieces import Chart, Folded, Line, Ray, Segment
 
 Integrand = Callable[[Arithmetic, Array], Sequence[Array]]  # of many nodes at once
@@ -70,7 +71,7 @@ class _Span:
 
     def is_rough(self, mass: Array, bits: int, ar: Arithmetic) -> bool:
         """Once halving the step is seen to square the error, a small change means that the sum is exact."""
-        is_squaring = self.change**2 * mass <= self.earlier_change**3
+        is_squaring = self.change * self.change * mass <= self.earlier_change**3
         is_small = self.change <= mass * ar.tiny(0.62 * bits + 4)
         return not ((self.change <= mass * ar.tiny(bits)) | (is_squaring & is_small)).all()
 
@@ -93,7 +94,7 @@ def _walk(
     small, peak, faded = ar.tiny(bits + 8), ar.tiny(2**29), False  # below this peak, numbers underflow
     for first in range(way < 0, 40 * bits if piece.is_open(way) else 64, STRIDE):
         nodes, slopes, block = _terms(f, piece, _steps(0, step * way, range(first, first + STRIDE)), ar)
-        sizes = abs(block)
+        sizes = moduli(block, ar)
         peaks = np.maximum(np.maximum.accumulate(sizes), peak)
         are_faded, are_finite = (sizes <= peaks * small).all(axis=1), finite(sizes).all(axis=1)
         are_far = abs(nodes - piece.centre) > REACH * scale if piece.is_open(way) else slopes < small * scale
@@ -120,10 +121,12 @@ def _survey(
     for piece in pieces:
         left = [] if isinstance(piece, Folded) else _walk(f, piece, step, -1, scale, bits, ar)[::-1]
         walks.append((-len(left), np.array(left + _walk(f, piece, step, 1, scale, bits, ar))))
-    mass = sum(abs(terms).sum(axis=0) for _, terms in walks)
+    mass = sum(moduli(terms, ar).sum(axis=0) for _, terms in walks)
+    if ar.kind == "arb" and not are_narrow(sum(terms.sum(axis=0) for _, terms in walks), mass, bits + 4):
+        raise _Noisy
     spans = []
     for piece, (first, terms) in zip(pieces, walks, strict=True):
-        sizes = abs(terms)
+        sizes = moduli(terms, ar)
         matters = (sizes > mass * ar.tiny(bits + 16)).any(axis=1)
         # A small summit far out may be the flank of a large one.
         matters[1:-1] |= ((sizes[1:-1] > sizes[:-2]) & (sizes[1:-1] > sizes[2:])).any(axis=1) & piece.is_open(
@@ -133,37 +136,18 @@ def _survey(
             continue
         low, high = np.flatnonzero(matters)[[0, -1]].tolist()
         low, high = max(low - 1, 0), min(high + 1, len(terms) - 1)
-        with precision(ar.bits + 16, "down" if ar.rounding == "up" else "up") as other:
-            some = sorted({*range(low, high, 3), high})
-            noise = abs(_terms(f, piece, _steps(step * first, step, some), other)[2] - terms[some])
-            if not (noise <= mass * ar.tiny(bits + 4)).all():
-                raise _Noisy
+        if ar.kind != "arb":
+            with precision(ar.bits + 16, "down" if ar.rounding == "up" else "up") as other:
+                some = sorted({*range(low, high, 3), high})
+                noise = abs(_terms(f, piece, _steps(step * first, step, some), other)[2] - terms[some])
+                if not (noise <= mass * ar.tiny(bits + 4)).all():
+                    raise _Noisy
         total = terms[low : high + 1].sum(axis=0) * step
         spans.append(_Span(piece, step * (first + low), step, high - low, total, mass, mass))
     return spans, mass * step
 
 
-def _between_nodes(f: Integrand, span: _Span, ar: Arithmetic) -> Array:
-    """The sum of the terms at the odd multiples of the span's step."""
-    piece = type(span.piece)(*map(ar.number, vars(span.piece).values()))
-    places = _steps(ar.number(span.start), ar.number(span.step), range(1, 2 * span.count, 2))
-    blocks = np.array_split(places, 1 + len(places) * len(span.total) // BLOCK)
-    return sum(_terms(f, piece, t, ar)[2].sum(axis=0) for t in blocks if len(t))
-
-
-def _halved(f: Integrand, span: _Span, size: Array, ar: Arithmetic, suits_balls: bool) -> Array:
-    """The span's sum, once its step has been halved. Balls may do if they are narrow beside `size`."""
-    if suits_balls:
-        with on_balls(ar) as balls:
-            new = ends(_between_nodes(f, span, balls), balls.array(size / span.step), ar)
-    if not (suits_balls and finite(new).all()):
-        new = _between_nodes(f, span, ar)
-    return span.total / 2 + new * span.step
-
-
-def _refine(
-    f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithmetic, suits_balls: bool
-) -> None:
+def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithmetic) -> None:
     """Halve each step until the sum stops changing."""
     nodes = 0
     for level in itertools.count():
@@ -179,22 +163,23 @@ def _refine(
             )
         for span in rough:
             span.step /= 2
-            total = _halved(f, span, mass / ar.tiny(ar.bits - bits - 10), ar, suits_balls)
+            places = _steps(span.start, span.step, range(1, 2 * span.count, 2))
+            blocks = np.array_split(places, 1 + len(places) * len(mass) // BLOCK)
+            new = sum(_terms(f, span.piece, t, ar)[2].sum(axis=0) for t in blocks if len(t))
+            total = span.total / 2 + new * span.step
             if not finite(total).all():
                 raise _Noisy
             span.earlier_change, span.change = span.change, abs(total - span.total)
             span.total, span.count = total, 2 * span.count
 
 
-def _converge(
-    f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic, suits_balls: bool = False
-) -> tuple[list[_Span], Array, int]:
+def _converge(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[list[_Span], Array, int]:
     """The converged spans, the integrals, and the bits that the integrand needed."""
     for factor in (1, 2, 4, 8, 16):
         with ar.wider(factor * ar.bits + 32) as wide:
             try:
                 spans, mass = _survey(f, cutter(wide), scale, ar.bits, wide)
-                _refine(f, spans, mass, ar.bits, wide, suits_balls)
+                _refine(f, spans, mass, ar.bits, wide)
             except _Noisy:
                 continue
             return spans, sum((span.total for span in spans), 0 * mass), wide.bits
@@ -203,15 +188,31 @@ def _converge(
     )
 
 
+def _by_balls(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> list[Number]:
+    with ar.wider(ar.bits + 32) as wide:
+        pieces = cutter(wide)
+    with on_balls(ar, 32) as balls:
+        pieces = [type(piece)(*map(balls.number, vars(piece).values())) for piece in pieces]
+        spans, mass = _survey(f, pieces, balls.number(scale), ar.bits, balls)
+        _refine(f, spans, mass, ar.bits, balls)
+        total = sum((span.total for span in spans), 0 * mass)
+        if not are_narrow(total, mass, ar.bits):
+            raise _Noisy
+        return list(ends(total, ar))
+
+
 def integrate(
     f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic, suits_balls: bool = False
 ) -> list[Number]:
     """The integrals of the components of f, each with an error below 2^−bits of the integral of its modulus.
 
     `cutter` gives the pieces of the range, at whatever precision the integrand turns out to need. If f
-    `suits_balls`, most of its values are worked out on those.
+    `suits_balls`, those are tried first.
     """
-    return [ar.number(value) for value in _converge(f, cutter, scale, ar, suits_balls)[1]]
+    if suits_balls:
+        with contextlib.suppress(_Noisy):
+            return _by_balls(f, cutter, scale, ar)
+    return [ar.number(value) for value in _converge(f, cutter, scale, ar)[1]]
 
 
 def rule(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[Array, Array]:

@@ -131,7 +131,7 @@ def newton(
     renew, fresh = ~finite(inverse).all(axis=(1, 2)), np.zeros(count, bool)
     residual, differences = at.copy(), _Differences(f, at, ar)
     residual[rows] = differences.residuals(at[rows], rows, not jacobian and renew.any())
-    radius = np.full(count, 2.0)
+    radius, proven = np.full(count, 2.0), np.zeros(count, bool)
     for _ in range(steps):
         if (stale := rows[renew[rows]]).size:
             slopes = (
@@ -171,7 +171,8 @@ def newton(
         gain = np.where(learnt & (n == 1), size, gain)
         converged = better & (size > 10) & (after + np.minimum(gain, size) - 4 >= goal + 20)
         at[rows[converged]] -= correction[converged]
-        stalled = ~(gain > 1) & fresh[rows] & (size >= min(goal, ar.bits * 0.4))
+        stalled = ~(gain > 1) & (fresh[rows] | proven[rows]) & (size >= min(goal, ar.bits * 0.4))
+        proven[rows] = gain > 16  # a Jacobian that has just done this well is not what holds a step up
         solved[rows[converged | stalled]] = True
         slow = ((size < 10) | (goal - after > (n + 1) * gain)) & ~(learnt & (n == 1))
         renew[rows] = np.where(better, slow, ~fresh[rows])

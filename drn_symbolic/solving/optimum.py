@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from ..notation.symbols import error, lam
-from ..numerics.arithmetic import Arithmetic, Array, Number, finite
+from ..numerics.arithmetic import Arithmetic, Array, Number, finite, precision
 from ..numerics.roots import Root, start
 from ..systems.system import AT_INFINITY, Penalty
 from .model import Point, Setting
@@ -17,6 +17,7 @@ from .valleys import Landscape, Valleys
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
 STRONG = 15  # in ln λ, from the top of the scan: six decades, to just below the expected best one
 _SMALL = [-10, -12, -16, -24, -40, -64]  # decades of λ, below those that are all scanned
+ROUGH_BITS = 72
 Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", and where to start
 
 
@@ -168,12 +169,15 @@ class Optimum:
         root = learner.polish(at, given, state)
         learner.sharpen(at, given, root)
         found = rows(learner.columns(at, given, root, self._names) | {lam: given[lam]}, len(points), root)
-        # Where the floor is lost in float64's rounding, the valley is still the one to look in.
-        lost = dict.fromkeys([*self._names, lam], np.nan) if ar.is_float and not at.model.random else None
-        return [
-            Row(row.values, after) if row else lost and Row(lost, before)
-            for row, before, after in zip(found, guesses, _guesses(Valleys(alphas, place, root)), strict=True)
-        ]
+        after = _guesses(Valleys(alphas, place, root))
+        found = [row and Row(row.values, guess) for row, guess in zip(found, after, strict=True)]
+        if ar.is_float and not at.model.random and (lost := [i for i, row in enumerate(found) if not row]):
+            with precision(ROUGH_BITS) as rough:  # the floor is lost in rounding, but the valley is known
+                wide = Setting(at.model, rough, at.level, at.jitter)
+                again = self._inside(wide, [points[i] for i in lost], [guesses[i] for i in lost])
+            for i, row in zip(lost, again, strict=True):
+                found[i] = row
+        return found
 
     def _lower(self, at: Setting, points: Sequence[Point], earlier: Sequence[Row]) -> list[Row | None]:
         return [

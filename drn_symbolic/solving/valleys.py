@@ -64,16 +64,25 @@ class Landscape:
         """Newton's method on a central difference, which is taken with half as many bits again."""
         ar, (alphas, first, state) = at.ar, valleys
         h = ar.tiny(13 if ar.is_float else ar.bits // 2 - 4)
+        places, trend = (
+            first.at.copy(),
+            ar.full(state.at.shape, 0),
+        )  # where `state` holds, and its slope in ln λ
+
+        def error_at(wide: Setting, logs: Array, some: Array) -> Array:
+            move, before = logs - places[some], state.take(some)
+            guess = Root(before.at + trend[some] * move, before.inverse)
+            root, value = self.errors(wide, self.given(wide, alphas[some], logs[:, 0]), guess)
+            found, is_apart = root.found, root.found & (abs(move[:, 0]) > h / 2)
+            trend[some[is_apart]] = (root.at - before.at)[is_apart] / move[is_apart]
+            places[some[found]] = logs[found]
+            state.put(some[found], root.take(found))
+            return value
 
         def errors(logs: Array, some: Array, step: Number, weights: Mapping[int, float]) -> Array:
             """A weighted sum of the errors at some multiples of `step`, relative to the first of them."""
             with at.wider(3 * ar.bits // 2) as wide:
-                values = []
-                for offset in weights:
-                    given = self.given(wide, alphas[some], logs[:, 0] + offset * step)
-                    root, value = self.errors(wide, given, state.take(some))
-                    state.put(some[root.found], root.take(root.found))
-                    values.append(value)
+                values = [error_at(wide, logs + offset * step, some) for offset in weights]
                 return (
                     sum((e - values[0]) * k for e, k in zip(values, weights.values(), strict=True))
                     / values[0]
