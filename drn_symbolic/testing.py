@@ -8,8 +8,8 @@ from .api.points import sample_ratios
 from .api.problem import Problem
 from .notation.aliases import Several, Typed
 from .notation.lock import exclusive
-from .numerics.arithmetic import to_mpmath
 from .numerics.certify import MAX_DIGITS, decimal
+from .numerics.namespaces import to_mpmath
 
 __all__ = ["assert_matches"]
 

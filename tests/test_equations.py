@@ -4,7 +4,8 @@ import pytest
 import sympy as sp
 from support import METHODS, assert_close, normal_mean, problem
 
-from drn_symbolic.notation.functions import A, B, Mean, Phi, phi, plain
+from drn_symbolic.notation.functions import A, B, Phi, phi, plain
+from drn_symbolic.notation.integrals import Mean
 from drn_symbolic.notation.symbols import D, K, T, V, V_hat, alpha, m, m_hat, q, q_hat, rho, s, u, w, xi
 from drn_symbolic.parsing.parameters import Parameters
 from drn_symbolic.theories import bayes

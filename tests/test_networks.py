@@ -6,9 +6,10 @@ from scipy.special import erf, expit
 from support import DEPTH3, EPS, RHO, assert_close, kappas, problem
 
 import drn_symbolic as drn
-from drn_symbolic.numerics.arithmetic import precision, to_mpmath
+from drn_symbolic.numerics.arithmetic import precision
 from drn_symbolic.numerics.correlation import correlation
 from drn_symbolic.numerics.landmarks import Mark
+from drn_symbolic.numerics.namespaces import to_mpmath
 
 
 def recursion(layer, depth, weight, bias):

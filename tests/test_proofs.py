@@ -12,9 +12,10 @@ from support import DEPTH3_FLAGS, EPS, LOGISTIC, NAMED_LOSSES, RIDGE, assert_clo
 from test_latex import assert_compiles, needs_tex
 
 import drn_symbolic as drn
-from drn_symbolic.notation.functions import Expectation, Mean, Phi, phi
+from drn_symbolic.notation.functions import Phi, phi
+from drn_symbolic.notation.integrals import Expectation, Mean
 from drn_symbolic.notation.symbols import m, x, xi
-from drn_symbolic.numerics.arithmetic import balls
+from drn_symbolic.numerics.namespaces import balls
 from drn_symbolic.numerics.scope import Scope
 from drn_symbolic.proofs.balls import NoProof
 from drn_symbolic.proofs.claims import prove_point, prove_values

@@ -5,7 +5,8 @@ import sympy as sp
 from support import assert_close, kappas
 
 import drn_symbolic as drn
-from drn_symbolic.notation.functions import Correlation, Round
+from drn_symbolic.notation.functions import Round
+from drn_symbolic.notation.integrals import Correlation
 from drn_symbolic.notation.symbols import x
 from drn_symbolic.numerics.scope import Scope
 

@@ -8,7 +8,8 @@ from support import problem
 from test_losses import SHAPES, envelope
 
 from drn_symbolic.api.described import spec_of
-from drn_symbolic.notation.functions import Mean, plain
+from drn_symbolic.notation.functions import plain
+from drn_symbolic.notation.integrals import Mean
 from drn_symbolic.notation.symbols import u, xi
 
 AT = {"q": 0.6, "m": 0.3, "V": 0.8, "q_hat": 1.1, "m_hat": 0.9, "V_hat": 0.7, "c_0": 0.2}

@@ -8,7 +8,8 @@ import sympy as sp
 
 from ..gaussian.expectation import expectation
 from ..notation import symbols
-from ..notation.functions import Correlation, ImErfc, ReErfc, is_closed
+from ..notation.functions import ImErfc, ReErfc
+from ..notation.integrals import Correlation, is_closed
 from ..notation.printing import text
 from ..notation.symbols import c, r, x
 from ..numerics.scope import Scope

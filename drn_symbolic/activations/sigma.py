@@ -11,7 +11,7 @@ from ..gaussian.parity import uncancelled
 from ..gaussian.signs import Facts, NoClosedForm
 from ..gaussian.tidy import is_unwieldy, neat, tidy
 from ..notation.aliases import Typed
-from ..notation.functions import Expectation, is_closed
+from ..notation.integrals import Expectation, is_closed
 from ..notation.symbols import E_sigma2, kappa0, kappa1, r, x
 from ..numerics.hermite import Hermite
 from ..numerics.steps import STAIRS

@@ -14,8 +14,8 @@ from ..notation.lock import exclusive
 from ..notation.symbols import offset
 from ..numerics.certify import bits_for
 from ..rendering import plots, report
+from ..rendering.definitions import definition_records
 from ..rendering.solutions import Sweep
-from ..rendering.spectrum import definition_records
 from ..results.equations import EquationsRecord
 from ..results.target import definitions
 from ..solving.sweeps import Progress

@@ -15,7 +15,7 @@ from ..networks.degrees import second_degree
 from ..networks.student import Student
 from ..networks.target import Layer, Target
 from ..notation.aliases import Inputs, Several
-from ..notation.functions import Correlation, Expectation, is_closed
+from ..notation.integrals import Correlation, Expectation, is_closed
 from ..notation.symbols import c, q, r, tau, x
 from ..parsing.parameters import INFINITY, several, typed
 from ..solving.model import Model

@@ -11,8 +11,9 @@ from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..parsing.parameters import Parameters, typed
 from ..rendering import plots
+from ..rendering.definitions import transform_blocks
 from ..rendering.document import Block, Paragraph
-from ..rendering.spectrum import SpectrumSummary, transform_blocks
+from ..rendering.spectrum import SpectrumSummary
 from ..results.spectrum import spectrum_record, transforms_at
 from ..spectra.drawing import picture
 from ..spectra.moment_bounds import UNDETERMINED, Moments

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .flags import Format, ModelFlags, Output, Paper, Prove, UsualDigits, with_model, with_paper
+from .flags import Format, ModelFlags, Output, Paper, Prove, UsualDigits, or_usual, with_model, with_paper
 from .running import Delivery, progress_bar
 
 
@@ -45,7 +45,6 @@ def check(
     """
     from ..api import options
     from ..api.checking import check_records, checked_problem, stored_model
-    from ..api.specification import USUAL
     from ..parsing.parameters import several
     from ..validation.records import read_results
 
@@ -59,7 +58,6 @@ def check(
     delivery.spare(spec.network.spectrum.paths)
     with progress_bar() as progress:
         allowed, proves = (rtol, atol, sigmas), model.own(prove=prove).get("prove", False)
-        digits = USUAL if digits is None else digits
-        report = check_records(results.records, spec, varied, allowed, digits, progress, proves)
+        report = check_records(results.records, spec, varied, allowed, or_usual(digits), progress, proves)
     delivery.send(report)
     raise typer.Exit(0 if report.passed else 1)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import Alpha, ModelFlags, Name, UsualDigits, with_model
+from .flags import Alpha, ModelFlags, Name, UsualDigits, or_usual, with_model
 from .running import progress_bar
 
 
@@ -27,7 +27,6 @@ def derive(
       drn derive "x*sigmoid(beta*x)" --param beta=1.702 --center --out swish/
     """
     from ..api.deriving import derive_from
-    from ..api.specification import USUAL
 
     if expr is not None and "activation" in model.flags:
         raise InputError(
@@ -35,9 +34,7 @@ def derive(
         )
     inputs = model.inputs | model.own(name=name) | ({} if expr is None else {"activation": expr})
     with progress_bar() as progress:
-        derivation = derive_from(
-            inputs, out, alpha, USUAL if digits is None else digits, model.files, progress
-        )
+        derivation = derive_from(inputs, out, alpha, or_usual(digits), model.files, progress)
     print(derivation)
     if any(sweep.failed for sweep in derivation.sweeps):
         raise typer.Exit(3)

@@ -183,6 +183,13 @@ _PAPER = {
 }
 
 
+def or_usual(digits: int | None) -> int:
+    """The value of `UsualDigits`."""
+    from ..api.specification import USUAL
+
+    return USUAL if digits is None else digits
+
+
 class ModelFlags:
     """The model and learner flags that were given, on top of the model file."""
 

@@ -1,11 +1,11 @@
-"""`drn kernel` and `drn edge`."""
+"""`drn kernel`."""
 
 from typing import Annotated, Any
 
 import typer
 
 from ..errors import InputError
-from .flags import Digits, Format, ModelFlags, Output, Paper, Param, Plot, with_network, with_paper
+from .flags import Digits, Format, ModelFlags, Output, Paper, Plot, with_network, with_paper
 from .running import Delivery, progress_bar
 
 
@@ -46,29 +46,3 @@ def kernel(
             return kernels.kernel(network, places, digits=digits, progress=progress)
 
     delivery.run(work, lambda result, ax: result.plot(ax))
-
-
-@with_paper
-def edge(
-    expr: Annotated[str, typer.Argument(metavar="EXPR", help="A catalogue name or a formula in x.")],
-    bias_variance: Annotated[
-        str, typer.Option("--bias-variance", metavar="X", help="Variance of the biases.")
-    ] = "0",
-    param: Param = None,
-    digits: Digits = 30,
-    form: Format = "text",
-    *,
-    paper: Paper,
-    output: Output = None,
-) -> None:
-    """The edge of chaos: the weight variance, and so the gain, to initialise with.
-
-    \b
-    Examples:
-      drn edge tanh --bias-variance 0.05
-    """
-    from ..api import kernels
-    from ..api.options import assignments
-
-    delivery = Delivery(form, "text json latex csv", paper, output)
-    delivery.send(kernels.edge(expr, bias_variance, param=assignments(param or []), digits=digits))

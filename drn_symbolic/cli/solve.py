@@ -14,6 +14,7 @@ from .flags import (
     Plot,
     Prove,
     UsualDigits,
+    or_usual,
     with_model,
     with_paper,
 )
@@ -52,7 +53,7 @@ def solve(
     from ..api.learner import at_depth, specify
     from ..api.minimizing import read_range
     from ..api.options import swept
-    from ..api.specification import USUAL, Specification
+    from ..api.specification import Specification
     from ..api.sweeping import VARIED, Grids, sweep_over
     from .workers import workers
 
@@ -70,6 +71,6 @@ def solve(
     def work() -> Any:
         points = count(param, alpha=alpha, **varied) if jobs > 1 else 1
         with workers(jobs, points) as pool, progress_bar() as progress:
-            return sweep_over(build, grids, USUAL if digits is None else digits, pool, progress)
+            return sweep_over(build, grids, or_usual(digits), pool, progress)
 
     delivery.run(work, lambda sweep, ax: sweep.plot(ax))

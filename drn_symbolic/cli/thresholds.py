@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import InputError
-from .flags import Format, ModelFlags, Output, Paper, Plot, UsualDigits, with_model, with_paper
+from .flags import Format, ModelFlags, Output, Paper, Plot, UsualDigits, or_usual, with_model, with_paper
 from .running import Delivery, progress_bar
 
 
@@ -27,7 +27,7 @@ def thresholds(
     """
     from ..api.learner import specify
     from ..api.options import overridden, swept
-    from ..api.specification import USUAL, Specification
+    from ..api.specification import Specification
     from ..api.transitions import thresholds_over
 
     delivery = Delivery(form, "text json latex csv", paper.over(model.inputs), output, plot, model.files)
@@ -42,6 +42,6 @@ def thresholds(
 
     def work() -> Any:
         with progress_bar() as progress:
-            return thresholds_over(build, grids, USUAL if digits is None else digits, progress)
+            return thresholds_over(build, grids, or_usual(digits), progress)
 
     delivery.run(work, lambda result, ax: result.plot(ax))

@@ -12,7 +12,8 @@ import sympy as sp
 
 from ..errors import InputError
 from ..gaussian.kinks import KINKS
-from ..notation.functions import Average, Computed, Correlation, Crossing, Expectation, Mean, Round, outermost
+from ..notation.functions import Average, Computed, Round, outermost
+from ..notation.integrals import Correlation, Crossing, Expectation, Mean
 from ..notation.symbols import A1, A2, B1, B2, LOG_DET, ROUNDING, TRANSFORMS, lam, s, u, x, xi
 from ..numerics.lambdify import CodePrinter
 from ..numerics.layout import marks

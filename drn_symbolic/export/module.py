@@ -23,8 +23,10 @@ from ..notation.symbols import (
     s,
     typed_name,
 )
-from ..numerics.arithmetic import precision, to_mpmath
+from ..numerics.arithmetic import precision
 from ..numerics.certify import bits_for, decimal
+from ..numerics.namespaces import to_mpmath
+from ..numerics.precise import Precise
 from ..numerics.scope import Scope
 from ..solving.averages import DEVIATION, closed_average
 from ..solving.model import Model, Point, Setting
@@ -227,6 +229,11 @@ class _Printed:
         yield from choices
 
 
+def _has_algorithm(e: sp.Expr) -> bool:
+    """Whether it needs a function of `regimes.py`. A `Precise` is printed as its formula."""
+    return any(not isinstance(node, Precise) for node in e.atoms(Computed))
+
+
 def module(tasks: Sequence[Task], style: Style, about: str, facts: Sequence[sp.Expr] = ()) -> str:
     """The source of a module with `solve(alpha)`. With two tasks, the task is its last argument."""
     model = tasks[0].model
@@ -259,8 +266,10 @@ def module(tasks: Sequence[Task], style: Style, about: str, facts: Sequence[sp.E
         *([f"    {lowest}"] if lowest else []),
         "    return each(at, alpha)",
     ]
+    systems = [system for each in printed for system in each.systems]
+    formulas = [transforms.a, *(equation.right for system in systems for equation in system.equations)]
     parts = [
-        *style.opening(about, tasks[0].inputs, "Excess(" in own or transforms.a.has(Computed)),
+        *style.opening(about, tasks[0].inputs, any(map(_has_algorithm, formulas))),
         constants(model.scope, named, free, facts, style),
         *_transforms(transforms, style),
         own,

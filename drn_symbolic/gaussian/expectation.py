@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from ..notation.functions import Expectation
+from ..notation.integrals import Expectation
 from ..notation.printing import text
 from ..notation.symbols import x
 from .kinks import Piece, floored, split

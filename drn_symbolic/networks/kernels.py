@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..gaussian.expectation import expectation
 from ..gaussian.parity import degree
 from ..gaussian.tidy import collected
-from ..notation.functions import Correlation, is_closed
+from ..notation.integrals import Correlation, is_closed
 from ..notation.printing import text
 from ..notation.symbols import c, indexed, kappa0, kappa1, kappa_star, m_1, r, x
 from ..numerics.scope import Scope

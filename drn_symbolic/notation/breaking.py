@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import sympy as sp
 
-from .functions import Bound
+from .integrals import Bound
 from .printing import latex, terms
 from .symbols import indexed
 

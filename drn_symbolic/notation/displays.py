@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from .functions import Bound, Expectation
+from .integrals import Bound, Expectation
 from .symbols import u, x
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import sympy as sp
 
-from .symbols import eta, s, u, x, xi, z
+from .symbols import z
 
 
 class Special(sp.Function):
@@ -243,115 +243,6 @@ class Average(sp.Function):
         return sp.Integral(self.integrand() * sp.Function(f"mu_{self.args[3]}")(z), (z, 0, sp.oo))
 
 
-class Bound(sp.Expr):
-    """An integral whose first argument is a function of `variable`."""
-
-    is_commutative = is_real = True
-    variable = x
-
-    @property
-    def free_symbols(self) -> set[sp.Symbol]:
-        return set().union(*(arg.free_symbols for arg in self.args)) - {self.variable}
-
-    def _eval_evalf(self, prec: int) -> None:
-        return None  # sympy's own quadrature is unchecked
-
-
-def _normal(at: sp.Expr, variance: sp.Expr) -> sp.Expr:
-    return sp.exp(-(at**2) / (2 * variance)) / sp.sqrt(2 * sp.pi * variance)
-
-
-class Expectation(Bound):
-    """Expectation(f, r) is E f(x) for x ~ N(0, r)."""
-
-    def plain(self) -> sp.Expr:
-        return sp.Integral(self.args[0] * _normal(x, self.args[1]), (x, -sp.oo, sp.oo))
-
-
-class Correlation(Bound):
-    """Correlation(σ, r, c, n) is ∂ⁿ/∂cⁿ E[σ(x) σ(x′)], for variances r and covariance c."""
-
-    def plain(self) -> sp.Expr:
-        f, r, c, n = self.args
-        weight = sp.hermite_prob(n, (x - s) / sp.sqrt(r - c)) / sp.sqrt(r - c) ** n
-        mean = sp.Integral(f * weight * _normal(x - s, r - c), (x, -sp.oo, sp.oo))
-        return sp.Integral(mean**2 * _normal(s, c), (s, -sp.oo, sp.oo))
-
-
-class Area(Bound):
-    """Area(f, a, b) is ∫ f(x) dx from a to b."""
-
-    def plain(self) -> sp.Expr:
-        return sp.Integral(self.args[0], (x, *self.args[1:]))
-
-
-class Mean(Bound):
-    """Mean(f, low, high) is E[f(ξ); low < ξ < high] for the standard normal ξ of a potential.
-
-    With a `chart`, an increasing ξ(u), f may also depend on u, and the ends are values of u.
-    """
-
-    variable = xi
-
-    def __new__(
-        cls, f: sp.Expr, low: sp.Expr = -sp.oo, high: sp.Expr = sp.oo, chart: sp.Expr | None = None
-    ) -> sp.Expr:
-        if f == 0 or low == high:
-            return sp.S.Zero
-        return super().__new__(cls, *map(sp.S, (f, low, high)), *([] if chart is None else [chart]))
-
-    @property
-    def ends(self) -> tuple[sp.Expr, sp.Expr]:
-        return self.args[1:3]
-
-    @property
-    def chart(self) -> sp.Expr | None:
-        return self.args[3] if self.args[3:] else None
-
-    @property
-    def is_whole(self) -> bool:
-        return self.ends == (-sp.oo, sp.oo)
-
-    @property
-    def free_symbols(self) -> set[sp.Symbol]:
-        return super().free_symbols - (set() if self.chart is None else {u})
-
-    def edges(self, f: sp.Expr, low: sp.Expr = sp.S.One, high: sp.Expr = sp.S.One) -> sp.Expr:
-        """φ·f at the upper end times `high`, less the same at the lower end."""
-        pairs = zip(self.ends, (-low, high), strict=True)
-        return sp.Add(*(k * phi(at) * f.subs(self.variable, at) for at, k in pairs if not at.is_infinite))
-
-    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        if self.chart is not None:
-            raise NotImplementedError("Differentiate the envelope, before a loss is put in.")
-        f, low, high = self.args
-        return self.func(f.diff(symbol), low, high) + self.edges(f, low.diff(symbol), high.diff(symbol))
-
-    def plain(self) -> sp.Expr:
-        weighted = self.args[0] * _normal(self.variable, sp.S.One)
-        if self.chart is None:
-            return sp.Integral(weighted, (self.variable, *self.ends))
-        return sp.Integral(weighted.xreplace({xi: self.chart}) * self.chart.diff(u), (u, *self.ends))
-
-
-class InnerMean(Mean):
-    """The same over a second standard normal η, at a given ξ."""
-
-    variable = eta
-
-
-class Crossing(Bound):
-    """Crossing(h, i) is the i-th ξ, from 0, at which h changes sign; or the last one, if it has too few."""
-
-    variable = xi
-
-    def __new__(cls, h: sp.Expr, i: int) -> "Crossing":
-        return super().__new__(cls, h, sp.S(i))
-
-    def plain(self) -> sp.Expr:
-        return sp.Function("sign_change")(sp.Lambda(xi, self.args[0]), self.args[1])
-
-
 def guarded(e: sp.Expr) -> sp.Expr:
     """`e` with Φ, ln(1 + eᵘ) and ln cosh u kept whole: they then keep their digits far out."""
 
@@ -383,8 +274,3 @@ def plain(expression: sp.Basic) -> sp.Basic:
 def outermost(e: sp.Basic, kinds: type | tuple[type, ...]) -> list[Any]:
     """The nodes of these kinds in `e` that lie inside no other."""
     return [e] if isinstance(e, kinds) else [node for arg in e.args for node in outermost(arg, kinds)]
-
-
-def is_closed(expression: sp.Expr) -> bool:
-    """Whether no integral is left."""
-    return not expression.has(Bound)

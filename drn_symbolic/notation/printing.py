@@ -13,7 +13,8 @@ from sympy.printing.latex import LatexPrinter, greek_letters_set
 from sympy.printing.str import StrPrinter
 
 from .displays import Abstract
-from .functions import Average, Bound, Constant, Mass, Mean, Phi, Transform, plain
+from .functions import Average, Constant, Mass, Phi, Transform, plain
+from .integrals import Bound, Mean
 from .symbols import LATEX, is_reserved, u, x, xi
 
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"

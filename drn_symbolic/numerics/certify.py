@@ -15,8 +15,9 @@ import sympy as sp
 from mpmath import libmp
 
 from ..errors import InputError, PrecisionError
-from .arithmetic import Arithmetic, finite, precision, to_mpmath
+from .arithmetic import Arithmetic, finite, precision
 from .lambdify import constant
+from .namespaces import to_mpmath
 
 MAX_DIGITS = 1000
 GUARD = 20  # bits between the digits asked and the first evaluation, and between the two evaluations

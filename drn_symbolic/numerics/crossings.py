@@ -5,8 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import sympy as sp
 
+from ..notation.integrals import Crossing
 from .arithmetic import Arithmetic, Array, Number
 from .lambdify import compiled
+from .layout import marks
+from .roots import bisected
 
 AROUND = np.linspace(-6, 6, 25) + 1 / 64  # where a step is sampled, in its widths
 
@@ -20,34 +23,27 @@ def _roots(f: Callable[[Array], Array], grid: Array, count: int, ar: Arithmetic)
     cells = order[rows, np.minimum(np.arange(count), np.maximum(found, 1)[:, None] - 1)]
     low, high = grid[rows, cells], grid[rows, cells + 1]
     # What is integrated up to a crossing is stationary in it, so half the bits are enough.
-    for _ in range(ar.bits // 2 + 8):
-        middle = (low + high) / 2
-        is_before = (f(middle) > 0) == above[rows, cells]
-        low, high = np.where(is_before, middle, low), np.where(is_before, high, middle)
-    return low
+    return bisected(lambda at: (f(at) > 0) == above[rows, cells], low, high, ar.bits // 2 + 8)
 
 
-def crossings(
-    h: sp.Expr,
-    variable: sp.Symbol,
-    steps: Sequence[tuple[sp.Expr, sp.Expr]],
-    values: Mapping[sp.Symbol, Number],
-    ar: Arithmetic,
-) -> Array:
-    """The zeros of h in order, a row for each of the `values` and a column for each step (centre, width).
+class Crossings:
+    """The zeros of one function h, in order. Its extrema join the grid, so that near zeros are told apart."""
 
-    The extrema of h join the grid, so that two zeros are told apart however near they lie.
-    """
-    symbols = tuple(values)
-    columns = [np.reshape(values[symbol], (-1, 1)) for symbol in symbols]
-    places = compiled(symbols, tuple(e for step in steps for e in step))(ar, *columns)
-    zeros = 0 * np.broadcast_arrays(*columns)[0]
-    grid = np.hstack(
-        [c + w * ar.array(AROUND) + zeros for c, w in zip(places[::2], places[1::2], strict=True)]
-    )
+    def __init__(self, turns: Sequence[Crossing]) -> None:
+        h, xi = turns[0].args[0], Crossing.variable
+        self._indices = [int(turn.args[1]) for turn in turns]
+        self._symbols = tuple(sorted(h.free_symbols - {xi}, key=str))
+        self._steps = compiled(self._symbols, tuple(e for step in marks(sp.Tuple(h), xi)[1:] for e in step))
+        self._h, self._slope = (compiled((*self._symbols, xi), (e,)) for e in (h, h.diff(xi)))
 
-    def function(e: sp.Expr) -> Callable[[Array], Array]:
-        return lambda at: compiled((*symbols, variable), (e,))(ar, *columns, at)[0]
-
-    turns = _roots(function(h.diff(variable)), np.sort(grid), len(steps), ar)
-    return _roots(function(h), np.sort(np.hstack([grid, turns])), len(steps), ar)
+    def __call__(self, ar: Arithmetic, values: Mapping[sp.Symbol, Number]) -> list[Number]:
+        shape = np.broadcast_shapes(*(np.shape(values[symbol]) for symbol in self._symbols))
+        columns = [np.reshape(values[symbol], (-1, 1)) for symbol in self._symbols]
+        places, zeros = self._steps(ar, *columns), 0 * np.broadcast_arrays(*columns)[0]
+        steps = list(zip(places[::2], places[1::2], strict=True))
+        grid = np.hstack([centre + width * ar.array(AROUND) + zeros for centre, width in steps])
+        turns = _roots(lambda at: self._slope(ar, *columns, at)[0], np.sort(grid), len(steps), ar)
+        found = _roots(
+            lambda at: self._h(ar, *columns, at)[0], np.sort(np.hstack([grid, turns])), len(steps), ar
+        )
+        return [found[:, i].reshape(shape)[()] for i in self._indices]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from ..notation.functions import Area, Bound, Correlation, Expectation, outermost
+from ..notation.functions import outermost
+from ..notation.integrals import Area, Bound, Correlation, Expectation
 from ..notation.symbols import x
 from .arithmetic import Arithmetic, Number, finite
 from .correlation import correlation

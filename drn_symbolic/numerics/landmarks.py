@@ -7,24 +7,18 @@ function's argument, so those points are found first, and the integral is cut th
 import bisect
 import functools
 import itertools
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
-from ..errors import PrecisionError
 from ..notation.functions import Round
 from ..notation.symbols import x
 from .arithmetic import Arithmetic, Number, finite
 from .lambdify import Compiled, compiled
+from .scanning import jumps_of, levels_between, scan, width_at, zeros_of
 from .steps import JUMPS, STAIRS, is_level
-
-MAX_MARKS = 400
-MAX_STEPS = 50_000
-
-
-Points: TypeAlias = list[tuple[Number, Number]]
 
 
 class Mark(NamedTuple):
@@ -85,102 +79,6 @@ def _quarters(u: sp.Expr) -> Iterator[tuple[sp.Expr, str]]:
     """Switches that cut each wave in u into quarter periods."""
     waves = (node for node in parts(u) if isinstance(node, sp.sin | sp.cos))
     return ((2 * w.args[0] / sp.pi, "stair") for w in waves if not is_level(w))
-
-
-def _bisect(u: Callable[[Number], Number], a: Number, b: Number, ar: Arithmetic, near: Number = 0) -> Number:
-    """Where u > 0 starts or stops holding: secant steps, and a bisection whenever they gain too little.
-
-    A step shorter than `near` that finds u = 0 ends the search.
-    """
-    ua, ub = u(a), u(b)
-    last, before = (b, ub), (a, ua)
-    close, length = max(abs(a), abs(b)) * ar.tiny(ar.bits - 3), b - a
-    for step in range(4 * ar.bits):
-        if b - a <= 2 * close:
-            break
-        at = (a + b) / 2
-        if last[1] != before[1] and (step % 4 < 3 or b - a < length / 2):
-            secant = last[0] - last[1] * (last[0] - before[0]) / (last[1] - before[1])
-            at = min(max(secant, a + close), b - close) if a <= secant <= b else at
-        length = b - a if step % 4 == 3 else length
-        last, before = (at, u(at)), last
-        if not last[1] and abs(at - before[0]) < near:
-            return at
-        a, b = (at, b) if (last[1] > 0) == (ua > 0) else (a, at)
-    return (a + b) / 2
-
-
-def _extremum(u: Callable[[Number], Number], a: Number, b: Number, top: bool, ar: Arithmetic) -> Number:
-    step = (b - a) * ar.tiny(ar.bits // 2)
-
-    def rise(at: Number) -> Number:
-        left, right = u(at - step), u(at + step)
-        return (
-            0 if abs(right - left) < abs(left) * ar.tiny(ar.bits - 4) else (right - left) * (1 if top else -1)
-        )
-
-    return _bisect(rise, a, b, ar, near=(b - a) * ar.tiny(24))
-
-
-def _scan(u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic) -> tuple[Points, list[Number]]:
-    """Points of u's graph, and its extrema. These join the grid, so that close pairs of zeros are seen."""
-    points = [(at, value) for at in grid if (value := u(at)) == value]
-    noise = ar.tiny(ar.bits - 30)
-    turns = [
-        (a, c, ub > ua)
-        for (a, ua), (_, ub), (c, uc) in zip(points, points[1:], points[2:], strict=False)
-        if (ub - ua) * (ub - uc) >= 0 and abs(ub - ua) > noise * abs(ub)
-    ]
-    turns.sort(key=lambda turn: abs(turn[0]))
-    extrema = [_extremum(u, a, c, top, ar) for a, c, top in turns[:MAX_MARKS]]
-    return sorted(points + [(at, u(at)) for at in extrema]), extrema
-
-
-def _zeros(u: Callable[[Number], Number], points: Points, ar: Arithmetic) -> list[Number]:
-    cells = [(a, ua, b, ub) for (a, ua), (b, ub) in itertools.pairwise(points) if ar.sign(ua) != ar.sign(ub)]
-    cells.sort(key=lambda cell: abs(cell[0]))
-    return [
-        0 * a
-        if not (a or ua) or not (b or ub)
-        else _bisect(u if max(ua, ub) > 0 else lambda at: -u(at), a, b, ar)
-        for a, ua, b, ub in cells[:MAX_MARKS]
-    ]
-
-
-def _levels(first: Number, last: Number, known: int, ar: Arithmetic) -> range:
-    """The whole numbers above the lower of two values, up to the higher."""
-    low, high = sorted((first, last))
-    if not high - low + known <= MAX_STEPS:
-        raise PrecisionError(
-            f"A staircase has more than {MAX_STEPS} steps within reach. "
-            "Use wider steps, a smaller variance or fewer digits, or clip its argument."
-        )
-    return range(int(ar.floor(low)) + 1, int(ar.floor(high)) + 1)
-
-
-def _jumps(u: Callable[[Number], Number], points: Points, known: int, ar: Arithmetic) -> list[Number]:
-    """Where u passes a whole number. A cell is halved until it holds one such point."""
-    cells = list(itertools.pairwise(point for point in points if finite(point[1])))
-    jumps: list[Number] = []
-    while cells:
-        (a, ua), (b, ub) = cells.pop()
-        levels, middle = _levels(ua, ub, known + len(jumps), ar), (a + b) / 2
-        if levels[1:] and a < middle < b:
-            point = middle, u(middle)
-            cells += [((a, ua), point), (point, (b, ub))]
-        elif levels:
-            jumps.append(_bisect(functools.partial(lambda k, at: k - u(at), levels[0]), a, b, ar))
-    return jumps
-
-
-def _width(u: Callable[[Number], Number], at: Number, level: Number, scale: Number, ar: Arithmetic) -> Number:
-    """How far from `at` u has changed by `level`."""
-    centre, step = u(at), scale + abs(at)
-    for _ in range(ar.bits if at else ar.bits + 2000):  # about 0, a step is never lost to rounding
-        if abs(u(at + step) - centre) <= level and abs(u(at - step) - centre) <= level:
-            return step
-        step /= 2
-    return ar.number(0)
 
 
 class _Switch(NamedTuple):
@@ -262,19 +160,22 @@ def _marks(
             if slope and finite(origin / slope):
                 far += abs(origin / slope)
                 slope = (u(far) - u(-far)) / (2 * far)
-                levels = _levels(u(-reach), u(reach), len(marks), ar) if reach and kind == "stair" else [0]
+                levels = (
+                    levels_between(u(-reach), u(reach), len(marks), ar) if reach and kind == "stair" else [0]
+                )
                 marks += [
                     Mark((k - origin) / slope, 1 / abs(slope) if kind == "turn" else zero) for k in levels
                 ]
             continue
         grid = _grid(scale, marks if reach is None else [mark for mark in marks if mark.width], ar)
         for stretch in [grid] if reach is None else _stretches(grid, marks, scale, reach, ar):
-            points, extrema = _scan(u, stretch, ar)
-            zeros = _jumps(u, points, len(marks), ar) if kind == "stair" else _zeros(u, points, ar)
-            marks += [Mark(at, _width(u, at, 1, scale, ar) if kind == "turn" else zero) for at in zeros]
+            points, extrema = scan(u, stretch, ar)
+            zeros = jumps_of(u, points, len(marks), ar) if kind == "stair" else zeros_of(u, points, ar)
+            marks += [Mark(at, width_at(u, at, 1, scale, ar) if kind == "turn" else zero) for at in zeros]
             if kind in ("turn", "pole"):
                 marks += [
-                    Mark(at, _width(u, at, 1 if kind == "turn" else abs(u(at)), scale, ar)) for at in extrema
+                    Mark(at, width_at(u, at, 1 if kind == "turn" else abs(u(at)), scale, ar))
+                    for at in extrema
                 ]
     return marks
 

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 import numpy as np
 from flint import arb
 
-from .arithmetic import Arithmetic, Array, Functions, Number, balls, completed, finite, from_arb, to_arb
+from .arithmetic import Arithmetic, Array, Number, finite, from_arb
+from .namespaces import Functions, balls, completed, to_arb
 from .tails import normal_cdf
 
 _SMOOTH = "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf"

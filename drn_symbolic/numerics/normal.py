@@ -11,33 +11,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import Crossing, Mean, Phi, outermost, phi
+from ..notation.functions import Phi, outermost, phi
+from ..notation.integrals import Crossing, Mean
 from ..notation.symbols import u
 from . import nodes, trapezoid
 from .arithmetic import Arithmetic, Array, Number, finite
-from .crossings import crossings
+from .crossings import Crossings
 from .lambdify import compiled, hoisted
 from .layout import Ends, marks
 
 _SLOPE = sp.Symbol("_slope", positive=True)
 
 Values = Mapping[sp.Symbol, Number]
-
-
-class _Crossings:
-    """The crossings of one function."""
-
-    def __init__(self, turns: Sequence[Crossing]) -> None:
-        self._h, self._indices = turns[0].args[0], [int(turn.args[1]) for turn in turns]
-        self._steps = marks(sp.Tuple(self._h), Crossing.variable)[1:]
-
-    def __call__(self, ar: Arithmetic, values: Values) -> list[Number]:
-        own = {
-            symbol: values[symbol] for symbol in sorted(self._h.free_symbols - {Crossing.variable}, key=str)
-        }
-        shape = np.broadcast_shapes(*map(np.shape, own.values()))
-        found = crossings(self._h, Crossing.variable, self._steps, own, ar)
-        return [found[:, i].reshape(shape)[()] for i in self._indices]
 
 
 class Means:
@@ -56,7 +41,7 @@ class Means:
         turns: dict[sp.Expr, list[Crossing]] = {}
         for turn in sp.ordered(sp.Tuple(*expressions).atoms(Crossing)):
             turns.setdefault(turn.args[0], []).append(turn)
-        self._crossings = [(_Crossings(own), [sp.Dummy(real=True) for _ in own]) for own in turns.values()]
+        self._crossings = [(Crossings(own), [sp.Dummy(real=True) for _ in own]) for own in turns.values()]
         found = (name for _, own in self._crossings for name in own)
         named = dict(zip(itertools.chain(*turns.values()), found, strict=True))
         expressions = tuple(e.xreplace(named) for e in expressions)

@@ -6,7 +6,8 @@ import math
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import Computed, is_closed
+from ..notation.functions import Computed
+from ..notation.integrals import is_closed
 from ..notation.lock import lazy
 from .arithmetic import Arithmetic, Number, finite, precision
 from .formulas import formulas

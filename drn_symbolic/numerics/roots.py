@@ -186,6 +186,14 @@ def newton(
     return Root(at, inverse)
 
 
+def bisected(is_before: Callable[[Array], Array], low: Array, high: Array, steps: int) -> Array:
+    """The last points from `low` to `high` at which `is_before` holds, to `steps` bits of the range."""
+    for _ in range(steps):
+        holds = is_before(middle := (low + high) / 2)
+        low, high = np.where(holds, middle, low), np.where(holds, high, middle)
+    return low
+
+
 def follow(solve: Callable[[Array, Root, Array], Root], first: Root, ar: Arithmetic) -> Root:
     """Carry solutions from an easy problem at τ = 0 to the wanted one at τ = 1.
 

@@ -9,7 +9,7 @@ import sympy as sp
 
 from ..errors import InputError, PrecisionError
 from ..notation.aliases import Mpf
-from ..notation.functions import Bound, is_closed
+from ..notation.integrals import Bound, is_closed
 from ..notation.lock import LOCK
 from ..notation.symbols import typed_name
 from .arithmetic import Arithmetic, Number, precision

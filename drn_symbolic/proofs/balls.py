@@ -14,8 +14,9 @@ from flint import acb, arb
 from ..errors import InputError, PrecisionError
 from ..notation.functions import Computed
 from ..notation.printing import text
-from ..numerics.arithmetic import Arithmetic, completed
+from ..numerics.arithmetic import Arithmetic
 from ..numerics.lambdify import Compiled, compiled
+from ..numerics.namespaces import completed
 from ..numerics.steps import is_nested
 
 Ball: TypeAlias = Any  # an arb, or an acb

@@ -12,9 +12,9 @@ from mpmath import libmp
 
 from ..errors import PrecisionError
 from ..notation.aliases import Mpf
-from ..numerics.arithmetic import balls, to_arb
 from ..numerics.certify import bits_for, height
 from ..numerics.digits import certified
+from ..numerics.namespaces import balls, to_arb
 from ..numerics.scope import Scope
 from ..systems.system import System
 from .balls import Ball, NoProof, Values

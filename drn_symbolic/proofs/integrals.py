@@ -9,18 +9,8 @@ from flint import acb, arb
 
 from ..gaussian.kinks import Piece, split
 from ..gaussian.signs import NoClosedForm, Undecided
-from ..notation.functions import (
-    Area,
-    Bound,
-    Correlation,
-    Expectation,
-    InnerMean,
-    Mean,
-    Sigmoid,
-    guarded,
-    outermost,
-    phi,
-)
+from ..notation.functions import Sigmoid, guarded, outermost, phi
+from ..notation.integrals import Area, Bound, Correlation, Expectation, InnerMean, Mean
 from ..notation.symbols import u, xi
 from ..notation.symbols import x as field
 from ..numerics.hermite import Hermite
@@ -167,7 +157,7 @@ def _planned(
 def enclose(expressions: Sequence[sp.Expr], values: Values) -> list[Ball]:
     """Real balls that hold the formulas, for every value of their symbols in the given balls.
 
-    >>> from drn_symbolic.numerics.arithmetic import balls
+    >>> from drn_symbolic.numerics.namespaces import balls
     >>> with balls(64):
     ...     enclose([Mean(sp.cos(xi) * sp.exp(sp.S.Half))], {})[0].str(12, radius=False)
     '1.00000000000'

@@ -13,7 +13,7 @@ import sympy as sp
 from flint import arb, arb_mat
 
 from ..notation.functions import Average
-from ..numerics.arithmetic import balls
+from ..numerics.namespaces import balls
 from ..systems.system import Named, Unknown
 from .balls import Ball, NoProof, Values, with_steps
 from .integrals import enclose, stretched

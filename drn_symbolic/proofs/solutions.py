@@ -21,8 +21,9 @@ from ..notation.symbols import (
     lam,
     s,
 )
-from ..numerics.arithmetic import from_arb, precision, to_arb
+from ..numerics.arithmetic import from_arb, precision
 from ..numerics.certify import bits_for
+from ..numerics.namespaces import to_arb
 from ..solving.model import Point, Setting
 from ..solving.regimes import Regimes
 from ..solving.solver import Solved

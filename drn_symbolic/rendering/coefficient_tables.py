@@ -17,7 +17,7 @@ from .coefficients import (
 from .document import Block, Code, Heading, Paragraph, Table
 from .plots import against_longest
 from .proofs import VALUES, proof_blocks
-from .result import Result, input_digits
+from .result import Result, inputs_digits
 
 
 def _symbols(k: Coefficients) -> list[sp.Symbol]:
@@ -81,12 +81,9 @@ class CoefficientSweep(Result):
         """Whether any point has no result."""
         return any(isinstance(result, str) for _, result in self.points)
 
-    def _params(self, params: dict[str, Mpf]) -> dict[str, Json]:
-        return {name: input_digits(value, self.digits) for name, value in params.items()}
-
     def _rows(self) -> list[dict[str, Json]]:
         return [
-            self._params(p)
+            inputs_digits(p, self.digits)
             | ({"failure": k} if isinstance(k, str) else coefficients_row(k) | enclosures_row(k))
             for p, k in self.points
         ]
@@ -95,7 +92,7 @@ class CoefficientSweep(Result):
         symbols = next((_symbols(k) for _, k in self.points if not isinstance(k, str)), list(KAPPAS))
         rows = [
             [
-                *self._params(p).values(),
+                *inputs_digits(p, self.digits).values(),
                 *(
                     ["failed"] * len(symbols)
                     if isinstance(k, str)
@@ -128,7 +125,7 @@ class CoefficientSweep(Result):
     def _record(self) -> dict[str, Json]:
         nothing = dict.fromkeys(symbol.name for symbol in KAPPAS)
         points = [
-            {"params": self._params(p)}
+            {"params": inputs_digits(p, self.digits)}
             | (
                 nothing | {"failure": k}
                 if isinstance(k, str)

@@ -7,13 +7,14 @@ import sympy as sp
 
 from ..notation.aliases import Inputs, Json, Mpf
 from ..notation.displays import Within
-from ..notation.functions import Constant, is_closed, plain
+from ..notation.functions import Constant, plain
+from ..notation.integrals import is_closed
 from ..notation.printing import formula
 from ..notation.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
 from ..numerics.digits import certified
 from ..proofs.claims import Enclosure
 from ..results.coefficients import Coefficient, CoefficientsRecord
-from .document import Block, Code, Formula, Formulas, Heading, Paragraph
+from .document import Block, Code, Formula, Formulas, Heading, Paragraph, listed
 from .letters import SIGMA
 from .proofs import VALUES, proof_blocks, proof_json, proof_row
 from .result import Result, digits_of
@@ -67,8 +68,7 @@ def _derivation(record: CoefficientsRecord) -> list[Block]:
 
 def conditions_of(conditions: list[sp.Basic]) -> list[Block]:
     """Where the formulas hold."""
-    parts = [part for condition in conditions for part in (" and ", condition)]
-    return [Paragraph("These hold for ", *parts[1:], ".")] if conditions else []
+    return [Paragraph("These hold for ", *listed(conditions, " and "), ".")] if conditions else []
 
 
 @dataclass(frozen=True, repr=False)
@@ -124,9 +124,8 @@ class Coefficients(Result):
             *map(Paragraph, self.notes),
         ]
         if obstacles := [k for k, e in self._found.entries.items() if not is_closed(e.formula)]:
-            names = [part for symbol in obstacles for part in (", ", symbol)]
             blocks.append(
-                Paragraph("No closed form found for ", *names[1:], "; values come from quadrature.")
+                Paragraph("No closed form found for ", *listed(obstacles), "; values come from quadrature.")
             )
         if self._found.f.free_symbols - {x} and any(
             e.formula.has(sp.Piecewise) for e in self._found.entries.values()

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..notation import symbols
 from ..notation.aliases import Axes, Json
 from ..results.curves import CurveRecord, SimulationRecord
@@ -26,7 +28,9 @@ class Curve(CurveRecord, Result):
             return [row | {"error_amp": f"{e:.10g}"} for row, e in zip(rows, self.error_amp, strict=True)]
         if self.lam is None or self.inputs["lambda"] != "optimal":
             return rows
-        lams = (None if lam != lam else f"{lam:.4g}" for lam in self.lam)
+        # An average has no order parameters, and a best λ with fewer digits.
+        size = 10 if any(np.isfinite(column).any() for column in self.order_parameters.values()) else 4
+        lams = (None if lam != lam else f"{lam:.{size}g}" for lam in self.lam)
         return [row | {"best_lambda": lam} for row, lam in zip(rows, lams, strict=True)]
 
     def _blocks(self) -> list[Block]:

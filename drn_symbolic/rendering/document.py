@@ -1,6 +1,6 @@
 """A document as a list of blocks, so that text and LaTeX say the same things."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import sympy as sp
@@ -9,6 +9,7 @@ CONJECTURE = (
     "These formulas are conjectures from the replica method, exact in the limit of large dimension "
     "(Cui, Krzakala and Zdeborová, ICML 2023)."
 )
+NORMAL_LAW = "Φ and φ are the standard normal distribution function and density. "
 
 
 class Code(NamedTuple):
@@ -18,6 +19,11 @@ class Code(NamedTuple):
 
 
 Part: TypeAlias = "str | Code | sp.Basic"  # prose or a number as text, a user's text, or a formula
+
+
+def listed(items: Iterable[Part], gap: str = ", ") -> list[Part]:
+    """The items with commas between them."""
+    return [part for item in items for part in (gap, item)][1:]
 
 
 class Heading(NamedTuple):

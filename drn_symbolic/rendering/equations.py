@@ -7,28 +7,17 @@ import sympy as sp
 
 from ..notation import symbols
 from ..notation.aliases import Json
-from ..notation.functions import (
-    A,
-    B,
-    Computed,
-    Crossing,
-    InnerMean,
-    LogDet,
-    Mass,
-    Mean,
-    Phi,
-    Sigmoid,
-    Transform,
-)
+from ..notation.functions import A, B, Computed, LogDet, Mass, Phi, Sigmoid, Transform
+from ..notation.integrals import Crossing, InnerMean, Mean
 from ..notation.printing import formula
 from ..notation.symbols import T, b_0, c_0, error, eta, lam, offset, s, u, xi, z
 from ..results.equations import EquationsRecord, Sides, Stationarity
 from ..solving.model import Model
-from .document import Block, Formula, Formulas, Heading, Paragraph, Part
+from .definitions import definition_lines, definition_records, transform_blocks, transform_record
+from .document import NORMAL_LAW, Block, Formula, Formulas, Heading, Paragraph, Part
 from .letters import MU, apart, mu
 from .model import general_blocks, layer_blocks
 from .regimes import denoising_blocks, source
-from .spectrum import definition_lines, definition_records, transform_blocks, transform_record
 from .statement import learner_statement, target_statement
 from .steps import steps_blocks, steps_json
 
@@ -112,7 +101,7 @@ def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) ->
             " at which its argument changes sign; one that lacks is the one before. ",
         ]
     if formulas.has(Phi, Mass):
-        words += ["Φ and φ are the standard normal distribution function and density. "]
+        words += [NORMAL_LAW]
     for point in points if formulas.has(Mean) else ():
         words += ["The proximal point ", point, " is a function of ", xi, ", defined by the equation above. "]
     if formulas.has(Sigmoid):

@@ -8,15 +8,20 @@ from ..notation.aliases import Json
 from ..notation.printing import formula
 from ..notation.symbols import alpha, error, indexed
 from ..results.expansion import ExpansionRecord
+from ..results.target import Definitions
+from .definitions import definition_lines, definition_records
 from .description import describe
 from .document import CONJECTURE, Block, Formula, Formulas, Paragraph
 from .result import Result, digits_of
-from .spectrum import definition_lines
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Expansion(ExpansionRecord, Result):
     """The `terms` of the error's series, each with its `power` of α, its `formula` and its `value`."""
+
+    @property
+    def _definitions(self) -> Definitions:
+        return [(name, f, value) for name, _, f, value in self.quantities]
 
     def _blocks(self) -> list[Block]:
         kept = [term for term in self.terms if term.exact != 0]
@@ -33,7 +38,7 @@ class Expansion(ExpansionRecord, Result):
             Formulas([Formula(error, series)]),
         ]
         blocks += [Paragraph("with"), Formulas(lines)] if lines else []
-        shown = definition_lines([(name, f, value) for name, _, f, value in self.quantities], self.digits)
+        shown = definition_lines(self._definitions, self.digits)
         if shown := [line for line in shown if line.right is not None or line.value]:
             blocks += [Paragraph("Here"), Formulas(shown)]
         meanings = [part for name, words, *_ in self.quantities if words for part in (name, f" is {words}. ")]
@@ -47,18 +52,10 @@ class Expansion(ExpansionRecord, Result):
         ]
 
     def _record(self) -> dict[str, Json]:
-        definitions = [
-            {
-                "name": name.name,
-                "formula": None if f is None else formula(f),
-                "value": digits_of(value, self.digits),
-            }
-            for name, _, f, value in self.quantities
-        ]
         return {
             "inputs": self.inputs,
             "digits": self.digits,
             "terms": self._rows(),
-            "definitions": definitions,
+            "definitions": definition_records(self._definitions, self.digits),
             "notes": [*self.notes, CONJECTURE],
         }

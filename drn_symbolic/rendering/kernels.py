@@ -6,16 +6,17 @@ import sympy as sp
 
 from ..networks.kernels import NNGP, NTK
 from ..notation.aliases import Axes, Json
-from ..notation.functions import Bound, plain
+from ..notation.functions import plain
+from ..notation.integrals import Bound
 from ..notation.lock import exclusive
 from ..notation.printing import formula
 from ..notation.symbols import r
 from ..results.kernels import EdgeRecord, KernelsRecord, t
 from . import plots
+from .definitions import definition_lines, definition_records
 from .description import describe_network
 from .document import Block, Code, Echo, Formula, Formulas, Paragraph, Table
 from .result import Result, digits_of, input_digits
-from .spectrum import definition_lines, definition_records
 
 WIDE = (
     "These are theorems in the limit of infinite width (Neal, 1996; Lee et al., 2018; Jacot, Gabriel and "

@@ -5,15 +5,15 @@ import sympy as sp
 from ..networks.target import Target
 from ..notation import symbols
 from ..notation.aliases import Mpf
-from ..notation.functions import Expectation, is_closed
+from ..notation.integrals import Expectation, is_closed
 from ..notation.symbols import indexed, kappa1, kappa_star, r, x
 from ..results.target import ActivationRecord, Definitions, TargetRecord
 from .coefficients import conditions_of, formulas_in_r
+from .definitions import definition_lines
 from .document import Block, Display, Formula, Formulas, Heading, Paragraph, Part, Table
 from .letters import SIGMA
 from .letters import layer as layer_index
 from .result import digits_of
-from .spectrum import definition_lines
 
 TABLE_DIGITS = 10  # so that six columns fit a page
 LISTED_LAYERS = 3  # the definitions of more would fill pages

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import sympy as sp
 
 from ..notation.aliases import Json
-from ..notation.functions import InnerMean, Mean, Phi, phi
+from ..notation.functions import Phi, phi
+from ..notation.integrals import InnerMean, Mean
 from ..notation.printing import formula
 from ..notation.symbols import eta, xi
 from ..results.potential import PotentialRecord, StationaryPoint
 from ..systems.system import System
-from .document import Block, Formula, Formulas, Heading, Paragraph, Part
+from .document import NORMAL_LAW, Block, Formula, Formulas, Heading, Paragraph, Part
 from .proofs import POINT, interval, proof_blocks, proof_json, proof_row
 from .result import Result, digits_of
 
@@ -49,7 +50,7 @@ class PrintedPotential(PotentialRecord, Result):
                 [", and the inner one over a second, ", eta, ". "] if potential.has(InnerMean) else [". "]
             )
         if any(equation.right.has(Phi, phi) for equation in system.equations):
-            words += ["Φ and φ are the standard normal distribution function and density. "]
+            words += [NORMAL_LAW]
         blocks: list[Block] = [
             Paragraph("The potential is"),
             Formulas([Formula(name, potential)]),

@@ -38,6 +38,14 @@ def samples(inputs: Inputs) -> sp.Basic:
     )
 
 
+def label_display(text: str, tex: str, output: str) -> Display:
+    """y as a field, which may pass through the function `output`."""
+    if output:
+        name = r"\operatorname{sign}" if output == "sign" else output
+        text, tex = f"{output}({text})", rf"{name}\Bigl({tex}\Bigr)"
+    return Display(f"$y = {text}", f"$y = {tex}.")
+
+
 def committee_statement(target: Target, size: str, output: str) -> list[Block]:
     """The target, whose readout the learner knows."""
     words: list[Part] = [
@@ -49,19 +57,16 @@ def committee_statement(target: Target, size: str, output: str) -> list[Block]:
     noise = " + $zeta" if target.noise != 0 else ""
     text = f"sum_j $sigma(w_j.x/sqrt($d))/sqrt(k){noise}"
     tex = r"\frac{1}{\sqrt{k}}\sum_{j=1}^k $sigma\Bigl(\frac{w_j\cdot x}{\sqrt{$d}}\Bigr)" + noise
-    if output:
-        name = r"\operatorname{sign}" if output == "sign" else output
-        text, tex = f"{output}({text})", rf"{name}\Bigl({tex}\Bigr)"
     rest: list[Part] = [
         "The weights are independent and normal, with variance ",
         target.layers[0].weight_variance,
         ". ",
     ]
-    rest += ["The sum is multiplied by ", sp.sqrt(target.readout_variance), ". "] * (
-        target.readout_variance != 1
-    )
-    rest += ["The noise is normal with variance ", target.noise, ". "] * (target.noise != 0)
-    return [Paragraph(*words), Display(f"$y = {text}", f"$y = {tex}."), Paragraph(*rest)]
+    if target.readout_variance != 1:
+        rest += ["The sum is multiplied by ", sp.sqrt(target.readout_variance), ". "]
+    if target.noise != 0:
+        rest += ["The noise is normal with variance ", target.noise, ". "]
+    return [Paragraph(*words), label_display(text, tex, output), Paragraph(*rest)]
 
 
 def posterior_statement(inputs: Inputs) -> list[Part]:

@@ -7,13 +7,13 @@ from ..notation import symbols
 from ..results.equations import EquationsRecord
 from . import latex, text
 from .description import describe, learner_name
-from .document import Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table
+from .document import Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table, listed
 from .equations import Contents, learner_blocks, model_blocks
 from .letters import apart
 from .regimes import source
 from .result import digits_of
 from .solutions import Sweep, error_table
-from .statement import learner_statement, listed, target_statement
+from .statement import learner_statement, target_statement
 
 REPORT_DIGITS = 20  # so that two tasks fit side by side
 SUMMARY_ROWS = 7  # so that the summary fits a screen

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 
 from ..errors import InputError
 from ..notation.aliases import Json, Mpf
@@ -34,6 +35,11 @@ def input_digits(value: Mpf, digits: int) -> str | None:
         + e
         + power
     )
+
+
+def inputs_digits(values: Mapping[str, Mpf], digits: int) -> dict[str, Json]:
+    """`input_digits` of named inputs, such as the parameters of one point."""
+    return {name: input_digits(value, digits) for name, value in values.items()}
 
 
 class Result(ABC):

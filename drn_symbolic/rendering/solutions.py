@@ -16,7 +16,7 @@ from .description import describe, learner_name
 from .document import Block, Code, Formula, Formulas, Paragraph, Table
 from .proofs import ERROR, interval, proof_blocks, proof_json, proof_row
 from .regimes import source
-from .result import Result, digits_of, input_digits
+from .result import Result, digits_of, input_digits, inputs_digits
 
 _VARIED = {"layers": sp.Symbol("L"), "noise": sp.Symbol("Delta"), "lambda": symbols.lam}
 
@@ -43,8 +43,8 @@ class Solution(SolutionRecord, Result):
         }
         point |= shown("error_low", "error_high") if self.error_low is not None else {}
         if self.params:
-            point["params"] = {name: input_digits(value, self.digits) for name, value in self.params.items()}
-        point |= {name: input_digits(value, self.digits) for name, value in self.varied.items()}
+            point["params"] = inputs_digits(self.params, self.digits)
+        point |= inputs_digits(self.varied, self.digits)
         if self.params or self.varied.keys() - {"lambda"}:
             point |= shown(*SHALLOW_NAMES)
         point |= {name: digits_of(value, self.digits) for name, value in self.observables.items()}

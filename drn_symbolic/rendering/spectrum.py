@@ -9,66 +9,15 @@ from ..notation.functions import A, B, plain
 from ..notation.printing import formula
 from ..notation.symbols import indexed, s
 from ..results.spectrum import SpectrumRecord
-from ..results.target import Definitions
-from ..spectra.transforms import Transforms
+from .definitions import definition_lines, definition_records, transform_blocks, transform_record
 from .document import Block, Code, Formula, Formulas, Paragraph
 from .result import Result, digits_of
 
 LONG = 400  # characters beyond which a formula says less than its value
 
 
-def transform_blocks(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> list[Block]:
-    """A and B, with the equations for their unknowns."""
-    blocks: list[Block] = [
-        Formulas([Formula(A(0, s), transforms.a + floor / s), Formula(B(0, s), transforms.b)])
-    ]
-    if transforms.unknowns:
-        names = [part for unknown in transforms.unknowns for part in (", ", unknown)]
-        lines = [Formula(*sides) for sides in transforms.system.equations]
-        blocks += [Paragraph("Here ", *names[1:], " is the positive solution of"), Formulas(lines)]
-    if transforms.system.tables:
-        blocks.append(
-            Paragraph("The numbered μ are the files and densities of the spectrum, in the order written.")
-        )
-    return blocks
-
-
-def transform_record(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> dict[str, Json]:
-    """The same for JSON."""
-    return {
-        "A": formula(transforms.a + floor / s),
-        "B": formula(transforms.b),
-        "unknowns": [unknown.name for unknown in transforms.unknowns],
-        "equations": [
-            {"lhs": formula(left), "rhs": formula(right)} for left, right in transforms.system.equations
-        ],
-    }
-
-
 def _exact(e: sp.Expr) -> str:
     return "inf" if e == sp.oo else formula(e)
-
-
-def definition_records(definitions: Definitions, digits: int) -> list[dict[str, Json]]:
-    """Named quantities for JSON."""
-    return [
-        {"name": name.name, "formula": formula(f), "value": digits_of(value, digits)}
-        for name, f, value in definitions
-    ]
-
-
-def definition_lines(definitions: Definitions, digits: int) -> list[Formula]:
-    """Named quantities for a display. A value that would only repeat a short fraction is left out."""
-    return [
-        Formula(
-            name,
-            f,
-            None
-            if f is not None and f.is_Rational and max(abs(f.p), f.q) < 10**4
-            else digits_of(value, digits),
-        )
-        for name, f, value in definitions
-    ]
 
 
 @dataclass(frozen=True, repr=False)

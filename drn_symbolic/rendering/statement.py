@@ -1,7 +1,5 @@
 """The model and the learner, stated as a paper states them. What is zero is left out."""
 
-from collections.abc import Sequence
-
 import sympy as sp
 
 from ..networks.target import Target
@@ -9,17 +7,12 @@ from ..notation.aliases import Inputs
 from ..notation.symbols import c_0, lam, u, x
 from ..results.equations import EquationsRecord, LearnerRecord
 from ..results.target import TargetRecord
-from .document import Block, Code, Display, Formula, Formulas, Paragraph, Part
+from .document import Block, Code, Display, Formula, Formulas, Paragraph, Part, listed
 from .letters import SIGMA, Sigma, d, layer, mu, y, zeta
-from .regimes import committee_statement, posterior_statement, samples
+from .regimes import committee_statement, label_display, posterior_statement, samples
 
 OUT = sp.Symbol("w_out")
 ELL, STUDENT = sp.Function("script_l"), sp.Function("student_sigma")
-
-
-def listed(items: Sequence[Part]) -> list[Part]:
-    """The items with commas between them."""
-    return [part for item in items for part in (", ", item)][1:]
 
 
 def _network(target: Target, output: str) -> list[Block]:
@@ -35,10 +28,7 @@ def _network(target: Target, output: str) -> list[Block]:
             )
         )
     text, tex = (field + (" + $zeta" if target.noise != 0 else "") for field in (text, tex))
-    if output:
-        name = r"\operatorname{sign}" if output == "sign" else output
-        text, tex = f"{output}({text})", rf"{name}\Bigl({tex}\Bigr)"
-    return [*blocks, Display(f"$y = {text}", f"$y = {tex}.")]
+    return [*blocks, label_display(text, tex, output)]
 
 
 def _variances(target: Target, inputs: Inputs) -> list[Part]:

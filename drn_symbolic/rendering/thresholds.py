@@ -11,7 +11,7 @@ from . import plots
 from .description import describe
 from .document import Block, Code, Formula, Formulas, Paragraph, Table
 from .regimes import source
-from .result import Result, digits_of, input_digits
+from .result import Result, digits_of, inputs_digits
 
 _MEANINGS = (
     "the solution with no overlap turns unstable",
@@ -30,14 +30,14 @@ class Thresholds(ThresholdsRecord, Result):
         values = {name: digits_of(getattr(point, name), self.digits) for name in THRESHOLDS}
         return values | ({"failure": point.failure} if point.failure else {})
 
-    def _params(self, point: Transition) -> dict[str, Json]:
-        return {name: input_digits(value, self.digits) for name, value in point.params.items()}
-
     def _rows(self) -> list[dict[str, Json]]:
-        return [self._params(point) | self._values(point) for point in self.points]
+        return [inputs_digits(point.params, self.digits) | self._values(point) for point in self.points]
 
     def _record(self) -> dict[str, Json]:
-        points = [{"params": self._params(point), **self._values(point)} for point in self.points]
+        points = [
+            {"params": inputs_digits(point.params, self.digits), **self._values(point)}
+            for point in self.points
+        ]
         own = {"points": points} if self.points[0].params else self._values(self.points[0])
         return {
             "inputs": self.inputs,

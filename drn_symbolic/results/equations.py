@@ -8,7 +8,8 @@ import sympy as sp
 from ..networks.student import Student
 from ..notation.aliases import Inputs
 from ..notation.displays import Abstract
-from ..notation.functions import A, B, Mean, Phi, phi
+from ..notation.functions import A, B, Phi, phi
+from ..notation.integrals import Mean
 from ..notation.symbols import (
     FLOOR,
     GAIN,

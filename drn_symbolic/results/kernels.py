@@ -8,7 +8,7 @@ from ..gaussian.tidy import collected
 from ..networks.kernels import NNGP, NTK, define_kernels
 from ..networks.target import Target
 from ..notation.aliases import Inputs, Mpf
-from ..notation.functions import is_closed
+from ..notation.integrals import is_closed
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import Scope, as_numbers

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from ..notation.aliases import Mpf
-from ..notation.functions import is_closed
+from ..notation.integrals import is_closed
 from ..notation.symbols import indexed, s
 from ..numerics.arithmetic import Arithmetic, Number
 from ..numerics.certify import Real, certify, height

@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from ..errors import PrecisionError
-from ..notation.functions import Mean
+from ..notation.integrals import Mean
 from ..notation.symbols import T, alpha, error, lam, train_error, train_loss, xi
 from ..numerics.arithmetic import Array, Number, float64
 from ..numerics.certify import GUARD

@@ -7,7 +7,7 @@ import sympy as sp
 from ..activations.sigma import Sigma
 from ..activations.slopes import steepness
 from ..errors import InputError, PrecisionError
-from ..notation.functions import is_closed
+from ..notation.integrals import is_closed
 from ..notation.symbols import r, x
 from ..numerics.arithmetic import Arithmetic, Number, precision
 from ..numerics.certify import Real, Values, certify, height

@@ -7,7 +7,8 @@ import numpy as np
 import sympy as sp
 
 from ..errors import InputError, PrecisionError
-from ..notation.functions import Mean, Phi, is_closed, phi
+from ..notation.functions import Phi, phi
+from ..notation.integrals import Mean, is_closed
 from ..notation.symbols import A0, B0, B_AT_0, EXCESS, FLOOR, GAIN, RANK, SCARCITY
 
 from ..notation.symbols import D, K, T, alpha, eps_r, error, lam, m_1, parameter, rho  # isort: skip

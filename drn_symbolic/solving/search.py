@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from ..errors import InputError, PrecisionError
-from ..notation.functions import InnerMean, Mean
+from ..notation.integrals import InnerMean, Mean
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite, float64, floats, precision
 from ..numerics.certify import Real, Values, certify, height
 from ..numerics.roots import Root, start

@@ -120,7 +120,8 @@ class Landscape:
                 fine = Setting(at.model, ar, at.level, at.jitter)
                 given = self.given(fine, ar.array(alphas[sides]), ar.array(ends))
                 root = self.learner.polish(fine, given, Root(*map(ar.array, root)), 4, goal=40)
-                low, high = np.split(self.learner.columns(fine, given, root, [error])[error], 2)
+                errors: Array = self.learner.columns(fine, given, root, [error])[error]
+                low, high = np.split(errors, 2)
                 return floats(high / low - 1)[:, None] / np.subtract(*np.split(ends, 2)[::-1])[:, None]
 
         return Valleys(

@@ -16,8 +16,10 @@ import sympy as sp
 
 from ..notation.functions import Computed
 from ..notation.symbols import z
-from ..numerics.arithmetic import Arithmetic, Array, Number, balls, finite, float64, floats, from_arb, to_arb
+from ..numerics.arithmetic import Arithmetic, Array, Number, finite, float64, floats, from_arb
+from ..numerics.namespaces import balls, to_arb
 from ..numerics.pieces import Segment
+from ..numerics.roots import bisected
 from .measure import Implicit, Measure, State, Value
 
 MAX_DOUBLINGS = 7
@@ -169,11 +171,13 @@ class _Curve:
 
         inside = is_inside(s[:, None] + 0 * grid, grid)
         rows, index = np.nonzero(inside[:, 1:] != inside[:, :-1])
-        left, right = grid[rows, index], grid[rows, index + 1]
-        for _ in range(ar.bits // 2 + 8):  # the integrand vanishes as a power 3/2 at an edge
-            middle = (left + right) / 2
-            is_left = is_inside(s[rows], middle) == inside[rows, index]
-            left, right = np.where(is_left, middle, left), np.where(is_left, right, middle)
+        # The integrand vanishes as a power 3/2 at an edge, so half the bits are enough.
+        left = bisected(
+            lambda p: is_inside(s[rows], p) == inside[rows, index],
+            grid[rows, index],
+            grid[rows, index + 1],
+            ar.bits // 2 + 8,
+        )
         return [sorted([*left[rows == i], *(column[i] for column in fixed)]) for i in range(len(s))]
 
     def cubed(self, s: Array) -> Array:

@@ -9,7 +9,8 @@ import sympy as sp
 from ..errors import InputError
 from ..gaussian.signs import NoClosedForm
 from ..gaussian.terms import Term, expand
-from ..notation.functions import Area, Average
+from ..notation.functions import Average
+from ..notation.integrals import Area
 from ..notation.lock import exclusive, lazy
 from ..notation.symbols import x
 from ..numerics.arithmetic import Arithmetic, Array, Number, finite, precision

@@ -10,7 +10,7 @@ import sympy as sp
 from sympy.polys.rings import PolyElement
 
 from ..errors import PrecisionError
-from ..notation.functions import Bound
+from ..notation.integrals import Bound
 
 Series = list[Any]  # coefficients from order 0, in a polynomial ring over the rationals
 

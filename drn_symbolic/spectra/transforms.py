@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import Average, Bound
+from ..notation.functions import Average
+from ..notation.integrals import Bound
 from ..notation.lock import lazy
 from ..notation.symbols import s
 from ..numerics.arithmetic import Arithmetic, Array, Number, float64

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
-from ..notation.functions import Mean, Special, phi
+from ..notation.functions import Special, phi
+from ..notation.integrals import Mean
 from ..notation.symbols import TRANSFORMS, alpha, s, x, xi
 from .series import ONE, ZERO, Names, NoSeries, Series, TooShort, angle
 from .system import System

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
-from ..notation.functions import Mean
+from ..notation.integrals import Mean
 from .stein import gathered, linear, stein, terms
 from .system import Chain, Equation, Named, Step, System, Unknown
 

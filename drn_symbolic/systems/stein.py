@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from ..notation.functions import InnerMean, Mean, Phi, phi
+from ..notation.functions import Phi, phi
+from ..notation.integrals import InnerMean, Mean
 
 
 def terms(e: sp.Expr, variables: set[sp.Symbol]) -> list[sp.Expr]:

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 import sympy as sp
 
-from ..notation.functions import Mean, Sigmoid
+from ..notation.functions import Sigmoid
+from ..notation.integrals import Mean
 from ..notation.symbols import LOG_DET, TRANSFORMS, error, s
 
 Named = Mapping[sp.Symbol, sp.Expr]

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ..notation.displays import Partial
-from ..notation.functions import A, B, LogDet, Mean, Phi
+from ..notation.functions import A, B, LogDet, Phi
+from ..notation.integrals import Mean
 from ..notation.symbols import A0, B0, LOG_DET, RANK, SCARCITY
 from ..notation.symbols import D, K, T, V, alpha, b_0, eps_r, m_1, q, q_hat, r, rho, s, xi
 from ..notation.symbols import error, error_amp, free_energy, mutual_information

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from ..notation.displays import Abstract, Minimum
-from ..notation.functions import Mean
+from ..notation.integrals import Mean
 from ..notation.symbols import V, u, xi
 from ..systems.system import Equation
 from .losses import Loss, is_parabola, slope_of

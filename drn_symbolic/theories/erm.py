@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..notation.functions import A, B, Mean, Phi
+from ..notation.functions import A, B, Phi
+from ..notation.integrals import Mean
 from ..notation.symbols import T, V, V_hat, alpha, b_0, c_0, lam, m, m_hat, q, q_hat, rho, s, w, xi
 
 from ..notation.symbols import error, intercept, train_error, train_loss  # isort: skip

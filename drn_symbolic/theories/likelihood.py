@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import sympy as sp
 
 from ..gaussian.kinks import Piece
-from ..notation.functions import Crossing, InnerMean, Mass, Mean, guarded
+from ..notation.functions import Mass, guarded
+from ..notation.integrals import Crossing, InnerMean, Mean
 from ..notation.symbols import K, T, V, eta, q, x, xi
 from ..systems.stein import stein
 from .channels import Channel, Fold

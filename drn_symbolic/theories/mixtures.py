@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 
 from ..notation.displays import Abstract
-from ..notation.functions import Mass, Mean, Odds, Phi, Sigmoid, Softplus
+from ..notation.functions import Mass, Odds, Phi, Sigmoid, Softplus
+from ..notation.integrals import Mean
 from ..notation.symbols import ROUNDING
 
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ..notation.displays import Abstract
-from ..notation.functions import InnerMean, Mean, Phi
+from ..notation.functions import Phi
+from ..notation.integrals import InnerMean, Mean
 from ..notation.symbols import ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, xi
 from ..numerics.orthants import Excess
 from ..systems.stationarity import stationary

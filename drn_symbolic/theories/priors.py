@@ -12,7 +12,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from ..errors import InputError, suggestion
-from ..notation.functions import Mean
+from ..notation.integrals import Mean
 from ..notation.symbols import xi
 from ..parsing.parameters import Parameters, split
 from .mixtures import Smoothed, log_total, shares

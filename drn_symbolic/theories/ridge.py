@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import sympy as sp
 
-from ..notation.functions import A, B, Mean
+from ..notation.functions import A, B
+from ..notation.integrals import Mean
 from ..notation.symbols import A0, A1, B0, B1, B_AT_0, EXCESS, FLOOR, GAIN, POWER, RANK, TRANSFORMS
 
 from ..notation.symbols import T, V_hat, alpha, eps_r, error, m_1, rho, s, train_error, w  # isort: skip

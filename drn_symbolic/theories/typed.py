@@ -10,7 +10,8 @@ from ..activations.catalogue import VOCABULARY
 from ..errors import InputError
 from ..gaussian.kinks import KINKS, split
 from ..gaussian.signs import Facts, NoClosedForm, Undecided
-from ..notation.functions import InnerMean, Mean, guarded, outermost
+from ..notation.functions import guarded, outermost
+from ..notation.integrals import InnerMean, Mean
 from ..notation.printing import text as as_text
 from ..notation.symbols import eta, typed_name, x, xi
 from ..parsing.expressions import parse
