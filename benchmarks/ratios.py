@@ -90,6 +90,9 @@ def races() -> Iterator[Race]:
     def generate(**learner: Any) -> None:
         _classifier(2, 3, **learner).solve(1, 5)
 
+    def generate_curve(**learner: Any) -> None:
+        _classifier(2, 3, **learner).curve([1])
+
     for digits in (30, 100):
         yield Race(
             f"Bayes classification, {digits} digits",
@@ -127,14 +130,14 @@ def races() -> Iterator[Race]:
         lambda: _classifier(*floats).curve(ALPHAS).error,
         lambda: [baselines.bayes_error(*floats, alpha) for alpha in ALPHAS],
         "1e-11",
-        generate,
+        generate_curve,
     )
     yield Race(
         "`curve`, logistic",
         lambda: _classifier(*floats, **logistic).curve(ALPHAS).error,
         lambda: [baselines.logistic_error(*floats, alpha, 0.1) for alpha in ALPHAS[::20]],
         "1e-9",
-        call(generate, **logistic),
+        call(generate_curve, **logistic),
         stride=20,
     )
     names = INTEGRABLE.split()
