@@ -113,13 +113,11 @@ def certify_each(
         with precision(level, "down") as ar:
             first = evaluate(ar, level, rows)
         with precision(level + GUARD, "up") as ar:
-            second = evaluate(ar, level, rows)
-            for row, a, b in zip(rows, first, second, strict=True):
-                results[row] = (
-                    "the solver did not converge"
-                    if a is None or b is None
-                    else _compare(a, b, bits, ar, spared)
-                )
+            results |= dict.fromkeys(rows, "the solver did not converge")
+            found = {row: values for row, values in zip(rows, first, strict=True) if values is not None}
+            for row, second in zip(found, evaluate(ar, level, list(found)) if found else (), strict=True):
+                if second is not None:
+                    results[row] = _compare(found[row], second, bits, ar, spared)
         rows = [row for row in rows if isinstance(results[row], str)]
         if extra >= limit:
             break

@@ -7,17 +7,18 @@ import numpy as np
 import sympy as sp
 
 from ..notation.symbols import error, lam
-from ..numerics.arithmetic import Arithmetic, Array, Number, finite, precision
+from ..numerics.arithmetic import Arithmetic, Array, Number, finite, float64, precision
 from ..numerics.roots import Root, start
 from ..systems.system import AT_INFINITY, Penalty
 from .model import Point, Setting
+from .roots import take
 from .rows import Branch, Names, Row, Solvable, resumed, rows
 from .valleys import Landscape, Valleys
 
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
 STRONG = 15  # in ln λ, from the top of the scan: six decades, to just below the expected best one
 _SMALL = [-10, -12, -16, -24, -40, -64]  # decades of λ, below those that are all scanned
-ROUGH_BITS = 72
+ROUGH_BITS, BISECTIONS = 72, 12
 Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", and where to start
 
 
@@ -70,14 +71,17 @@ class Optimum:
         """Where each minimum lies. The answer is None where this precision cannot tell."""
         ar, digits = at.ar, int(0.3 * at.ar.bits)
         alphas, scale = at.numbers([p.alpha for p in points]), at.value(self._penalty.scale)
-        shift = int(
-            ar.log(1 + max(alphas)) / ar.log(10)
-        )  # the loss is a sum, so the best λ may grow as α does
+        # The loss is a sum, so the best λ may grow as α does.
+        shift = int(ar.log(1 + max(alphas)) / ar.log(10))
         far = [] if ar.is_float else [shift + digits // 5, shift + digits // 8, -digits // 2]
         decades = sorted({*range(-8, shift + 5), *_SMALL, *far}, reverse=True)
         logs = [ar.log(scale) + ar.log(10) * decade for decade in decades]
-        roots, curves = self._path(at, alphas, logs)
-        ends = self._least(at, points, [None] * len(points))
+        with float64() as fast:
+            quick = at if ar.is_float else Setting(at.model, fast, at.level, at.jitter)
+            roots, curves = self._path(quick, fast.array(alphas), fast.array(logs), ())
+            ends = self._least(quick, points, [None] * len(points))
+        if not ar.is_float:
+            (roots, curves), ends = self._path(at, alphas, logs, roots), self._least(at, points, ends)
         verdicts: list[Verdict] = [None] * len(points)
         valleys = {}
         for i, (curve, end) in enumerate(zip(curves, ends, strict=True)):
@@ -92,11 +96,8 @@ class Optimum:
                 valleys[i] = logs[best], gap, (roots[best].at[i], roots[best].inverse[i])
             elif lowest <= above and _rises(curve, lowest, decades, ar):
                 verdicts[i] = "least", end
-            elif lowest <= above and (edge := int(np.argmax(curve <= above))) and decades[edge] > -4:
-                if dip := self._dip(
-                    at, alphas[[i]], logs[edge], logs[edge - 1], roots[edge].take([i]), curve[best]
-                ):
-                    valleys[i] = dip
+            elif dip := self._dip(at, alphas[[i]], logs, curve, [root.take([i]) for root in roots]):
+                valleys[i] = dip
             elif above < lowest and not ar.is_float and (limit := self._upper(at, [points[i]], [None])[0]):
                 top, value = decades.index(shift), limit.values[error]
                 if value <= above and _rises(
@@ -116,39 +117,46 @@ class Optimum:
                 verdicts[i] = "inside", guess
         return verdicts
 
-    def _dip(self, at: Setting, alphas: Array, low: Number, high: Number, root: Root, level: Number) -> Any:
-        """A valley between two values of ln λ, where the error leaves a plateau at `level`; or None.
+    def _dip(
+        self, at: Setting, alphas: Array, logs: Sequence[Number], curve: Array, roots: list[Root]
+    ) -> Any:
+        """A valley just where the error leaves a plateau, if that is the lowest part of the scan; or None.
 
-        Under a loss that is least on an interval, no weak penalty changes the fit. With few samples the error
-        then dips only just before it rises.
+        A loss with a kink has such plateaus: no weak penalty changes a perfect fit, and under a strong one no
+        sample reaches the kink. With few samples or much noise, the error hardly dips before it rises.
         """
-        ar = at.ar
-        for _ in range(12):
-            middle = (low + high) / 2
-            found, (value,) = self._landscape.errors(
-                at, self._landscape.given(at, alphas, ar.full(1, middle)), root
-            )
-            if value < level * (1 - ar.tiny(0.7 * ar.bits)):
-                return middle, high - middle, (found.at[0], found.inverse[0])
-            is_level = value < level * (1 + ar.tiny(0.7 * ar.bits))
-            low, high, root = (middle, high, found) if is_level else (low, middle, root)
+        ar, land, noise = at.ar, self._landscape, min(curve) * at.ar.tiny(0.7 * at.ar.bits)
+        level = np.flatnonzero(curve <= min(curve) + noise)
+        edge, beyond = (level[-1], level[-1] + 1) if level[0] == 0 else (level[0], level[0] - 1)
+        if len(level) < 2 or beyond == len(curve) or not finite(curve[beyond]):
+            return None
+        flat, high, root = logs[edge], logs[beyond], roots[edge]
+        for _ in range(BISECTIONS):
+            middle = (flat + high) / 2
+            found, (value,) = land.errors(at, land.given(at, alphas, ar.full(1, middle)), root)
+            if value < min(curve) - noise:
+                return middle, abs(high - middle), (found.at[0], found.inverse[0])
+            flat, high, root = (middle, high, found) if value < min(curve) + noise else (flat, middle, root)
         return None
 
-    def _path(self, at: Setting, alphas: Array, logs: Sequence[Number]) -> tuple[list[Root], Array]:
-        """The roots at each ln λ, and each α's errors along them, which are infinite where a root is lost."""
+    def _path(
+        self, at: Setting, alphas: Array, logs: Sequence[Number], rough: Sequence[Root]
+    ) -> tuple[list[Root], Array]:
+        """The roots at each ln λ, from any `rough` ones; and each α's errors, ∞ where a root is lost."""
         ar, land = at.ar, self._landscape
         roots: list[Root] = []
         errors = []
         for i, log in enumerate(logs):
-            guess = None
-            if i >= 2:
+            guess, given = None, land.given(at, alphas, ar.full(len(alphas), log))
+            if rough and rough[i].found.all():
+                guess = Root(*map(ar.array, rough[i]))
+            elif i >= 2:
                 trend = (roots[-1].at - roots[-2].at) * ((log - logs[i - 1]) / (logs[i - 1] - logs[i - 2]))
                 guess = start(roots[-1].at + trend, ar)
-            root, values = land.errors(at, land.given(at, alphas, ar.full(len(alphas), log)), guess, 30)
+            root, values = land.errors(at, given, guess, 30)
             is_strong = logs[0] - log < STRONG  # a weak penalty may well have no root within reach
-            if i >= 2 and is_strong and (lost := np.flatnonzero(~root.found)).size:
-                given = land.given(at, alphas[lost], ar.full(len(lost), log))
-                again, values[lost] = land.errors(at, given, None)
+            if guess is not None and is_strong and (lost := np.flatnonzero(~root.found)).size:
+                again, values[lost] = land.errors(at, take(given, lost), None)
                 root.put(lost, again)
             roots.append(root)
             errors.append(values)
