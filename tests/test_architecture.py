@@ -85,6 +85,12 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+def test_one_bayes_point_needs_no_scipy():
+    solve = "drn.Problem(drn.Network('tanh'), 'classification').solve(2)"
+    code = f"import sys, drn_symbolic as drn; {solve}; print('scipy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
 @pytest.mark.parametrize("name", sorted(set(drn.__all__) - {"r", "x"}))
 def test_public_names_are_documented(name):
     assert getattr(drn, name).__doc__

@@ -101,6 +101,39 @@ def test_no_lambda_on_a_grid_is_better_than_the_best(learner):
     assert (problem(**learner).curve(alphas).error < np.min(errors, axis=0)).all()
 
 
+@pytest.mark.parametrize(
+    ("inputs", "alpha"),
+    [
+        ({"loss": "hinge", "noise": "0.1"}, "0.001"),  # a dip beside the plateau of weak penalties
+        ({"loss": "hinge", "noise": 10}, "0.3"),  # and beside that of strong ones
+        ({"loss": "logistic"}, "1e6"),  # the weights are within 1e-6 of the target's direction
+    ],
+)
+def test_a_shallow_or_stiff_valley_has_the_best_lambda(mp, inputs, alpha):
+    inputs = inputs | {"layers": 0, "task": "classification"}
+    best = problem(**inputs).solve(alpha, 12)
+    lams = [mp.nstr(k * mp.mpf(best.lam), 20) for k in (1, 1 - mp.mpf("1e-9"), 1 + mp.mpf("1e-9"), 0.01, 100)]
+    least, *others = (mp.mpf(point.error) for point in problem(**inputs).sweep([alpha], 40, lam=lams))
+    assert least < min(others)
+
+
+@pytest.mark.parametrize("learner", [LOGISTIC, {"task": "classification", "loss": "hinge"}])
+def test_a_curve_has_twelve_digits_of_the_best_lambda(learner):
+    """At the least α the error changes by less than 1e-4 of itself over all λ."""
+    ours, alphas = problem(**learner), [0.001, 0.3, 7]
+    exact = [float(point.lam) for point in ours.sweep(alphas, 14)]
+    assert ours.curve(alphas).lam.tolist() == pytest.approx(exact, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("lam", ["1e-6", "1", "1e6"])
+def test_a_noiseless_classifier_solves_the_printed_equations(lam):
+    """It is solved with a form of qT − m² that does not cancel."""
+    ours = problem(layers=0, spectrum="atoms(1, 4)", student="erf", lam=lam, **LOGISTIC)
+    order = ours.solve(3, 30).order_parameters
+    residuals = ours.equations().residuals(3, **{name: str(value) for name, value in order.items()})
+    assert all(abs(residuals[name]) < 1e-24 * order[name] for name in order)
+
+
 def test_an_optimum_at_either_end_is_reported_as_such():
     kernel = LOGISTIC | {"layers": 0, "student": "sign"}
     least = problem(**kernel).solve(2, 15)

@@ -103,6 +103,11 @@ def test_the_whole_catalogue():
     [
         ("softsign(x - 1)", lambda mp, z: (z - 1) / (1 + abs(z - 1)), [1]),
         ("max(x, cos(x))", lambda mp, z: max(z, mp.cos(z)), ["0.7390851332151606416553120876738734040134"]),
+        (
+            "ceil(1/2 - x)*tanh(x)",
+            lambda mp, z: mp.ceil(0.5 - z) * mp.tanh(z),
+            [k + 0.5 for k in range(-11, 11)],
+        ),
         ("exp(x**2/5)*sigmoid(3*x + 1)", lambda mp, z: mp.exp(z * z / 5) * mp.sigmoid(3 * z + 1), [0]),
     ],
 )

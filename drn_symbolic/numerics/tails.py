@@ -1,7 +1,7 @@
 """The normal distribution function on Arb's balls, for the many nodes of a quadrature rule.
 
 The tail is Φ(−v) = exp(−v²/2) M(v), where M′ = vM − 1/√(2π). That gives M's Taylor series about any point
-from one value, and M is so flat that the series about the nearest whole number serves.
+from one value, and M is so flat that a few series serve for all v.
 """
 
 import functools
@@ -12,25 +12,27 @@ import flint
 from flint import arb, arb_poly
 
 MAX_BITS = 1500  # beyond this, Arb's erfc is as quick as the series
+MANY = 1000  # values in one call, which pay for more series with fewer terms
 MAX_KNOWN = 20_000
 
 
 class _Tail:
-    """Φ(−v) for v ≥ 0, to `bits` bits."""
+    """Φ(−v) for v ≥ 0, to `bits` bits, from `density` series in each unit of v."""
 
-    def __init__(self, bits: int) -> None:
-        self._bits, self._half, self._root = bits, arb(-0.5), arb(0.5).sqrt()
+    def __init__(self, bits: int, density: int) -> None:
+        self._bits, self._density, self._half, self._root = bits, density, arb(-0.5), arb(0.5).sqrt()
         self._far = 2 * math.sqrt(1.39 * bits) if bits < MAX_BITS else 0  # Arb's asymptotic series is quick
         self._series = functools.cache(self._expanded)
         self._known: dict[float, tuple[arb, arb]] = {}
 
     def _expanded(self, index: int) -> tuple[arb, arb_poly]:
-        centre = arb(index)
+        centre = arb(index) / self._density
         # The recurrence also feeds the solution exp(v²/2), which grows across the interval.
-        with flint.ctx.workprec(self._bits + 8 + index):
+        with flint.ctx.workprec(self._bits + 8 + index // self._density):
             terms = [(centre / arb(2).sqrt()).erfc() * (centre * centre / 2).exp() / 2]
             terms.append(centre * terms[0] - 1 / (2 * arb.pi()).sqrt())
-            while abs(terms[-1].mid()) > terms[0] * arb((1, len(terms) - self._bits)):
+            gain = self._density.bit_length()  # bits, by each power of the distance from the centre
+            while abs(terms[-1].mid()) > terms[0] * arb((1, gain * len(terms) - self._bits)):
                 for n in range(len(terms), len(terms) + 6):
                     terms.append((centre * terms[-1] + terms[-2]) / n)
         return centre, arb_poly(terms)
@@ -44,7 +46,7 @@ class _Tail:
             return known[1]
         if not 0 <= rough < self._far:
             return (v * self._root).erfc() / 2
-        centre, series = self._series(round(rough))
+        centre, series = self._series(round(rough * self._density))
         return series(v - centre) * (v * v * self._half).exp()
 
 
@@ -60,7 +62,7 @@ def normal_cdf(values: Sequence[arb]) -> list[arb]:
     bits = -(-flint.ctx.prec // 64) * 64  # a whole limb costs no more than a part of it
     one, nearly_one, flat = arb(1), arb(1, (1, -bits)), arb(math.sqrt(1.39 * bits))
     with flint.ctx.workprec(bits):
-        tail = _tail(bits)
+        tail = _tail(bits, 16 if len(values) > MANY else 1)
         return [
             tail(-v, -rough) if rough < 0 else nearly_one if v > flat else one - tail(v, rough)
             for v, rough in zip(values, map(float, values), strict=True)

@@ -1,13 +1,14 @@
 """Formulas that hold integrals, enclosed: `acb.integral` on each piece, and a bound on each tail."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 
 import flint
 import sympy as sp
 from flint import acb, arb
 
-from ..gaussian.kinks import Piece, split
+from ..gaussian.kinks import Piece, lifted, split
 from ..gaussian.signs import NoClosedForm, Undecided
 from ..notation.functions import Sigmoid, guarded, outermost, phi
 from ..notation.integrals import Area, Bound, Correlation, Expectation, InnerMean, Mean
@@ -15,11 +16,13 @@ from ..notation.symbols import u, xi
 from ..notation.symbols import x as field
 from ..numerics.hermite import Hermite
 from ..numerics.layout import marks
+from ..numerics.steps import STAIRS
 from .balls import Ball, NoProof, Values, arithmetic, function, real, with_steps
 from .growth import EITHER, Growth, Tail
 
 v = sp.Symbol("_v", real=True)
 FURTHEST = 2**40  # widths, beyond which no tail is looked for
+MAX_STEPS = 5000
 _LACKING = {
     Correlation: "the correlation of a layer with a mean or a bias has no closed form (try --center)",
     InnerMean: "a mean is over two Gaussians",
@@ -120,7 +123,36 @@ def _integral(node: Stretch, values: Values) -> Ball:
             start = arb(0) if ends[1 - i].is_infinite else (limits[1 - i] - centre) * side / width
             limits[i], bound = _reach(f, constants, centre, side * width, start)
             tails += EITHER * bound
-    integrand, given = function((v, *constants), (f,)), [acb(value) for value in others]
+    return _by_steps(f, constants, *limits) + tails
+
+
+def _by_steps(f: sp.Expr, constants: Values, low: Ball, high: Ball) -> Ball:
+    """∫ f dv, step by step over a staircase of a linear function. Arb would close in on each jump."""
+    stair = next((e for e in sp.ordered(f.atoms(*STAIRS)) if e.has(v) and _is_linear(e.args[0])), None)
+    if stair is None:
+        return _smooth(f, constants, low, high)
+    shift, slope = enclose([lifted(stair).xreplace({v: sp.S.Zero}), stair.args[0].diff(v)], constants)
+    reached = (shift + slope * low).union(shift + slope * high)
+    first, last = (int(end.floor().unique_fmpz()) for end in (reached.lower(), reached.upper()))
+    if slope.contains(0) or last - first > MAX_STEPS:
+        raise NoProof(f"a staircase has more than {MAX_STEPS} steps within reach")
+    level = sp.Symbol(f"_level{len(constants)}", real=True)
+    jumps = [((k - shift) / slope).max(low).min(high) for k in range(first, last + 2)]
+    steps = (
+        _by_steps(
+            f.xreplace({stair: level}), constants | {level: arb(k)}, *(ends if slope > 0 else ends[::-1])
+        )
+        for k, ends in enumerate(itertools.pairwise(jumps), first)
+    )
+    return sum(steps, arb(0))
+
+
+def _is_linear(e: sp.Expr) -> bool:
+    return bool(e.is_polynomial(v)) and not e.diff(v).has(v)
+
+
+def _smooth(f: sp.Expr, constants: Values, low: Ball, high: Ball) -> Ball:
+    integrand, given = function((v, *constants), (f,)), [acb(value) for value in constants.values()]
     kinds = arithmetic(False), arithmetic(True)
     stopped: list[BaseException] = []
 
@@ -131,10 +163,10 @@ def _integral(node: Stretch, values: Values) -> Ball:
             stopped.append(stop)
             return acb(0)
 
-    total = acb.integral(call, *limits)
+    total = acb.integral(call, low, high)
     if stopped:
         raise stopped[0]
-    return real(total, "an integral") + tails
+    return real(total, "an integral")
 
 
 @functools.lru_cache(maxsize=512)
