@@ -112,7 +112,7 @@ def test_no_lambda_on_a_grid_is_better_than_the_best(learner):
 def test_a_shallow_or_stiff_valley_has_the_best_lambda(mp, inputs, alpha):
     inputs = inputs | {"layers": 0, "task": "classification"}
     best = problem(**inputs).solve(alpha, 12)
-    lams = [mp.nstr(k * mp.mpf(best.lam), 20) for k in (1, 1 - mp.mpf("1e-9"), 1 + mp.mpf("1e-9"), 0.01, 100)]
+    lams = [mp.nstr(k * mp.mpf(best.lam), 20) for k in (1, 1 - mp.mpf("1e-9"), 1 + mp.mpf("1e-9"), 0.5, 2)]
     least, *others = (mp.mpf(point.error) for point in problem(**inputs).sweep([alpha], 40, lam=lams))
     assert least < min(others)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from flint import arb
-from support import assert_close, kappas, normal_mean
+from support import assert_close, kappas, normal_mean, problem
 
 from drn_symbolic.notation.functions import Phi
 from drn_symbolic.notation.integrals import Mean
@@ -45,6 +45,12 @@ def test_rows_of_very_different_widths_are_summed_together():
         assert law(ar, {q: variances})[0] == pytest.approx(expected, rel=1e-14)
     with precision(100) as ar:
         assert law(ar, {q: ar.array(variances)})[0].astype(float) == pytest.approx(expected, rel=1e-15)
+
+
+def test_a_piece_of_enormous_length(mp):
+    """Nearly every label is the sign of the offset, and the other one turns up at ξ = −1e4346."""
+    ours = problem(layers=0, readout_variance="1e-4", task="classification", offset=2)
+    assert_close(ours.solve("0.3").error, mp.ncdf(-200))
 
 
 def test_an_integrand_that_cancels_keeps_its_digits(mp):

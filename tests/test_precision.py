@@ -139,7 +139,7 @@ def test_a_short_call_gets_its_turn_within_a_long_sweep():
 
 
 def test_a_short_call_gets_its_turn_within_one_long_point(monkeypatch):
-    monkeypatch.setattr("drn_symbolic.notation.lock.TURN", 0)
+    monkeypatch.setattr("drn_symbolic.notation.lock.TURN", (0, 0))
     perceptron = {"activation": None, "layers": 0, "task": "classification", "prior": "rademacher"}
     ours, started = problem(**perceptron), threading.Event()
 

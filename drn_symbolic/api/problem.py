@@ -136,7 +136,7 @@ class Problem(Described[Specification]):
 
     @exclusive
     def curve(self, alphas: Several) -> Curve:
-        """The learning curve in float64, with errors right to about 1e-12.
+        """The learning curve in float64, with errors and the best λ right to about 1e-12.
 
         >>> Problem(Network(layers=0)).curve([0, 0.25, 3]).error.round(12).tolist()
         [1.0, 0.75, 0.0]

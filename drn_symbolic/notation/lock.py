@@ -8,24 +8,26 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
-TURN = 0.1  # seconds that a thread may keep the lock while another waits
+# While another thread waits, one may keep the lock for as many seconds as it waited itself, within these.
+TURN = 0.02, 0.3
 
 
 class _FairLock(threading.local):
     """A re-entrant lock that goes to a waiting thread first, so that a long call cannot keep it."""
 
     _depth = 0
-    _since: float | None = None  # when this thread got it
+    _until: float | None = None  # the end of this thread's turn
     _lock, _turnstile = threading.Lock(), threading.Lock()
 
     def _take(self) -> None:
+        asked = time.monotonic()
         with self._turnstile:
             self._lock.acquire()
-            self._since = time.monotonic()
+            self._until = (now := time.monotonic()) + min(max(now - asked, TURN[0]), TURN[1])
 
     def _drop(self) -> None:
-        if self._since is not None:  # Ctrl-C may have cut the wait short
-            self._since = None
+        if self._until is not None:  # Ctrl-C may have cut the wait short
+            self._until = None
             self._lock.release()
 
     def __enter__(self) -> None:
@@ -40,7 +42,7 @@ class _FairLock(threading.local):
 
     def give_way(self) -> None:
         """Let a waiting thread have its turn. Call it outside sympy and Arb, with no cache half filled."""
-        if self._turnstile.locked() and self._since is not None and time.monotonic() > self._since + TURN:
+        if self._turnstile.locked() and self._until is not None and time.monotonic() > self._until:
             self._drop()
             self._take()
 

@@ -126,7 +126,7 @@ class _Pass:
         if not ar.is_float and self._integrands.suits_balls:
             with nodes.on_balls(ar) as balls:
                 total, mass, is_cut = sums(balls, {s: balls.array(v)[()] for s, v in values.items()})
-                if nodes.are_narrow(total[:, ~is_cut], mass[:, ~is_cut], ar.bits - 6):
+                if nodes.are_narrow(total[:, ~is_cut], mass[:, ~is_cut], ar.bits - 16):
                     return nodes.ends(total, ar), is_cut
         return sums(ar, values)[::2]
 

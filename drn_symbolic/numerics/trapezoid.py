@@ -12,6 +12,7 @@ from .nodes import exact
 from .pieces import Chart, Line, Ray, Segment
 
 MAX_DOUBLINGS = 7
+MAX_SPAN = 16  # in t; a longer piece starts with longer steps, since most of it may be empty
 BLOCK = 32  # nodes
 GRAIN = 2**14  # steps are multiples of its inverse, so that every t is exact
 # The usual step on each kind of piece, times the bits that it gives.
@@ -41,13 +42,16 @@ class Part:
     def __init__(self, piece: Chart, rows: Array, start: Array, stop: Array, ar: Arithmetic) -> None:
         self.piece, self.rows = piece, rows
         step = math.floor(FINENESS[type(piece)] / (ar.bits + 12 * ar.is_float) * GRAIN) / GRAIN
+        spans = stop - start
+        span = min(spans.max(), 1.5 * spans.sum() / len(rows))
+        step *= math.ceil(span / MAX_SPAN) or 1
         # In multiples of a step, near parameters have the same nodes, and so have t and −t.
         first, last = math.floor(start.min() / step / 2) * 2, math.ceil(stop.max() / step / 2) * 2
         self._start: Number = first * step  # or a column, where the rows differ
         self._step: Number = step
         self.count = last - first
-        if len(rows) > 1 and self.count * step > 1.1 * (spans := stop - start).min() + 4 * step:
-            self.count = 2 * math.ceil(min(spans.max(), 1.5 * spans.mean()) / step / 2)
+        if self.count * step > 1.1 * spans.min() + 4 * step:
+            self.count = 2 * math.ceil(span / step / 2)
             self._start = np.floor(start * 16)[:, None] / 16
             self._step = np.ceil((spans + 1 / 16) / self.count * GRAIN)[:, None] / GRAIN
 
