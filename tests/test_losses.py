@@ -144,6 +144,17 @@ def test_the_average_over_the_offset_is_that_of_stated_offsets():
     assert problem(**inputs).solve(2, 10).error == pytest.approx(expected, rel=1e-6)
 
 
+def test_an_average_has_a_best_penalty_though_it_has_no_value_without_one():
+    """At λ = 0 the data of a far offset are separable. The vertex is that of errors at stated λ."""
+    inputs = RELU | {"method": "logistic"}
+    best = problem(**inputs).curve([2])
+    logs = np.log([0.27, 0.285, 0.3])
+    errors = [problem(**inputs, lam=float(lam)).curve([2]).error[0] for lam in np.exp(logs)]
+    a, b, _ = np.polyfit(logs, errors, 2)
+    assert best.lam[0] == pytest.approx(np.exp(-b / (2 * a)), rel=1e-3)
+    assert min(errors) - 1e-7 < best.error[0] <= min(errors)
+
+
 def test_with_no_data_the_offset_alone_is_learnt(mp):
     """ReLU has T = 1/2 − 1/2π, and an offset of variance 1/2π."""
     assert_close(problem(**RELU).solve(0).error, mp.acos(mp.sqrt(1 / mp.pi)) / mp.pi)

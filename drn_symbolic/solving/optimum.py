@@ -90,8 +90,8 @@ class Optimum:
             above = curve[best] * (1 + ar.tiny(0.7 * ar.bits))
             if not finite(curve[: best + 1]).all():
                 continue
-            rises_again = above < lowest if end else (above < curve[best:][finite(curve[best:])]).any()
-            if above < curve[0] and rises_again:
+            beyond = lowest if finite(lowest) else max(curve[best:][finite(curve[best:])])
+            if above < curve[0] and above < beyond:
                 gap = max(-np.diff(logs[best - 1 : best + 2]))
                 valleys[i] = logs[best], gap, (roots[best].at[i], roots[best].inverse[i])
             elif lowest <= above and _rises(curve, lowest, decades, ar):
