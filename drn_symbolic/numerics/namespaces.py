@@ -149,8 +149,7 @@ def _by_arb(name: str) -> Callable[[Number], Number]:
         def one(v: Number) -> Number:
             if type(v) is not mpfr or not low < (rough := float(v)) < high or abs(rough) < 1e-9:
                 return own(v)
-            mantissa, exponent = v.as_mantissa_exp()
-            mantissa, exponent = end(theirs(flint.arb((int(mantissa), int(exponent))))).man_exp()
+            mantissa, exponent = end(theirs(to_arb(v))).man_exp()
             return gmpy2.div_2exp(mpfr(2 * int(mantissa)), 1 - int(exponent))  # neither function passes 2
 
         with balls(context.precision + 12):

@@ -19,6 +19,7 @@ from .arithmetic import Arithmetic, Array, Number, finite
 from .crossings import Crossings
 from .lambdify import compiled, hoisted
 from .layout import Ends, marks
+from .tails import faded_at
 
 _SLOPE = sp.Symbol("_slope", positive=True)
 
@@ -113,7 +114,7 @@ class _Pass:
         chart = self._chart
         position = None if chart is None else lambda at: chart(ar, {**values, u: at})
         ends = Ends(scales[0], scales[1], self._is_open, position)
-        reach = stretch * math.sqrt(1.39 * (ar.bits + 12))  # φ has fallen by 2^bits
+        reach = stretch * faded_at(ar.bits + 12)
         pieces = list(trapezoid.parts(ends.layout(scales[2::2], scales[3::2], reach, ar), stretch, ar))
 
         def sums(ar: Arithmetic, values: Values) -> tuple[Array, Array, Array]:

@@ -16,12 +16,17 @@ MANY = 1000  # values in one call, which pay for more series with fewer terms
 MAX_KNOWN = 20_000
 
 
+def faded_at(bits: int) -> float:
+    """The v at which exp(−v²/2) has fallen to 2^−bits."""
+    return math.sqrt(1.39 * bits)
+
+
 class _Tail:
     """Φ(−v) for v ≥ 0, to `bits` bits, from `density` series in each unit of v."""
 
     def __init__(self, bits: int, density: int) -> None:
         self._bits, self._density, self._half, self._root = bits, density, arb(-0.5), arb(0.5).sqrt()
-        self._far = 2 * math.sqrt(1.39 * bits) if bits < MAX_BITS else 0  # Arb's asymptotic series is quick
+        self._far = 2 * faded_at(bits) if bits < MAX_BITS else 0  # Arb's asymptotic series is quick
         self._series = functools.cache(self._expanded)
         self._known: dict[float, tuple[arb, arb]] = {}
 
@@ -60,7 +65,7 @@ def normal_cdf(values: Sequence[arb]) -> list[arb]:
     ['1.27981254e-12', '0.630558660']
     """
     bits = -(-flint.ctx.prec // 64) * 64  # a whole limb costs no more than a part of it
-    one, nearly_one, flat = arb(1), arb(1, (1, -bits)), arb(math.sqrt(1.39 * bits))
+    one, nearly_one, flat = arb(1), arb(1, (1, -bits)), arb(faded_at(bits))
     with flint.ctx.workprec(bits):
         tail = _tail(bits, 16 if len(values) > MANY else 1)
         return [

@@ -19,9 +19,7 @@ GRAIN = 2**14  # steps are multiples of its inverse, so that every t is exact
 FINENESS = {Line: 5.6, Ray: 5.3, Segment: 10.0}
 
 Shape = Callable[[Array, Arithmetic], tuple[Array, ...]]
-Terms = Callable[
-    [Array, Array, Array], Array
-]  # (rows, their nodes, the slopes there) → the terms of each sum
+Terms = Callable[[Array, Array, Array], Array]  # (rows, their nodes, the slopes there) → each sum's terms
 
 
 @functools.lru_cache(maxsize=1024)

@@ -15,6 +15,7 @@ from ..numerics.arithmetic import Array, Number, float64
 from ..numerics.certify import GUARD
 from ..numerics.pieces import Line
 from ..numerics.roots import Root, start
+from ..numerics.tails import faded_at
 from ..systems.system import System
 from .model import Setting
 from .roots import Columns, Given, solver
@@ -88,7 +89,7 @@ class Averager:
         line = Line(0, 12 / ar.sqrt(1 / deviation**2 + 1 / at.constant(T)))
         # Both evaluations of a certificate get the same nodes, so that the second starts from the first.
         bits = ar.bits if ar.is_float else at.level + GUARD
-        span = float(ar.asinh(deviation * math.sqrt(1.39 * (bits + 12)) / line.width))
+        span = float(ar.asinh(deviation * faded_at(bits + 12) / line.width))
         # Halving the step squares the error. Errors are analytic in a strip, so a step h gives 1/h bits.
         goal = (bits if ar.is_float else at.level) / 2 - 2
         step = math.floor(0.95 / goal * 2**12) / 2**12 or 2.0**-12

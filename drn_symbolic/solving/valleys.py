@@ -64,10 +64,8 @@ class Landscape:
         """Newton's method on a central difference, which is taken with half as many bits again."""
         ar, (alphas, first, state) = at.ar, valleys
         h = ar.tiny(13 if ar.is_float else ar.bits // 2 - 4)
-        places, trend = (
-            first.at.copy(),
-            ar.full(state.at.shape, 0),
-        )  # where `state` holds, and its slope in ln λ
+        places = first.at.copy()  # where `state` holds
+        trend = ar.full(state.at.shape, 0)  # its slope in ln λ
 
         def error_at(wide: Setting, logs: Array, some: Array) -> Array:
             move, before = logs - places[some], state.take(some)
@@ -111,8 +109,8 @@ class Landscape:
         alphas, place, state = valleys
 
         def slopes(logs: Array, some: Array) -> Array:
-            sides = np.tile(some, 2)
-            ends = np.concatenate([logs[:, 0] - SHORT, logs[:, 0] + SHORT])
+            left, right = logs[:, 0] - SHORT, logs[:, 0] + SHORT
+            sides, ends = np.tile(some, 2), np.concatenate([left, right])
             given = self.given(at, alphas[sides], ends)
             root = self.learner.polish(at, given, state.take(sides))
             self.learner.sharpen(at, given, root, math.inf)
@@ -122,7 +120,7 @@ class Landscape:
                 root = self.learner.polish(fine, given, Root(*map(ar.array, root)), 4, goal=40)
                 errors: Array = self.learner.columns(fine, given, root, [error])[error]
                 low, high = np.split(errors, 2)
-                return floats(high / low - 1)[:, None] / np.subtract(*np.split(ends, 2)[::-1])[:, None]
+                return (floats(high / low - 1) / (right - left))[:, None]
 
         return Valleys(
             alphas, newton(slopes, place, at.ar, lambda _, some: 1 / place.inverse[some], 34, 6), state

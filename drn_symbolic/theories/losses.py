@@ -14,8 +14,7 @@ from ..gaussian.signs import Facts, NoClosedForm, Undecided, sign
 from ..notation.functions import guarded, plain
 from ..notation.printing import text as as_text
 from ..notation.symbols import u, x
-from ..numerics.arithmetic import precision
-from ..numerics.arithmetic import Array
+from ..numerics.arithmetic import Array, precision
 from ..numerics.lambdify import compiled
 from ..parsing.expressions import parse
 from ..parsing.functions import Vocabulary, as_value, key
