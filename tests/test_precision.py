@@ -1,17 +1,19 @@
-"""Every printed digit is right: at any precision, in threads, and without gmpy2."""
+"""Every printed digit is right: at any precision, in threads and forks, and whatever the caller has set."""
 
+import decimal
 import json
+import multiprocessing
 import os
 import pickle
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
+import gmpy2
 import mpmath
+import numpy as np
 import pytest
-from support import DEPTH3_FLAGS, LOGISTIC, assert_close, problem
+from support import LOGISTIC, assert_close, problem
 
 import drn_symbolic as drn
 from drn_symbolic.notation.lock import LOCK
@@ -88,21 +90,43 @@ def test_the_callers_precision_does_not_matter():
     assert error == problem(noise="1/7", task="classification").solve(2).json()
 
 
-@pytest.mark.parametrize(
-    "flags",
-    [
-        (*DEPTH3_FLAGS, "--task", "classification", "--method", "logistic", "--lambda", "0.1"),
-        ("-a", "silu", "--layers", "2", "--spectrum", "freemul(mp(2), atoms(1, 4))"),
-    ],
-)
-def test_the_same_digits_without_gmpy2(cli, flags):
-    arguments = ["solve", *flags, "--alpha", "2", "--digits", "20", "--format", "json"]
-    code = "import sys; sys.modules['gmpy2'] = None; import drn_symbolic.cli as c; c.main()"
-    without = subprocess.check_output([sys.executable, "-c", code, *arguments], env=os.environ)
-    points = [
-        result["points"][0] | {"error_estimate": 0} for result in (json.loads(without), cli(*arguments).json)
-    ]
-    assert points[0] == points[1]
+def everything(folder):
+    ours = problem(task="classification", spectrum=f"file({folder / 'z.txt'})")
+    solution = ours.solve(2, 20, prove=True)
+    report = drn.check([{"alpha": 2, "error": "0.2512345678901234567"}], ours)
+    magnet = drn.potential("m^2/2 - log(cosh(20*m))/20", "m=-1:1")
+    return solution.json(), f"{solution.error:.7f}", report.text(), magnet.json(), ours.curve([1]).json()
+
+
+def test_the_callers_decimal_gmpy2_and_numpy_settings_do_not_matter(tmp_path):
+    (tmp_path / "z.txt").write_text("1.23456789\n2.34567891\n-1.23456e-17\n")
+    hostile = decimal.Context(2, decimal.ROUND_UP, -3, 3, traps=list(decimal.getcontext().traps))
+    narrow = gmpy2.context(precision=4, emax=9, round=gmpy2.RoundUp, trap_inexact=True, trap_erange=True)
+    with pytest.warns(UserWarning, match="rank 2"):
+        with decimal.localcontext(hostile), narrow, np.errstate(all="raise"):
+            theirs = everything(tmp_path)
+            assert (decimal.getcontext().prec, gmpy2.get_context().precision) == (2, 4)
+        assert theirs == everything(tmp_path)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_can_solve_though_another_thread_held_the_lock_at_the_fork(monkeypatch):
+    monkeypatch.setattr("drn_symbolic.notation.lock.FORK_PATIENCE", 0.01)
+    held, forked = threading.Event(), threading.Event()
+
+    def hold():
+        with LOCK:
+            held.set()
+            forked.wait()
+
+    with ThreadPoolExecutor(1) as threads:
+        threads.submit(hold)
+        held.wait()
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            forked.set()
+            solution = pool.apply_async(problem(layers=0).solve, ("1/4",)).get(timeout=60)
+    assert_close(solution.error, "0.75")
 
 
 def test_what_cannot_be_certified_is_not_printed(cli):

@@ -239,6 +239,7 @@ def stored_model(inputs: Mapping[str, Several], records: Sequence[Record]) -> di
     return {**inputs, "param": kept}
 
 
+@exclusive
 def check(
     results: str | Path | Sequence[Mapping[str, Several]],
     problem: Problem | None = None,

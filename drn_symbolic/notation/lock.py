@@ -1,29 +1,41 @@
 """One lock around sympy, which changes mpmath's global precision for a moment when it compares numbers."""
 
 import functools
+import os
 import threading
 import time
 from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, TypeVar
 
+from .contexts import own_contexts
+
 P = ParamSpec("P")
 R = TypeVar("R")
 # While another thread waits, one may keep the lock for as many seconds as it waited itself, within these.
 TURN = 0.02, 0.3
+# A fork waits this many seconds for its turn. The limit is for a holder that is itself waiting for the fork.
+FORK_PATIENCE = 2.0
 
 
 class _FairLock(threading.local):
-    """A re-entrant lock that goes to a waiting thread first, so that a long call cannot keep it."""
+    """A re-entrant lock that goes to a waiting thread first, so that a long call cannot keep it.
+
+    Its holder works in the package's own arithmetic contexts.
+    """
 
     _depth = 0
-    _until: float | None = None  # the end of this thread's turn
+    _until: float | None = None  # the end of this thread's turn; None while it does not hold the lock
     _lock, _turnstile = threading.Lock(), threading.Lock()
 
-    def _take(self) -> None:
+    def _take(self, timeout: float = -1) -> None:
         asked = time.monotonic()
-        with self._turnstile:
-            self._lock.acquire()
-            self._until = (now := time.monotonic()) + min(max(now - asked, TURN[0]), TURN[1])
+        if not self._turnstile.acquire(timeout=timeout):
+            return
+        try:
+            if self._lock.acquire(timeout=timeout):
+                self._until = (now := time.monotonic()) + min(max(now - asked, TURN[0]), TURN[1])
+        finally:
+            self._turnstile.release()
 
     def _drop(self) -> None:
         if self._until is not None:  # Ctrl-C may have cut the wait short
@@ -33,12 +45,15 @@ class _FairLock(threading.local):
     def __enter__(self) -> None:
         if not self._depth:
             self._take()
+            self._contexts = own_contexts()
+            self._contexts.__enter__()
         self._depth += 1
 
     def __exit__(self, *_: object) -> None:
         self._depth -= 1
         if not self._depth:
             self._drop()
+            self._contexts.__exit__(None, None, None)
 
     def give_way(self) -> None:
         """Let a waiting thread have its turn. Call it outside sympy and Arb, with no cache half filled."""
@@ -46,12 +61,33 @@ class _FairLock(threading.local):
             self._drop()
             self._take()
 
+    def before_fork(self) -> None:
+        """Wait for a turn, so that the child does not copy another thread's half-finished work."""
+        if not self._depth:
+            self._take(FORK_PATIENCE)
+
+    def after_fork_in_parent(self) -> None:
+        if not self._depth:
+            self._drop()
+
+    def after_fork_in_child(self) -> None:
+        """Start with new locks, since the threads that held or awaited the old ones are gone."""
+        _FairLock._lock, _FairLock._turnstile, self._until = threading.Lock(), threading.Lock(), None
+        if self._depth:
+            self._take()
+
 
 LOCK = _FairLock()
+if hasattr(os, "register_at_fork"):  # Windows cannot fork
+    os.register_at_fork(
+        before=LOCK.before_fork,
+        after_in_parent=LOCK.after_fork_in_parent,
+        after_in_child=LOCK.after_fork_in_child,
+    )
 
 
 def exclusive(function: Callable[P, R]) -> Callable[P, R]:
-    """Make a public call safe to use from several threads."""
+    """Make a public call safe to use from several threads, whatever arithmetic contexts they have set."""
 
     @functools.wraps(function)
     def locked(*args: P.args, **kwargs: P.kwargs) -> R:

@@ -1,4 +1,4 @@
-"""Number types behind one interface: float64 and MPFR, for which mpmath stands in where gmpy2 is missing.
+"""Number types behind one interface: float64, MPFR, and mpmath for exponents that pass MPFR's.
 
 Code written against `Arithmetic` runs on single numbers and on numpy arrays of them. Precision belongs to
 the thread, and `mpmath.mp` is never touched.
@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import gmpy2
 import mpmath
 import numpy as np
 import sympy as sp
 from mpmath import libmp
 
 from .namespaces import (
-    HAS_MPFR,
     Array,
     Functions,
     Number,
@@ -25,9 +25,6 @@ from .namespaces import (
     mpmath_functions,
     to_mpmath,
 )
-
-if HAS_MPFR:
-    import gmpy2
 
 
 class Arithmetic:
@@ -63,7 +60,7 @@ class Arithmetic:
             return convert(value.p) / value.q
         if self.kind == "mpfr" and hasattr(value, "man_exp"):
             return from_mpmath(value)
-        if self.kind == "mpmath" and HAS_MPFR and isinstance(value, gmpy2.mpfr):
+        if self.kind == "mpmath" and isinstance(value, gmpy2.mpfr):
             return convert(to_mpmath(value))
         return convert(value)
 
@@ -128,7 +125,7 @@ def precision(bits: int, rounding: str = "nearest", unbounded: bool = False) -> 
     ...     str(ar.sqrt(2))[:25]
     '1.41421356237309504880168'
     """
-    if HAS_MPFR and not unbounded:
+    if not unbounded:
         mode = {"nearest": gmpy2.RoundToNearest, "down": gmpy2.RoundDown, "up": gmpy2.RoundUp}[rounding]
         with gmpy2.context(precision=bits, round=mode), np.errstate(all="ignore"):
             yield Arithmetic("mpfr", mpfr_functions(), bits, rounding)

@@ -7,7 +7,7 @@ rounds up. With rounding to nearest, both could absorb the same small term and a
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import mpmath
@@ -15,6 +15,7 @@ import sympy as sp
 from mpmath import libmp
 
 from ..errors import InputError, PrecisionError
+from ..notation.contexts import decimal_context
 from .arithmetic import Arithmetic, finite, precision
 from .lambdify import constant
 from .namespaces import to_mpmath
@@ -57,7 +58,7 @@ def decimal(value: Any, digits: int) -> str:
         return "0" if not value else str(float(value))
     # Rounding twice sends an exact tie the same way whatever its last bits are.
     longer = Decimal(libmp.to_str(value._mpf_, digits + 8, strip_zeros=False))
-    rounded = Context(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX).create_decimal(longer)
+    rounded = decimal_context(digits).create_decimal(longer)
     return format(rounded, "f" if -5 <= rounded.adjusted() < digits else "e")
 
 

@@ -6,6 +6,7 @@ import mpmath
 
 from ..errors import PrecisionError
 from ..notation.aliases import Mpf
+from ..notation.contexts import own_contexts
 from .certify import decimal
 
 
@@ -29,7 +30,8 @@ class Digits(mpmath.mpf):
         if not mpmath.isfinite(self):
             return format(float(self), spec)
         # Three more digits are certified than were asked for, so that rounding is right.
-        shown = format(Decimal(str(self) if "." not in spec else decimal(self, self.digits + 3)), spec)
+        with own_contexts():
+            shown = format(Decimal(str(self) if "." not in spec else decimal(self, self.digits + 3)), spec)
         if sum(map(str.isdigit, shown.lower().partition("e")[0].lstrip(" +-0.,"))) > self.digits and self:
             raise PrecisionError(f"The format {spec!r} shows more than {self.digits} digits. Raise `digits`.")
         return shown

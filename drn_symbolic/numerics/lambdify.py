@@ -59,7 +59,12 @@ class CodePrinter(PythonCodePrinter):
         if isinstance(e, sp.Function | sp.Max | sp.Min) and name not in ("Piecewise", "Abs"):
             if name not in KNOWN and not name.startswith("_computed"):
                 raise InputError(f"There is no high-precision rule for the function {name}; write it out.")
-            return f"{name}({', '.join(map(self._print, e.args))})"
+            # The theory's own functions do arithmetic on their arguments, and int/int would be a float.
+            arguments = (
+                f"number({self._print(a)})" if a.is_Integer and isinstance(e, Special) else self._print(a)
+                for a in e.args
+            )
+            return f"{name}({', '.join(arguments)})"
         if name == "Constant":
             return self._print(e.value)
         return super()._print(e, **kwargs)

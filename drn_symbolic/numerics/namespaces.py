@@ -8,13 +8,10 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import flint
+import gmpy2
 import mpmath
 import numpy as np
 from mpmath import libmp
-
-HAS_MPFR = libmp.BACKEND == "gmpy"
-if HAS_MPFR:
-    import gmpy2
 
 Number: TypeAlias = Any  # a float, an mpfr or an mpf; or an array of one of them
 Array: TypeAlias = Any
@@ -111,9 +108,9 @@ def from_mpmath(value: Any) -> Number:
 
 def to_mpmath(value: Number) -> Any:
     """Any real number as an ordinary, picklable `mpmath.mpf`, with all its bits."""
-    if HAS_MPFR and isinstance(value, gmpy2.mpfr) and gmpy2.is_regular(value):
+    if isinstance(value, gmpy2.mpfr) and gmpy2.is_regular(value):
         mantissa, exponent = value.as_mantissa_exp()
-        return mpmath.mp.make_mpf(libmp.from_man_exp(mantissa, int(exponent)))
+        return mpmath.mp.make_mpf(libmp.from_man_exp(libmp.MPZ(mantissa), int(exponent)))
     return mpmath.mp.make_mpf(value._mpf_ if hasattr(value, "man_exp") else libmp.from_float(float(value)))
 
 
@@ -129,7 +126,7 @@ def balls(bits: int) -> Iterator[None]:
 
 def to_arb(value: Number) -> Any:
     """A finite number as a ball of radius 0."""
-    if HAS_MPFR and type(value) is gmpy2.mpfr and gmpy2.is_regular(value):
+    if type(value) is gmpy2.mpfr and gmpy2.is_regular(value):
         mantissa, exponent = value.as_mantissa_exp()
         return flint.arb((int(mantissa), int(exponent)))
     sign, mantissa, exponent, _ = to_mpmath(value)._mpf_

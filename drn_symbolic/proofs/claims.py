@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 import mpmath
 import sympy as sp
@@ -12,6 +12,7 @@ from mpmath import libmp
 
 from ..errors import PrecisionError
 from ..notation.aliases import Mpf
+from ..notation.contexts import decimal_context
 from ..numerics.certify import bits_for, height
 from ..numerics.digits import certified
 from ..numerics.namespaces import balls, to_arb
@@ -44,7 +45,7 @@ def _rounded(end: Ball, digits: int, is_upper: bool) -> Mpf:
     middle, radius, power = end.mid_rad_10exp(digits + 10)
     if end.is_zero():
         return certified(mpmath.mpf(0), digits)
-    context = Context(digits, ROUND_CEILING if is_upper else ROUND_FLOOR, MIN_EMIN, MAX_EMAX)
+    context = decimal_context(digits, ROUND_CEILING if is_upper else ROUND_FLOOR)
     whole = Decimal(int(middle + radius if is_upper else middle - radius))
     shown = str(whole.scaleb(int(power), context))
     return certified(

@@ -7,13 +7,14 @@ from decimal import Decimal
 import numpy as np
 import sympy as sp
 
+from ..notation.contexts import decimal_context
 from ..notation.functions import Average
 from ..notation.lock import lazy
 from ..numerics.arithmetic import Arithmetic, Array
 from .atoms import quantiles
 from .measure import Implicit, State, Tabulated, Value
 
-_EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+_EXACT = decimal_context(decimal.MAX_PREC)
 
 
 @dataclass(frozen=True)

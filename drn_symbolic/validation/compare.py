@@ -1,9 +1,10 @@
 """Whether a number matches its reference, and in how many digits."""
 
 from dataclasses import dataclass
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
+from decimal import Decimal, localcontext
 
 from ..errors import InputError
+from ..notation.contexts import decimal_context
 from ..results.checks import Comparison
 
 
@@ -27,7 +28,7 @@ class Tolerance:
         if not (given.is_finite() and reference.is_finite()):
             same = not given.is_nan() and given == reference
             return Comparison(given, reference, digits if same else 0, same)
-        with localcontext(Context(prec=digits + 20, Emin=MIN_EMIN, Emax=MAX_EMAX)):
+        with localcontext(decimal_context(digits + 20)):
             gap, size = abs(given - reference), abs(reference) or scale
             matched = digits if not gap else max(0, min(digits, -(gap / size).adjusted() - 1)) if size else 0
             return Comparison(
