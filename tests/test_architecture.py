@@ -14,8 +14,8 @@ from drn_symbolic.theories.losses import LOSSES
 
 ROWS = [
     "errors", "notation", "numerics", "parsing", "gaussian", "activations", "spectra", "networks", "systems",
-    "theories", "solving", "proofs", "results", "validation", "export", "rendering", "api", "testing",
-    "cli", "__main__",
+    "theories", "solving", "proofs", "roots", "results", "validation", "export", "rendering", "api",
+    "testing", "cli", "__main__",
 ]  # fmt: skip
 PACKAGE = ROOT / "drn_symbolic"
 FILES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")

@@ -63,7 +63,7 @@ def per_layer(texts: Sequence[str], count: int, flag: str, convert: Callable[[st
 def assignments(items: Several, flag: str = "--param", example: str = "beta=1.7") -> dict[str, Several]:
     """NAME=VALUE texts, or a table of them, as a dictionary."""
     if isinstance(items, Mapping):
-        return dict(items)
+        return {str(name): value for name, value in items.items()}  # a name may be a sympy symbol
     found: dict[str, Several] = {}
     for item in items if isinstance(items, list | tuple) else [items]:
         name, equals, value = (part.strip() for part in str(item).partition("="))

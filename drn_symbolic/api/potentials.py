@@ -51,7 +51,8 @@ def potential(
 
     In `expr`, E[...] is the mean over a standard normal xi, and may hold a second, eta. `unknown` gives each
     unknown's open interval, as "0:1" or (0, 1). Each `observable` is evaluated at every solution. With
-    `prove`, each point has a `box` that holds exactly one solution, and `enclosures` of its values.
+    `prove`, each point has a `box` that holds exactly one solution, and `enclosures` of its values. The
+    result is `complete` if it is proved that no point is missing, which needs equations with no mean.
 
     >>> glass = potential("(1 - q)^2 + E[log(2*cosh(2*sqrt(q)*xi))]", {"q": (0, 1)})
     >>> [round(float(point.unknowns["q"]), 10) for point in glass.points]

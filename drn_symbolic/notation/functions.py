@@ -266,6 +266,21 @@ def guarded(e: sp.Expr) -> sp.Expr:
     return e.replace(sp.Add, normal).replace(sp.log, logarithm)
 
 
+def smooth_part(derivative: sp.Expr) -> sp.Expr:
+    """A derivative as it is between the jumps of the function, where a step or a staircase has the slope 0.
+
+    >>> smooth_part((z * sp.floor(z + 1) + sp.sign(z - 1)).diff(z))
+    floor(z) + 1
+    """
+
+    def is_of_a_jump(e: sp.Basic) -> bool:
+        jumps = (sp.floor, sp.ceiling, Round, sp.sign)
+        return isinstance(e, sp.DiracDelta) or (isinstance(e, sp.Derivative) and isinstance(e.expr, jumps))
+
+    flat = derivative.replace(is_of_a_jump, lambda _: sp.S.Zero)
+    return flat.replace(lambda e: isinstance(e, sp.Subs) and e.expr == 0, lambda _: sp.S.Zero)
+
+
 def plain(expression: sp.Basic) -> sp.Basic:
     """`expression` with sympy's own functions only."""
     return sp.bottom_up(expression, lambda e: e.plain() if hasattr(e, "plain") else e, atoms=True)

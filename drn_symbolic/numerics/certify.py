@@ -131,14 +131,20 @@ def certify_each(
     return [results[row] for row in range(count)]
 
 
-def certify(evaluate: Callable[[Arithmetic], Values], bits: int, extra: int = 0, limit: int = 2500) -> Any:
+def certify(
+    evaluate: Callable[[Arithmetic], Values],
+    bits: int,
+    extra: int = 0,
+    limit: int = 2500,
+    optional: Collection[Any] = (),
+) -> Any:
     """The values of `evaluate` to `bits` bits, as a dictionary of `Real`; or a PrecisionError is raised.
 
     >>> result = certify(lambda ar: {"gap": ar.exp(ar.tiny(300)) - 1}, bits_for(20))
     >>> decimal(result["gap"].value, 20)
     '4.9090934652977265531e-91'
     """
-    (result,) = certify_each(lambda ar, level, rows: [evaluate(ar)], 1, bits, extra, limit)
+    (result,) = certify_each(lambda ar, level, rows: [evaluate(ar)], 1, bits, extra, limit, optional)
     if isinstance(result, PrecisionError):
         raise result
     return result

@@ -20,6 +20,17 @@ _STEPS = (Phi, phi, Mass, Odds, Sigmoid, Softplus, LogCosh, sp.tanh, sp.erf, sp.
 Position = Callable[[Array], list[Array]]  # u → ξ, dξ/du, and a bound on du/dξ
 
 
+def _densities(integrand: sp.Expr) -> set[sp.Expr]:
+    """The arguments of the factors φ that narrow the bulk. φ/Φ does not: on one side it grows."""
+    powers = dict(factor.as_base_exp() for factor in sp.Mul.make_args(integrand))
+    return {
+        f.args[0]
+        for f, n in powers.items()
+        if isinstance(f, phi)
+        and all((n + powers.get(Phi(side * f.args[0]), 0)).is_positive for side in (1, -1))
+    }
+
+
 def marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
     """The centre and the width of the Gaussian bulk, and then of each step in the integrands."""
     arguments = (at for f in integrands.atoms(*_STEPS) for at in f.args)
@@ -30,10 +41,7 @@ def marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
     }
     lines = {at: (at.subs(xi, 0), b) for at, b in slopes.items() if b != 0 and xi not in b.free_symbols}
     curvatures = [c for b in slopes.values() if (c := sp.expand(b / xi)) != 0 and xi not in c.free_symbols]
-    factors = [{f.as_base_exp()[0] for f in sp.Mul.make_args(e)} for e in integrands]
-    shared = [
-        lines[f.args[0]] for f in set.intersection(*factors) if isinstance(f, phi) and f.args[0] in lines
-    ]
+    shared = [lines[at] for at in set.intersection(*map(_densities, integrands)) if at in lines]
     precision = 1 + sp.Add(*(b**2 for _, b in shared))
     bulk = -sp.Add(*(a * b for a, b in shared)) / precision, 1 / sp.sqrt(precision)
     dips = [(sp.S.Zero, 1 / sp.sqrt(abs(c))) for c in curvatures]  # of an even parabola

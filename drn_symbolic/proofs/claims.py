@@ -135,14 +135,15 @@ def proved_root(
     return Proof(enclosures, shown)
 
 
-def prove_point(system: System, values: Mapping[sp.Symbol, Mpf], digits: int) -> Proof:
-    """Enclose each observable of a System with no parameter, at the solution that has these `values`."""
+def prove_point(system: System, values: Mapping[sp.Symbol, Mpf], digits: int, lost_bits: int = 0) -> Proof:
+    """Enclose the observables of a System with no parameter, at the solution that has these `values`.
+
+    `lost_bits` is what it takes to tell the solution from an end of its box.
+    """
     equalities = Equalities(system.unknowns, system.definitions, [e.right - e.left for e in system.equations])
-    guess, pairs = (
-        [to_arb(values[v]) for v in system.symbols],
-        [(e, values[k]) for k, e in system.observables.items()],
-    )
-    extra = height(e for e, _ in pairs)
+    guess = [to_arb(values[v]) for v in system.symbols]
+    pairs = [(system.observables[name], value) for name, value in values.items()]
+    extra = height(e for e, _ in pairs) + lost_bits
     return attempted(
         lambda box_bits: proved_root(equalities, guess, {}, box_bits, pairs, digits), digits, extra
     )

@@ -79,6 +79,47 @@ class Equalities:
         return arb_mat([gradient(e) for e in self.residuals])
 
 
+class KrawczykOperator:
+    """K on a `box`, from the residuals F at its middle and an enclosure of the Jacobian F′ all over it."""
+
+    def __init__(self, box: Sequence[arb], residuals: Sequence[arb], jacobian: arb_mat) -> None:
+        self.box, self.middle, self._jacobian = box, [ball.mid() for ball in box], jacobian
+        self._residuals, size = arb_mat([[ball] for ball in residuals]), len(box)
+        identity = arb_mat(size, size, 1)
+        inverse = jacobian.mid().solve(identity, nonstop=True).mid()  # Y
+        self.is_regular = all(entry.is_finite() for entry in inverse.entries())
+        self.step = inverse * self._residuals  # Newton's
+        self._scaled = inverse * jacobian
+        self._rest = identity - self._scaled
+
+    def _offsets(self, part: Sequence[arb]) -> arb_mat:
+        return arb_mat([[ball - m] for ball, m in zip(part, self.middle, strict=True)])
+
+    def image(self, part: Sequence[arb]) -> list[arb]:
+        """K of a part of the box. It holds every zero that the part holds."""
+        moves = (self._rest * self._offsets(part) - self.step).entries()
+        return [m + move for m, move in zip(self.middle, moves, strict=True)]
+
+    def excludes(self) -> bool:
+        """Whether the mean value theorem, for F or for YF, shows that the box holds no zero."""
+        offsets = self._offsets(self.box)
+        forms = self._residuals + self._jacobian * offsets, self.step + self._scaled * offsets
+        return any(ball > 0 or ball < 0 for form in forms for ball in form.entries())
+
+    def may_contract(self) -> bool:
+        """Whether the diagonal of I − YF′ is below 1, without which no box lies around its own image."""
+        return self.is_regular and all(abs(self._rest[i, i]) < 1 for i in range(len(self.box)))
+
+    def shares(self) -> list[float]:
+        """How much each side of the box adds to the width of F, summed over the equations."""
+        widths = [
+            [entry.abs_upper() * ball.rad() for entry, ball in zip(row, self.box, strict=True)]
+            for row in self._jacobian.tolist()
+        ]
+        rows = [[float(width / total) for width in row] for row in widths if (total := sum(row)) > 0]
+        return [sum(row[j] for row in rows) for j in range(len(self.box))]
+
+
 def _size(unknown: Unknown, middle: Ball, constants: Values) -> Ball:
     """The scale of an unknown, which is no more than its distance from the ends of its interval."""
     size = abs(middle).max(1)
@@ -104,30 +145,20 @@ def krawczyk(
         _size(v, m, constants) * arb(2) ** -box_bits for v, m in zip(equalities.unknowns, middle, strict=True)
     ]
     box = [arb(m, radius) for m, radius in zip(middle, radii, strict=True)]
-    residuals = arb_mat(
-        [[ball] for ball in equalities.enclosed(equalities.residuals, equalities.at(middle, constants))]
-    )
+    residuals = equalities.enclosed(equalities.residuals, equalities.at(middle, constants))
     with balls(min(flint.ctx.prec, 3 * box_bits - 44)):
         jacobian = equalities.jacobian(box, constants)
-    try:
-        inverse = jacobian.mid().inv().mid()
-    except ZeroDivisionError:
-        raise NoProof("the Jacobian is singular, so the solution may be a multiple one", False) from None
-    step, size = inverse * residuals, len(box)
-    rest = arb_mat([[int(i == j) for j in range(size)] for i in range(size)]) - inverse * jacobian
-
-    def narrowed(around: Sequence[Ball]) -> list[Ball]:
-        moves = rest * arb_mat([[ball - m] for ball, m in zip(around, middle, strict=True)]) - step
-        return [m + moves[i, 0] for i, m in enumerate(middle)]
-
-    tight = narrowed(box)
-    if all(abs(step[i, 0]) < radii[i] * arb(2) ** (box_bits - 30) for i in range(size)):
-        guess[:] = [m if step[i, 0].contains(0) else m - step[i, 0] for i, m in enumerate(middle)]
+    operator = KrawczykOperator(box, residuals, jacobian)
+    if not operator.is_regular:
+        raise NoProof("the Jacobian is singular, so the solution may be a multiple one", False)
+    steps, tight = operator.step.entries(), operator.image(box)
+    if all(abs(step) < radius * arb(2) ** (box_bits - 30) for step, radius in zip(steps, radii, strict=True)):
+        guess[:] = [m if step.contains(0) else m - step for m, step in zip(middle, steps, strict=True)]
     if not all(outer.contains_interior(inner) for outer, inner in zip(box, tight, strict=True)):
         raise NoProof(
             "the Krawczyk test fails, so a box around this solution may hold none, or several", False
         )
     # The solution lies in every such image, and F′ is still enclosed on each.
     for _ in range(flint.ctx.prec // 4):
-        tight = [a.intersection(b) for a, b in zip(tight, narrowed(tight), strict=True)]
+        tight = [a.intersection(b) for a, b in zip(tight, operator.image(tight), strict=True)]
     return box, tight

@@ -15,6 +15,8 @@ from .document import NORMAL_LAW, Block, Formula, Formulas, Heading, Paragraph, 
 from .proofs import POINT, interval, proof_blocks, proof_json, proof_row
 from .result import Result, digits_of
 
+MULTIPLE = "This is a multiple root: the Jacobian of the equations is singular here."
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PrintedPotential(PotentialRecord, Result):
@@ -28,6 +30,7 @@ class PrintedPotential(PotentialRecord, Result):
             "potential": digits_of(point.potential, self.digits),
             "observables": {name: digits_of(value, self.digits) for name, value in point.observables.items()},
             "error_estimate": digits_of(point.error_estimate, 2),
+            "multiple": point.multiple,
             **proof_json(point.enclosure, point.box),
         } | (
             {"enclosures": {name: interval(e) for name, e in point.enclosures.items()}}
@@ -66,7 +69,8 @@ class PrintedPotential(PotentialRecord, Result):
             ]
             blocks += [
                 Heading(f"Stationary point {i} of {len(self.points or ())}"),
-                Formulas([Formula(sp.Symbol(key), None, value) for key, value in values]),
+                Formulas([Formula(sp.Symbol(key), None, value) for key, value in values if value]),
+                *([Paragraph(MULTIPLE)] if found.multiple else []),
                 *proof_blocks({**(found.box or {}), **found.enclosures}),
             ]
         return [*blocks, *map(Paragraph, self._remarks)]
@@ -81,11 +85,14 @@ class PrintedPotential(PotentialRecord, Result):
                 {"lhs": formula(left), "rhs": formula(right)} for left, right, _ in self._system.equations
             ],
             "points": None if self.points is None else list(map(self._point, self.points)),
+            "complete": self.complete,
             "notes": self._remarks,
         }
 
     def _rows(self) -> list[dict[str, Json]]:
         points = ((self._point(point), proof_row(point.enclosure)) for point in self.points or ())
         return [
-            {**p["unknowns"], "potential": p["potential"], **p["observables"], **ends} for p, ends in points
+            {**p["unknowns"], "potential": p["potential"], **p["observables"], **ends}
+            | {"multiple": p["multiple"], "complete": self.complete}
+            for p, ends in points
         ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -9,25 +10,30 @@ from ..errors import InputError
 from ..notation.aliases import Inputs, Mpf
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
+from ..proofs.balls import NoProof
 from ..proofs.claims import Enclosure, prove_point
-from ..solving.search import search
+from ..roots.domain import require_finite_means, require_real
+from ..roots.equations import IsolatedRoot, SquareSystem
+from ..roots.finder import RootList, find_roots, square_system, values_at
 from ..systems.system import System
 from ..theories.typed import POTENTIAL
 
-SEARCHED = (
-    "Newton's method was started from {} points spread over the box, and found {} strictly inside it. "
-    "One that none of the starts leads to would be missed."
+SHOWN_DOUBTS = 5
+NO_DIGITS = (
+    "A value that is left out is undefined there, or cannot be told from 0 though no rule shows that it is "
+    "exactly 0."
 )
 
 
 @dataclass(frozen=True)
 class StationaryPoint:
-    """One solution. Numbers are mpmath's."""
+    """One solution. Numbers are mpmath's, or None where no digit could be certified."""
 
     unknowns: dict[str, Mpf]
     potential: Mpf
     observables: dict[str, Mpf]
     error_estimate: Mpf  # the largest of those of its numbers
+    multiple: bool = False  # the Jacobian of the equations is singular here
     enclosures: dict[str, Enclosure] = field(default_factory=dict)  # of the potential and the observables
     box: dict[str, Enclosure] | None = None  # which holds exactly one solution
 
@@ -38,23 +44,75 @@ class StationaryPoint:
 
     @property
     def proved(self) -> bool:
-        return bool(self.enclosures)
+        return self.box is not None
+
+
+class StationaryPoints(NamedTuple):
+    """The `points`, lowest potential first, and whether it is proved that there is no other."""
+
+    points: tuple[StationaryPoint, ...] | None
+    complete: bool
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PotentialRecord:
-    """`points` is None while a symbol has no value."""
+    """`points` is None while a symbol has no value. If `complete`, it is proved that none is missing."""
 
     inputs: Inputs
     digits: int
     points: tuple[StationaryPoint, ...] | None
+    complete: bool
     notes: tuple[str, ...]
 
 
-def stationary_points(
-    system: System, digits: int, prove: bool
-) -> tuple[tuple[StationaryPoint, ...] | None, tuple[str, ...]]:
-    """The points, lowest potential first, and notes on the search."""
+def _point(
+    system: System, square: SquareSystem, root: IsolatedRoot, digits: int, prove: bool
+) -> StationaryPoint:
+    formulas = {name: e for name, e in system.observables.items() if e is not None}
+    require_finite_means(square, list(formulas.values()), root.point, bits_for(digits))
+    reals = values_at(root, square, formulas, bits_for(digits))
+    values = {name: certified(real and real.value, digits) for name, real in reals.items()}
+    point = StationaryPoint(
+        {v.name: values[v] for v in system.symbols},
+        values[POTENTIAL],
+        {name.name: value for name, value in values.items() if name not in (POTENTIAL, *system.symbols)},
+        max(real.error for real in reals.values() if real),
+        root.is_multiple,
+    )
+    if not prove:
+        return point
+    if root.is_multiple:
+        raise NoProof(f"the root at {square.describe(root.point)} is multiple, so no box around it contracts")
+    known = {name: value for name, value in values.items() if value is not None}
+    proof = prove_point(system, known, digits, square.lost_bits(root.point))
+    named = zip(known, proof.enclosures, strict=True)
+    enclosures = {name.name: ends for name, ends in named if name not in system.symbols}
+    return replace(point, enclosures=enclosures, box=proof.box)
+
+
+def _summary(found: RootList, has_means: bool) -> list[str]:
+    """What the search found, and how far it can be trusted to have found everything."""
+    size = len(found.roots)
+    count = {0: "no stationary point", 1: "one stationary point"}.get(size, f"{size} stationary points")
+    if found.is_complete:
+        return [f"The list is complete: ball arithmetic proves that the box has {count} strictly inside it."]
+    reason = "the equations hold a mean" if has_means else "ball arithmetic could not decide all of the box"
+    notes = [
+        f"The search found {count} strictly inside the box. The list may not be complete, since {reason}."
+    ]
+    if found.doubts:
+        places = "; ".join(found.doubts[:SHOWN_DOUBTS]) + (
+            "; and elsewhere" if found.doubts[SHOWN_DOUBTS:] else ""
+        )
+        notes.append(
+            f"The equations very nearly hold at {places}, but no root inside the box could be shown there."
+        )
+    return notes
+
+
+def stationary_points(system: System, digits: int, prove: bool) -> StationaryPoints:
+    """The points at which the gradient of a System's potential vanishes, strictly inside its box."""
     everything = sp.Tuple(
         *system.observables.values(), *(end for v in system.unknowns for end in (v.low, v.high))
     )
@@ -62,26 +120,14 @@ def stationary_points(
         note = f"For the solutions, give {', '.join(free)} a value with --param."
         if prove:
             raise InputError(f"A proof is of a solution. {note}")
-        return None, (note,)
-    found = search(system, POTENTIAL, bits_for(digits))
-    values = [{name: certified(real.value, digits) for name, real in reals.items()} for reals in found.points]
-    points = [
-        StationaryPoint(
-            {v.name: own[v] for v in system.symbols},
-            own[POTENTIAL],
-            {name.name: own[name] for name in list(system.observables)[1 + len(system.unknowns) :]},
-            max(real.error for real in reals.values()),
-        )
-        for own, reals in zip(values, found.points, strict=True)
-    ]
-    for i, own in enumerate(values if prove else ()):
-        proof = prove_point(system, own, digits)
-        named = zip(system.observables, proof.enclosures, strict=True)
-        enclosures = {name.name: ends for name, ends in named if name not in system.symbols}
-        points[i] = replace(points[i], enclosures=enclosures, box=proof.box)
+        return StationaryPoints(None, False, (note,))
+    require_real(square := square_system(system))
+    found = find_roots(square)
+    points = [_point(system, square, root, digits, prove) for root in found.roots]
     # Mirror images have the same potential, and keep one order whatever its last bits are.
-    points.sort(key=lambda point: (Decimal(decimal(point.potential, digits)), *point.unknowns.values()))
-    count = {0: "no stationary point", 1: "one stationary point"}.get(
-        len(points), f"{len(points)} stationary points"
+    points.sort(key=lambda point: [Decimal(decimal(point.potential or 0, digits)), *point.unknowns.values()])
+    lacks_digits = any(
+        value is None for point in points for value in (point.potential, *point.observables.values())
     )
-    return tuple(points), (SEARCHED.format(found.starts, count),)
+    notes = (*_summary(found, square.has_means), *([NO_DIGITS] if lacks_digits else []))
+    return StationaryPoints(tuple(points), found.is_complete, notes)

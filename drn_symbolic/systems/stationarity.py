@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
+from ..notation.functions import smooth_part
 from ..notation.integrals import Mean
 from .stein import gathered, linear, stein, terms
 from .system import Chain, Equation, Named, Step, System, Unknown
@@ -60,7 +61,7 @@ def stationary(
 
     chains: list[Chain] = []
     for variable in symbols:
-        raw = derivative(potential.right, variable, definitions)
+        raw = smooth_part(derivative(potential.right, variable, definitions))
         taken = [chain.equation.left for chain in chains]
         left, factor = _coupled(raw, [v for v in symbols if v not in taken], varying)
         steps = [Step(DIFFERENTIATION, slope := gathered(linear(raw), lambda k: k))]
