@@ -5,19 +5,19 @@ from pathlib import Path
 import mpmath
 import pytest
 import sympy as sp
-from flint import arb
+from flint import acb, arb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import DEPTH3_FLAGS, EPS, LOGISTIC, NAMED_LOSSES, RIDGE, assert_close, normal_mean, problem
 from test_latex import assert_compiles, needs_tex
 
 import drn_symbolic as drn
-from drn_symbolic.notation.functions import Phi, phi
+from drn_symbolic.notation.functions import Phi, Sigmoid, Softplus, phi, plain
 from drn_symbolic.notation.integrals import Expectation, Mean
 from drn_symbolic.notation.symbols import m, x, xi
 from drn_symbolic.numerics.namespaces import balls
 from drn_symbolic.numerics.scope import Scope
-from drn_symbolic.proofs.balls import NoProof
+from drn_symbolic.proofs.balls import NoProof, arithmetic
 from drn_symbolic.proofs.claims import prove_point, prove_values
 from drn_symbolic.proofs.growth import Growth, Tail
 from drn_symbolic.proofs.integrals import enclose
@@ -190,6 +190,91 @@ def test_a_pole_and_a_heavy_tail_are_refused():
             enclose([Mean(1 / (3 * xi - 1))], {})
         with pytest.raises(NoProof, match="tail"):
             enclose([Mean(sp.exp(xi**2 / 2) * sp.tanh(xi) ** 2)], {})
+
+
+# Each is harmless within dozens of standard deviations. With its wrapper, it is complex or diverges beyond.
+COMPLEX_FAR_OUT = [
+    lambda t: sp.sqrt(1 - t),
+    lambda t: sp.sqrt(1 - t**6),
+    lambda t: (1 + t**3) ** sp.Rational(1, 3),
+    lambda t: sp.sqrt((t - 1) ** 2 - sp.Rational(1, 10**6)),
+    lambda t: sp.sqrt(2 - sp.cosh(t)),
+    lambda t: sp.log(1 + t),
+    lambda t: sp.asin(t),
+    lambda t: sp.acosh(2 - t * t),
+    lambda t: (1 - t) ** t,
+    lambda t: sp.sqrt(sp.cos(t)),
+]
+BOUNDED = [sp.sin, sp.cos, sp.tanh, sp.erf, sp.atan, Phi, Sigmoid, phi, lambda g: 1 / (2 + sp.sin(g) ** 2)]
+DIVERGING = [
+    lambda t: sp.exp(t**4),
+    lambda t: sp.exp(-(t**3)),
+    lambda t: sp.exp(sp.exp(t)),
+    lambda t: sp.cosh(t**3),
+    lambda t: 1 / (1 - t) ** 2,
+    lambda t: 1 / sp.cos(t) ** 2,
+    lambda t: 1 / Phi(-(t**2)),
+    lambda t: 1 / Sigmoid(t**3),
+    lambda t: 1 / (1 - sp.tanh(t**3)),
+    lambda t: 1 / sp.floor(2 / (1 + t * t)),
+]
+UNBOUNDED = [
+    lambda g: g,
+    lambda g: g + xi,
+    lambda g: g * (2 + sp.sin(xi)),
+    lambda g: sp.Max(g, 0),
+    Softplus,
+]
+
+
+@settings(max_examples=80)
+@given(
+    st.one_of(
+        st.tuples(st.sampled_from(COMPLEX_FAR_OUT), st.sampled_from(BOUNDED + UNBOUNDED)),
+        st.tuples(st.sampled_from(DIVERGING), st.sampled_from(UNBOUNDED)),
+    ),
+    st.sampled_from([9, -11, 30, 100, -1000, 10**9]),
+)
+def test_no_mean_is_proved_that_diverges_or_turns_complex_far_out(parts, distance):
+    fault, wrapper = parts
+    with balls(48), pytest.raises(NoProof):
+        enclose([Mean(wrapper(fault(xi / distance)))], {})
+
+
+@pytest.mark.parametrize("wrapper", BOUNDED + UNBOUNDED)
+def test_the_same_wrappers_are_proved_around_a_real_argument(mp, wrapper):
+    f = wrapper(sp.sqrt(2 + sp.sin(xi / 9) + (xi / 9) ** 2))
+    with balls(48):
+        (mean,) = enclose([Mean(f)], {})
+    mp.dps = 15
+    assert_close(float(mean), normal_mean(mp, sp.lambdify(xi, plain(f), "mpmath")), 11)
+
+
+def test_a_root_may_touch_the_end_of_a_piece(mp):
+    (point,) = drn.potential("q^2/2 - q*E[sqrt(max(xi - 1/2, 0))]", "q=0:1", digits=10, prove=True).points
+    mp.dps = 20
+    assert_inside(mp.quad(lambda t: mp.sqrt(t) * mp.npdf(t + 0.5), [0, 1, 12]), point.box["q"])
+
+
+@pytest.mark.parametrize(("centre", "radius"), [(-3, 0.5), (-9 + 4j, 2), (-100 - 60j, 10)])
+def test_the_hazard_on_a_wide_ball(mp, centre, radius):
+    with balls(64):
+        ball = acb(centre) + acb(arb(0, radius), arb(0, radius))
+        hazard = arithmetic(True).Hazard(ball)
+    for z in (mp.mpc(centre) + radius * step for step in (0, 1, -1, 1j, 1 + 1j, 1 - 1j)):
+        value = mp.exp(-z * z / 2) / mp.sqrt(mp.pi / 2) / mp.erfc(-z / mp.sqrt(2))
+        assert hazard.is_finite() and hazard.contains(acb(complex(value)))
+
+
+def test_gardners_potential_near_capacity(mp):
+    potential = "1.95*E[log(Phi(sqrt(q)*xi/sqrt(1-q)))] + q/(2*(1-q)) + log(1-q)/2"
+    (point,) = drn.potential(potential, "q=0:1", digits=15, prove=True).points
+    assert_inside(mp.mpf("0.986094147631742320175344591878267"), point.box["q"])
+
+
+def test_a_constant_inside_a_function(mp):
+    found = drn.Activation("sigmoid(x + 2) - sigmoid(2)").coefficients(prove=True).enclosures["kappa1"]
+    assert_inside(mp.mpf("0.1157579836165841206142229379934514"), found)
 
 
 def test_a_peak_that_was_missed_is_found():

@@ -50,6 +50,22 @@ class phi(Special):
         return sp.exp(-(self.args[0] ** 2) / 2) / sp.sqrt(2 * sp.pi)
 
 
+class Hazard(Special):
+    """φ(u)/Φ(u), kept whole because both vanish as u → −∞."""
+
+    is_positive = True
+
+    def plain(self) -> sp.Expr:
+        return phi(*self.args) / Phi(*self.args)
+
+
+class LogPhi(Special):
+    """ln Φ(u)."""
+
+    def plain(self) -> sp.Expr:
+        return sp.log(Phi(*self.args))
+
+
 class Mass(Special):
     """Φ(b) − Φ(a), kept whole so that it keeps its digits in both tails."""
 

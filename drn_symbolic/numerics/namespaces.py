@@ -33,6 +33,10 @@ def mpmath_context() -> Any:
 def completed(f: Functions) -> Functions:
     """Add the functions that follow from the others."""
     normal = f.get("Phi") or (lambda v: f["erfc"](v / -f["sqrt"](2)) / 2)
+
+    def density(v: Number) -> Number:
+        return f["exp"](v * v / -2) / f["sqrt"](2 * f["pi"]())
+
     return {
         "sec": lambda v: 1 / f["cos"](v),
         "csc": lambda v: 1 / f["sin"](v),
@@ -46,7 +50,9 @@ def completed(f: Functions) -> Functions:
         "Phi": normal,
         "Odds": f["exp"],
         "Mass": lambda a, b: normal(f["Min"](b, -a)) - normal(f["Min"](a, -b)),
-        "phi": lambda v: f["exp"](v * v / -2) / f["sqrt"](2 * f["pi"]()),
+        "phi": density,
+        "Hazard": lambda v: density(v) / normal(v),
+        "LogPhi": lambda v: f["log"](normal(v)),
         "Sigmoid": lambda v: 1 / (1 + f["exp"](-v)),
         "Softplus": lambda v: (v + abs(v)) / 2 + f["log1p"](f["exp"](-abs(v))),
         "LogCosh": lambda v: abs(v) + f["log1p"](f["expm1"](-2 * abs(v)) / 2),

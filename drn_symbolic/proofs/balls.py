@@ -22,7 +22,14 @@ from ..numerics.steps import is_nested
 Ball: TypeAlias = Any  # an arb, or an acb
 Values: TypeAlias = dict[sp.Symbol, Ball]
 NAN = acb("nan")
+# These have no branch cut, and Arb gives them no finite value on a ball that holds a pole.
 _MEROMORPHIC = "exp expm1 sin cos tan sinh cosh tanh sech erf erfc erfi gamma digamma"
+# Each of these is analytic on a ball that passes its test.
+_CUTS: dict[str, Callable[[Ball], bool]] = {
+    "asin acos atanh": lambda z: abs(z.real) < 1 or not z.imag.contains(0),  # cut: the real line past ±1
+    "atan asinh": lambda z: abs(z.imag) < 1 or not z.real.contains(0),  # the imaginary line past ±i
+    "acosh": lambda z: z.real > 1 or not z.imag.contains(0),  # the real line below 1
+}
 
 
 class NoProof(PrecisionError):
@@ -38,14 +45,26 @@ def _cut(name: str, is_clear: Callable[[Ball], bool], analytic: bool) -> Callabl
     return lambda z: f(acb(z)) if not analytic or is_clear(acb(z)) else NAN
 
 
+def _far_hazard(z: Ball) -> Ball | None:
+    """φ(z)/Φ(z) on a wide ball in the sector |Im z| < −Re z, where the quotient of two balls would swell.
+
+    There it is −z/(1 + ε) with |ε| ≤ 1/|z|², the first term that the asymptotic series of erfc leaves out.
+    """
+    if not (z.rad() > 2.0**-10 and z.real < -2 and abs(z.imag) < -z.real):
+        return None
+    error = arb(0, 1) / z.real.upper() ** 2
+    return -z / acb(1 + error, error)
+
+
 @functools.cache
 def arithmetic(analytic: bool) -> Arithmetic:
-    """The functions of `compiled`, for balls."""
+    """The functions of `compiled`, for balls. log, sqrt and powers leave their cut to Arb's own flag."""
 
     def flagged(name: str) -> Callable[..., Ball]:
         return lambda z, *others: getattr(acb(z), name)(*map(acb, others), analytic=analytic)
 
     def power(z: Ball, p: Ball) -> Ball:
+        """Around 0, |zᵖ| ≤ max|z|ᵖ on every branch. That assumes a real p > 0, and is not analytic."""
         z, p = acb(z), acb(p)
         if not analytic and z.contains(0) and p.real > 0 and p.imag.is_zero():
             size = arb(0, 1) * (z.abs_upper() ** p.real)
@@ -53,17 +72,19 @@ def arithmetic(analytic: bool) -> Arithmetic:
         return z.pow(p, analytic=analytic)
 
     def softplus(z: Ball) -> Ball:
+        """The two forms agree on the real line, so whichever is analytic on a ball continues it."""
         return z + log(1 + (-z).exp()) if z.real.mid() > 0 else log(1 + z.exp())
+
+    def outside_integrals(f: Callable[..., Ball]) -> Callable[..., Ball]:
+        """A function of real balls, which has no continuation to complex ones."""
+        return lambda *z: acb(f(*(acb(v).real for v in z))) if all(acb(v).imag.is_zero() for v in z) else NAN
 
     log, own = flagged("log"), {"abs": "abs", "sign": "sgn", "floor": "floor", "ceil": "ceil"}
     functions: dict[str, Any] = {name: _cut(name, bool, False) for name in _MEROMORPHIC.split()}
     functions |= {name: flagged(f"real_{theirs}") for name, theirs in own.items()}
-    for names, is_clear in (
-        ("asin acos atanh", lambda z: abs(z.real) < 1 or not z.imag.contains(0)),
-        ("atan asinh", lambda z: abs(z.imag) < 1 or not z.real.contains(0)),
-        ("acosh", lambda z: z.real > 1 or not z.imag.contains(0)),
-    ):
-        functions |= {name: _cut(name, is_clear, analytic) for name in names.split()}
+    functions |= {
+        name: _cut(name, is_clear, analytic) for names, is_clear in _CUTS.items() for name in names.split()
+    }
     functions |= {
         "number": acb,
         "pi": acb.pi,
@@ -76,14 +97,22 @@ def arithmetic(analytic: bool) -> Arithmetic:
         "Max": lambda *values: functools.reduce(flagged("real_max"), values),
         "Min": lambda *values: functools.reduce(flagged("real_min"), values),
         "Heaviside": lambda z, at_zero: (s := functions["sign"](z)) * (s + 1) / 2 + (1 - s * s) * at_zero,
-        # These three stand only outside of integrals, where every ball is real.
-        "atan2": lambda y, x: (
-            acb(arb.atan2(acb(y).real, acb(x).real)) if acb(x).real > 0 or not acb(y).contains(0) else NAN
-        ),
-        "ReErfc": lambda a, b: acb(acb(acb(a).real, acb(b).real).erfc().real),
-        "ImErfc": lambda a, b: acb(acb(acb(a).real, acb(b).real).erfc().imag),
+        "atan2": outside_integrals(lambda y, x: arb.atan2(y, x) if x > 0 or not y.contains(0) else NAN),
+        "ReErfc": outside_integrals(lambda a, b: acb(a, b).erfc().real),
+        "ImErfc": outside_integrals(lambda a, b: acb(a, b).erfc().imag),
     }
-    return Arithmetic(f"balls, {analytic}", completed(functions), 0)
+    direct = completed(functions)
+
+    def hazard(z: Ball) -> Ball:
+        return direct["Hazard"](z) if (far := _far_hazard(z)) is None else far
+
+    def log_phi(z: Ball) -> Ball:
+        """In the sector the hazard is clear of the cut, so this continues ln Φ from the real line."""
+        if (far := _far_hazard(z)) is None:
+            return direct["LogPhi"](z)
+        return -z * z / 2 - log(far * (2 * acb.pi()).sqrt())
+
+    return Arithmetic(f"balls, {analytic}", direct | {"Hazard": hazard, "LogPhi": log_phi}, 0)
 
 
 def _indicator(condition: sp.Basic) -> sp.Expr:

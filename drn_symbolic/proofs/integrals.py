@@ -10,14 +10,17 @@ from flint import acb, arb
 
 from ..gaussian.kinks import Piece, lifted, split
 from ..gaussian.signs import NoClosedForm, Undecided
-from ..notation.functions import Sigmoid, guarded, outermost, phi
+from ..notation.functions import Hazard, LogPhi, Phi, Sigmoid, guarded, outermost, phi
 from ..notation.integrals import Area, Bound, Correlation, Expectation, InnerMean, Mean
+from ..notation.printing import text
 from ..notation.symbols import u, xi
 from ..notation.symbols import x as field
 from ..numerics.hermite import Hermite
+from ..numerics.intervals import Interval
 from ..numerics.layout import marks
 from ..numerics.steps import STAIRS
 from .balls import Ball, NoProof, Values, arithmetic, function, real, with_steps
+from .domains import conditions, is_plainly_nonnegative, on_interval, where_negative
 from .growth import EITHER, Growth, Tail
 
 v = sp.Symbol("_v", real=True)
@@ -74,12 +77,23 @@ def stretched(e: sp.Expr) -> sp.Expr:
 
 
 def _tame(f: sp.Expr) -> sp.Expr:
-    """f with ln(1 + eᵘ) and 1/(1 + eᵘ) kept whole. Written out, they blow up on a wide ball."""
+    """f with ln(1 + eᵘ), 1/(1 + eᵘ), φ/Φ and ln Φ kept whole. Written out, they blow up on a wide ball."""
 
     def is_sigmoid(e: sp.Basic) -> bool:
         return bool(e.is_Pow and e.exp.is_Integer and e.exp < 0 and isinstance(e.base - 1, sp.exp))
 
-    return guarded(f).replace(is_sigmoid, lambda e: Sigmoid(-(e.base - 1).args[0]) ** -e.exp)
+    def with_hazards(*factors: sp.Expr) -> sp.Expr:
+        product = sp.Mul(*factors)
+        powers = product.as_powers_dict()
+        for base, n in list(powers.items()):
+            if isinstance(base, Phi) and n.is_Integer and 0 < -n <= powers.get(phi(*base.args), 0):
+                product *= (Hazard(*base.args) * base / phi(*base.args)) ** -n
+                powers[phi(*base.args)] += n
+        return product
+
+    f = guarded(f).replace(is_sigmoid, lambda e: Sigmoid(-(e.base - 1).args[0]) ** -e.exp)
+    f = f.replace(sp.log, lambda inside: LogPhi(*inside.args) if isinstance(inside, Phi) else sp.log(inside))
+    return f.replace(sp.Mul, with_hazards) if f.has(Phi) else f
 
 
 @functools.lru_cache(maxsize=1024)
@@ -109,7 +123,25 @@ def _reach(f: sp.Expr, constants: Values, centre: Ball, step: Ball, start: Ball)
         if (bound := tail.integral(f) * abs(step)) < arb(2) ** -flint.ctx.prec:
             return centre + step * y, bound
         y = (y * 1.25 + 2).upper().ceil()
-    raise NoProof("the tail of an integral could not be bounded from its formula", is_final=False)
+    raise NoProof("the tail of an integral could not be shown to be real and small", is_final=False)
+
+
+@functools.lru_cache(maxsize=512)
+def _open_conditions(f: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[sp.Expr]:
+    """The conditions for f to be real between these ends, less those that sympy sees to hold."""
+    every = dict.fromkeys(g for g in conditions(_tame(f)) if g.has(v))
+    return [g for g in every if not is_plainly_nonnegative(g, v, low, high)]
+
+
+def _require_real(node: Stretch, values: Values, low: Ball, high: Ball) -> None:
+    """Show that the integrand is real between two finite ends. Beyond them, the bound on a tail shows it."""
+    for condition in _open_conditions(*node.args[:3]):
+        g, names = _hoisted(condition)
+        constants = dict(zip(names.values(), enclose(list(names), values), strict=True))
+        if (verdict := where_negative(on_interval(g, v, constants), Interval(low, high))) is not True:
+            shown = text(condition.xreplace({v: xi}))
+            reason = "is negative" if isinstance(verdict, Interval) else "may be negative"
+            raise NoProof(f"an integrand is not shown to be real, since {shown} {reason} in its range")
 
 
 def _integral(node: Stretch, values: Values) -> Ball:
@@ -123,6 +155,7 @@ def _integral(node: Stretch, values: Values) -> Ball:
             start = arb(0) if ends[1 - i].is_infinite else (limits[1 - i] - centre) * side / width
             limits[i], bound = _reach(f, constants, centre, side * width, start)
             tails += EITHER * bound
+    _require_real(node, values, *limits)
     return _by_steps(f, constants, *limits) + tails
 
 
@@ -155,18 +188,28 @@ def _smooth(f: sp.Expr, constants: Values, low: Ball, high: Ball) -> Ball:
     integrand, given = function((v, *constants), (f,)), [acb(value) for value in constants.values()]
     kinds = arithmetic(False), arithmetic(True)
     stopped: list[BaseException] = []
+    calls, bits = itertools.count(), flint.ctx.prec
+    most = 250 * bits + bits * bits  # ten times what a smooth integrand takes; a kink takes the square
 
     def call(z: Ball, analytic: bool) -> Ball:
         try:
+            next(calls)
             return acb(0) if stopped else integrand(kinds[analytic], z, *given)[0]
         except BaseException as stop:  # Arb would swallow it, Ctrl-C included, and go on
             stopped.append(stop)
             return acb(0)
 
-    total = acb.integral(call, low, high)
+    total = acb.integral(call, low, high, eval_limit=most)
     if stopped:
         raise stopped[0]
-    return real(total, "an integral")
+    if not total.is_finite() or (next(calls) >= most and total.rad() > 2.0**-20):
+        # A pole stays at any precision. Only constants that were too wide deserve another attempt.
+        is_final = all(ball.rel_accuracy_bits() > bits - 20 or ball.is_zero() for ball in constants.values())
+        raise NoProof(
+            "an integral could not be enclosed; there may be a pole, or a point like 0/0",
+            is_final or bits > 140,
+        )
+    return total.real
 
 
 @functools.lru_cache(maxsize=512)
@@ -188,6 +231,9 @@ def _planned(
 
 def enclose(expressions: Sequence[sp.Expr], values: Values) -> list[Ball]:
     """Real balls that hold the formulas, for every value of their symbols in the given balls.
+
+    Each integrand is shown to be real over its whole range. Outside of integrals, each function is shown to
+    be analytic on its ball, and so to be clear of its branch cuts.
 
     >>> from drn_symbolic.numerics.namespaces import balls
     >>> with balls(64):

@@ -12,8 +12,10 @@ import flint
 import sympy as sp
 from flint import arb, arb_mat
 
-from ..notation.functions import Average
+from ..notation.functions import Average, smooth_part
+from ..notation.integrals import Bound
 from ..numerics.namespaces import balls
+from ..numerics.steps import JUMPS
 from ..systems.system import Named, Unknown
 from .balls import Ball, NoProof, Values, with_steps
 from .integrals import enclose, stretched
@@ -22,11 +24,12 @@ from .integrals import enclose, stretched
 @functools.lru_cache(maxsize=256)
 def _slopes(e: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> tuple[sp.Expr, ...]:
     """A jump in an unknown has the slope 0, since `enclose` refuses a box that meets it."""
-    slopes = (with_steps(stretched(e)).diff(symbol) for symbol in symbols)
-    return tuple(
-        f.replace(lambda d: isinstance(d, sp.DiracDelta) and d.free_symbols <= e.free_symbols, lambda _: 0)
-        for f in slopes
-    )
+    smooth = with_steps(stretched(e))
+    # A jump under an integral has a slope that must not be lost, so it stays, and is refused.
+    slopes = [smooth.diff(symbol) for symbol in symbols]
+    integrals = {node: sp.Dummy(real=True) for slope in slopes for node in slope.atoms(Bound)}
+    back = {name: node for node, name in integrals.items()}
+    return tuple(smooth_part(slope.xreplace(integrals)).xreplace(back) for slope in slopes)
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Equalities:
         def gradient(e: sp.Expr) -> list[Ball]:
             used = tuple(symbol for symbol in rows if symbol in e.free_symbols)
             slopes = self.enclosed(_slopes(e, used), values)
-            if e.has(sp.sign, sp.Heaviside, sp.Piecewise):
+            if e.has(*JUMPS):
                 self.enclosed([e], values)
             return [
                 sum((k * rows[v][j] for k, v in zip(slopes, used, strict=True)), arb(0)) for j in range(size)
