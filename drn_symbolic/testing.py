@@ -39,7 +39,7 @@ def assert_matches(
         rows.append({**{key: _number(value) for key, value in columns.items()}, "alpha": alpha})
     report = check(rows, problem, rtol=rtol, atol=atol, sigmas=sigmas, digits=digits)
     if not report.passed:
-        raise AssertionError("\n" + report.text())
+        raise AssertionError(f"{report.verdict}\n\n{report.text()}")
 
 
 def _number(value: Typed) -> Any:

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 from support import DEPTH3_FLAGS, EPS, RHO, problem
 
 import drn_symbolic as drn
@@ -17,10 +18,10 @@ CLEAN = "alpha,error\n" + ROWS
 COMMAS = ROWS.replace(",", ";").replace(".", ",")
 
 
-def iterated(alpha, rho=float(RHO), eps=float(EPS), factor=1):
+def iterated(alpha, rho=float(RHO), eps=float(EPS), factor=1, steps=500):
     """A user's own solver for Bayes regression."""
     overlap = 0
-    for _ in range(500):
+    for _ in range(steps):
         snr = rho * alpha / (rho + eps - overlap)
         overlap = factor * rho * snr / (1 + snr)
     return rho + eps - overlap
@@ -250,4 +251,111 @@ def test_columns_of_kappa_are_compared():
     assert list(drn.check([row], ours).rows[0].columns) == ["kappa1", "kappa_star", "error"]
     assert drn.check([row], ours).passed
     assert drn.check([row | {"kappa*": 0.5}], ours).first_wrong_stage == "kappa_star"
-    assert "kappa1_2" in drn.check([row], problem(activation="relu", layers=2)).notes[1]
+    with pytest.raises(drn.InputError, match="kappa1_2"):
+        drn.check([row], problem(activation="relu", layers=2))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(
+            "kappa1",
+            "kappa1_1",
+            "κ0 2",
+            "kappa_star_3",
+            "rho",
+            "eps_r",
+            "offset_variance",
+            "lambda",
+            "q",
+            "m",
+        ),
+        *("q_hat", "q_plus", "V", "intercept", "train_loss", "train_error", "train error (%)", "error_amp"),
+        *(
+            "error_gibbs",
+            "error_low",
+            "free_energy",
+            "mutual_information",
+            "noise",
+            "Layers",
+            "weight variance",
+        ),
+        *("flip", "offset", "widths", "temperature", "b"),
+    ],
+)
+def test_no_column_with_one_of_our_names_is_passed_over(check, name):
+    content = f"alpha,error,{name}\n" + ROWS.replace("\n", ",99\n")
+    flags = ("-a", "tanh(b*x)", "--layers", "2", "--param", "b=2")
+    assert check(content, *flags).status in (1, 2)
+    assert check(content, *flags, "--ignore", name).status == 0
+
+
+def test_columns_that_repeat_the_model_pass(check):
+    run = check("alpha,error,noise,layers,train_loss,seed\n" + ROWS.replace("\n", ",0.0,2,NaN,7\n"))
+    assert run.status == 0 and run.json["notes"] == ["Columns not compared: seed."]
+
+
+@pytest.mark.parametrize(
+    ("content", "status"),
+    [
+        ("alpha,error\n[-],[a.u.]\n" + ROWS, 0),
+        ("alpha,error\n-,-\n" + ROWS, 0),
+        ("alpha,error\n,%\n" + ROWS, 2),
+        ("alpha,error\n[-],[1e-3]\n" + ROWS, 2),
+        ("alpha,error\n3,-\n" + ROWS, 2),
+        ('alpha,error,"my\nremark"\n' + ROWS.replace("\n", ',"first\n\n# 1,2\nlast"\n'), 0),
+    ],
+)
+def test_units_and_line_breaks(check, content, status):
+    run = check(content)
+    assert run.status == status and (status or len(run.json["rows"]) == 3)
+
+
+def test_a_mat_file(cli):
+    savemat("mine.mat", {"alpha": ALPHAS, "error": list(map(iterated, ALPHAS)), "about": "run 3"})
+    assert "all 3 rows" in cli("check", "mine.mat", *DEPTH3_FLAGS).out
+
+
+def test_a_value_far_below_float64_is_read(check):
+    run = check("alpha,error\n2,3.5e-36775\n", "--layers", 0)
+    assert run.status == 0 and run.json["rows"][0]["given"] == "3.5e-36775"
+
+
+def test_the_branch_of_message_passing(check):
+    flags = ("--layers", 0, "--prior", "rademacher", "--task", "classification")
+    rows = "\n1.34,0.1665994953\n1.42,0.1458748303\n"
+    assert "AMP" in check("alpha,error" + rows, *flags).json["hint"]
+    assert check("alpha,error_amp" + rows, *flags).status == 0
+    assert check("alpha,error_amp" + rows.replace("66", "67"), *flags).status == 1
+
+
+def test_alpha_and_the_error_both_halved():
+    """Maillard et al. saved error/b₂ = 0.425322 at this α, and b₂ = 2 for the square."""
+    ours = problem(activation="square", degree=2, target_widths="0.5", readout="unit")
+    assert "Maillard" in drn.check([{"alpha": 0.18947244, "error": 0.425322}], ours, rtol=1e-5).hint
+
+
+@pytest.mark.parametrize("steps", [2, 3, 5, 8])
+def test_an_iteration_that_stopped_early(steps):
+    rows = [{"alpha": alpha, "error": iterated(alpha, steps=steps)} for alpha in ALPHAS]
+    assert "stopped early" in drn.check(rows, problem()).hint
+
+
+@pytest.mark.parametrize(
+    "solver",
+    [
+        lambda alpha: iterated(alpha) * 1.01,
+        lambda alpha: iterated(alpha) + 0.002,
+        lambda alpha: iterated(alpha, rho=0.41),
+        lambda alpha: iterated(alpha, eps=0.155),
+        lambda alpha: math.ceil(iterated(alpha) * 1000) / 1000,
+        lambda alpha: iterated(alpha) + 0.001 * (alpha - 0.9),
+    ],
+)
+def test_other_small_gaps_are_not_blamed_on_the_iteration(solver):
+    assert drn.check([{"alpha": alpha, "error": solver(alpha)} for alpha in ALPHAS], problem()).hint is None
+
+
+def test_the_first_line_of_a_failure_is_the_verdict():
+    with pytest.raises(AssertionError, match=r"^FAILED: 3 of 3 rows"):
+        assert_matches(lambda alpha: 1.0, problem(), ALPHAS)

@@ -2,11 +2,14 @@
 
 import json
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 import sympy as sp
+from scipy.io import savemat
+from scipy.sparse import csr_array
 from support import EPS, assert_close
 
 import drn_symbolic as drn
@@ -117,12 +120,15 @@ def test_a_leading_zero_may_be_a_header_and_skip_drops_it(cli):
         ("file(z.txt, skip=-1)", "skip=N"),
         ("file(z.txt, skiprows=1)", "skip=N"),
         ("file(z.txt, skip=1)", "line 3"),
+        ("file(z.npy, rank=3)", "from 1 to"),
+        ("file(z.npy, rank=1, rank=2)", "at most once"),
+        ("file(z.npy, column=z)", "no columns called z"),
         ("file(z.txt, skip=9)", "no line"),
         ("file(z.npy, skip=1)", "no lines"),
         ("file(z.txt", "not closed"),
     ],
 )
-def test_skip_is_never_ignored(cli, spec, says):
+def test_an_option_is_never_ignored(cli, spec, says):
     Path("z.txt").write_text("1\n2\noops\n")
     np.save("z.npy", [1, 2])
     run = cli("spectrum", spec)
@@ -150,9 +156,91 @@ def test_every_row_of_a_result_is_read(tmp_path, content):
     assert report.passed and len(report.rows) == 2
 
 
-def test_a_second_title_is_skipped_with_a_warning(spectrum):
-    run = spectrum("z\noops\n1\n")
-    assert run.status == 0 and "line 2" in run.err
+def test_a_title_above_the_header_is_skipped(spectrum):
+    for content in (
+        "My spectrum\nsigma2\n1\n3\n",
+        "Eigenvalues\nlambda\n1\n3\n",
+        "Run 3, seed 5\nname,z\na,1\nb,3\n",
+    ):
+        assert spectrum(content).json["moments"][0] == "2"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "PC1;1.250,5\nPC2;2,25\nPC3;0,75\n",
+        "PC1;1 250,5\nPC2;2,25\nPC3;0,75\n",
+        "PC1\t1\u202f250,5\nPC2\t2,25\nPC3\t0,75\n",
+        "PC1;1'250.5\nPC2;2.25\nPC3;0.75\n",
+        "PC1 1.250,5\nPC2 2,25\nPC3 0,75\n",
+        "1 250,5\n2,25\n0,75\n",
+        "z\n1,250.5\n2.25\n0.75\n",
+        'name,eigenvalue\na,"1,250.5"\nb,2.25\nc,0.75\n',
+        "a;1.251,0\nb;2\nc;0,500\n",
+        "component,Eigenvalue,share,remark\nPC1,1250.5,0.998,\nPC2,2.25,0.002,small\nPC3,0.75,,\n",
+        'name,"eigenvalue\n(sorted)"\n"first\n7",1250.5\nb,2.25\nc,0.75\n',
+        "name,z\n,[m^2]\na,1250.5\nb,2.25\nc,0.75\n",
+        '"eigenvalue" "share"\n"1" 1250.5 0.9\n"2" 2.25 0.1\n"3" 0.75 0\n',
+        '{"eigenvalues": [1250.5, 2.25, 0.75], "share": [1, 0, 0], "d": 3}',
+    ],
+)
+def test_thousands_components_units_and_line_breaks(spectrum, content):
+    assert spectrum(content).json["moments"][0] == "2507/6"
+
+
+def test_a_column_or_an_array_is_picked_by_name(cli):
+    values, vectors = np.array([1.0, 2.0]), np.eye(2)
+    np.savez("two.npz", values=values, vectors=vectors)
+    savemat("two.mat", {"values": values, "vectors": csr_array(vectors), "about": "text"})
+    Path("two.csv").write_text("my values,vectors\n1,1\n2,1\n")
+    Path("two.json").write_text('{"values": [1, 2], "vectors": [[1, 0], [0, 1]]}')
+
+    def mean(spec):
+        return drn.Spectrum(f"file({spec})").moments(1)[0]
+
+    for name in ("two.npz", "two.mat", "two.json"):
+        with warnings.catch_warnings(action="ignore"):
+            assert (mean(f"{name}, column=Values"), mean(f"{name}, column=vectors")) == (sp.S(3) / 2, 1)
+        assert "column=NAME" in cli("spectrum", f"file({name})").err
+        assert "Did you mean values" in cli("spectrum", f"file({name}, column=valeus)").err
+    assert mean("two.csv, column='my values'") == mean("two.csv, column=1, rank=2") == sp.S(3) / 2
+    savemat("one.mat", {"C": np.diag(values)})
+    assert cli("spectrum", "file(one.mat)", "--format", "json").json["moments"][0] == "3/2"
+    Path("cut.mat").write_bytes(Path("two.mat").read_bytes()[:150])
+    assert cli("spectrum", "file(cut.mat)").status == 2
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "rank"),
+    [
+        ([3, 1, 2.1e-17, 1.3e-17], "", 2),
+        ([3, 1, 2.1e-17, 1.3e-40], "", 2),
+        ([3, 1, 2.1e-17, 1.3e-17], ", rank=4", 4),
+        ([3, 1, 1e-9, 1e-10], "", 4),
+        ([3, 1, 1e-9, 1e-10], ", rank=2", 2),
+        ([10.0**-k for k in range(0, 60, 3)], "", 20),
+    ],
+)
+def test_the_rank_of_a_list_with_no_negative_value(cli, values, options, rank):
+    """The ridgeless error at α = 2 is ε_r/(1 − rank/2d)."""
+    np.savetxt("z.txt", values)
+    flags = (
+        "--layers",
+        0,
+        "--noise",
+        1,
+        "--method",
+        "ridge",
+        "--lambda",
+        0,
+        "--alpha",
+        2,
+        "--format",
+        "json",
+    )
+    run = cli("solve", *flags, "--spectrum", f"file(z.txt{options})")
+    assert_close(run.json["points"][0]["error"], 1 / (1 - sp.Rational(rank, 2 * len(values))))
+    assert ("set to 0" in run.err) == (rank < len(values))
 
 
 def test_a_matrix_is_diagonalised_and_says_so(spectrum):
@@ -197,11 +285,10 @@ def test_the_rank_survives_rounding(tmp_path, save):
 def test_small_eigenvalues_are_kept_if_none_is_negative(tmp_path):
     basis = np.linalg.qr(np.random.default_rng(0).standard_normal((40, 40)))[0]
     images = (basis * np.geomspace(1e-7, 1, 40) @ basis.T).astype("float32")
-    for covariance, least in ((images, 1e-7), (np.diag([1e-30, 1]), 1e-30)):
-        np.save(tmp_path / "c.npy", covariance)
-        measure = read_eigenvalues(str(tmp_path / "c.npy"))
-        assert float(min(measure.values)) == pytest.approx(least, rel=0.1, abs=0)
-        assert "are kept" in measure.notes[-1]
+    np.save(tmp_path / "c.npy", images)
+    measure = read_eigenvalues(str(tmp_path / "c.npy"))
+    assert float(min(measure.values)) == pytest.approx(1e-7, rel=0.1, abs=0)
+    assert "are kept" in measure.notes[-1]
 
 
 def test_a_rounding_sized_negative_value_is_zero_with_a_warning(spectrum):
@@ -236,6 +323,22 @@ def test_a_rounding_sized_negative_value_is_zero_with_a_warning(spectrum):
         ("2,#N/A\n1,2\n", "line 1"),
         ("ans =\n\n   1.0e+03 *\n\n    0.5000\n    1.2500\n", "line 3"),
         ('0.5\n"1,500"\n2.5\n', "ambiguous"),
+        ("a;1,250\nb;980\n", "ambiguous"),
+        ("1,250.5\n2,500.5\n", "ambiguous"),
+        ("1 250,5\n2 500,5\n", "ambiguous"),
+        ("1.250,5\n2,25\n0,75\n", "3 × 2"),
+        ("a 2,25\nb 1,5\n", "ambiguous"),
+        ("PC1;1.2.3,5\nPC2;2,25\nPC3;0,75\n", "line 1"),
+        ("z\noops\n1\n", "line 2"),
+        ('z\n""\n1\n', "line 2"),
+        ("z\n1\n-\n2\n", "line 3"),
+        ("*******\n1\n2\n", "line 1"),
+        ("name,eigenvalue\na,\nb,2\nc,4\n", "line 2"),
+        ("name,size\nfirst,oops\nsecond,2\nthird,4\n", "line 2"),
+        ("PC1,\nPC2,2\nPC3,4\n", "line 1"),
+        ("name,eigenvalue,share\na,,0.5\nb,2,0.3\nc,4,0.2\n", "line 2"),
+        ("name,eigenvalue,share\na,1,0.5\nb,1,0.5\nTotal,2,1\n", "line 4"),
+        ("name,sd,share\na,1,0.5\nb,2,0.3\nc,4,0.2\n", "column=NAME"),
     ],
 )
 def test_bad_eigenvalues_are_refused(spectrum, content, says):

@@ -2,8 +2,9 @@
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 
 import sympy as sp
@@ -21,9 +22,10 @@ from ..results.checks import CheckedRow
 from ..solving.model import Point
 from ..solving.sweeps import Progress
 from ..validation.compare import Tolerance
-from ..validation.diagnosis import Diagnosis, exact
+from ..validation.diagnosis import UNCONVERGED, Diagnosis, exact
 from ..validation.records import Record, from_mappings, read_results
-from ..validation.slips import slips
+from ..validation.slips import Slip, conventions, slips
+from .columns import compared_inputs, require_compared
 from .described import spec_of
 from .learner import changed, specify
 from .options import swept
@@ -32,38 +34,18 @@ from .problem import Problem
 from .specification import USUAL, Specification
 from .sweeping import VARIED
 
-STAGES = (
-    "rho",
-    "eps_r",
-    "lambda",
-    "q",
-    "m",
-    "V",
-    "q_hat",
-    "m_hat",
-    "V_hat",
-    "intercept",
-    "error",
-    "error_gibbs",
-    "train_loss",
-    "train_error",
-    "error_amp",
-    "free_energy",
+# The columns in the order in which a code computes them, after the κ and before a theory's own unknowns.
+CONSTANTS = ("rho", "eps_r", "offset_variance", "lambda")
+RESULTS = (
+    "intercept", "error", "error_gibbs", "train_loss", "train_error", "error_amp", "free_energy",
     "mutual_information",
-)
-_OWN = {
-    "",
-    "_",
-    "index",
-    "error_estimate",
-    "offset_variance",
-    "note",
-    "failure",
-    "alpha",
-    "stderr",
-    "upper_bound",
-}
-_OWN |= {"proved", "enclosure", "box", "enclosure_low", "enclosure_high"}
+)  # fmt: skip
+UNKNOWNS = ("q", "m", "V", "q_hat", "m_hat", "V_hat")
+# Our own files have these columns too. They say how a result was found, and hold nothing to compare.
+_REMARKS = {
+    "", "_", "index", "error_estimate", "note", "failure", "upper_bound", "proved", "enclosure", "box",
+    "enclosure_low", "enclosure_high",
+}  # fmt: skip
 
 
 def _decimal(value: Mpf, digits: int = 20) -> Decimal:
@@ -73,13 +55,7 @@ def _decimal(value: Mpf, digits: int = 20) -> Decimal:
 def _penalty(spec: Specification, record: Record) -> sp.Expr | None:
     """A row's λ is an input, unless the problem names its own; then it is compared."""
     given, regimes = record.values.get("lambda"), spec.regimes[0]
-    unknown = set(record.values) & set(STAGES[3:9]) - {name.name for name in regimes.system.observables}
-    if unknown or (given is not None and not regimes.penalty):
-        raise InputError(
-            f"{record.place} has {min(unknown, default='lambda')}, which this learner lacks. "
-            "Check --method and --loss, or pass over the column with --ignore."
-        )
-    if given is None or spec.names_lambda or not given.is_finite():
+    if given is None or spec.names_lambda or not (given.is_finite() and regimes.penalty):
         return spec.penalty
     regimes.check(exact(given))
     return exact(given)
@@ -119,17 +95,15 @@ def _compared(
             if found.failure:
                 raise PrecisionError(f"{record.place}: {found.failure}")
             ours = kappas | vars(found) | found.order_parameters | found.observables | {"lambda": found.lam}
+            order = (*kappas, *CONSTANTS, *UNKNOWNS, *found.order_parameters, *RESULTS)
             columns = {
                 name: tolerance.compare(
-                    record.values[name],
-                    _decimal(ours[name], digits),
-                    scale,
-                    record.values.get("stderr", Decimal(0)) if name == "error" else Decimal(0),
-                    digits,
+                    record.values[name], _decimal(ours[name], digits), scale, record.stderr(name), digits
                 )
-                for name in (*kappas, *(own for own in found.order_parameters if own not in STAGES), *STAGES)
+                for name in order
                 if name in record.values and ours.get(name) is not None
             }
+            require_compared(record, columns, len(spec.network.target.layers))
             rows.append(
                 CheckedRow(record.values["alpha"], columns, "stderr" in record.values, found.enclosure)
             )
@@ -139,12 +113,11 @@ def _compared(
 
 
 def _hints(spec: Specification, diagnosis: Diagnosis) -> list[str]:
-    if spec.regime:  # the known slips are those of the paper's theory
-        return []
     target, has_labels = spec.network.target, spec.method.has_labels
-    return diagnosis.hints(
-        slips(spec.models[0], target, has_labels, lambda **own: changed(spec, **own).models[0])
-    )
+    known: Iterable[Slip] = conventions(spec.models[0], target, has_labels, spec.inputs["degree"])
+    if not spec.regime:  # the slips in a model are those of the paper's theory
+        known = chain(known, slips(spec.models[0], target, lambda **own: changed(spec, **own).models[0]))
+    return diagnosis.hints(known)
 
 
 def _groups(
@@ -195,6 +168,9 @@ def check_records(
     order = [v.name for v in spec.determined().system.order_parameters]
     records = [record.named(order) for record in records]
     groups = _groups(records, spec, free, varied)
+    compared = {"alpha", "stderr", *varied, *(name + end for name in free for end in ("", "_"))}
+    for own, some in groups:
+        compared |= compared_inputs(own, [records[i] for i in some], tolerance)
     found = [
         _compared(own, [records[i] for i in some], tolerance, digits, progress, prove) for own, some in groups
     ]
@@ -211,19 +187,14 @@ def check_records(
             [hint for hint in first if all(hint in other for other in others)],
             failed[0].residuals(),
         )
-    unread = (
-        {name for record in records for name in (*record.others, *record.values)} - _OWN - {"lambda", *varied}
-    )
-    unread -= {name for row in rows.values() for name in row.columns} | {
-        n + end for n in free for end in ("", "_")
-    }
+    unread = {name for record in records for name in record.others} - _REMARKS - compared
     notes = [f"Columns not compared: {', '.join(sorted(unread))}."] if unread else []
-    if unread & {"kappa0", "kappa1", "kappa_star"}:
-        notes.append("With several layers, a column of κ needs its layer in its name, as in kappa1_2.")
     inputs = copy.deepcopy(spec.inputs) | {key: ",".join(several(values)) for key, values in varied.items()}
     if not spec.names_lambda and any("lambda" in record.values for record in records):
         inputs["lambda"] = "that of each row"
     hint = f"every row fits if {'; or if '.join(hints)}." if hints else None
+    if failed and not hint and not found[1:] and (side := found[0].unconverged_side()):
+        hint = UNCONVERGED.format(side)
     ordered, wrong = tuple(rows[i] for i in range(len(records))), found[0].wrong_equations(residuals)
     return CheckReport(inputs, ordered, hint, (*notes, *spec.notes), residuals, wrong)
 

@@ -14,7 +14,9 @@ def check(
     model: ModelFlags,
     file: Annotated[
         str,
-        typer.Argument(metavar="FILE", help="CSV, TSV, columns, JSON, .npy or .npz; - is standard input."),
+        typer.Argument(
+            metavar="FILE", help="CSV, TSV, columns, JSON, .npy, .npz or .mat; - is standard input."
+        ),
     ],
     columns: Annotated[
         str | None,

@@ -1,23 +1,21 @@
-"""Text as lines of cells, whatever separates them, and cells as exact numbers."""
+"""Text as lines of cells, whatever separates them."""
 
+import contextlib
 import csv
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 from typing import NamedTuple
 
-from ..errors import InputError
+from .numerals import FAULT, has_thousands, is_numeral, plain_numerals
 
-_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,4})?|nan|inf|infinity)")
-# Fortran's 1.5d-3 and 1.5-100, Julia's 1.5f-3, Mathematica's 1.5*^-3
-_EXPONENT = re.compile(r"(?<=[0-9.])(?:(?:[dqf]|\*\^)(?=[-+]?[0-9])|(?=[-+][0-9]{3}$))")
-_FAULT = r"#(?:N/A|DIV/0!|(?:VALUE|NUM|REF|NULL)!|NAME\?)"  # a spreadsheet's error value, not a comment
-_COMMENT = re.compile(rf"\s*(?!{_FAULT})(#|%|//|!)+\s*")
-_REMARK = re.compile(rf"\s(?!{_FAULT})#.*")
-_MISSING = re.compile(rf"{_FAULT}|n/?a|null|none|missing|\?", re.I)
-_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-# Empty rows, rules, Excel's hint and pandas' footer. A lone "" is how pandas writes a missing value.
-_DECORATION = re.compile(r'(?!""$)[\s,;|"]*|[-=+|:\s]+|```\w*|"?sep=.?"?|(Name: .*, )?dtype: \w+')
+_COMMENT = re.compile(rf"\s*(?!{FAULT})(#|%|//|!)+\s*")
+_REMARK = re.compile(rf'("[^"]*")|\s(?!{FAULT})#.*')  # the first group is a quoted cell, which stays
+_FIXED_SPACE = re.compile(
+    "(?<=[0-9])[\u00a0\u202f\u2009](?=[0-9]{3}(?![0-9]))"
+)  # it stands between thousands
+# Empty rows, rules, Excel's hint and pandas' footer. A lone "" or dash is how a missing value is written.
+_DECORATION = re.compile(r'(?!(""|--?)$)([\s,;|"]*|[-=+|:\s]+)|```\w*|"?sep=.?"?|(Name: .*, )?dtype: \w+')
+_MAYBE_MARKED = re.compile("[0-9][,'’ ][0-9]|,|\\.[0-9]{3}\\.")  # a cell that may not be a plain numeral
 # What may stand around a printed array: a name, as in `Out[3]=`; and array(…, dtype=float32) or Float32.
 _OPENING = re.compile(r"\s*(?:[\w\[\] ]+[=:]\s*|[A-Za-z ]+ )?(?:[\w.]+\(|Float\d+)?(?=[\[{])")
 _CLOSING = re.compile(r"(?<=[\]}])(?:,\s*\w+=[^\[\]]*)?\)?'?;?\s*\Z")
@@ -38,29 +36,6 @@ class TableLine(NamedTuple):
     def empty_cells(self) -> int:
         """How many empty cells follow `cells`."""
         return len(re.findall(r"[,;|\t]", self.text[len(self.text.rstrip(',;|\t "')) :]))
-
-
-def decimal(cell: str) -> Decimal | None:
-    """The number in a cell, exactly, or None.
-
-    >>> decimal("1.0D-03"), decimal("−2"), decimal("1.5`20.*^3"), decimal("abc")
-    (Decimal('0.0010'), Decimal('-2'), Decimal('1.5E+3'), None)
-    """
-    text = cell.strip().lower()
-    if _NUMBER.fullmatch(text):
-        return Decimal(text)
-    text = re.sub(r"`+[0-9.]*", "", text.lstrip("'").replace("−", "-").replace("∞", "inf"))
-    text = _EXPONENT.sub("e", re.sub(r"^np\.float[0-9]+\((.*)\)$", r"\1", text))
-    return Decimal(text) if _NUMBER.fullmatch(text) else None
-
-
-def is_value(cell: str) -> bool:
-    """Whether a cell is a number, or stands where one is missing.
-
-    >>> is_value("1.5"), is_value("#N/A"), is_value("error")
-    (True, True, False)
-    """
-    return decimal(cell) is not None or bool(_MISSING.fullmatch(cell))
 
 
 def _array_rows(body: str, number: int) -> Iterator[tuple[int, str]]:
@@ -115,61 +90,80 @@ def _cells(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _is_number(cell: str) -> bool:
-    return decimal(cell.replace(",", ".", 1)) is not None
-
-
 def _separator(lines: list[str]) -> str:
-    """The separator under which most of the last lines are rows of numbers. Ties go to the rarer sign."""
+    """The separator under which most of the last lines are rows of numbers.
+
+    A comma or a space may also stand inside a number, so a rarer sign wins even if it explains fewer lines.
+    """
+    last = lines[-50:]
 
     def score(separator: str) -> int:
         return sum(
-            separator in line.strip(" ") and any(map(_is_number, _cells(line, separator)))
-            for line in lines[-50:]
+            separator in line.strip(" ") and any(map(is_numeral, _cells(line, separator))) for line in last
         )
 
     spaced = any(re.search(r"[0-9] +[-+0-9]", line) for line in lines[-3:])
-    best = max(";\t| ," if spaced else ";\t|, ", key=score)
+    best = max(";\t| ," if spaced else ";\t|, ", key=lambda sign: score(sign) * (1 if sign in ", " else 2.5))
     # Tabs that only align columns leave empty cells.
     is_aligned = best == "\t" and spaced and any(re.search(r"\S\t\t+\S", line) for line in lines)
     return best if score(best) and not is_aligned else " "
 
 
-def _with_points(lines: list[TableLine]) -> list[TableLine]:
-    """Decimal commas as points. Where a file has both marks, 1,500 or 1.500 may as well be in thousands."""
-    commas = {cell for line in lines for cell in line.cells if "," in cell and _is_number(cell)}
-    if not commas:
+def _is_one_column(lines: list[str]) -> bool:
+    """Whether some lines, such as 1 250,5, are whole numbers that a separator would cut in two.
+
+    That is sure if other numbers have no such mark, so that the rows could not have equal lengths.
+    """
+    numerals = [line.strip() for line in lines if re.match(r"\s*[-+−.]?[0-9]", line)]
+    grouped = [line for line in numerals if has_thousands(line) and re.search("[ ,]", line)]
+    if not grouped or not all(map(is_numeral, numerals)):
+        return False
+    return len({len(re.findall("[ ,]", line)) for line in numerals}) > 1
+
+
+def _records(text: str, skip: int) -> Numbered:
+    """The lines of a text, where one that ends inside a quoted cell is joined with the rest of its row."""
+    lines = list(enumerate(text.split("\n")[skip:], skip + 1))
+    if '"' not in text or not any(line.count('"') % 2 for _, line in lines):
         return lines
-    cells = [(line.number, cell) for line in lines for cell in line.cells]
-    has_points = any("." in cell and _is_number(cell) for _, cell in cells)
-    if has_points and not all(cell.endswith(",") for cell in commas):
-        for number, cell in cells:
-            if _GROUPED.fullmatch(cell):
-                raise InputError(
-                    f"Line {number}: {cell} is ambiguous, since the file has both decimal points and commas. "
-                    "Use one mark, and none between thousands."
-                )
-    return [
-        line._replace(cells=[c.replace(",", ".") if c in commas else c for c in line.cells]) for line in lines
-    ]
+    separator, records, i = _separator([line for _, line in lines if line.strip()]), [], 0
+    while i < len(lines):
+        (number, line), count = lines[i], 1
+        if line.count('"') % 2 and not _COMMENT.match(line):
+            rest = (lines[j][1] for j in range(i, len(lines)))
+            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+            with contextlib.suppress(csv.Error):  # a quote that is never closed is only a character
+                next(reader)
+                count = reader.line_num
+        records.append((number, " ".join(line for _, line in lines[i : i + count])))
+        i += count
+    return records
+
+
+def _with_plain_numerals(lines: list[TableLine]) -> list[TableLine]:
+    if not any(_MAYBE_MARKED.search(cell) for line in lines for cell in line.cells):
+        return lines
+    plain = plain_numerals((line.number, cell) for line in lines for cell in line.cells)
+    return [line._replace(cells=[plain.get(cell, cell) for cell in line.cells]) for line in lines]
 
 
 def lines_of(text: str, skip: int = 0) -> list[TableLine]:
-    """The lines that have content, cut into cells. Commas that do not separate become decimal points.
+    """The lines that have content, cut into cells. Numbers get a decimal point, and lose any other mark.
 
-    >>> [line.cells for line in lines_of("0,5;2\\n\\n1,5;3")]
-    [['0.5', '2'], ['1.5', '3']]
+    >>> [line.cells for line in lines_of("0,5;2\\n\\n1.001,5;3")]
+    [['0.5', '2'], ['1001.5', '3']]
     """
     data: Numbered = []
     comments: Numbered = []
-    for number, line in enumerate(text.split("\n")[skip:], skip + 1):
+    for number, line in _records(_FIXED_SPACE.sub("", text), skip):
         if comment := _COMMENT.match(line):
             comments.append((number, line[comment.end() :]))
         elif not _DECORATION.fullmatch(line.strip()):
-            data.append((number, _REMARK.sub("", line) if "#" in line else line))
+            data.append((number, _REMARK.sub(r"\1", line) if "#" in line else line))
     data = _without_brackets(data)
-    separator = _separator([line for _, line in data])
-    lines = _with_points([TableLine(number, _cells(line, separator), line) for number, line in data])
+    texts = [line for _, line in data]
+    separator = ";" if _is_one_column(texts) else _separator(texts)
+    lines = _with_plain_numerals([TableLine(number, _cells(line, separator), line) for number, line in data])
     lines += [
         TableLine(n, _cells(line, separator if separator in line else " "), line, True)
         for n, line in comments

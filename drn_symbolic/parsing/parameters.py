@@ -45,7 +45,9 @@ def split(text: str, separator: str = ",") -> list[str]:
     """The parts of `text` between separators that are outside brackets and quotes."""
     parts, depth, quote = [""], 0, ""
     for character in text:
-        if character == quote or (not quote and character in "'\"" and parts[-1].rstrip().endswith("(")):
+        if character == quote or (
+            not quote and character in "'\"" and parts[-1].rstrip().endswith(("(", "="))
+        ):
             quote = "" if quote else character
         depth += 0 if quote else (character in "([") - (character in ")]")
         if character == separator and not depth and not quote:

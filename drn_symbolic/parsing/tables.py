@@ -8,9 +8,17 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..notation.aliases import Json
-from .cells import TableLine, decimal, is_value, lines_of
+from .cells import TableLine, lines_of
+from .numerals import decimal, is_value
 
+MAX_TITLES = 100  # lines, among which a row of units is looked for
 _ROW_NAME = re.compile(r'\s*"[^",.]*"[\s,;]+[^"\s,;]')  # R quotes the names of rows, and no number
+# A unit in brackets, or a word for having none. One that starts with a number is a factor, and no unit.
+_UNIT = re.compile(
+    r"[(\[]\s*(1|1/[^\W\d].*|(?![x×*]? ?[-+]?\.?\d).*)[)\]]"
+    r"|a\.?\s?u\.?|arb\.? ?units?|units?|unitless|dimensionless|%",
+    re.I,
+)
 _INDEX_HEADINGS = ("", "index", "id", "unnamed: 0")
 
 
@@ -19,6 +27,7 @@ class Sheet(NamedTuple):
 
     above: list[TableLine]
     rows: list[TableLine]
+    units: TableLine | None = None  # the line under the header that gives them
 
     @property
     def titles(self) -> list[TableLine]:
@@ -46,6 +55,16 @@ def counts(cells: Sequence[str]) -> bool:
     (True, False)
     """
     return any(all(decimal(cell) == i for i, cell in enumerate(cells, start)) for start in (0, 1))
+
+
+def is_units(line: TableLine) -> bool:
+    """Whether a line gives the units of the columns, as it may right under a header.
+
+    >>> is_units(TableLine(2, ["-", "[a.u.]"])), is_units(TableLine(2, ["[1e-3]"]))
+    (True, False)
+    """
+    units = [cell for cell in line.cells if cell not in ("", "-")]
+    return all(map(_UNIT.fullmatch, units)) and (bool(units) or line.cells.count("-") > 1)
 
 
 def _shape(line: TableLine) -> tuple[bool, ...]:
@@ -99,14 +118,19 @@ def _first_row(lines: list[TableLine]) -> int:
 def table(text: str, skip: int = 0) -> Sheet:
     """The table in `text`, less its first `skip` lines. From the first row on, only comments are left out.
 
-    >>> above, rows = table("Run 3\\nalpha,error\\n1,0.5")
+    >>> above, rows, _ = table("Run 3\\nalpha,error\\n1,0.5")
     >>> above[-1].cells, rows[0].cells
     (['alpha', 'error'], ['1', '0.5'])
     """
     lines = lines_of(text, skip)
     data = [line for line in lines if not line.is_comment]
+    units = next((line for line in data[1:MAX_TITLES] if is_units(line)), None)
+    if units and not any(map(_is_row, data[: data.index(units)])):
+        lines, data = ([line for line in part if line is not units] for part in (lines, data))
+    else:
+        units = None
     rows = data[_first_row(data) :]
-    return Sheet(lines[: lines.index(rows[0])] if rows else lines, rows)
+    return Sheet(lines[: lines.index(rows[0])] if rows else lines, rows, units)
 
 
 def json_data(text: str, source: str) -> dict[str, Json] | list[Json] | None:

@@ -22,8 +22,15 @@ class CheckReport(CheckRecord, Result):
     """Whether another program's numbers match, row by row, with a `hint` if a known slip explains them."""
 
     @property
+    def verdict(self) -> str:
+        """One sentence on whether the rows match."""
+        if failed := sum(not row.passed for row in self.rows):
+            return f"FAILED: {failed} of {len(self.rows)} rows do not match."
+        return f"Passed: all {len(self.rows)} rows match."
+
+    @property
     def _remarks(self) -> list[str]:
-        is_noisy = any(row.has_stderr and not row.columns["error"].passed for row in self.rows)
+        is_noisy = any(row.has_stderr and not row.columns[row.leading].passed for row in self.rows)
         proved = [f"Our errors are proved; the JSON and CSV formats have their intervals. {ERROR}"]
         return [
             *([FINITE_SIZE] if is_noisy else []),
@@ -57,7 +64,8 @@ class CheckReport(CheckRecord, Result):
         return [table, Paragraph(more)] if len(shown) < len(pairs) else [table]
 
     def _blocks(self) -> list[Block]:
-        blocks, stage = [describe(self.inputs), *self._table("error")], self.first_wrong_stage
+        leading, stage = self.rows[0].leading, self.first_wrong_stage
+        blocks = [describe(self.inputs), *self._table(leading)]
         if stage in self.wrong_equations:
             rows = [
                 [name, f"{r:.1e}", "FAIL" if name in self.wrong_equations else "ok"]
@@ -69,19 +77,15 @@ class CheckReport(CheckRecord, Result):
                 " does not hold:",
             )
             blocks += [Paragraph(*words), Table(["equation", "relative residual", ""], rows)]
-        elif stage and stage != "error":
+        elif stage and stage != leading:
             blocks += [Paragraph("The first stage that is wrong is ", Code(stage), ":"), *self._table(stage)]
-        worst = min(self.rows, key=lambda row: (row.columns["error"].passed, row.columns["error"].digits))
-        failed = sum(not row.passed for row in self.rows)
-        verdict = (
-            f"FAILED: {failed} of {len(self.rows)} rows do not match."
-            if failed
-            else f"Passed: all {len(self.rows)} rows match."
+        worst = min(
+            self.rows, key=lambda row: (row.columns[row.leading].passed, row.columns[row.leading].digits)
         )
         blocks.append(
             Paragraph(
-                f"{verdict} The worst error is at α = {worst.alpha}, "
-                f"with {worst.columns['error'].digits} matching digits."
+                f"{self.verdict} The worst error is at α = {worst.alpha}, "
+                f"with {worst.columns[worst.leading].digits} matching digits."
             )
         )
         return [

@@ -6,6 +6,8 @@ from decimal import Decimal
 from ..notation.aliases import Inputs, Json
 from ..proofs.claims import Enclosure
 
+ERRORS = ("error", "error_amp", "error_gibbs")  # a row needs one of these, and the first that it has leads
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -35,6 +37,11 @@ class CheckedRow:
     def passed(self) -> bool:
         return all(comparison.passed for comparison in self.columns.values())
 
+    @property
+    def leading(self) -> str:
+        """The name of the error that this row is about."""
+        return next(name for name in ERRORS if name in self.columns)
+
     def record(self) -> dict[str, Json]:
         columns = {
             name: {
@@ -45,7 +52,7 @@ class CheckedRow:
             }
             for name, c in self.columns.items()
         }
-        return {"alpha": decimal_text(self.alpha), **columns.pop("error"), "other_columns": columns}
+        return {"alpha": decimal_text(self.alpha), **columns.pop(self.leading), "other_columns": columns}
 
 
 @dataclass(frozen=True, repr=False)

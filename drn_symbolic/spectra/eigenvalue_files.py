@@ -9,22 +9,29 @@ from ..errors import InputError
 from ..notation.aliases import Json
 from ..numerics.arithmetic import Array
 from ..parsing import files
-from ..parsing.cells import TableLine, decimal, is_value
+from ..parsing.cells import TableLine
+from ..parsing.numerals import decimal, has_thousands, is_value
 from ..parsing.tables import Sheet, counts, json_data, table
+from .eigenvalue_headings import chosen, picked, require_no_lost_row
 from .eigenvalues import Eigenvalues
 from .rank import EPSILON, diagonalised, without_noise
 
 MAX_EIGENVALUES = 2_000_000
 _SHAPES = f"Give 1 to {MAX_EIGENVALUES} eigenvalues in one column or one row, or a square matrix."
 _SKIP = "file(PATH, skip=N) skips the first N lines."
+_COLUMN = "file(PATH, column=NAME) picks a column, by its heading or its number."
 _HOLDS_NUMBER = re.compile(r"^[-+.]*\d|\b\d+\.?$|\d\.\d")
 
 
-def _json_table(data: dict[str, Json] | list[Json], path: str) -> Sheet:
-    """Records, a single one, or a list under one name."""
-    match list(data.values()) if isinstance(data, dict) else None:
-        case [list(items)]:
-            data = items
+def _json_table(data: dict[str, Json] | list[Json], path: str, column: str | None) -> Sheet:
+    """Records, a single one, or a list under a name."""
+    if isinstance(data, dict) and (lists := [name for name, part in data.items() if isinstance(part, list)]):
+        name = chosen(lists, column, path) or (lists[0] if len(data) == 1 else None)
+        if name is None:
+            raise InputError(
+                f"{path} holds {', '.join(data)}. Pick the eigenvalues with file(PATH, column=NAME)."
+            )
+        data = [item if isinstance(item, list | dict) else {name: item} for item in data[name]]
     records = [data] if isinstance(data, dict) else data
     names = list(records[0]) if records and isinstance(records[0], dict) else []
     rows = []
@@ -37,12 +44,33 @@ def _json_table(data: dict[str, Json] | list[Json], path: str) -> Sheet:
     return Sheet([TableLine(0, names)], rows)
 
 
+def _require_whole_numbers(rows: list[TableLine], path: str) -> None:
+    """Refuse rows that were cut at a comma or a space which may as well stand inside a number."""
+    texts = [row.text.strip() for row in rows]
+    is_counted = len(rows) > 2 and counts([row.cells[0].split()[-1] if row.cells[0] else "" for row in rows])
+    if all(map(has_thousands, texts)) and not (is_counted and " " in texts[0] and "," not in texts[0]):
+        doubt = "be one number with a mark between its thousands, or two columns"
+    elif not is_counted and all(
+        re.fullmatch(r"[^,]*[^\W\d][^,]*\s[-+]?[0-9.]+", row.cells[0])
+        and re.search("[0-9],[0-9]+$", row.text)
+        for row in rows
+    ):
+        doubt = "end in one number with a decimal comma, or in two columns"
+    else:
+        return
+    raise InputError(
+        f"{path}, line {rows[0].number}: {texts[0]} is ambiguous, since it may {doubt}. "
+        "Separate the columns by semicolons, or put a heading above each."
+    )
+
+
 def _with_decimal_commas(found: Sheet, path: str, notes: list[str]) -> list[TableLine]:
     """1,5 on each line is one number under a single heading, and two under two. With none, who knows?"""
     rows, headings = found.rows, len(found.titles[-1].cells) if found.titles else 0
     pairs = [row for row in rows if len(row.cells) > 1]
     if not pairs or headings > 1:
         return rows
+    _require_whole_numbers(pairs, path)
     if len(rows) == 1:
         if re.fullmatch(r"\d+,\d+(, \d+,\d+)*", rows[0].text.strip()):
             notes.append(f"{path}: every comma was read as a separator. If some are decimal, write points.")
@@ -77,15 +105,13 @@ def _without_column_numbers(found: Sheet) -> Sheet:
 
 
 def _check_rows(found: Sheet, path: str, unit: str) -> None:
-    first, last = found.rows[0], found.rows[-1]
+    first = found.rows[0]
     for row in found.rows:
         if len(row.cells) != len(first.cells):
             raise InputError(
                 f"{path}: {unit} {first.number} has {len(first.cells)} cell(s), but {unit} {row.number} has "
                 f"{len(row.cells)}. {_SHAPES} {_SKIP}"
             )
-    if len(last.cells) == 2 and re.fullmatch(r"(?i)(total|sum|trace|mean|average):?", last.cells[0]):
-        raise InputError(f"{path}, {unit} {last.number}: {last.cells[0]} is no eigenvalue. Delete that row.")
     is_headed_beyond = found.titles and len(found.titles[-1].cells) > 1 == len(first.cells)
     if is_headed_beyond and first.empty_cells and counts([row.cells[0] for row in found.rows]):
         raise InputError(f"{path} has an index, but the column beside it is empty. Save the file again.")
@@ -131,17 +157,30 @@ def _label_columns(found: Sheet, path: str, notes: list[str]) -> int:
     return width - 1
 
 
-def _from_text(text: str, path: str, skip: int, notes: list[str]) -> tuple[Array, list[str]]:
+def _from_text(
+    text: str, path: str, skip: int, column: str | None, notes: list[str]
+) -> tuple[Array, list[str]]:
     """The exact numbers as rows, and where each row stands."""
     data = json_data(text.split("\n", skip)[-1], path)
-    found, unit = (table(text, skip), "line") if data is None else (_json_table(data, path), "record")
+    found, unit = (table(text, skip), "line") if data is None else (_json_table(data, path, column), "record")
     if not found.rows or not found.rows[0].cells:
         raise InputError(f"{path} has no line of numbers. {_SHAPES}")
+    last = found.rows[-1]
+    if last.cells[1:] and re.fullmatch(r"(?i)(total|sum|trace|mean|average):?", last.cells[0]):
+        is_matrix = len(found.rows) == len(last.cells) - 1 and last.cells[0] in found.header
+        if len(last.cells) == 2 or not is_matrix:  # a covariance may have a variable called total
+            raise InputError(
+                f"{path}, {unit} {last.number}: {last.cells[0]} is no eigenvalue. Delete that row."
+            )
     doubtful = [
         line for i, line in enumerate(found.titles) if i or re.search(r"\d\.\d|(?<!\S)\d+(?!\S)", line.text)
     ]
     notes += [f"{path}: line {line.number} was skipped as a title." for line in doubtful[:3]]
     found = _without_column_numbers(found)
+    if data is None:
+        require_no_lost_row(found, path)
+    is_named_list = data is not None and not found.titles[-1].cells  # its name has been picked already
+    found = picked(found, None if is_named_list else column, path, unit)
     found = found._replace(rows=_with_decimal_commas(found, path, notes))
     _check_rows(found, path, unit)
     found = _without_last_labels(found)
@@ -163,18 +202,29 @@ def _from_text(text: str, path: str, skip: int, notes: list[str]) -> tuple[Array
     return rows, [f"{unit} {row.number}" for row in found.rows]
 
 
-def _from_arrays(loaded: dict[str, Array], path: str) -> tuple[Array, list[str]]:
-    (array, *others) = loaded.values() or [None]
-    if others or array is None or array.dtype.kind not in "fiuc" or np.squeeze(array).ndim > 2:
-        raise InputError(f"{path} must hold one numeric array: a list of eigenvalues or a square matrix.")
+def _from_arrays(loaded: dict[str, Array], path: str, column: str | None = None) -> tuple[Array, list[str]]:
+    if len(loaded) == 1 and (fields := (only := next(iter(loaded.values()))).dtype.names):
+        loaded = {name: only[name] for name in fields}
+    name = chosen(list(loaded), column, path)
+    if name is None and len(loaded) != 1:
+        raise InputError(
+            f"{path} holds the arrays {', '.join(loaded)}. Pick the eigenvalues with file(PATH, column=NAME)."
+        )
+    array = next(iter(loaded.values())) if name is None else loaded[name]
+    if array.dtype.kind not in "fiuc" or np.squeeze(array).ndim > 2:
+        raise InputError(f"{path} must hold a numeric array: a list of eigenvalues or a square matrix.")
     if np.iscomplexobj(array) and array.imag.any():
         raise InputError(f"{path} holds complex numbers. Use numpy.linalg.eigvalsh, not eigvals.")
     rows = np.atleast_2d(np.squeeze(array.real).T).T
     return rows, [f"row {i + 1}" for i in range(min(len(rows), MAX_EIGENVALUES))]
 
 
-def read_eigenvalues(path: str, skip: int = 0) -> Eigenvalues:
+def read_eigenvalues(
+    path: str, skip: int = 0, column: str | None = None, rank: int | None = None
+) -> Eigenvalues:
     """The measure in a file, with notes on how it was read.
+
+    `skip` lines are left out. `column` picks a column or an array, and `rank` states the rank.
 
     >>> path = getfixture("tmp_path") / "printed.txt"
     >>> _ = path.write_text("[1] 1.5 2.5 8.0")
@@ -184,12 +234,12 @@ def read_eigenvalues(path: str, skip: int = 0) -> Eigenvalues:
     data = files.content(path)
     notes: list[str] = []
     if (loaded := files.arrays(data, path)) is None:
-        rows, places = _from_text(files.decode(data, path), path, skip, notes)
+        rows, places = _from_text(files.decode(data, path), path, skip, column, notes)
     elif skip:
         raise InputError(f"{path} is an array, and has no lines to skip. Leave out skip={skip}.")
     else:
-        rows, places = _from_arrays(loaded, path)
-    return _measure(rows, places, path, notes)
+        rows, places = _from_arrays(loaded, path, column)
+    return _measure(rows, places, path, notes, rank)
 
 
 def array_eigenvalues(array: Array) -> Eigenvalues:
@@ -197,14 +247,16 @@ def array_eigenvalues(array: Array) -> Eigenvalues:
     return _measure(*_from_arrays({"": array}, "The array"), "The array", [])
 
 
-def _measure(rows: Array, places: list[str], path: str, notes: list[str]) -> Eigenvalues:
+def _measure(
+    rows: Array, places: list[str], path: str, notes: list[str], rank: int | None = None
+) -> Eigenvalues:
     height, width = rows.shape
     epsilon = max(EPSILON, float(np.finfo(rows.dtype).eps)) if rows.dtype.kind == "f" else EPSILON
     if height == width > 1:
-        values, remarks = diagonalised(rows.astype(float), places, path, epsilon)
+        values, remarks = diagonalised(rows.astype(float), places, path, epsilon, rank)
     elif 1 in rows.shape and 0 < rows.size <= MAX_EIGENVALUES:
         exact = list(rows.flat) if rows.dtype == object else [Decimal(str(value)) for value in rows.flat]
-        values, remarks = without_noise(exact, places * width, path, epsilon)
+        values, remarks = without_noise(exact, places * width, path, epsilon, rank)
     else:
-        raise InputError(f"{path} holds {height} × {width} numbers. {_SHAPES} {_SKIP}")
+        raise InputError(f"{path} holds {height} × {width} numbers. {_SHAPES} {_COLUMN} {_SKIP}")
     return Eigenvalues(tuple(values), (*notes, *remarks))

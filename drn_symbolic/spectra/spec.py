@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable
+from typing import Any
 
 import sympy as sp
 
@@ -29,6 +30,11 @@ from .uniform import Uniform
 
 MAX_PARTS = 40
 MAX_MOMENTS = 60
+_LAST_KEYWORD = re.compile(r"""(.*?)\s*,\s*(\w+)\s*=(\s*'[^']*'|\s*"[^"]*"|[^,'"]*)""", re.S)
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"""^(['"])(.*)\1$""", r"\2", text)
 
 
 class Reader:
@@ -47,7 +53,7 @@ class Reader:
             "mp": (lambda c: MarchenkoPastur(parameters.positive(c, "The c of mp(c)")), "mp(c)", 1, 1),
             "toeplitz": (self._toeplitz, "toeplitz(a)", 1, 1),
             "density": (self._density, "density(EXPR, a, b)", 3, 3),
-            "file": (self._file, "file(PATH) or file(PATH, skip=N)", 1, 1),
+            "file": (self._file, "file(PATH) or file(PATH, skip=N, column=NAME, rank=N)", 1, 1),
             "moments": (self._moments, f"moments(m1, m2, ...), with at most {MAX_MOMENTS}", 1, MAX_MOMENTS),
             "freeadd": (lambda *parts: self._fold(FreeSum, parts), "freeadd(SPEC, SPEC)", 2, MAX_PARTS),
             "freemul": (lambda *parts: self._fold(FreeProduct, parts), "freemul(SPEC, SPEC)", 2, MAX_PARTS),
@@ -155,12 +161,19 @@ class Reader:
         return density
 
     def _file(self, text: str) -> Measure:
-        # A path may hold commas, so only a final keyword is cut off.
-        path, *skip = re.split(r"\s*,\s*(?=\w+\s*=[^,'\"]*$)", text)
-        if skip and not re.fullmatch(r"(?i)skip\s*=\s*[0-9]{1,9}", skip[0]):
-            raise InputError(f"Write file(PATH, skip=N), with N a number of lines, not {skip[0]!r}.")
-        path = re.sub(r"""^(['"])(.*)\1$""", r"\2", path)
-        measure = read_eigenvalues(path, int(skip[0].partition("=")[2]) if skip else 0)
+        # A path may hold commas, so only the keywords at the end are cut off.
+        path = text
+        options: dict[str, Any] = {}
+        while keyword := _LAST_KEYWORD.fullmatch(path):
+            path, name, value = keyword[1], keyword[2].lower(), _unquoted(keyword[3].strip())
+            is_count = name in ("skip", "rank") and re.fullmatch("[0-9]{1,9}", value)
+            if name in options or not (is_count or (name == "column" and value)):
+                raise InputError(
+                    "file(PATH, ...) takes skip=N, column=NAME and rank=N, each at most once and with N "
+                    f"a whole number; not {name}={value}."
+                )
+            options[name] = int(value) if is_count else value
+        measure = read_eigenvalues(path := _unquoted(path), **options)
         self.notes += measure.notes
         self.paths.append(path)
         return measure

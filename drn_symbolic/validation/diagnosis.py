@@ -10,11 +10,11 @@ import sympy as sp
 
 from ..errors import DrnError
 from ..notation.lock import lazy
-from ..notation.symbols import alpha, lam
+from ..notation.symbols import D, K, T, alpha, eps_r, lam, m_1, rho
 from ..numerics.arithmetic import Array, float64
 from ..numerics.lambdify import compiled
 from ..parsing import limits
-from ..results.checks import CheckedRow
+from ..results.checks import CheckedRow, first_wrong
 from ..solving.curves import curve
 from ..solving.model import Model, Point
 from ..solving.regimes import Regimes
@@ -24,8 +24,13 @@ from .records import Record
 from .slips import Slip
 
 FLOAT_RTOL = Decimal("1e-11")  # slips are tried in float64, whose curves are right to about 1e-12
+LARGEST_GAP = 0.1  # of the error; an iteration that is further off than this has hardly begun
+CLOSE_FIT = 0.02  # of the gaps; a wrong constant explains them to first order, which is about this well
 TRIED = 8  # rows at which the residuals are worked out
-ZERO = Decimal(0)
+UNCONVERGED = (
+    "every error is a little too {}, by an amount that differs from row to row, as when an iteration is "
+    "stopped early, before it has converged. See whether more steps, or a tighter tolerance, close the gap."
+)
 
 
 def exact(value: Decimal) -> sp.Expr:
@@ -77,6 +82,11 @@ class Diagnosis:
     def _columns(self, slip: Slip, model: Model, points: Sequence[Point]) -> dict[str, Array]:
         """What a code with this slip would print."""
         regimes = self.regimes if model is self.regimes.model else Regimes(model)
+        points = (
+            [p._replace(alpha=slip.ratio.subs(alpha, p.alpha)) for p in points]
+            if slip.ratio != alpha
+            else points
+        )
         if slip.penalty != lam:
             points = [
                 p._replace(lam=p.lam and slip.penalty.subs({lam: p.lam, alpha: p.alpha or 1})) for p in points
@@ -115,10 +125,9 @@ class Diagnosis:
                 columns = self._columns(slip, model, self.points[some])
                 for i, (record, row) in enumerate(zip(self.records[some], self.rows[some], strict=True)):
                     for name, compared in row.columns.items():
-                        stderr = record.values.get("stderr", ZERO) if name == "error" else ZERO
                         if name in columns:
                             compared = tolerance.compare(
-                                compared.given, Decimal(columns[name][i]), self.scale, stderr, 12
+                                compared.given, Decimal(columns[name][i]), self.scale, record.stderr(name), 12
                             )
                         if not compared.passed and (name in columns or slip.reported):
                             return False
@@ -132,3 +141,49 @@ class Diagnosis:
         if self._fits(Slip("", lambda: self.regimes.model)):
             return []
         return [slip.hint for slip in slips if self._fits(slip)]
+
+    def _sensitivities(self) -> Array:
+        """The relative change of each row's error when ρ, and when ε_r, is raised a little."""
+        model, name = self.regimes.model, self.rows[0].leading
+        nudge, changes = model.constants[T] / 10**5, []
+        base = self._columns(Slip("", lambda: model), model, self.points)[name]
+        signal = nudge / model.constants[m_1]
+        for moved in ({rho: signal, K: signal / model.constants[D], T: nudge}, {eps_r: nudge, T: nudge}):
+            other = replace(
+                model, constants=model.constants | {v: model.constants[v] + e for v, e in moved.items()}
+            )
+            changes.append(self._columns(Slip("", lambda: model), other, self.points)[name] / base - 1)
+        return np.column_stack(changes)
+
+    def unconverged_side(self) -> str | None:
+        """Whether the errors are too "high" or too "low", if they look like an unfinished iteration.
+
+        Its start is unknown, so it cannot be replayed. But it nears each fixed point from one side, at a rate
+        of its own. So the gaps are small and of one sign, and neither a common factor, nor a common shift,
+        nor another ρ or ε_r explains them.
+        """
+        errors = [row.columns[row.leading] for row in self.rows]
+        failed = [each for each in errors if not each.passed]
+        is_usable = all(each.given.is_finite() and each.reference.is_normal() for each in errors)
+        has_wrong_constant = str(first_wrong(tuple(self.rows))).startswith(
+            ("kappa", "rho", "eps_r", "offset")
+        )
+        if len(errors) < 2 or not (failed and is_usable) or has_wrong_constant or self.rows[0].has_stderr:
+            return None
+        gaps = np.array([float(each.given / each.reference - 1) for each in errors])
+        sides = {each.given > each.reference for each in failed}
+        is_rounded = all(
+            abs(e.given - e.reference).adjusted() < int(e.given.as_tuple().exponent) for e in failed
+        )
+        if len(sides) > 1 or abs(gaps).max() > LARGEST_GAP or is_rounded:
+            return None
+        try:
+            slopes = self._sensitivities()
+        except DrnError:
+            return None
+        shapes = [np.ones(len(gaps)), np.array([1 / float(each.reference) for each in errors]), *slopes.T]
+        for shape in [*(column[:, None] for column in shapes), *([slopes] if len(gaps) > 3 else [])]:
+            misfit = gaps - shape @ np.linalg.lstsq(shape, gaps)[0]
+            if np.linalg.norm(misfit) < CLOSE_FIT * np.linalg.norm(gaps):
+                return None
+        return "high" if sides == {True} else "low"

@@ -1,9 +1,10 @@
 """Other programs' results as rows of named numbers. Every row is read, or the file is refused."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ import numpy as np
 from ..errors import InputError, suggestion
 from ..notation.aliases import Inputs, Json
 from ..parsing import files
-from ..parsing.cells import decimal, is_value
+from ..parsing.numerals import decimal, is_value
 from ..parsing.tables import Sheet, counts, json_data, table
 from ..parsing.tokens import spelled
+from ..results.checks import ERRORS
 
 SCHEMA = 1
 _ALIASES = {
@@ -26,12 +28,16 @@ _ALIASES = {
     "stderr": "se sem stderror standarderror",
     "rho": "",
     "eps_r": "epsilonr",
+    "offset_variance": "",
     "q": "",
+    "q_plus": "",
     "m": "",
     "V": "",
     "q_hat": "hatq qh",
     "m_hat": "hatm mh",
     "V_hat": "hatv vh",
+    "error_low": "",
+    "error_high": "",
     "error_amp": "amperror",
     "error_gibbs": "gibbserror",
     "free_energy": "",
@@ -46,7 +52,7 @@ _COLUMNS = {
     for alias in [name.lower().replace("_", ""), *others.split()]
 }
 Ignored = Sequence[str]  # the columns that are not to be compared
-_BLANK = ("", "none", "null", "na", "n/a", "-")
+BLANK = ("", "none", "null", "na", "n/a", "-")
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,12 @@ class Record:
     place: str
     values: dict[str, Decimal]
     others: dict[str, str] = field(default_factory=dict)
+    ignored: frozenset[str] = frozenset()  # those of the others that the user asked not to compare
+
+    def stderr(self, name: str) -> Decimal:
+        """The standard error of a column. That of the file belongs to the row's leading error."""
+        leading = next(error for error in ERRORS if error in self.values)
+        return self.values.get("stderr", Decimal(0)) if name == leading else Decimal(0)
 
     def named(self, order_parameters: Iterable[str]) -> "Record":
         """The row with columns for a theory's own order parameters. A name's case counts only beside q."""
@@ -63,11 +75,12 @@ class Record:
         for name in (name for name in order_parameters if name not in _ALIASES):
             if name.lower() in _ALIASES and name.lower() in values:
                 values[name] = values.pop(name.lower())
-            for key in [key for key in others if key.lower() == name.lower()]:
-                if (number := decimal(others[key])) is not None:
+            for key in [key for key in others if key.lower() == name.lower() and key not in self.ignored]:
+                if (number := decimal(cell := others.pop(key))) is not None:
                     values[name] = number
-                    del others[key]
-        return Record(self.place, values, others)
+                elif cell.lower() not in BLANK:
+                    raise InputError(f"{self.place}: {cell!r} in the column {key} is not a number.")
+        return replace(self, values=values, others=others)
 
 
 @dataclass(frozen=True)
@@ -78,6 +91,7 @@ class Results:
     inputs: Inputs = field(default_factory=dict)
 
 
+@functools.lru_cache(maxsize=1024)
 def column(name: str) -> str | None:
     """The column that a heading means, whatever its case and spelling.
 
@@ -102,10 +116,20 @@ def _is_among(name: str, ignore: Ignored) -> bool:
 
 def _meanings(names: Sequence[str], source: str, ignore: Ignored) -> list[str | None]:
     meanings = [None if _is_among(name, ignore) else column(name) for name in names]
-    for needed in ("alpha", "error"):
-        if needed not in meanings:
+    for name in names:
+        if (
+            "%" in name
+            and (meaning := column(name.replace("%", "")))
+            and not _is_among(name, ignore)
+            and meaning not in map(column, ignore)
+        ):
             raise InputError(
-                f"{source} has no column {needed!r}; it has {', '.join(map(repr, names[:12]))}. "
+                f"{source}: {name!r} is in percent. Give {meaning} as a fraction, or --ignore it."
+            )
+    for needed in (("alpha",), ERRORS):
+        if not set(needed) & set(meanings):
+            raise InputError(
+                f"{source} has no column {needed[0]!r}; it has {', '.join(map(repr, names[:12]))}. "
                 "Rename one, or name the columns in order with --columns alpha,error."
             )
     for meaning in filter(None, meanings):
@@ -116,7 +140,9 @@ def _meanings(names: Sequence[str], source: str, ignore: Ignored) -> list[str | 
     return meanings
 
 
-def _record(place: str, names: Sequence[str], meanings: Sequence[str | None], cells: Sequence[Any]) -> Record:
+def _record(
+    place: str, names: Sequence[str], meanings: Sequence[str | None], cells: Sequence[Any], ignore: Ignored
+) -> Record:
     values, others = {}, {}
     for name, meaning, cell in zip(names, meanings, map(str, cells), strict=True):
         if meaning is None:
@@ -125,15 +151,17 @@ def _record(place: str, names: Sequence[str], meanings: Sequence[str | None], ce
             values[meaning] = number
         elif meaning == "error" and cell == "None":
             values[meaning] = Decimal("nan")  # a point that failed in a sweep
-        elif meaning in ("alpha", "error", "stderr") or cell.lower() not in _BLANK:
+        elif meaning in ("alpha", "error", "stderr") or cell.lower() not in BLANK:
             raise InputError(
                 f"{place}: {cell!r} in the column {name} is not a number. Correct it or delete the row."
             )
+    if not values.keys() & set(ERRORS):
+        raise InputError(f"{place}: the error is missing. Correct the row or delete it.")
     if values["alpha"].is_nan() or values["alpha"] < 0:
         raise InputError(f"{place}: alpha must be 0 or more, not {values['alpha']}.")
     if "stderr" in values and not (values["stderr"].is_finite() and values["stderr"] >= 0):
         raise InputError(f"{place}: stderr must be finite and not negative, not {values['stderr']}.")
-    return Record(place, values, others)
+    return Record(place, values, others, frozenset(name for name in others if _is_among(name, ignore)))
 
 
 def from_mappings(items: Sequence[Any], source: str, ignore: Ignored = ()) -> list[Record]:
@@ -150,9 +178,9 @@ def from_mappings(items: Sequence[Any], source: str, ignore: Ignored = ()) -> li
             nested["order_parameters"]
         )
         place = f"{source}, record {i}"
-        record = _record(place, list(flat), _meanings(list(flat), place, ignore), list(flat.values()))
+        record = _record(place, list(flat), _meanings(list(flat), place, ignore), list(flat.values()), ignore)
         records.append(
-            Record(place, record.values, record.others | {k: str(v) for k, v in nested["params"].items()})
+            replace(record, others=record.others | {k: str(v) for k, v in nested["params"].items()})
         )
     return records
 
@@ -177,7 +205,7 @@ def _from_json(data: dict[str, Json] | list[Json], source: str, ignore: Ignored)
         )
     if not isinstance(data["points"], list) or not isinstance(data.get("inputs", {}), dict):
         raise InputError(f"{source}: `points` must be a list of records, and `inputs` an object.")
-    shared = {key: data[key] for key in ("rho", "eps_r") if data.get(key) is not None}
+    shared = {key: data[key] for key in ("rho", "eps_r", "offset_variance") if data.get(key) is not None}
     points = [shared | point if isinstance(point, dict) else point for point in data["points"]]
     return Results(from_mappings(points, source, ignore), data.get("inputs", {}))
 
@@ -201,14 +229,19 @@ def _from_arrays(
 
 
 def _from_table(found: Sheet, columns: Sequence[str] | None, source: str, ignore: Ignored) -> list[Record]:
-    above, rows = found
+    above, rows, units = found
     if not rows and len(above) < 2:  # nothing, or a header alone
         return []
     if not (columns or above):
         raise InputError(f"{source} has no header. Name its columns with --columns alpha,error.")
     headed = [line for line in above if "alpha" in map(column, line.cells)]
-    headed = [line for line in headed if "error" in map(column, line.cells)] or headed
+    headed = [line for line in headed if set(ERRORS) & set(map(column, line.cells))] or headed
     names = list(columns or (headed or above)[-1].cells)
+    if units and not columns:  # the unit joins the heading, so that percentages are not taken for fractions
+        names = [
+            f"{name} (%)" if "%" in unit else name
+            for name, unit in zip(names, units.cells + [""] * len(names), strict=False)
+        ]
     if headed:  # whatever stands below the header is a row, or the header again
         header = headed[-1]
         below = [line for line in found.titles if line.number > header.number]
@@ -226,12 +259,12 @@ def _from_table(found: Sheet, columns: Sequence[str] | None, source: str, ignore
                 f"{place}: {len(row.cells)} cell(s) for {len(names)} columns. Correct the line, "
                 "or mark it as a comment with #. With decimal commas, separate the columns by semicolons."
             )
-        records.append(_record(place, names, meanings, [*row.cells, *[""] * missing]))
+        records.append(_record(place, names, meanings, [*row.cells, *[""] * missing], ignore))
     return records
 
 
 def read_results(path: str | Path, columns: Sequence[str] | None = None, ignore: Ignored = ()) -> Results:
-    """The rows of a CSV, TSV, whitespace, JSON, .npy or .npz file; `-` is standard input."""
+    """The rows of a CSV, TSV, whitespace, JSON, .npy, .npz or .mat file; `-` is standard input."""
     data, source = files.content(path), "standard input" if str(path) == "-" else str(path)
     for name in columns or ():
         if not column(name) and (hint := suggestion(name, [known for known in _ALIASES if len(known) > 3])):

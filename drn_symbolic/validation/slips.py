@@ -8,7 +8,7 @@ import sympy as sp
 
 from ..activations.definitions import define_kappas
 from ..networks.target import Target
-from ..notation.symbols import D, K, T, alpha, eps_r, error, indexed, lam, m_1, m_hat, q, rho
+from ..notation.symbols import D, K, T, alpha, eps_r, error, error_amp, indexed, lam, m_1, m_hat, q, rho
 from ..parsing.parameters import typed
 from ..solving.model import Model
 from ..theories.bayes import Bayes
@@ -18,12 +18,13 @@ ZERO, ONE = sp.S.Zero, sp.S.One
 
 @dataclass(frozen=True)
 class Slip:
-    """A slipped model, the λ that it is solved at, and the columns that are reported as something else."""
+    """A slipped model, the α and λ that it is solved at, and the columns reported as something else."""
 
     hint: str
     model: Callable[[], Model]
     penalty: sp.Expr = lam
     reported: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    ratio: sp.Expr = alpha
 
 
 def _paper(model: Model, target: Target, mean_in: str = "", at: sp.Expr | None = None) -> Model:
@@ -105,10 +106,27 @@ def _models(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iter
         yield Slip(words, partial(_halved, model, model.theory))
 
 
-def slips(model: Model, target: Target, has_labels: bool, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
-    """The slips that can apply. `rebuilt(**inputs)` gives the model with some inputs changed."""
+def conventions(model: Model, target: Target, has_labels: bool, degree: int) -> Iterator[Slip]:
+    """The right model, with columns that mean something else."""
     for words, column, formula in _conventions(target, has_labels):
         yield Slip(words, lambda: model, reported={column: formula})
+    if model.system.branching:
+        words = (
+            "the code follows the branch that message passing (AMP) reaches, and not the one with the "
+            "least free energy (name the column error_amp if that is meant)"
+        )
+        yield Slip(words, lambda: model, reported={error: error_amp})
+    if degree == 2:
+        count = "α is n/d², which is half of the α here"
+        yield Slip(count, lambda: model, ratio=2 * alpha)
+        words = (
+            f"both α and the error are halved, as in Maillard et al.: {count}, and the error has a factor ½"
+        )
+        yield Slip(words, lambda: model, reported={error: error / 2}, ratio=2 * alpha)
+
+
+def slips(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
+    """The slips in the model and its equations. `rebuilt(**inputs)` is the model with other inputs."""
     yield from _models(model, target, rebuilt)
     scalings = {
         "multiplied by α (the loss is a sum here, not a mean)": lam * alpha,
