@@ -1,4 +1,7 @@
-"""Print the tables of docs/performance.md, or those named: commands, hard, ratios. With quick, fewer rows."""
+"""Print the tables of docs/performance.md, or those named: commands, potentials, hard, ratios.
+
+With quick, there are fewer rows.
+"""
 
 import contextlib
 import sys
@@ -16,7 +19,12 @@ def ratios(is_quick: bool) -> Iterator[list[str]]:
     yield from (race.row(is_quick) for race in races() if not (is_quick and race.is_slow))
 
 
-TABLES = {"commands": commands.usual, "hard": commands.hard, "ratios": ratios}
+TABLES = {
+    "commands": commands.usual,
+    "potentials": commands.potentials,
+    "hard": commands.hard,
+    "ratios": ratios,
+}
 
 if __name__ == "__main__":
     if not (named := set(sys.argv[1:]) - {"quick"}) <= set(TABLES):

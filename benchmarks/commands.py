@@ -28,7 +28,6 @@ USUAL = {
     "a file of eigenvalues": (f'solve {DEPTH3} --spectrum "file({{}}.txt)" --alpha 2', "values", 10_000),
     "`check`": (f"check {{}}.csv {DEPTH3}", "rows", 1000),
     "`derive`": ('derive "tanh(2*x)" --layers 2 --out out/ {points}', "points", 28),
-    "`derive` with an offset": ("derive relu --layers 2 --out out/ {points}", "points", 28),
     "ridge at its best λ": (f"solve {DEPTH3} --method ridge {{points}}", "points", 1),
     "the hinge at λ = 0.1": (f"{LABELS} --loss hinge --lambda 0.1 {{points}}", "points", 1),
     "logistic at its best λ": (f"{LABELS} --method logistic {{points}}", "points", 1),
@@ -58,6 +57,7 @@ HARD = (
     "solve -a tanh --layers 300 --weight-variance 4 --alpha 2",
     "coeffs tanh --hermite 100",
     "solve -a relu --task classification --alpha 2",
+    "derive relu --layers 2 --out out/",
     "solve -a relu --task classification --method logistic --lambda 0.1 --alpha 2",
     "solve --layers 0 --task classification --method logistic --lambda 0 --alpha 1e6",
     "solve --layers 0 --task classification --method logistic --alpha 1e6",
@@ -70,14 +70,29 @@ HARD = (
 )
 
 
+EASY = "solve -a erf --alpha 2"
+CAMEL = '"(4 - 2.1*u^2 + u^4/3)*u^2 + u*v + (4*v^2 - 4)*v^2{}" --unknown u=-100:100 --unknown v=-100:100'
+GARDNER = '"1.95*E[log(Phi(sqrt(q)*xi/sqrt(1-q)))] + q/(2*(1-q)) + log(1-q)/2" --unknown q=0:1'
+POTENTIALS = {
+    "the six-hump camel: 15 points, complete": CAMEL.format(""),
+    "the same with sin(uv)/100 added: 15 points, complete": CAMEL.format(" + sin(u*v)/100"),
+    "Sherrington–Kirkpatrick: a mean, one unknown": GLASS,
+    "Gardner's potential at α = 1.95": GARDNER,
+    "the same with `--prove`": f"{GARDNER} --prove",
+    "a mean and two unknowns": (
+        '"(1-q)^2 - 3*m^2/2 + E[log(cosh(3*m + 2*sqrt(q)*xi))]" --unknown m=-1:1 --unknown q=0:1'
+    ),
+}
+
+
 def _run(line: str, runs: int) -> tuple[float, float]:
     words = ["-c", line[7:]] if line.startswith("python ") else ["-m", "drn_symbolic", *shlex.split(line)]
     return command([sys.executable, *words], runs)
 
 
-def _cell(line: str, runs: int) -> str:
+def _cell(line: str, runs: int, beside: str = "python import sympy, numpy") -> str:
     """Seconds, their ratio to the baseline measured just before, and the peak memory."""
-    baseline, (seconds, peak) = _run("python import sympy, numpy", runs)[0], _run(line, runs)
+    baseline, (seconds, peak) = _run(beside, runs)[0], _run(line, runs)
     return f"{seconds:.1f} s, {seconds / baseline:.1f}×, {peak:.0f} MB"
 
 
@@ -101,3 +116,10 @@ def hard(is_quick: bool) -> Iterator[list[str]]:
     """The header and rows of a table, which the quick form leaves out."""
     yield from [] if is_quick else [["`drn`", "one run"]]
     yield from ([f"`{line}`", _cell(line, 1)] for line in HARD if not is_quick)
+
+
+def potentials(is_quick: bool) -> Iterator[list[str]]:
+    """The header and rows of a table, whose ratios are to an easy command."""
+    yield ["`drn potential`", f"beside `drn {EASY}`"]
+    for name, line in POTENTIALS.items():
+        yield [name, _cell(f"potential {line}", 1 if is_quick else 3, EASY)]

@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from support import DEPTH3_FLAGS, RHO, assert_close, problem
+from support import DEPTH3_FLAGS, RHO, assert_close
 
 import drn_symbolic as drn
 from drn_symbolic.cli.workers import workers
@@ -33,11 +33,14 @@ def test_derive_writes_four_files_and_replaces_only_those(cli):
     )
 
 
-def test_derive_classifies_at_an_offset_of_one_standard_deviation(cli):
-    assert "one standard deviation" in " ".join(cli("derive", "relu", "--alpha", 2, "--out", ".").out.split())
+def test_derive_averages_over_the_offset_as_solve_does(cli):
+    flags = ("--layers", 2, "--alpha", 2, "--digits", 12)
+    assert "averaged" in cli("derive", "relu", *flags, "--out", ".").out
     (other,) = json.loads(Path("reference.json").read_text())["other_tasks"]
-    stated = problem(activation="relu", task="classification", offset="1/sqrt(2*pi)")
-    assert_close(other["points"][0]["error"], stated.solve(2).error)
+    solved = cli("solve", "-a", "relu", *flags, "--task", "classification", "--format", "json").json
+    assert other["points"] == solved["points"] and other["points"][0]["error"].startswith("0.207")
+    exported = runpy.run_path("equations.py")["solve"](2, "classification")
+    assert exported == pytest.approx(float(other["points"][0]["error"]), rel=1e-10)
 
 
 def test_derive_keeps_a_parameter_in_the_formulas(cli):

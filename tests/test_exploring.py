@@ -100,3 +100,11 @@ def test_a_curve_prints_like_any_result():
     curve = ours.curve([1, 2])
     assert "0.24752256" in curve.text() and "0.24752256" in curve.latex()
     assert drn.check(json.loads(curve.json())["points"], ours, rtol=1e-9).passed
+
+
+def test_a_valley_that_is_narrow_beside_the_range():
+    """The target is nearly linear only around a = 1.3."""
+    ours = problem(activation="x + (1 - exp(-(a - 1.3)^2))*abs(x) + x^2/10")
+    (narrow,), (wide,) = (ours.sweep([2], 12, minimize=f"a={ends}") for ends in ("1:2", "-40:100"))
+    assert_close(wide.params["a"], "1.3", 11)
+    assert_close(wide.error, narrow.error, 11)

@@ -1,5 +1,6 @@
 """Exported modules, run where this package cannot be imported."""
 
+import ast
 import json
 import re
 import subprocess
@@ -119,3 +120,24 @@ def test_users_text_stays_text(tmp_path, monkeypatch):
     (tmp_path / name).write_text("1\n2\n")
     ours = problem(activation="erf(lambda*x)", param={"lambda": 2}, spectrum=f"file({name})")
     assert_export_matches(tmp_path, ours)
+
+
+@pytest.mark.parametrize(("noise", "alpha"), [(0, 0.05), (0, 0.3), (1, 0.1), (10, 1), (0.1, 3)])
+def test_the_search_finds_the_dip_of_the_hinge(tmp_path, noise, alpha):
+    assert_export_matches(tmp_path, problem(task="classification", loss="hinge", noise=noise), alphas=[alpha])
+
+
+def test_a_module_uses_no_name_that_only_numpy_2_has():
+    source = problem(task="classification").equations().python()
+    imported = {
+        a.name for n in ast.parse(source).body if getattr(n, "module", "") == "numpy" for a in n.names
+    }
+    assert "arccos" in imported and not imported & {
+        "acos",
+        "acosh",
+        "asin",
+        "asinh",
+        "atan",
+        "atan2",
+        "atanh",
+    }

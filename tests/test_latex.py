@@ -131,6 +131,7 @@ def test_parts_labels_and_a_name(cli):
     assert "kappa" not in part and "section" not in part
     named = cli("equations", "-a", "silu", "--center", "--name", "Swish_1%", "--format", "latex").out
     assert r"\text{Swish\_1\%}" in named and "sigma" not in named
+    assert r"{\$x\$}" in cli("equations", "-a", "erf", "--name", "$x$", "--format", "latex").out
 
 
 def test_a_model_file_holds_the_flags_for_a_paper(cli):

@@ -180,3 +180,11 @@ def test_with_no_data_the_offset_alone_is_learnt(mp):
 def test_refusals(inputs, words):
     with pytest.raises(drn.InputError, match=words):
         problem(**inputs)
+
+
+@pytest.mark.parametrize(
+    "loss", ["(y - z)^2/2 + exp(-1e6*(y - z - 0.377)^2)/1e4", "sqrt(1 + (y - z)^2) + tanh((y - z - 1e6)/10)"]
+)
+def test_a_bend_between_or_beyond_the_samples_is_found(loss):
+    with pytest.raises(drn.InputError, match="not convex near"):
+        problem(loss=loss)

@@ -1,6 +1,7 @@
 """Potentials that the user types."""
 
 import pytest
+import sympy as sp
 from support import assert_close, normal_mean
 
 import drn_symbolic as drn
@@ -84,3 +85,24 @@ def test_no_stationary_point_is_said(cli):
 def test_refusals(expr, unknown, words):
     with pytest.raises(drn.InputError, match=words):
         drn.potential(expr, unknown)
+
+
+def exported(expr, box):
+    module = {}
+    exec(drn.potential(expr, box).python(), module)
+    return module["solve"]
+
+
+def test_the_exported_search_gives_true_roots_and_all_of_them_or_an_error():
+    assert exported("(1/y + exp(-y))^2", "y=1:1000")() == []
+    assert len(exported("m^4/4 - m^2/2", "m=-1000:1000")()) == 3
+    with pytest.raises(ArithmeticError, match="all 3"):
+        exported("m^2/2 - log(cosh(20*m))/20", "m=-1:1")()
+
+
+def test_sympy_symbols_as_names():
+    m, b = sp.symbols("m b")
+    (point,) = drn.potential(
+        (m - b) ** 2, {m: (0, 2)}, param={b: 1}, observable={sp.Symbol("n"): 3 * m}
+    ).points
+    assert (point.unknowns, point.observables) == ({"m": 1}, {"n": 3})

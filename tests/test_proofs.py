@@ -15,9 +15,9 @@ import drn_symbolic as drn
 from drn_symbolic.notation.functions import Phi, Sigmoid, Softplus, phi, plain
 from drn_symbolic.notation.integrals import Expectation, Mean
 from drn_symbolic.notation.symbols import m, x, xi
+from drn_symbolic.numerics.balls import NoProof, arithmetic
 from drn_symbolic.numerics.namespaces import balls
 from drn_symbolic.numerics.scope import Scope
-from drn_symbolic.proofs.balls import NoProof, arithmetic
 from drn_symbolic.proofs.claims import prove_point, prove_values
 from drn_symbolic.proofs.growth import Growth, Tail
 from drn_symbolic.proofs.integrals import enclose

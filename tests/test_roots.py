@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from support import assert_close, normal_mean
 
 import drn_symbolic as drn
+from drn_symbolic.numerics.domains import on_interval
 from drn_symbolic.numerics.intervals import Interval
 from drn_symbolic.numerics.namespaces import balls
 from drn_symbolic.numerics.steps import is_nested
-from drn_symbolic.proofs.domains import on_interval
 from drn_symbolic.roots.equations import Findings, SquareSystem
 from drn_symbolic.roots.scan import scan
 from drn_symbolic.systems.system import Unknown

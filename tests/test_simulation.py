@@ -102,3 +102,9 @@ def test_bayes_is_simulated_by_ridge_or_by_message_passing(cli):
 def test_a_size_beyond_memory_is_refused():
     with pytest.raises(drn.InputError, match="memory"):
         drn.simulate(problem(), [1000], dim=100_000)
+
+
+def test_training_that_does_not_converge_is_an_error(monkeypatch):
+    monkeypatch.setattr("drn_symbolic.validation.training.MAX_STEPS", 1)
+    with pytest.raises(drn.PrecisionError, match="did not converge"):
+        drn.simulate(problem(task="classification", method="logistic", lam="0.01"), [2], dim=30, seeds=2)

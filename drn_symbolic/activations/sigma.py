@@ -1,6 +1,7 @@
 """An activation as a formula, and its coefficients as formulas in r."""
 
 import functools
+import re
 from dataclasses import dataclass
 
 import sympy as sp
@@ -132,6 +133,18 @@ def _check(f: sp.Expr) -> None:
     raise InputError(str(failure))
 
 
+def _without_lambda(text: str) -> str:
+    """The body of a pasted `lambda t: …`, in x."""
+    if not (pasted := re.fullmatch(rf"lambda\s+({NAME.pattern})\s*:(.*)", text, re.S)):
+        return text
+    variable, body = pasted[1], pasted[2].strip()
+    if variable != "x" and "x" in NAME.findall(body):
+        raise InputError(
+            f"The activation {text!r} is a function of {variable}, but also holds x. Rename that."
+        )
+    return re.sub(rf"(?<![A-Za-z_.]){variable}\b", "x", body)
+
+
 def _applied(text: str) -> str:
     """A bare name, or a layer such as nn.ELU(0.5), applied to x."""
     name, bracket, rest = (part.strip() for part in spelled(text).partition("("))
@@ -153,7 +166,7 @@ def _has_variable(text: str) -> bool:
 
 @functools.lru_cache(maxsize=256)
 def _read(text: str, parameters: Parameters) -> Sigma:
-    text = _applied(text)
+    text = _applied(_without_lambda(text))
     notes: list[str] = []
     f = parameters.function(text, VOCABULARY, notes)
     if not f.has(x) and not _has_variable(text):
@@ -161,27 +174,6 @@ def _read(text: str, parameters: Parameters) -> Sigma:
     _check(f)
     facts = tuple(fact for fact in parameters.facts() if fact.free_symbols & f.free_symbols)
     return Sigma(f, facts, tuple(dict.fromkeys(notes)))
-
-
-def formula_of(activation: Typed) -> str:
-    """The text of an activation that may be a function of a sympy symbol, or a formula in one symbol.
-
-    >>> formula_of(lambda t: t * sp.tanh(t)), formula_of(sp.erf(sp.Symbol("t")))
-    ('x*tanh(x)', 'erf(x)')
-    """
-    if isinstance(activation, sp.Expr) and not isinstance(activation, sp.Lambda):
-        symbols = activation.free_symbols
-        is_renamed = len(symbols) == 1 and not {str(*symbols)} & {"x", "z"}
-        return typed(activation.subs(*symbols, x) if is_renamed else activation)
-    if not callable(activation):
-        return typed(activation)
-    try:
-        return typed(activation(x))
-    except (TypeError, ValueError, AttributeError) as reason:
-        raise InputError(
-            f"The activation cannot be called on a sympy symbol ({reason}). Write it with sympy's functions, "
-            'or give its text, such as "np.tanh(x)".'
-        ) from None
 
 
 def read(activation: Typed, parameters: Parameters) -> Sigma:

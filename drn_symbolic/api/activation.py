@@ -5,8 +5,9 @@ from concurrent.futures import Executor
 
 import sympy as sp
 
+from ..activations.callables import formula_of
 from ..activations.catalogue import CATALOGUE, MAX_DEGREE
-from ..activations.sigma import formula_of, read
+from ..activations.sigma import read
 from ..errors import DrnError, InputError
 from ..notation.aliases import Inputs, Mpf, Typed
 from ..notation.functions import plain
@@ -29,9 +30,10 @@ _Outcome = tuple[dict[str, Mpf], Coefficients | DrnError]  # at one point of a s
 
 
 class Activation(Described[ActivationSpec]):
-    """An activation σ: a catalogue name, a formula in x, a sympy expression, or a function of a symbol.
+    """An activation σ: a catalogue name, a formula in x, a sympy expression, or a callable.
 
-    `param` gives values to free symbols, and `assume` their signs, as in "a > 0".
+    A callable may use numpy, scipy.special, PyTorch or sympy. Its formula is traced, and then checked against
+    it. `param` gives values to free symbols, and `assume` their signs, as in "a > 0".
 
     >>> Activation("leaky_relu(x, a)").coefficients().kappa1
     (a + 1)/2

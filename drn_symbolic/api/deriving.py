@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,6 @@ import numpy as np
 from ..errors import DrnError, InputError
 from ..notation.aliases import Axes, Mpf, Several, Typed
 from ..notation.lock import exclusive
-from ..notation.symbols import offset
 from ..numerics.certify import bits_for
 from ..rendering import plots, report
 from ..rendering.definitions import definition_records
@@ -27,9 +26,13 @@ from .specification import USUAL, Specification
 from .sweeping import Grids, sweep_over
 
 NAMES = ("report.tex", "curve.pdf", "equations.py", "reference.json")
-AT_ONE_DEVIATION = (
-    "The target adds a constant to its output, which differs from target to target. Classification is "
-    "given for a constant of one standard deviation."
+ALPHAS = "0.25:7:28"
+# An average over the target's offset takes seconds for each α, so it gets fewer points unless more are asked
+# for.
+AVERAGE_ALPHAS, AVERAGE_CURVE = "1:7:7", 20
+AVERAGED = (
+    "The target adds a constant to its output, which differs from target to target. The classification error "
+    "is averaged over it."
 )
 
 
@@ -49,7 +52,8 @@ def draw_theory(spec: Specification, alphas: Sequence[Mpf], ax: Axes) -> Axes:
     """The smooth curve over the range of `alphas`, with the plateau ε_r in regression."""
     values = np.array([float(alpha) for alpha in alphas if alpha < np.inf] or [1.0])
     low, high = (values.min(), values.max()) if np.ptp(values) else (values[0] / 2, 2 * values[0] or 1)
-    curve = learning_curve(spec, (np.geomspace if plots.is_wide(values) else np.linspace)(low, high, 100))
+    count = AVERAGE_CURVE if spec.models[0].random else 100
+    curve = learning_curve(spec, (np.geomspace if plots.is_wide(values) else np.linspace)(low, high, count))
     curve.plot(ax, color="C0")
     if spec.inputs["task"] == "regression" and curve.eps_r:
         ax.axhline(curve.eps_r, color="0.4", linestyle=":", label=r"plateau $\epsilon_r$")
@@ -57,7 +61,18 @@ def draw_theory(spec: Specification, alphas: Sequence[Mpf], ax: Axes) -> Axes:
 
 
 def _sweep(spec: Specification, alphas: Several, digits: int, progress: Progress | None) -> Sweep:
-    return sweep_over(lambda _: spec, Grids(alphas), digits, None, progress)
+    usual = AVERAGE_ALPHAS if spec.models[0].random else ALPHAS
+    return sweep_over(lambda _: spec, Grids(usual if alphas is None else alphas), digits, None, progress)
+
+
+def _panel(spec: Specification, sweep: Sweep) -> Callable[[Axes], Axes]:
+    """A smooth curve, unless a point failed, or each would take a search for the best λ of an average."""
+    is_slow = spec.models[0].random and spec.method.loss and spec.penalty is None
+    return (
+        sweep.plot
+        if sweep.failed or is_slow
+        else functools.partial(draw_theory, spec, [p.alpha for p in sweep])
+    )
 
 
 def _symbolic(spec: Specification, digits: int) -> EquationsRecord:
@@ -86,17 +101,14 @@ def derive_from(
     name = read_contents(
         False, None, inputs.get("name"), len({x.sigma for x in spec.network.target.layers})
     ).name
-    if spec.models[0].random:
-        spec, remarks = changed(spec, offset="sd"), [AT_ONE_DEVIATION]
     digits = spec.digits(digits)
     specs, scope = [spec], spec.determined().model.scope
     if not any(inputs.get(key) is not None for key in options.LEARNER_KEYS):
         try:
-            has_offset = spec.network.target.constants[offset] != 0
-            specs.append(changed(spec, task="classification", offset="sd" if has_offset else None))
-            remarks += [AT_ONE_DEVIATION] if has_offset else []
+            specs.append(changed(spec, task="classification"))
         except InputError as refusal:
             remarks.append(f"Classification is left out. {refusal}")
+    remarks += [AVERAGED] if any(each.models[0].random for each in specs) else []
     remarks += spec.notes
     paths = [out / file for file in NAMES]
     files.check_writable(paths, [*read, *spec.network.spectrum.paths], make_folders=True)
@@ -106,10 +118,7 @@ def derive_from(
         "other_tasks": [json.loads(sweep.json()) for sweep in sweeps[1:]]
     }
     reference["definitions"] = definition_records(definitions(scope, bits_for(digits)), digits)
-    panels = [
-        sweep.plot if sweep.failed else functools.partial(draw_theory, each, [p.alpha for p in sweep])
-        for each, sweep in zip(specs, sweeps, strict=True)
-    ]
+    panels = list(map(_panel, specs, sweeps))
     contents = (
         report.report(shown, sweeps, remarks, name),
         plots.figure(panels, "pdf"),
@@ -121,12 +130,13 @@ def derive_from(
 
 
 def derive(
-    activation: Typed, out: str | Path, *, alpha: Several = "0.25:7:28", digits: int = USUAL, **model: Typed
+    activation: Typed, out: str | Path, *, alpha: Several = None, digits: int = USUAL, **model: Typed
 ) -> Derivation:
     """Write report.tex, curve.pdf, equations.py and reference.json into the folder `out`.
 
     `model` takes the keywords of `Network` and `Problem`. With none of `Problem`'s, both tasks are covered.
-    `name` is what the report calls the activation.
+    `name` is what the report calls the activation. `alpha` is 0.25:7:28 by default, and 1:7:7 for an error
+    that is averaged over the target's offset. Each number is the one that `solve` gives.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:

@@ -13,11 +13,11 @@ import sympy as sp
 from ..errors import DrnError, InputError
 from ..notation.aliases import Inputs, Mpf, Several, Typed
 from ..notation.lock import LOCK, exclusive
+from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for
 from ..numerics.scope import as_numbers
 from ..parsing.grids import MAX_POINTS, grid
 from ..parsing.parameters import several, typed
-from ..proofs.balls import NoProof
 from ..rendering.solutions import Solution, Sweep
 from ..solving import sweeps
 from ..solving.model import Point

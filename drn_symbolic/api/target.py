@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..activations.sigma import formula_of, read
+from ..activations.callables import formula_of
+from ..activations.sigma import read
 from ..errors import InputError
 from ..networks.target import build_target
 from ..notation.aliases import Several, Typed

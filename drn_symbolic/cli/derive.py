@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import Alpha, ModelFlags, Name, UsualDigits, or_usual, with_model
+from .flags import ModelFlags, Name, UsualDigits, or_usual, with_model
 from .running import progress_bar
 
 
@@ -15,7 +15,14 @@ def derive(
     model: ModelFlags,
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write into.")],
     expr: Annotated[str | None, typer.Argument(metavar="EXPR", help="The activation; stands for -a.")] = None,
-    alpha: Alpha = "0.25:7:28",
+    alpha: Annotated[
+        str | None,
+        typer.Option(
+            "--alpha",
+            metavar="GRID",
+            help="The values of n/d. By default 0.25:7:28, and 1:7:7 for an averaged error.",
+        ),
+    ] = None,
     name: Name = None,
     digits: UsualDigits = None,
 ) -> None:

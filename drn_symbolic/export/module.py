@@ -278,15 +278,21 @@ def module(tasks: Sequence[Task], style: Style, about: str, facts: Sequence[sp.E
     return "\n\n\n".join(parts) + "\n"
 
 
-def potential_module(system: System, inputs: Mapping[str, object], style: Style, about: str) -> str:
-    """The source of a module whose `solve()` returns the stationary points."""
+def potential_module(
+    system: System, inputs: Mapping[str, object], style: Style, about: str, count: int | None
+) -> str:
+    """The source of a module whose `solve()` returns the stationary points: `count`, if that is known."""
     reported = {name: e for name, e in system.observables.items() if e is not None}
     ends = (end for unknown in system.unknowns for end in (unknown.low, unknown.high))
     if sp.Tuple(*ends).free_symbols:
         raise InputError("An exported module needs a box of numbers. Give its symbols a value with --param.")
     free = sorted(sp.Tuple(*reported.values()).free_symbols - set(system.symbols), key=typed_name)
     names = ", ".join(arguments(free))
-    body = ["with quietly():", f"    return stationary_points(EQUATIONS, constants({names}))"]
+    body = ["with quietly():", f"    points = stationary_points(EQUATIONS, constants({names}))"]
+    if count is not None:
+        message = f"This search does not reach all {count} stationary points; drn potential does"
+        body += [f"if len(points) < {count}:", f"    raise ArithmeticError({message!r})"]
+    body.append("return points")
     parts = [
         *style.opening(about, inputs),
         constants(Scope(), {}, free, (), style),

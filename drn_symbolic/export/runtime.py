@@ -273,33 +273,68 @@ def least_error(error, p):
 
     with roughly():
         scan = {decade: at(decade) for decade in range(3, -13, -1)}
-    decade = min(scan, key=scan.get)
-    if decade == 3:  # Richardson's extrapolation to an infinite lambda
+        decade = min(scan, key=scan.get)
+        if any(scan.get(decade + side) == inf for side in (1, -1)) and decade > -7:
+            raise ArithmeticError(f"No solution was found beside the best lambda at alpha = {p.alpha}")
+        low, inner, high = dip(at, scan) or (decade - 1, decade, decade + 1)
+    if inner == 3:  # Richardson's extrapolation to an infinite lambda
         return min(at(3), (at(3) - 110 * at(4) + 1000 * at(5)) / 891)
-    low, high, golden = decade - 1, decade + 1, (sqrt(5) - 1) / 2
-    inner, value = (middle := low + golden * (high - low)), at(middle)
+    value, share = at(inner), (3 - sqrt(5)) / 2
     while abs(high - low) > 30 * sqrt(EPSILON):
-        other = high - golden * (high - low)
+        low, high = (low, high) if abs(high - inner) > abs(inner - low) else (high, low)
+        other = inner + share * (high - inner)
         if (other_value := at(other)) < value:
-            high, inner, value = inner, other, other_value
+            low, inner, value = inner, other, other_value
         else:
-            low, high = high, other
-    return min(value, error(changed(p, EXCESS=0, lam=p.LEAST))) if decade < -6 else value
+            high = other
+    return min(value, error(changed(p, EXCESS=0, lam=p.LEAST))) if inner < -6 else value
 
 
-def stationary_points(system, p, starts=60):
-    """What is reported at each root that Newton's method reaches from some starts, lowest potential first."""
+def dip(error, scan):
+    """A bracket of a valley just where the error leaves the plateau that is the lowest part of a scan.
+
+    A loss with a kink has such plateaus: no weak penalty changes a perfect fit, and under a strong one no
+    sample reaches the kink.
+    """
+    least = min(scan.values())
+    level = sorted(decade for decade, value in scan.items() if value < least * (1 + 1e-12))
+    if len(level) < 2:
+        return None
+    flat, beyond = (level[0], level[0] - 1) if level[-1] == max(scan) else (level[-1], level[-1] + 1)
+    for _ in range(14 if beyond in scan else 0):
+        if (value := error(middle := (flat + beyond) / 2)) < least * (1 - 1e-12):
+            return flat, middle, beyond
+        flat, beyond = (middle, beyond) if value < least * (1 + 1e-12) else (flat, middle)
+    return None
+
+
+def is_simple_root(system, p, root):
+    """Whether Newton's method comes back to a point from both sides. A small residual alone shows nothing."""
+    try:
+        returns = [system.polish(p, [t + side * 1e-6 for t in root]) for side in (1, -1)]
+    except ArithmeticError:
+        return False
+    return all(abs(a - b) < 1e-8 for other in returns for a, b in zip(root, other, strict=True))
+
+
+def stationary_points(system, p, starts=200):
+    """What is reported at each simple root that some starts lead to, lowest potential first."""
     roots = []
     for i in range(1, starts + 1):
         shares = [(i * sqrt(prime)) % 1 for prime in (2, 3, 5, 7, 11, 13)[: len(system.intervals)]]
-        try:
-            with roughly():
-                root = system.polish(p, [2 * log(share / (1 - share)) for share in shares])
-        except ArithmeticError:
-            continue
-        if all(sum(abs(a - b) for a, b in zip(root, known, strict=True)) > 1e-5 for known in roots):
-            roots.append(root)
-    found = (system.at(p, system.polish(p, root))[1]() for root in roots if max(map(abs, root)) < 25)
+        spread = (2, 6, 0.3, 0.02, 0.001)[
+            i % 5
+        ]  # towards the ends, and for roots that are small beside the box
+        with roughly(), contextlib.suppress(ArithmeticError):
+            root = system.polish(p, [spread * log(share / (1 - share)) for share in shares])
+            gaps = (sum(abs(a - b) for a, b in zip(root, known, strict=True)) for known in roots)
+            if (
+                all(gap > 1e-7 for gap in gaps)
+                and max(map(abs, root)) < 25
+                and is_simple_root(system, p, root)
+            ):
+                roots.append(root)
+    found = (system.at(p, system.polish(p, root))[1]() for root in roots)
     return sorted(found, key=lambda point: point["potential"])
 
 

@@ -3,24 +3,8 @@
 import functools
 
 import numpy as np
-from numpy import (
-    acos,
-    acosh,
-    asin,
-    asinh,
-    atan,
-    atan2,
-    atanh,
-    cos,
-    cosh,
-    exp,
-    floor,
-    inf,
-    log,
-    pi,
-    power,
-    sign,
-)
+from numpy import arccos as acos, arccosh as acosh, arcsin as asin, arcsinh as asinh, arctan as atan
+from numpy import arctan2 as atan2, arctanh as atanh, cos, cosh, exp, floor, inf, log, pi, power, sign
 from numpy import sin, sinh, sqrt, tan, tanh
 from numpy.linalg import solve as linear_solve
 from scipy.special import erf, erfc, erfi, expit as Sigmoid, gamma, ndtr as Phi, wofz as faddeeva

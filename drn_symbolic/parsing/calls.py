@@ -1,5 +1,6 @@
 """Matching a typed call to a function: ours, or a library's as `libraries.py` describes it."""
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
@@ -56,13 +57,9 @@ def _libraries(prefix: str) -> tuple[str, ...]:
     return SHARED.get(prefix) or ((prefix,) if prefix in LIBRARIES else ())
 
 
-def definitions(dotted: str) -> list[Definition]:
-    """What a dotted name may mean. An unknown one is refused.
-
-    >>> definitions("tf.nn.leaky_relu")[0].signature
-    'features, alpha=0.2, name=None'
-    """
-    prefix, _, name = dotted.rpartition(".")
+@functools.lru_cache(maxsize=64)
+def known_names(prefix: str) -> dict[str, list[Definition]]:
+    """The names that a prefix has, with what each may mean."""
     known: dict[str, list[Definition]] = {}
     for library in _libraries(prefix):
         for entry, meaning in LIBRARIES[library].items():
@@ -71,10 +68,21 @@ def definitions(dotted: str) -> list[Definition]:
                 known.setdefault(each, []).append(
                     Definition(library, signature if bracket else None, meaning)
                 )
+    return known
+
+
+def definitions(dotted: str) -> list[Definition]:
+    """What a dotted name may mean. An unknown one is refused.
+
+    >>> definitions("tf.nn.leaky_relu")[0].signature
+    'features, alpha=0.2, name=None'
+    """
+    prefix, _, name = dotted.rpartition(".")
+    known = known_names(prefix)
     if not known:
         raise InputError(
             f"Unknown name {dotted}. A prefix must be of numpy, scipy.special, math, sympy, mpmath, torch, "
-            "jax, tf or keras; write a parameter without one, and a method as a function."
+            "jax, tf or keras; write a parameter without one."
         )
     if name not in known:
         hint = suggestion(name, known) or " Write it out as a formula."

@@ -9,7 +9,7 @@ from ..errors import DrnError, InputError, suggestion
 from . import limits
 from .calls import Call, borrowed, definitions, is_layer, own
 from .functions import AUXILIARY, LOGICAL, USUAL, Value, Vocabulary, as_condition, as_value, key
-from .tokens import NAME, NUMBER, QUOTED, tokenize
+from .tokens import METHOD, NAME, NUMBER, QUOTED, tokenize
 
 _COMPARISONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "==": sp.Eq, "!=": sp.Ne}
 _CONSTANTS = {"pi": sp.pi, "e": sp.E, "True": sp.true, "False": sp.false, "None": None, "inf": sp.oo}
@@ -114,10 +114,18 @@ class _Parser:
             return as_value(self.nested(self.signed, self.in_bars)) * (1 if sign == "+" else -1)
         if self.accept("√"):
             return sp.sqrt(self.tight("√"))
-        base = self.atom()
+        base = self.with_methods(self.atom())
         if operator := self.accept("**", "^"):
             return limits.checked(limits.power(as_value(base), self.tight(operator)))
         return base
+
+    def with_methods(self, value: Value) -> Value:
+        """x.clamp(min=0).sqrt(): each method is PyTorch's function of that name."""
+        while METHOD.match(self.next):
+            call = self.nested(lambda: self.arguments("torch" + self.tokens.pop()))
+            call = call._replace(positional=(value, *call.positional))
+            value = limits.checked(borrowed(call, self.definition, self.notes, lambda _: False))
+        return value
 
     def tight(self, operator: str) -> sp.Expr:
         """An exponent or a radicand. Readers disagree on where e^2x and √2x end."""

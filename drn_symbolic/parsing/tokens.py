@@ -13,6 +13,8 @@ _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻ˣ", "0123456789-x")
 NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 DOTTED = re.compile(rf"{NAME.pattern}(?:\.{NAME.pattern})*")
+METHOD = re.compile(rf"\.{NAME.pattern}")
+_VARIABLE = re.compile(r"[xz](?=\.[A-Za-z])")  # in x.tanh() it is no prefix of a library
 QUOTED = re.compile(r"'[\w ./-]*'|\"[\w ./-]*\"")
 _OPERATOR = re.compile(r"\*\*|//|[<>=!]=|[-+*/%^(),<>=|&~√]")
 
@@ -38,10 +40,11 @@ def spelled(text: str) -> str:
 
 
 def tokenize(text: str) -> list[str]:
-    """The numbers, names, quoted words and operators of `text`."""
+    """The numbers, names, methods, quoted words and operators of `text`."""
     tokens, rest = [], spelled(text).strip()
     while rest:
-        match = NUMBER.match(rest) or DOTTED.match(rest) or QUOTED.match(rest) or _OPERATOR.match(rest)
+        kinds = (NUMBER, _VARIABLE, DOTTED, METHOD, QUOTED, _OPERATOR)
+        match = next(filter(None, (kind.match(rest) for kind in kinds)), None)
         if not match:
             raise InputError(f"{rest[0]!r} has no meaning in a formula. Write one such as x*tanh(2*x).")
         tokens.append(match[0])

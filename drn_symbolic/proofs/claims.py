@@ -13,12 +13,12 @@ from mpmath import libmp
 from ..errors import PrecisionError
 from ..notation.aliases import Mpf
 from ..notation.contexts import decimal_context
+from ..numerics.balls import Ball, NoProof, Values
 from ..numerics.certify import bits_for, height
 from ..numerics.digits import certified
 from ..numerics.namespaces import balls, to_arb
 from ..numerics.scope import Scope
 from ..systems.system import System
-from .balls import Ball, NoProof, Values
 from .integrals import enclose
 from .krawczyk import Equalities, krawczyk
 

@@ -13,7 +13,7 @@ from flint import acb, arb
 
 from ..notation.functions import Hazard, LogCosh, LogPhi, Odds, Phi, Round, Sigmoid, Softplus, phi
 from ..notation.printing import text
-from .balls import Ball, NoProof, Values, arithmetic
+from ..numerics.balls import Ball, NoProof, Values, arithmetic
 
 ZERO, UNIT, EITHER, INFINITY = arb(0), arb(0.5, 0.5), arb(0, 1), arb.pos_inf()
 _DENSITY = sp.Symbol("_density")  # 1/√(2π)

@@ -15,12 +15,12 @@ from ..notation.integrals import Area, Bound, Correlation, Expectation, InnerMea
 from ..notation.printing import text
 from ..notation.symbols import u, xi
 from ..notation.symbols import x as field
+from ..numerics.balls import Ball, NoProof, Values, arithmetic, function, real, with_steps
+from ..numerics.domains import conditions, is_plainly_nonnegative, on_interval, where_negative
 from ..numerics.hermite import Hermite
 from ..numerics.intervals import Interval
 from ..numerics.layout import marks
 from ..numerics.steps import STAIRS
-from .balls import Ball, NoProof, Values, arithmetic, function, real, with_steps
-from .domains import conditions, is_plainly_nonnegative, on_interval, where_negative
 from .growth import EITHER, Growth, Tail
 
 v = sp.Symbol("_v", real=True)

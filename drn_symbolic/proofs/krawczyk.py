@@ -14,10 +14,10 @@ from flint import arb, arb_mat
 
 from ..notation.functions import Average, smooth_part
 from ..notation.integrals import Bound
+from ..numerics.balls import Ball, NoProof, Values, with_steps
 from ..numerics.namespaces import balls
 from ..numerics.steps import JUMPS
 from ..systems.system import Named, Unknown
-from .balls import Ball, NoProof, Values, with_steps
 from .integrals import enclose, stretched
 
 

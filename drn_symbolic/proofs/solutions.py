@@ -22,6 +22,7 @@ from ..notation.symbols import (
     s,
 )
 from ..numerics.arithmetic import from_arb, precision
+from ..numerics.balls import Ball, NoProof, Values
 from ..numerics.certify import bits_for
 from ..numerics.namespaces import to_arb
 from ..solving.model import Point, Setting
@@ -30,7 +31,6 @@ from ..solving.solver import Solved
 from ..spectra.eigenvalues import Eigenvalues
 from ..spectra.transforms import Transforms
 from ..systems.system import System, Unknown
-from .balls import Ball, NoProof, Values
 from .claims import Proof, attempted, named_balls, proved_root
 from .integrals import enclose
 from .krawczyk import Equalities

@@ -60,7 +60,9 @@ def apart(blocks: Sequence[Block], name: str | None = None) -> list[Block]:
         return part.xreplace(own)
 
     def filled(template: str, show: Callable[[sp.Basic], str]) -> str:
-        return Template(template).substitute({old: show(sp.Symbol(names.get(old, old))) for old in OTHERS})
+        return Template(template).safe_substitute(
+            {old: show(sp.Symbol(names.get(old, old))) for old in OTHERS}
+        )
 
     return [
         Display(filled(block.text, printing.text), filled(block.latex, lambda v: f"{{{printing.latex(v)}}}"))

@@ -1,5 +1,6 @@
 """The report that `derive` writes, and its summary for the terminal."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,8 +20,12 @@ REPORT_DIGITS = 20  # so that two tasks fit side by side
 SUMMARY_ROWS = 7  # so that the summary fits a screen
 
 
-def _errors(sweeps: Sequence[Sweep], digits: int, stride: int = 1) -> list[Block]:
-    shown = [tuple(replace(p, digits=digits) for p in sweep.points[::-stride][::-1]) for sweep in sweeps]
+def _errors(sweeps: Sequence[Sweep], digits: int, most: int | None = None) -> list[Block]:
+    """One table with at most `most` rows, or one for each task if their α differ."""
+    picked = [sweep.points[:: -math.ceil(len(sweep) / (most or len(sweep)))][::-1] for sweep in sweeps]
+    if len({tuple(point.alpha for point in points) for points in picked}) > 1:
+        return [block for sweep in sweeps for block in _errors([sweep], digits, most)]
+    shown = [tuple(replace(point, digits=digits) for point in points) for points in picked]
     tables = [error_table(Sweep(points[0].inputs, digits, points)) for points in shown]
     header, rows = [symbols.alpha], [[row[0]] for row in tables[0][0].rows]
     for sweep, (table, _) in zip(sweeps, tables, strict=True):
@@ -76,7 +81,7 @@ def summary(sweeps: Sequence[Sweep], remarks: Sequence[str], files: Sequence[str
         Formulas(lines),
         Paragraph(f"Test errors ({learner_name(sweeps[0].inputs)}):"),
     ]
-    blocks += _errors(sweeps, digits, stride=-(-len(sweeps[0]) // SUMMARY_ROWS))
+    blocks += _errors(sweeps, digits, SUMMARY_ROWS)
     return text.render(
         [
             *blocks,

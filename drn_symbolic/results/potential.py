@@ -8,9 +8,9 @@ import sympy as sp
 
 from ..errors import InputError
 from ..notation.aliases import Inputs, Mpf
+from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
-from ..proofs.balls import NoProof
 from ..proofs.claims import Enclosure, prove_point
 from ..roots.domain import require_finite_means, require_real
 from ..roots.equations import IsolatedRoot, SquareSystem

@@ -7,9 +7,9 @@ from typing import TypeVar
 from ..errors import PrecisionError
 from ..notation.aliases import Inputs, Mpf
 from ..notation.symbols import error, lam
+from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
-from ..proofs.balls import NoProof
 from ..proofs.claims import Enclosure
 from ..proofs.solutions import prove_solution, require_provable
 from ..solving.model import Point

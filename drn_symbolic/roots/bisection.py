@@ -15,10 +15,10 @@ from flint import acb, arb, arb_mat
 from ..errors import InputError
 from ..notation.integrals import is_closed
 from ..notation.lock import LOCK
+from ..numerics.balls import arithmetic, function
 from ..numerics.intervals import INFINITY, Interval, exponent, on_intervals
 from ..numerics.lambdify import Compiled
 from ..numerics.namespaces import balls
-from ..proofs.balls import arithmetic, function
 from ..proofs.integrals import enclose
 from ..proofs.krawczyk import KrawczykOperator
 from .elimination import candidates

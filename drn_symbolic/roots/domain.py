@@ -15,10 +15,10 @@ from ..notation.functions import outermost
 from ..notation.integrals import Mean
 from ..notation.printing import text
 from ..numerics.arithmetic import Array, finite, float64, precision
+from ..numerics.balls import NoProof
+from ..numerics.domains import conditions, on_interval, search_interval, where_negative
 from ..numerics.intervals import INFINITY, Interval, interval
 from ..numerics.namespaces import balls, to_arb
-from ..proofs.balls import NoProof
-from ..proofs.domains import conditions, on_interval, search_interval, where_negative
 from ..proofs.integrals import enclose
 from .equations import SquareSystem
 from .starts import spread

@@ -8,8 +8,8 @@ import sympy as sp
 from ..errors import PrecisionError
 from ..notation.integrals import is_closed
 from ..numerics.arithmetic import Arithmetic
+from ..numerics.balls import NoProof
 from ..numerics.certify import Real, Values, certify, height
-from ..proofs.balls import NoProof
 from ..systems.system import Named, System
 from .bisection import Bisection
 from .equations import Findings, IsolatedRoot, SquareSystem

@@ -1,5 +1,6 @@
 """The value of a parameter at which the error is least. Its digits are shown right by a bracket."""
 
+import itertools
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -9,8 +10,11 @@ from mpmath import libmp
 
 from ..errors import DrnError, PrecisionError
 from ..notation.aliases import Mpf
+from ..numerics.arithmetic import Array
 
-SCANNED = 17  # points; a valley that is narrower than their spacing can be missed
+SCANNED = 17  # points of the first scan, whose cells are then halved wherever the error is not yet resolved
+MAX_SCANNED = 400
+RESOLVED = 0.01  # of the error's range: a sample that its neighbours predict this well hides no valley
 STEPS = 12
 Error = Callable[[sp.Expr, int], Mpf]  # at a value of the parameter, right to so many bits
 
@@ -19,8 +23,34 @@ def _exact(value: Mpf) -> sp.Rational:
     return sp.Rational(*map(int, libmp.to_rational(value._mpf_)))
 
 
+def _scanned(error: Callable[[float], float], low: float, high: float) -> tuple[Array, Array]:
+    """Places from `low` to `high`, between which the error is nearly a parabola; and its values."""
+    places = (np.geomspace if 0 < 100 * low <= high else np.linspace)(low, high, SCANNED)
+    # A wide range would leave out the values of size 1, where an activation changes its shape.
+    small = np.outer([1, -1], 2.0 ** np.arange(-3, np.log2(max(np.diff(places).min(), 1 / 8)))).ravel()
+    errors = {at: error(at) for at in (*places, *small[(low < small) & (small < high)])}
+    cells = list(itertools.pairwise(sorted(errors)))
+    while cells:
+        if len(errors) + len(cells) > MAX_SCANNED:
+            raise PrecisionError(
+                "The error has too many valleys in this range to find the deepest. Narrow it."
+            )
+        known = np.array([pair for pair in errors.items() if pair[1] < np.inf]).reshape(-1, 2)
+        halves = []
+        for left, right in cells:
+            middle = (left + right) / 2
+            errors[middle] = error(middle)
+            near = known[np.argsort(abs(known[:, 0] - middle))[:3]]
+            if len(near) == 3 and errors[middle] < np.inf and right - left > 1e-4 * (abs(middle) + 1e-3):
+                predicted = np.polynomial.Polynomial.fit(near[:, 0], near[:, 1], 2)(middle)
+                if abs(predicted - errors[middle]) > RESOLVED * np.ptp(known[:, 1]) + 1e-13 * errors[middle]:
+                    halves += [(left, middle), (middle, right)]
+        cells = halves
+    return tuple(np.array(sorted(errors.items())).T)
+
+
 def _valley(error: Error, low: sp.Expr, high: sp.Expr) -> tuple[float, float]:
-    """The lowest point of a scan, refined in float64; and the spacing of the scan there."""
+    """The floor of the deepest valley of a scan, in float64; and the spacing of the scan there."""
     from scipy.optimize import minimize_scalar
 
     def rough(at: float) -> float:
@@ -29,16 +59,21 @@ def _valley(error: Error, low: sp.Expr, high: sp.Expr) -> tuple[float, float]:
         except DrnError:  # such as a division by a parameter that is 0 at an end
             return np.inf
 
-    places = (np.geomspace if 0 < 100 * low <= high else np.linspace)(float(low), float(high), SCANNED)
-    errors = list(map(rough, places))
+    places, errors = _scanned(rough, float(low), float(high))
     if not min(errors) < max(errors):
         error((low + high) / 2, 50)  # says why, if no value has an error
         raise PrecisionError("The error is the same over the whole range, so no value is the best.")
-    best = int(np.argmin(errors))
-    around = places[max(best - 1, 0)], places[min(best + 1, SCANNED - 1)]
-    spacing = (around[1] - around[0]) / 2
-    found = minimize_scalar(rough, bounds=around, options={"xatol": 1e-6 * spacing})
-    return found.x if found.fun < errors[best] else places[best], spacing
+    walls, floors = np.pad(errors, 1, constant_values=np.inf), []
+    is_lowest = (errors < walls[:-2]) & (errors <= walls[2:])
+    # The lowest sample need not lie in the deepest valley, so each one that comes near it is followed down.
+    is_rival = errors <= errors.min() + 10 * RESOLVED * np.ptp(errors[errors < np.inf])
+    for i in np.flatnonzero(is_lowest & is_rival):
+        around = places[max(i - 1, 0)], places[min(i + 1, len(places) - 1)]
+        spacing = (around[1] - around[0]) / 2
+        found = minimize_scalar(rough, bounds=around, options={"xatol": 1e-6 * spacing})
+        floors.append((*min((found.fun, found.x), (errors[i], places[i])), spacing))
+    # Of valleys that are equally deep, as mirror images are, the first counts.
+    return next(floor for floor in floors if floor[0] <= min(floors)[0] * (1 + 1e-11))[1:]
 
 
 def least(error: Error, low: sp.Expr, high: sp.Expr, bits: int) -> sp.Expr:

@@ -16,6 +16,7 @@ from ..notation.printing import text as as_text
 from ..notation.symbols import u, x
 from ..numerics.arithmetic import Array, precision
 from ..numerics.lambdify import compiled
+from ..numerics.landmarks import landmarks
 from ..parsing.expressions import parse
 from ..parsing.functions import Vocabulary, as_value, key
 from ..parsing.parameters import Parameters
@@ -36,6 +37,8 @@ LOSSES: Vocabulary = {
     "squared_hinge": lambda: sp.Max(0, 1 - y * z) ** 2,
     "exponential": lambda: sp.exp(-y * z),
 }
+MAX_FEATURES = 100  # of a loss, around which its curvature is sampled
+MAX_DEGREE = 100  # in exp(u), of a curvature that is factored
 LEAST = sp.Symbol("u_0", real=True)  # where a loss is least, if that has no closed form
 _NOT_CONVEX = "is not convex{}, and the replica-symmetric potential need not hold for such a loss."
 
@@ -118,11 +121,20 @@ def _typed(text: str, parameters: Parameters) -> sp.Expr:
 
 
 def _samples(f: sp.Expr, low: sp.Expr = -sp.oo, high: sp.Expr = sp.oo) -> tuple[Array, Array]:
-    """Points between the ends, dense near them and near 0 and reaching to 1e4, and f(u) at each."""
+    """Points between the ends, and f(u) at each.
+
+    They are dense near the ends and near 0, and at each feature that the formula shows, however narrow or
+    far.
+    """
     with precision(200) as ar:
         ends = compiled((), (low, high))(ar)
         line = ar.array(np.sinh(np.linspace(-14, 14, 401) + 0.01) / 60)
-        at = np.sort(np.concatenate([line + centre for centre in {0, *ends} if abs(centre) < np.inf]))
+        marks = landmarks((f.xreplace({u: x}),)).find(ar.number(1), (), ar)[:MAX_FEATURES]
+        features = [
+            mark.at + mark.width * ar.array(np.linspace(-3.01, 3, 13)) for mark in marks if mark.width
+        ]
+        lines = [line + centre for centre in {0, *ends} if abs(centre) < np.inf]
+        at = np.sort(np.concatenate(lines + features))
         at = at[(at > ends[0]) & (at < ends[1])]
         return at, np.array([compiled((u,), (f,))(ar, point)[0] for point in at])
 
@@ -161,7 +173,10 @@ def _check_convex(pieces: tuple[Piece, ...], facts: Facts) -> None:
         if jump.has(sp.nan, sp.zoo) or sign(jump, facts) < 0:  # a convex function has no cusp
             raise _Refusal(_NOT_CONVEX.format(f" at its kink {as_text(kink)}"))
     for low, high, f in pieces:
-        curvature = sp.factor(slope_of(slope_of(f)))
+        curvature = slope_of(slope_of(f))
+        # sympy would take exp(1e6*u) for a polynomial of that degree.
+        rates = (n for e in curvature.atoms(sp.exp) for n in sp.expand(e.exp).atoms(sp.Rational))
+        curvature = sp.factor(curvature) if all(abs(n.p) <= MAX_DEGREE for n in rates) else curvature
         if not curvature.has(u):
             if sign(curvature, facts) < 0:
                 raise _Refusal(_NOT_CONVEX.format(""))

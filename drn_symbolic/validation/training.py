@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import sympy as sp
 
+from ..errors import PrecisionError
 from ..notation.symbols import u
 from ..numerics.arithmetic import Array, float64
 from ..numerics.lambdify import compiled
@@ -12,6 +13,8 @@ from ..theories.losses import Loss
 
 Shape = Callable[[Array], list[Array]]  # a loss and its first two derivatives
 ROUNDINGS = (0.3, 0.1, 0.03, 0.01, 0.003)  # a kink is rounded over these widths in turn
+MAX_STEPS = 300
+SETTLED = 1e-6  # of the objective; a gain this small moves no test error by a share of its standard error
 
 
 def _design(train: Array, test: Array, is_kernel: bool) -> tuple[Array, Array]:
@@ -61,9 +64,18 @@ def _minimised(shape: Shape, design: Array, shift: Array, penalties: Array, w: A
         bent = design[weights > 0]
         return bent.T * weights[weights > 0] @ bent + np.diag(penalties)
 
-    options = {"gtol": 1e-4 * min(1, penalties.max() or 1), "max_trust_radius": 1e12, "maxiter": 300}
+    options = {"gtol": 1e-4 * min(1, penalties.max() or 1), "max_trust_radius": 1e12, "maxiter": MAX_STEPS}
     options["initial_trust_radius"] = 1 + np.linalg.norm(w) + np.sqrt(len(w))
-    return minimize(objective, w, jac=True, hess=hessian, method="trust-exact", options=options).x
+    found = minimize(objective, w, jac=True, hess=hessian, method="trust-exact", options=options)
+    # SciPy also reports a failure where only rounding stops it, and then Newton's step has nothing to gain.
+    if not (
+        found.success or found.jac @ np.linalg.lstsq(hessian(found.x), found.jac)[0] < SETTLED * found.fun
+    ):
+        raise PrecisionError(
+            f"The training did not converge, so its error would not be the learner's. SciPy says: "
+            f"{found.message} Try a larger --lambda."
+        )
+    return found.x
 
 
 class Trainer:

@@ -14,10 +14,10 @@ from flint import acb, arb
 from ..errors import InputError, PrecisionError
 from ..notation.functions import Computed
 from ..notation.printing import text
-from ..numerics.arithmetic import Arithmetic
-from ..numerics.lambdify import Compiled, compiled
-from ..numerics.namespaces import completed
-from ..numerics.steps import is_nested
+from .arithmetic import Arithmetic
+from .lambdify import Compiled, compiled
+from .namespaces import completed
+from .steps import is_nested
 
 Ball: TypeAlias = Any  # an arb, or an acb
 Values: TypeAlias = dict[sp.Symbol, Ball]

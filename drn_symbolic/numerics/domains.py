@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 import sympy as sp
 from flint import arb
 
-from ..numerics.intervals import Interval, interval, on_intervals
 from .balls import function
+from .intervals import Interval, interval, on_intervals
 
 MAX_HALVINGS = 400  # a few milliseconds; an argument that only touches 0 would take them without end
 
