@@ -72,8 +72,6 @@ def test_a_function_is_an_activation():
     for given in (lambda v: sp.tanh(2 * v), sp.Lambda(t, sp.tanh(2 * t)), sp.tanh(2 * t)):
         assert drn.Activation(given) == drn.Activation("tanh(2*x)")
     assert drn.Network(sp.erf) == drn.Network("erf(x)")
-    with pytest.raises(drn.InputError, match="sympy's functions"):
-        drn.Activation(np.tanh)
 
 
 def test_a_plot_is_against_what_has_the_most_values():

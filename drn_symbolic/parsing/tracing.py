@@ -59,7 +59,7 @@ def _text(value: object) -> str:
     if value in (sp.oo, -sp.oo):
         return "inf" if value is sp.oo else "-inf"
     text = typed(without_floats(value) if isinstance(value, sp.Basic) else value)
-    return text if text.isalnum() else f"({text})"
+    return text if text.isalnum() or isinstance(value, sp.Function) else f"({text})"
 
 
 def _call(name: str, args: Sequence[object], kwargs: Mapping[str, object]) -> "Traced":

@@ -20,6 +20,7 @@ MAX_EIGENVALUES = 2_000_000
 _SHAPES = f"Give 1 to {MAX_EIGENVALUES} eigenvalues in one column or one row, or a square matrix."
 _SKIP = "file(PATH, skip=N) skips the first N lines."
 _COLUMN = "file(PATH, column=NAME) picks a column, by its heading or its number."
+_LABEL_AND_COMMA = re.compile(r"[^,]*[^\W\d][^,]*\s[-+]?[0-9.]+,[0-9]+")  # PC1 2,25
 _HOLDS_NUMBER = re.compile(r"^[-+.]*\d|\b\d+\.?$|\d\.\d")
 
 
@@ -47,14 +48,11 @@ def _json_table(data: dict[str, Json] | list[Json], path: str, column: str | Non
 def _require_whole_numbers(rows: list[TableLine], path: str) -> None:
     """Refuse rows that were cut at a comma or a space which may as well stand inside a number."""
     texts = [row.text.strip() for row in rows]
-    is_counted = len(rows) > 2 and counts([row.cells[0].split()[-1] if row.cells[0] else "" for row in rows])
-    if all(map(has_thousands, texts)) and not (is_counted and " " in texts[0] and "," not in texts[0]):
+    # In `1 250`, `2 120`, `3 101` and in `PC 1,5`, `PC 2,3`, `PC 3,2` the first numbers only count the rows.
+    is_counted = len(rows) > 2 and counts([row.cells[0].rpartition(" ")[2] for row in rows])
+    if all(map(has_thousands, texts)) and ("," in texts[0] or not is_counted):
         doubt = "be one number with a mark between its thousands, or two columns"
-    elif not is_counted and all(
-        re.fullmatch(r"[^,]*[^\W\d][^,]*\s[-+]?[0-9.]+", row.cells[0])
-        and re.search("[0-9],[0-9]+$", row.text)
-        for row in rows
-    ):
+    elif all(map(_LABEL_AND_COMMA.fullmatch, texts)) and not is_counted:
         doubt = "end in one number with a decimal comma, or in two columns"
     else:
         return
@@ -102,6 +100,17 @@ def _without_column_numbers(found: Sheet) -> Sheet:
     is_extra = len(numbers) == len(rest) > 1 and not is_indexed_list
     header = first._replace(cells=["", *first.cells]) if is_short else first
     return Sheet([header], rest) if (is_short or is_extra) and counts(numbers) else found
+
+
+def _require_no_total(found: Sheet, path: str, unit: str) -> None:
+    last = found.rows[-1]
+    is_variable = len(last.cells) > 2 and last.cells[0] in found.header  # of a covariance, such as "total"
+    if (
+        last.cells[1:]
+        and re.fullmatch(r"(?i)(total|sum|trace|mean|average):?", last.cells[0])
+        and not is_variable
+    ):
+        raise InputError(f"{path}, {unit} {last.number}: {last.cells[0]} is no eigenvalue. Delete that row.")
 
 
 def _check_rows(found: Sheet, path: str, unit: str) -> None:
@@ -165,13 +174,7 @@ def _from_text(
     found, unit = (table(text, skip), "line") if data is None else (_json_table(data, path, column), "record")
     if not found.rows or not found.rows[0].cells:
         raise InputError(f"{path} has no line of numbers. {_SHAPES}")
-    last = found.rows[-1]
-    if last.cells[1:] and re.fullmatch(r"(?i)(total|sum|trace|mean|average):?", last.cells[0]):
-        is_matrix = len(found.rows) == len(last.cells) - 1 and last.cells[0] in found.header
-        if len(last.cells) == 2 or not is_matrix:  # a covariance may have a variable called total
-            raise InputError(
-                f"{path}, {unit} {last.number}: {last.cells[0]} is no eigenvalue. Delete that row."
-            )
+    _require_no_total(found, path, unit)
     doubtful = [
         line for i, line in enumerate(found.titles) if i or re.search(r"\d\.\d|(?<!\S)\d+(?!\S)", line.text)
     ]
