@@ -135,6 +135,7 @@ def test_the_scan_alone_finds_known_roots(axis):
         ("sin(q)", "q=pi/2:5*pi/2", 1, True),
         ("m^3 + exp(-1000)*m", "m=-1:1", 0, True),
         ("1/q", "q=-1:1", 0, True),
+        ("q/10 + exp(-(q - 100.7)^2) + erf(q + 2.1)", "q=-1000:1000", 2, True),
         ("(1+m)*log(1+m) + (1-m)*log(1-m) - 100*m^2", "m=-1:1", 3, True),
         (CAMEL, "u=-100:100 v=-100:100", 15, True),
         (CAMEL, "u=-inf:inf v=-inf:inf", 15, True),

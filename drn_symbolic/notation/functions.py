@@ -282,6 +282,22 @@ def guarded(e: sp.Expr) -> sp.Expr:
     return e.replace(sp.Add, normal).replace(sp.log, logarithm)
 
 
+def factorised(e: sp.Expr) -> sp.Expr:
+    """sympy's `factor`, with exponentials such as exp(2.7u) kept whole.
+
+    sympy would take that one for the 27th power of exp(u/10), and factoring at such degrees can take hours.
+
+    >>> factorised(z * sp.exp(-((z - 100) ** 2)) + z)
+    z*(1 + exp(-(z - 100)**2))
+    """
+
+    def is_steep(power: sp.Expr) -> bool:
+        return any(abs(rate.p) * rate.q > 20 for rate in sp.expand(power.exp).atoms(sp.Rational))
+
+    whole = {power: sp.Dummy(positive=True) for power in sp.ordered(e.atoms(sp.exp)) if is_steep(power)}
+    return sp.factor(e.xreplace(whole)).xreplace({name: power for power, name in whole.items()})
+
+
 def smooth_part(derivative: sp.Expr) -> sp.Expr:
     """A derivative as it is between the jumps of the function, where a step or a staircase has the slope 0.
 

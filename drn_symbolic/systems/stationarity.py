@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
-from ..notation.functions import smooth_part
+from ..notation.functions import factorised, smooth_part
 from ..notation.integrals import Mean
 from .stein import gathered, linear, stein, terms
 from .system import Chain, Equation, Named, Step, System, Unknown
@@ -57,7 +57,7 @@ def stationary(
     varying = {*symbols, *definitions}
 
     def tidy(e: sp.Expr) -> sp.Expr:
-        return gathered(e, lambda factor: sp.factor(factor.xreplace(identities or {})))
+        return gathered(e, lambda factor: factorised(sp.S(factor.xreplace(identities or {}))))
 
     chains: list[Chain] = []
     for variable in symbols:

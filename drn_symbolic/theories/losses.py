@@ -11,7 +11,7 @@ from ..activations.catalogue import VOCABULARY
 from ..errors import InputError, suggestion
 from ..gaussian.kinks import Piece, split
 from ..gaussian.signs import Facts, NoClosedForm, Undecided, sign
-from ..notation.functions import guarded, plain
+from ..notation.functions import factorised, guarded, plain
 from ..notation.printing import text as as_text
 from ..notation.symbols import u, x
 from ..numerics.arithmetic import Array, precision
@@ -38,7 +38,6 @@ LOSSES: Vocabulary = {
     "exponential": lambda: sp.exp(-y * z),
 }
 MAX_FEATURES = 100  # of a loss, around which its curvature is sampled
-MAX_DEGREE = 100  # in exp(u), of a curvature that is factored
 LEAST = sp.Symbol("u_0", real=True)  # where a loss is least, if that has no closed form
 _NOT_CONVEX = "is not convex{}, and the replica-symmetric potential need not hold for such a loss."
 
@@ -173,10 +172,7 @@ def _check_convex(pieces: tuple[Piece, ...], facts: Facts) -> None:
         if jump.has(sp.nan, sp.zoo) or sign(jump, facts) < 0:  # a convex function has no cusp
             raise _Refusal(_NOT_CONVEX.format(f" at its kink {as_text(kink)}"))
     for low, high, f in pieces:
-        curvature = slope_of(slope_of(f))
-        # sympy would take exp(1e6*u) for a polynomial of that degree.
-        rates = (n for e in curvature.atoms(sp.exp) for n in sp.expand(e.exp).atoms(sp.Rational))
-        curvature = sp.factor(curvature) if all(abs(n.p) <= MAX_DEGREE for n in rates) else curvature
+        curvature = factorised(slope_of(slope_of(f)))
         if not curvature.has(u):
             if sign(curvature, facts) < 0:
                 raise _Refusal(_NOT_CONVEX.format(""))
