@@ -16,7 +16,7 @@ from .api.transitions import thresholds as thresholds
 from .errors import DrnError as DrnError
 from .errors import InputError as InputError
 from .errors import PrecisionError as PrecisionError
-from .notation.symbols import r as r
-from .notation.symbols import x as x
+from .symbolic.symbols import r as r
+from .symbolic.symbols import x as x
 
 __version__: str

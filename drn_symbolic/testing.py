@@ -6,10 +6,10 @@ from typing import Any
 from .api.checking import check
 from .api.points import sample_ratios
 from .api.problem import Problem
-from .notation.aliases import Several, Typed
-from .notation.lock import exclusive
 from .numerics.certify import MAX_DIGITS, decimal
 from .numerics.namespaces import to_mpmath
+from .symbolic.aliases import Several, Typed
+from .symbolic.lock import exclusive
 
 __all__ = ["assert_matches"]
 

@@ -1,8 +1,13 @@
 """What several test files share."""
 
+import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import mpmath
+import numpy as np
+import pytest
 import sympy as sp
 
 import drn_symbolic as drn
@@ -47,3 +52,47 @@ def normal_mean(mp, f, variance=1, kinks=(0,)):
     scale = mp.sqrt(variance)
     edges = sorted({*map(mp.mpf, kinks), *(scale * k for k in (-40, -8, -3, 3, 8, 40))})
     return mp.quad(lambda z: f(z) * mp.npdf(z, 0, scale), edges)
+
+
+needs_tex = pytest.mark.skipif(
+    not shutil.which("pdflatex"), reason="pdflatex is not installed (on Debian: texlive-latex-recommended)"
+)
+
+
+def assert_compiles(name):
+    """With no overfull box, and no label that is doubled or unknown."""
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", name]
+    log = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    assert log.returncode == 0, log.stdout[-1500:]
+    assert not re.findall(r"Overfull.*|.*multiply.defined.*|.*undefined ref.*", log.stdout)
+
+
+def exported(ours, backend="numpy"):
+    module = {}
+    exec(ours.equations(20).python(backend), module)
+    return module["solve"]
+
+
+# Each loss in numpy, as a function of z − y or of yz.
+SHAPES = {
+    "square": lambda u: u**2 / 2,
+    "absolute": abs,
+    "huber(1/2)": lambda u: np.where(abs(u) < 0.5, u**2 / 2, (abs(u) - 0.25) / 2),
+    "logcosh": lambda u: np.log(np.cosh(u)),
+    "pinball(0.8)": lambda u: np.maximum(-0.8 * u, 0.2 * u),
+    "epsilon_insensitive(0.3)": lambda u: np.maximum(abs(u) - 0.3, 0),
+    "logistic": lambda u: np.logaddexp(0, -u),
+    "hinge": lambda u: np.maximum(0, 1 - u),
+    "squared_hinge": lambda u: np.maximum(0, 1 - u) ** 2,
+    "exponential": lambda u: np.exp(-u),
+}
+
+
+def envelope(shape, omega, v):
+    """min over u of (u − ω)²/2V + ℓ(u), by ternary search."""
+    low, high = omega - 30, omega + 30
+    for _ in range(70):
+        left, right = (2 * low + high) / 3, (low + 2 * high) / 3
+        at_left, at_right = ((u - omega) ** 2 / (2 * v) + shape(u) for u in (left, right))
+        low, high = np.where(at_left < at_right, low, left), np.where(at_left < at_right, right, high)
+    return (low - omega) ** 2 / (2 * v) + shape(low)

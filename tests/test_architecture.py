@@ -10,11 +10,13 @@ import pytest
 from support import ROOT
 
 import drn_symbolic as drn
-from drn_symbolic.theories.losses import LOSSES
+from drn_symbolic.theories.parts.losses import LOSSES
 
+# From the bottom up: a file imports only from its own row and earlier ones.
 ROWS = [
-    "errors", "notation", "numerics", "parsing", "gaussian", "activations", "spectra", "networks", "systems",
-    "theories", "solving", "proofs", "roots", "results", "validation", "export", "rendering", "api",
+    "errors", "options", "symbolic", "symbolic/parsing", "symbolic/gaussian", "numerics", "models",
+    "models/activations", "models/spectra", "models/networks", "engine", "engine/solving", "engine/proofs",
+    "engine/roots", "theories/parts", "theories", "results", "checking", "reports/export", "reports", "api",
     "testing", "cli", "__main__",
 ]  # fmt: skip
 PACKAGE = ROOT / "drn_symbolic"
@@ -25,24 +27,25 @@ def nodes(path, kind):
     return [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, kind)]
 
 
-def test_imports_point_only_to_the_rows_above():
-    seen = 0
-    for path in FILES:
-        parts = path.relative_to(PACKAGE).with_suffix("").parts
-        for node in nodes(path, ast.ImportFrom):
-            assert not (node.module or "").startswith("drn_symbolic"), path
-            if node.level == len(parts) and node.module:
-                seen += 1
-                assert ROWS.index(node.module.split(".")[0]) <= ROWS.index(parts[0]), (path, node.module)
-    assert seen > 100
-
-
 def imported(path):
     """The files of the package that `path` imports, inside functions too."""
     for node in (node for node in nodes(path, ast.ImportFrom) if node.level):
         base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
         candidates = [base, *(base / alias.name for alias in node.names)]
         yield from (file for place in candidates if (file := place.with_suffix(".py")).is_file())
+
+
+def row(path):
+    name = path.relative_to(PACKAGE).parent.as_posix()
+    return ROWS.index(path.stem if name == "." else name)
+
+
+def test_imports_point_only_to_earlier_rows():
+    pairs = [(path, other) for path in FILES for other in imported(path)]
+    assert len(pairs) > 1000 and {row(path) for path in FILES} == set(range(len(ROWS)))
+    assert not [pair for pair in pairs if row(pair[1]) > row(pair[0])]
+    absolute = [node.module for path in FILES for node in nodes(path, ast.ImportFrom) if not node.level]
+    assert not [name for name in absolute if name.startswith("drn_symbolic")]
 
 
 def test_imports_make_no_circle():
@@ -63,14 +66,22 @@ def test_a_class_name_means_one_thing():
 
 
 def test_nothing_after_the_theories_knows_a_loss_by_name():
-    later = [path for path in FILES if path.parent.name in ("solving", "results", "validation", "export")]
+    groups = ("engine", "results", "checking", "reports")
+    later = [path for path in FILES if path.relative_to(PACKAGE).parts[0] in groups]
     texts = {node.value for path in later for node in nodes(path, ast.Constant)}
     assert not texts & {*LOSSES, "ridge", "bayes", "erm"}
 
 
+def test_few_lines_outside_the_theories_name_one():
+    others = [path for path in FILES if "theories" not in path.relative_to(PACKAGE).parts]
+    lines = [line for path in others for line in path.read_text("utf-8").lower().splitlines()]
+    assert len([line for line in lines if "committee" in line or "gibbs" in line]) <= 8
+
+
 def test_the_architecture_page_lists_the_rows_in_order():
     page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
-    places = [page.index(f"| `{row}") for row in ROWS if row not in ("testing", "__main__")]
+    names = [name for name in ROWS if name not in ("testing", "__main__")]
+    places = [page.index(f"| `{name}/`" if (PACKAGE / name).is_dir() else f"| `{name}.py`") for name in names]
     assert places == sorted(places)
 
 

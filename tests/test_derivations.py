@@ -4,7 +4,7 @@ import ast
 import re
 
 import pytest
-from test_latex import assert_compiles, needs_tex
+from support import assert_compiles, needs_tex
 
 import derivations
 

@@ -5,22 +5,22 @@ from concurrent.futures import Executor
 
 import sympy as sp
 
-from ..activations.callables import formula_of
-from ..activations.catalogue import CATALOGUE, MAX_DEGREE
-from ..activations.sigma import read
+from ..engine.solving import sweeps
 from ..errors import DrnError, InputError
-from ..notation.aliases import Inputs, Mpf, Typed
-from ..notation.functions import plain
-from ..notation.lock import exclusive
-from ..notation.symbols import x
+from ..models.activations.callables import formula_of
+from ..models.activations.catalogue import CATALOGUE, MAX_DEGREE
+from ..models.activations.sigma import read
 from ..numerics.certify import bits_for
-from ..parsing.parameters import Parameters, typed
-from ..rendering.coefficient_tables import Catalogue, CoefficientSweep
-from ..rendering.coefficients import Coefficients
-from ..rendering.document import Block, Formula, Formulas
-from ..rendering.letters import SIGMA
+from ..reports.coefficient_tables import Catalogue, CoefficientSweep
+from ..reports.coefficients import Coefficients
 from ..results.coefficients import coefficients_record
-from ..solving import sweeps
+from ..symbolic.aliases import Inputs, Mpf, Typed
+from ..symbolic.document import Block, Formula, Formulas
+from ..symbolic.functions import plain
+from ..symbolic.letters import SIGMA
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.parameters import Parameters, typed
+from ..symbolic.symbols import x
 from .described import Described
 from .options import whole
 from .specification import ActivationSpec

@@ -9,22 +9,22 @@ from pathlib import Path
 
 import sympy as sp
 
+from ..checking.compare import Tolerance
+from ..checking.diagnosis import UNCONVERGED, Diagnosis, exact
+from ..checking.records import Record, from_mappings, read_results
+from ..checking.slips import Slip, conventions, slips
+from ..engine.solving.model import Point
+from ..engine.solving.sweeps import Progress
 from ..errors import InputError, PrecisionError
-from ..notation.aliases import Mpf, Several, Typed
-from ..notation.lock import exclusive
-from ..notation.symbols import T, typed_name
 from ..numerics.certify import MAX_DIGITS, bits_for, decimal
 from ..numerics.scope import Scope
-from ..parsing.grids import grid
-from ..parsing.parameters import number, several, typed
-from ..rendering.checks import CheckReport
+from ..reports.checks import CheckReport
 from ..results.checks import CheckedRow
-from ..solving.model import Point
-from ..solving.sweeps import Progress
-from ..validation.compare import Tolerance
-from ..validation.diagnosis import UNCONVERGED, Diagnosis, exact
-from ..validation.records import Record, from_mappings, read_results
-from ..validation.slips import Slip, conventions, slips
+from ..symbolic.aliases import Mpf, Several, Typed
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.grids import grid
+from ..symbolic.parsing.parameters import number, several, typed
+from ..symbolic.symbols import T, typed_name
 from .columns import compared_inputs, require_compared
 from .described import spec_of
 from .learner import changed, specify

@@ -6,14 +6,14 @@ from decimal import Decimal
 
 import sympy as sp
 
+from ..checking.compare import Tolerance
+from ..checking.records import BLANK, Record
 from ..errors import InputError
 from ..numerics.certify import decimal
 from ..numerics.scope import as_numbers
-from ..parsing import numerals
-from ..parsing.parameters import Parameters, several
 from ..results.checks import ERRORS
-from ..validation.compare import Tolerance
-from ..validation.records import BLANK, Record
+from ..symbolic.parsing import numerals
+from ..symbolic.parsing.parameters import Parameters, several
 from .specification import Specification
 
 NUMERIC_INPUTS = (

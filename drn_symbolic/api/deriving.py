@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from ..engine.solving.sweeps import Progress
 from ..errors import DrnError, InputError
-from ..notation.aliases import Axes, Mpf, Several, Typed
-from ..notation.lock import exclusive
 from ..numerics.certify import bits_for
-from ..rendering import plots, report
-from ..rendering.definitions import definition_records
-from ..rendering.solutions import Sweep
+from ..reports import plots, report
+from ..reports.definitions import definition_records
+from ..reports.solutions import Sweep
 from ..results.equations import EquationsRecord
 from ..results.target import definitions
-from ..solving.sweeps import Progress
+from ..symbolic.aliases import Axes, Mpf, Several, Typed
+from ..symbolic.lock import exclusive
 from . import files, options
 from .equations import equations_record, exported, read_contents
 from .learner import changed, specify

@@ -3,11 +3,11 @@
 import copy
 from typing import Generic, Protocol, TypeVar
 
-from ..notation.aliases import Inputs
-from ..notation.lock import Frozen, exclusive
-from ..rendering import notebook
-from ..rendering.document import Block
-from ..rendering.letters import apart
+from ..reports import notebook
+from ..symbolic.aliases import Inputs
+from ..symbolic.document import Block
+from ..symbolic.letters import apart
+from ..symbolic.lock import Frozen, exclusive
 
 
 class HasInputs(Protocol):

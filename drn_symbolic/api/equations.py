@@ -5,25 +5,25 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from ..engine.solving.residuals import right_sides
 from ..errors import InputError, choice
-from ..export.code import BACKENDS
-from ..export.module import Style, Task, module
-from ..notation import symbols
-from ..notation.aliases import Inputs, Json, Several, Typed
-from ..notation.functions import plain
-from ..notation.lock import exclusive
 from ..numerics.arithmetic import precision
 from ..numerics.certify import bits_for
-from ..parsing.parameters import Parameters, number, several, typed
-from ..parsing.tokens import spelled
-from ..rendering.document import Block
-from ..rendering.equations import PARTS, Contents, equations_blocks, equations_json
-from ..rendering.regimes import source
-from ..rendering.result import Result
+from ..reports.equations import PARTS, Contents, equations_blocks, equations_json
+from ..reports.export.code import BACKENDS
+from ..reports.export.module import Style, Task, module
+from ..reports.regimes import source
+from ..reports.result import Result
 from ..results.equations import EquationsRecord, fixed_point, learner_record
 from ..results.target import definitions, target_record
-from ..solving.residuals import right_sides
-from ..theories.methods import read_method
+from ..symbolic import symbols
+from ..symbolic.aliases import Inputs, Json, Several, Typed
+from ..symbolic.document import Block
+from ..symbolic.functions import plain
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.parameters import Parameters, number, several, typed
+from ..symbolic.parsing.tokens import spelled
+from ..theories.parts.methods import read_method
 from .options import switch
 from .specification import Specification
 

@@ -1,12 +1,12 @@
 """The error as a series in α."""
 
+from ..engine.solving.expansion import MAX_ORDER
 from ..errors import InputError
-from ..notation.aliases import Typed
-from ..notation.lock import exclusive
-from ..parsing.parameters import INFINITY
-from ..rendering.expansion import Expansion
+from ..reports.expansion import Expansion
 from ..results.expansion import series
-from ..solving.expansion import MAX_ORDER
+from ..symbolic.aliases import Typed
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.parameters import INFINITY
 from .described import spec_of
 from .options import whole
 from .problem import Problem

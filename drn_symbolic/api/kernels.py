@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 
+from ..engine.solving.sweeps import Progress
 from ..errors import InputError
-from ..networks.kernels import coefficients_of
-from ..notation.aliases import Several, Typed
-from ..notation.lock import exclusive
-from ..notation.symbols import m_1, typed_name, x
+from ..models.activations.edge import edge_of_chaos
+from ..models.networks.kernels import coefficients_of
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import Scope
-from ..parsing.grids import grid
-from ..parsing.parameters import several, typed
-from ..rendering.kernels import Edge, Kernels
+from ..reports.kernels import Edge, Kernels
 from ..results.kernels import kernel_formulas, kernel_point, t
-from ..solving.edge import edge_of_chaos
-from ..solving.sweeps import Progress
+from ..symbolic.aliases import Several, Typed
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.grids import grid
+from ..symbolic.parsing.parameters import several, typed
+from ..symbolic.symbols import m_1, typed_name, x
 from .activation import Activation
 from .described import spec_of
 from .network import Network

@@ -5,22 +5,22 @@ from dataclasses import replace
 
 import sympy as sp
 
-from ..activations.sigma import read
+from ..engine.solving.model import Model
 from ..errors import InputError
-from ..networks.degrees import at_degree
-from ..networks.kernels import tangent
-from ..networks.student import build_student
-from ..networks.target import build_target
-from ..notation import symbols
-from ..notation.aliases import Several, Typed
-from ..notation.lock import exclusive
-from ..notation.symbols import T, b_0, m_1, parameter
-from ..parsing.parameters import Parameters, number, several, typed
-from ..solving.model import Model
-from ..spectra.atoms import IDENTITY
-from ..spectra.moment_bounds import UNDETERMINED, Moments
-from ..theories.methods import read_method
-from ..theories.priors import Prior
+from ..models.activations.sigma import read
+from ..models.networks.degrees import at_degree
+from ..models.networks.kernels import tangent
+from ..models.networks.student import build_student
+from ..models.networks.target import build_target
+from ..models.spectra.atoms import IDENTITY
+from ..models.spectra.moment_bounds import UNDETERMINED, Moments
+from ..symbolic import symbols
+from ..symbolic.aliases import Several, Typed
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.parameters import Parameters, number, several, typed
+from ..symbolic.symbols import T, b_0, m_1, parameter
+from ..theories.parts.methods import read_method
+from ..theories.parts.priors import Prior
 from .options import normalised, overridden, per_layer, switch, whole
 from .regimes import Regime, committee, posterior, quadratic, read_regime
 from .specification import NetworkSpec, Specification

@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from ..engine.solving.model import Point
+from ..engine.solving.parameters import least
+from ..engine.solving.solver import solve
 from ..errors import InputError, PrecisionError
-from ..notation.aliases import Mpf, Several
-from ..notation.lock import exclusive
-from ..notation.symbols import error
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import as_numbers
-from ..parsing.parameters import number, split, typed
-from ..rendering.solutions import Solution
-from ..solving.model import Point
-from ..solving.parameters import least
-from ..solving.solver import solve
+from ..reports.solutions import Solution
+from ..symbolic.aliases import Mpf, Several
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.parameters import number, split, typed
+from ..symbolic.symbols import error
 from .learner import changed
 from .options import assignments, interval
 from .points import solutions

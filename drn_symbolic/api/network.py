@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..notation.aliases import Mpf, Several, Typed
-from ..notation.lock import exclusive
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
-from ..rendering.document import Block
-from ..rendering.model import layer_blocks
-from ..rendering.statement import target_statement
+from ..reports.model import layer_blocks
+from ..reports.statement import target_statement
 from ..results.target import definitions, shallow_equivalent, target_record
+from ..symbolic.aliases import Mpf, Several, Typed
+from ..symbolic.document import Block
+from ..symbolic.lock import exclusive
 from .described import Described
 from .options import NETWORK_KEYS
 from .specification import NetworkSpec

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import InputError, suggestion
-from ..notation.aliases import Several, Typed
-from ..parsing import files
-from ..parsing.parameters import split, typed
+from ..symbolic.aliases import Several, Typed
+from ..symbolic.parsing import files
+from ..symbolic.parsing.parameters import split, typed
 
 NETWORK_KEYS = (
     "activation", "layers", "weight-variance", "bias-variance", "readout-variance", "noise", "center",

@@ -7,20 +7,20 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
+from ..engine.solving import curves
+from ..engine.solving.model import Point
 from ..errors import InputError
-from ..notation.aliases import Several
-from ..notation.lock import exclusive
-from ..notation.symbols import error, error_amp, lam
 from ..numerics.certify import GUARD, bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import as_numbers
-from ..parsing.grids import grid
-from ..rendering.curves import Curve
-from ..rendering.solutions import Solution
+from ..reports.curves import Curve
+from ..reports.solutions import Solution
 from ..results.solutions import filled
 from ..results.target import shallow_equivalent
-from ..solving import curves
-from ..solving.model import Point
+from ..symbolic.aliases import Several
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.grids import grid
+from ..symbolic.symbols import error, error_amp, lam
 from .options import switch
 from .specification import Specification
 

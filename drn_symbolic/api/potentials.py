@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
+from ..engine.typed import read_potential
 from ..errors import InputError, choice
-from ..export.code import BACKENDS
-from ..export.module import Style, potential_module
-from ..notation.aliases import Several, Typed
-from ..notation.functions import plain
-from ..notation.lock import exclusive
 from ..numerics.certify import bits_for
-from ..parsing.parameters import Parameters, typed
-from ..rendering.potential import PrintedPotential
+from ..reports.export.code import BACKENDS
+from ..reports.export.module import Style, potential_module
+from ..reports.potential import PrintedPotential
 from ..results.potential import stationary_points
-from ..theories.typed import read_potential
+from ..symbolic.aliases import Several, Typed
+from ..symbolic.functions import plain
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.parameters import Parameters, typed
 from .options import assignments, interval, switch
 
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 
+from ..engine.solving import sweeps
 from ..errors import InputError, PrecisionError
-from ..notation.aliases import Several, Typed
-from ..notation.lock import exclusive
-from ..rendering.curves import Curve
-from ..rendering.document import Block
-from ..rendering.equations import Contents, equations_blocks
-from ..rendering.solutions import Solution, Sweep
-from ..solving import sweeps
+from ..reports.curves import Curve
+from ..reports.equations import Contents, equations_blocks
+from ..reports.solutions import Solution, Sweep
+from ..symbolic.aliases import Several, Typed
+from ..symbolic.document import Block
+from ..symbolic.lock import exclusive
 from . import options
 from .described import Described, spec_of
 from .equations import Equations, equations_record, read_contents

@@ -6,26 +6,26 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from ..activations.definitions import correlation
-from ..activations.slopes import roughness
+from ..engine.solving.model import Model
 from ..errors import InputError, choice
-from ..gaussian.parity import degree
-from ..gaussian.tidy import collected
-from ..networks.degrees import second_degree
-from ..networks.student import Student
-from ..networks.target import Layer, Target
-from ..notation.aliases import Inputs, Several
-from ..notation.integrals import Correlation, Expectation, is_closed
-from ..notation.symbols import c, q, r, tau, x
-from ..parsing.parameters import INFINITY, several, typed
-from ..solving.model import Model
-from ..spectra.atoms import IDENTITY
-from ..spectra.denoising import Quadratic
+from ..models.activations.definitions import correlation
+from ..models.activations.slopes import roughness
+from ..models.networks.degrees import second_degree
+from ..models.networks.student import Student
+from ..models.networks.target import Layer, Target
+from ..models.spectra.atoms import IDENTITY
+from ..models.spectra.denoising import Quadratic
+from ..symbolic.aliases import Inputs, Several
+from ..symbolic.gaussian.parity import degree
+from ..symbolic.gaussian.tidy import collected
+from ..symbolic.integrals import Correlation, Expectation, is_closed
+from ..symbolic.parsing.parameters import INFINITY, several, typed
+from ..symbolic.symbols import c, q, r, tau, x
 from ..theories.bayes import bayes
 from ..theories.committee import Committee, Units
 from ..theories.gibbs import Gibbs, Q
-from ..theories.methods import Method
 from ..theories.pair import TwoUnits
+from ..theories.parts.methods import Method
 from ..theories.quadratic import Denoising
 
 MAX_WIDTHS = 12  # different ones, in a trained student: each is an unknown

@@ -5,17 +5,17 @@ import functools
 import numpy as np
 import sympy as sp
 
+from ..checking.message_passing import GAUSSIAN, MessagePassing
+from ..checking.simulation import Experiment
+from ..checking.training import Trainer
+from ..engine.solving.sweeps import Interrupted, Progress
 from ..errors import InputError
-from ..notation.aliases import Several
-from ..notation.lock import exclusive
-from ..notation.symbols import b_0, eps_r, rho
-from ..parsing.parameters import number, several
-from ..rendering.curves import Simulation
-from ..solving.sweeps import Interrupted, Progress
-from ..theories.likelihood import Labels
-from ..validation.message_passing import GAUSSIAN, MessagePassing
-from ..validation.simulation import Experiment
-from ..validation.training import Trainer
+from ..reports.curves import Simulation
+from ..symbolic.aliases import Several
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.parameters import number, several
+from ..symbolic.symbols import b_0, eps_r, rho
+from ..theories.parts.likelihood import Labels
 from .described import spec_of
 from .learner import changed
 from .options import per_layer, whole

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import sympy as sp
 
-from ..activations.sigma import Sigma
+from ..engine.solving.model import Model
+from ..engine.solving.regimes import Regimes
 from ..errors import InputError
-from ..networks.student import Student
-from ..networks.target import Target
-from ..notation.aliases import Inputs
-from ..notation.lock import Frozen, lazy
+from ..models.activations.sigma import Sigma
+from ..models.networks.student import Student
+from ..models.networks.target import Target
+from ..models.spectra.measure import Measure
+from ..models.spectra.moment_bounds import UNDETERMINED, Moments
+from ..models.spectra.transforms import Transforms
 from ..numerics.scope import Scope
-from ..parsing.parameters import Parameters
 from ..results.target import Definitions, by_name
-from ..solving.model import Model
-from ..solving.regimes import Regimes
-from ..spectra.measure import Measure
-from ..spectra.moment_bounds import UNDETERMINED, Moments
-from ..spectra.transforms import Transforms
-from ..theories.methods import Method
+from ..symbolic.aliases import Inputs
+from ..symbolic.lock import Frozen, lazy
+from ..symbolic.parsing.parameters import Parameters
+from ..theories.parts.methods import Method
 
 
 class _Usual(int):

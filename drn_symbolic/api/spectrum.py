@@ -5,19 +5,19 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 
 from ..errors import InputError
-from ..notation.aliases import Axes, Mpf, Several, Typed
-from ..notation.lock import exclusive
+from ..models.spectra.drawing import picture
+from ..models.spectra.moment_bounds import UNDETERMINED, Moments
+from ..models.spectra.spec import MAX_MOMENTS
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
-from ..parsing.parameters import Parameters, typed
-from ..rendering import plots
-from ..rendering.definitions import transform_blocks
-from ..rendering.document import Block, Paragraph
-from ..rendering.spectrum import SpectrumSummary
+from ..reports import plots
+from ..reports.definitions import transform_blocks
+from ..reports.spectrum import SpectrumSummary
 from ..results.spectrum import spectrum_record, transforms_at
-from ..spectra.drawing import picture
-from ..spectra.moment_bounds import UNDETERMINED, Moments
-from ..spectra.spec import MAX_MOMENTS
+from ..symbolic.aliases import Axes, Mpf, Several, Typed
+from ..symbolic.document import Block, Paragraph
+from ..symbolic.lock import exclusive
+from ..symbolic.parsing.parameters import Parameters, typed
 from .described import Described
 from .options import whole
 from .specification import SpectrumSpec

@@ -10,17 +10,17 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
+from ..engine.solving import sweeps
+from ..engine.solving.model import Point
 from ..errors import DrnError, InputError
-from ..notation.aliases import Inputs, Mpf, Several, Typed
-from ..notation.lock import LOCK, exclusive
 from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for
 from ..numerics.scope import as_numbers
-from ..parsing.grids import MAX_POINTS, grid
-from ..parsing.parameters import several, typed
-from ..rendering.solutions import Solution, Sweep
-from ..solving import sweeps
-from ..solving.model import Point
+from ..reports.solutions import Solution, Sweep
+from ..symbolic.aliases import Inputs, Mpf, Several, Typed
+from ..symbolic.lock import LOCK, exclusive
+from ..symbolic.parsing.grids import MAX_POINTS, grid
+from ..symbolic.parsing.parameters import several, typed
 from .learner import with_penalty
 from .minimizing import Range, minimized
 from .points import batch_size, sample_ratios, solutions

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..activations.callables import formula_of
-from ..activations.sigma import read
 from ..errors import InputError
-from ..networks.target import build_target
-from ..notation.aliases import Several, Typed
+from ..models.activations.callables import formula_of
+from ..models.activations.sigma import read
+from ..models.networks.target import build_target
+from ..models.spectra.spec import Reader
 from ..numerics.scope import Scope
-from ..parsing.parameters import Parameters, several, typed
-from ..spectra.spec import Reader
+from ..symbolic.aliases import Several, Typed
+from ..symbolic.parsing.parameters import Parameters, several, typed
 from .described import Described, spec_of
 from .options import per_layer, switch, whole
 from .specification import ActivationSpec, NetworkSpec, SpectrumSpec

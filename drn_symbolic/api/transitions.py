@@ -4,13 +4,13 @@ import copy
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ..engine.solving.sweeps import Progress
 from ..errors import DrnError, InputError
-from ..notation.aliases import Several
-from ..notation.lock import exclusive
 from ..numerics.certify import bits_for
-from ..rendering.thresholds import Thresholds
+from ..reports.thresholds import Thresholds
 from ..results.thresholds import Transition, transition
-from ..solving.sweeps import Progress
+from ..symbolic.aliases import Several
+from ..symbolic.lock import exclusive
 from .described import spec_of
 from .learner import changed
 from .problem import Problem

@@ -47,8 +47,8 @@ def check(
     """
     from ..api import options
     from ..api.checking import check_records, checked_problem, stored_model
-    from ..parsing.parameters import several
-    from ..validation.records import read_results
+    from ..checking.records import read_results
+    from ..symbolic.parsing.parameters import several
 
     delivery = Delivery(
         form, "text json latex csv", paper.over(model.inputs), output, read=[file, *model.files]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from ..notation.aliases import Several
+from ..symbolic.aliases import Several
 from .flags import Assume, Digits, Format, Jobs, Output, Paper, Param, Plot, Prove, with_paper
 from .running import Delivery, count, progress_bar
 

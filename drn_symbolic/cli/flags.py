@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..notation.aliases import Several
+from ..symbolic.aliases import Several
 
 Command = Callable[..., None]
 

@@ -13,7 +13,7 @@ from typing import Any
 import typer
 
 from ..errors import InputError, choice
-from ..notation.aliases import Axes, Several
+from ..symbolic.aliases import Axes, Several
 from .flags import Paper
 
 _SHOW_FROM = time.monotonic() + 1  # a quicker command needs no sign of life
@@ -67,7 +67,7 @@ def printing() -> Iterator[None]:
 
 def count(grids: Mapping[str, Several], **more: Any) -> int:
     """The number of points of a sweep over the --param grids, and over those of other flags."""
-    from ..parsing.grids import grid
+    from ..symbolic.parsing.grids import grid
 
     flags = {f"--param {name}": v for name, v in grids.items()} | {f"--{name}": v for name, v in more.items()}
     return math.prod(len(grid(values, flag, infinite=True)) for flag, values in flags.items())
@@ -86,8 +86,8 @@ class Delivery:
         read: Iterable[str | Path] = (),
     ) -> None:
         from ..api.files import check_writable
-        from ..rendering.latex import Page
-        from ..rendering.plots import file_format
+        from ..reports.latex import Page
+        from ..reports.plots import file_format
 
         self.form, self.paper = choice("--format", form, forms.split()), paper
         self.output, self.plot = None if str(output) == "-" else output, plot
@@ -109,7 +109,7 @@ class Delivery:
     ) -> None:
         """Print or write the result, or `source` if that is given; then the figure."""
         from ..api.files import write
-        from ..rendering.plots import figure
+        from ..reports.plots import figure
 
         with progress_bar():
             text = source or (
@@ -128,7 +128,7 @@ class Delivery:
 
     def run(self, work: Callable[[], Any], draw: Callable[[Any, Axes], Axes]) -> None:
         """Deliver a sweep or a simulation; after Ctrl-C, what there is of it."""
-        from ..solving.sweeps import Interrupted
+        from ..engine.solving.sweeps import Interrupted
 
         try:
             result = work()

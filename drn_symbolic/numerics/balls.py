@@ -12,8 +12,8 @@ import sympy as sp
 from flint import acb, arb
 
 from ..errors import InputError, PrecisionError
-from ..notation.functions import Computed
-from ..notation.printing import text
+from ..symbolic.functions import Computed
+from ..symbolic.printing import text
 from .arithmetic import Arithmetic
 from .lambdify import Compiled, compiled
 from .namespaces import completed

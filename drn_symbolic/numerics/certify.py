@@ -15,7 +15,7 @@ import sympy as sp
 from mpmath import libmp
 
 from ..errors import InputError, PrecisionError
-from ..notation.contexts import decimal_context
+from ..symbolic.contexts import decimal_context
 from .arithmetic import Arithmetic, finite, precision
 from .lambdify import constant
 from .namespaces import to_mpmath

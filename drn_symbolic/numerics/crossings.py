@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from ..notation.integrals import Crossing
+from ..symbolic.integrals import Crossing
 from .arithmetic import Arithmetic, Array, Number
 from .lambdify import compiled
 from .layout import marks

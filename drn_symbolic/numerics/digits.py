@@ -5,8 +5,8 @@ from decimal import Decimal
 import mpmath
 
 from ..errors import PrecisionError
-from ..notation.aliases import Mpf
-from ..notation.contexts import own_contexts
+from ..symbolic.aliases import Mpf
+from ..symbolic.contexts import own_contexts
 from .certify import decimal
 
 

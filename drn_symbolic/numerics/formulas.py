@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from ..notation.functions import outermost
-from ..notation.integrals import Area, Bound, Correlation, Expectation
-from ..notation.symbols import x
+from ..symbolic.functions import outermost
+from ..symbolic.integrals import Area, Bound, Correlation, Expectation
+from ..symbolic.symbols import x
 from .arithmetic import Arithmetic, Number, finite
 from .correlation import correlation
 from .lambdify import compiled

@@ -4,7 +4,7 @@ import threading
 
 import sympy as sp
 
-from ..notation.functions import Computed
+from ..symbolic.functions import Computed
 from .arithmetic import Arithmetic, Number
 
 _last = threading.local()

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.printing.pycode import PythonCodePrinter
 
 from ..errors import InputError
-from ..notation.functions import Computed, Special
+from ..symbolic.functions import Computed, Special
 from .arithmetic import Arithmetic, Number, float64
 from .steps import settled
 

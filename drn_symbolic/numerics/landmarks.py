@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import Round
-from ..notation.symbols import x
+from ..symbolic.functions import STAIRS, Round
+from ..symbolic.symbols import x
 from .arithmetic import Arithmetic, Number, finite
 from .lambdify import Compiled, compiled
 from .scanning import jumps_of, levels_between, scan, width_at, zeros_of
-from .steps import JUMPS, STAIRS, is_level
+from .steps import JUMPS, is_level
 
 
 class Mark(NamedTuple):

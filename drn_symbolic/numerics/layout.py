@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import LogCosh, Mass, Odds, Phi, Sigmoid, Softplus, phi
-from ..notation.symbols import u
+from ..symbolic.functions import LogCosh, Mass, Odds, Phi, Sigmoid, Softplus, phi
+from ..symbolic.symbols import u
 from .arithmetic import Arithmetic, Array, finite
 
 APART = 8  # features further apart than this many widths get pieces of their own

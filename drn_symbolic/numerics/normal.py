@@ -11,9 +11,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import Phi, outermost, phi
-from ..notation.integrals import Crossing, Mean
-from ..notation.symbols import u
+from ..symbolic.functions import Phi, outermost, phi
+from ..symbolic.integrals import Crossing, Mean
+from ..symbolic.symbols import u
 from . import nodes, trapezoid
 from .arithmetic import Arithmetic, Array, Number, finite
 from .crossings import Crossings
@@ -30,7 +30,7 @@ class Means:
     """Several formulas as one function of their `symbols`. Means over the same range share one pass.
 
     >>> from drn_symbolic.numerics.arithmetic import float64
-    >>> from drn_symbolic.notation.symbols import m, xi
+    >>> from drn_symbolic.symbolic.symbols import m, xi
     >>> with float64() as ar:
     ...     Means((Mean(xi, m, sp.oo),))(ar, {m: np.array([0.0, 1.0])})[0].round(12).tolist()
     [0.398942280401, 0.241970724519]

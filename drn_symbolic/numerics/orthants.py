@@ -5,7 +5,7 @@ import math
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import Computed, Phi, phi
+from ..symbolic.functions import Computed, Phi, phi
 from .arithmetic import Arithmetic, Number, floats
 
 STRONGEST = 0.8  # beyond this correlation the series is too long

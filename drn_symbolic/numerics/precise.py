@@ -6,9 +6,9 @@ import math
 import numpy as np
 import sympy as sp
 
-from ..notation.functions import Computed
-from ..notation.integrals import is_closed
-from ..notation.lock import lazy
+from ..symbolic.functions import Computed
+from ..symbolic.integrals import is_closed
+from ..symbolic.lock import lazy
 from .arithmetic import Arithmetic, Number, finite, precision
 from .formulas import formulas
 

@@ -8,10 +8,10 @@ from typing import Any
 import sympy as sp
 
 from ..errors import InputError, PrecisionError
-from ..notation.aliases import Mpf
-from ..notation.integrals import Bound, is_closed
-from ..notation.lock import LOCK
-from ..notation.symbols import typed_name
+from ..symbolic.aliases import Mpf
+from ..symbolic.integrals import Bound, is_closed
+from ..symbolic.lock import LOCK
+from ..symbolic.symbols import typed_name
 from .arithmetic import Arithmetic, Number, precision
 from .certify import GUARD, Real, bits_for, certify, height
 from .formulas import formulas

@@ -14,11 +14,12 @@ import numpy as np
 import sympy as sp
 
 from ..errors import PrecisionError
-from ..notation.symbols import x
+from ..symbolic.functions import STAIRS
+from ..symbolic.symbols import x
 from .arithmetic import Arithmetic, Array, Number
 from .lambdify import Compiled
 from .quadrature import MAX_NODES, distinct
-from .steps import INSIDE, STAIRS, frozen
+from .steps import INSIDE, frozen
 
 MAX_DEGREE = 12
 MAX_TERMS_PER_BIT = 30  # of Mehler's series; the conditional mean is quicker beyond

@@ -10,11 +10,10 @@ import numpy as np
 import sympy as sp
 
 from ..errors import PrecisionError
-from ..notation.functions import Round, outermost
-from ..notation.symbols import x
+from ..symbolic.functions import STAIRS, outermost
+from ..symbolic.symbols import x
 from .arithmetic import Arithmetic, Number
 
-STAIRS = (sp.floor, sp.ceiling, Round)
 JUMPS = (*STAIRS, sp.sign, sp.Heaviside, sp.Rel)
 MAX_BRANCHES = 8  # choices within the argument of one jump
 INSIDE = sp.Symbol("_inside", real=True)

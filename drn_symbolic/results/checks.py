@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from ..notation.aliases import Inputs, Json
-from ..proofs.claims import Enclosure
+from ..engine.proofs.claims import Enclosure
+from ..symbolic.aliases import Inputs, Json
 
 ERRORS = ("error", "error_amp", "error_gibbs")  # a row needs one of these, and the first that it has leads
 

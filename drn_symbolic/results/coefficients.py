@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..activations.definitions import define_kappas
-from ..activations.sigma import Sigma
+from ..engine.proofs.claims import Enclosure, prove_values
 from ..errors import InputError
-from ..gaussian.rules import Rewrite
-from ..notation.aliases import Mpf
-from ..notation.displays import Within
-from ..notation.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
+from ..models.activations.definitions import define_kappas
+from ..models.activations.sigma import Sigma
 from ..numerics.certify import bits_for
 from ..numerics.scope import Scope
-from ..proofs.claims import Enclosure, prove_values
+from ..symbolic.aliases import Mpf
+from ..symbolic.displays import Within
+from ..symbolic.gaussian.rules import Rewrite
+from ..symbolic.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from ..notation.aliases import Inputs, Json
 from ..numerics.arithmetic import Array
+from ..symbolic.aliases import Inputs, Json
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..networks.student import Student
-from ..notation.aliases import Inputs
-from ..notation.displays import Abstract
-from ..notation.functions import A, B, Phi, phi
-from ..notation.integrals import Mean
-from ..notation.symbols import (
+from ..engine.solving.model import Model
+from ..engine.solving.regimes import Regimes
+from ..engine.system import Chain, Equation, Named, Step, System
+from ..engine.traits import Theory, Traits
+from ..models.networks.student import Student
+from ..models.spectra.transforms import Transforms
+from ..symbolic.aliases import Inputs
+from ..symbolic.displays import Abstract
+from ..symbolic.functions import A, B, Phi, phi
+from ..symbolic.integrals import Mean
+from ..symbolic.symbols import (
     FLOOR,
     GAIN,
     ROUNDING,
@@ -27,13 +32,8 @@ from ..notation.symbols import (
     xi,
     z,
 )
-from ..solving.model import Model
-from ..solving.regimes import Regimes
-from ..spectra.transforms import Transforms
-from ..systems.system import Chain, Equation, Named, Step, System
 from ..theories.bayes import quadratic_error
-from ..theories.methods import Method
-from ..theories.theory import Theory, Traits
+from ..theories.parts.methods import Method
 from .target import Definitions, TargetRecord
 
 Sides = list[tuple[sp.Expr, sp.Expr]]

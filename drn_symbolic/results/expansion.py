@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..notation.aliases import Inputs, Mpf
-from ..notation.functions import plain
+from ..engine.solving.expansion import expand
+from ..engine.solving.regimes import Regimes
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
-from ..solving.expansion import expand
-from ..solving.regimes import Regimes
+from ..symbolic.aliases import Inputs, Mpf
+from ..symbolic.functions import plain
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..gaussian.tidy import collected
-from ..networks.kernels import NNGP, NTK, define_kernels
-from ..networks.target import Target
-from ..notation.aliases import Inputs, Mpf
-from ..notation.integrals import is_closed
+from ..models.networks.kernels import NNGP, NTK, define_kernels
+from ..models.networks.target import Target
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import Scope, as_numbers
+from ..symbolic.aliases import Inputs, Mpf
+from ..symbolic.gaussian.tidy import collected
+from ..symbolic.integrals import is_closed
 from .target import Definitions, definitions
 
 t = sp.Symbol("t")

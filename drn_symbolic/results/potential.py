@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from ..engine.proofs.claims import Enclosure, prove_point
+from ..engine.roots.domain import require_finite_means, require_real
+from ..engine.roots.equations import IsolatedRoot, SquareSystem
+from ..engine.roots.finder import RootList, find_roots, square_system, values_at
+from ..engine.system import System
+from ..engine.typed import POTENTIAL
 from ..errors import InputError
-from ..notation.aliases import Inputs, Mpf
 from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
-from ..proofs.claims import Enclosure, prove_point
-from ..roots.domain import require_finite_means, require_real
-from ..roots.equations import IsolatedRoot, SquareSystem
-from ..roots.finder import RootList, find_roots, square_system, values_at
-from ..systems.system import System
-from ..theories.typed import POTENTIAL
+from ..symbolic.aliases import Inputs, Mpf
 
 SHOWN_DOUBTS = 5
 NO_DIGITS = (

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from ..engine.proofs.claims import Enclosure
+from ..engine.proofs.solutions import prove_solution, require_provable
+from ..engine.solving.model import Point
+from ..engine.solving.regimes import Regimes
+from ..engine.solving.solver import solve
 from ..errors import PrecisionError
-from ..notation.aliases import Inputs, Mpf
-from ..notation.symbols import error, lam
 from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
-from ..proofs.claims import Enclosure
-from ..proofs.solutions import prove_solution, require_provable
-from ..solving.model import Point
-from ..solving.regimes import Regimes
-from ..solving.solver import solve
+from ..symbolic.aliases import Inputs, Mpf
+from ..symbolic.symbols import error, lam
 
 
 @dataclass(frozen=True, repr=False)

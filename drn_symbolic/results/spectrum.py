@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..notation.aliases import Mpf
-from ..notation.integrals import is_closed
-from ..notation.symbols import indexed, s
+from ..models.spectra.measure import Measure
+from ..models.spectra.series import cumulants
+from ..models.spectra.transforms import Transforms
 from ..numerics.arithmetic import Arithmetic, Number
 from ..numerics.certify import Real, certify, height
 from ..numerics.scope import Scope
-from ..spectra.measure import Measure
-from ..spectra.series import cumulants
-from ..spectra.transforms import Transforms
+from ..symbolic.aliases import Mpf
+from ..symbolic.integrals import is_closed
+from ..symbolic.symbols import indexed, s
 from .target import Definitions, definitions
 
 

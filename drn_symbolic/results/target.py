@@ -5,11 +5,11 @@ from typing import TypeAlias
 
 import sympy as sp
 
-from ..activations.definitions import correlation
-from ..networks.target import Target, build_target
-from ..notation.aliases import Mpf
-from ..notation.symbols import eps_r, offset, rho
+from ..models.activations.definitions import correlation
+from ..models.networks.target import Target, build_target
 from ..numerics.scope import Scope
+from ..symbolic.aliases import Mpf
+from ..symbolic.symbols import eps_r, offset, rho
 
 Definitions: TypeAlias = list[tuple[sp.Symbol, sp.Expr, Mpf]]
 SHALLOW_NAMES = {"rho": rho, "eps_r": eps_r, "offset_variance": offset}

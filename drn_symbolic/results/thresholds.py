@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from ..engine.solving.branches import THRESHOLDS
+from ..engine.solving.model import Setting
+from ..engine.solving.regimes import Regimes
 from ..errors import PrecisionError
-from ..notation.aliases import Inputs, Mpf
 from ..numerics.certify import bits_for, certify_each, height
 from ..numerics.digits import certified
-from ..solving.branches import THRESHOLDS
-from ..solving.model import Setting
-from ..solving.regimes import Regimes
+from ..symbolic.aliases import Inputs, Mpf
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,19 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..notation.displays import Partial
-from ..notation.functions import A, B, LogDet, Phi
-from ..notation.integrals import Mean
-from ..notation.symbols import A0, B0, LOG_DET, RANK, SCARCITY
-from ..notation.symbols import D, K, T, V, alpha, b_0, eps_r, m_1, q, q_hat, r, rho, s, xi
-from ..notation.symbols import error, error_amp, free_energy, mutual_information
-from ..systems.stationarity import Rule, stationary
-from ..systems.system import Branching, Equation, Limit, Named, Sign, System, Unknown
-from .channels import IDENTITY, SIGN, Channel
-from .likelihood import Labels, Likelihood
-from .mixtures import absolute, entropic, floored, put_in
-from .priors import Evidence, Prior
-from .theory import Traits, angle, flattened
+from ..symbolic.displays import Partial
+from ..symbolic.functions import A, B, LogDet, Phi
+from ..symbolic.integrals import Mean
+from ..symbolic.symbols import A0, B0, LOG_DET, RANK, SCARCITY
+from ..symbolic.symbols import D, K, T, V, alpha, b_0, eps_r, m_1, q, q_hat, r, rho, s, xi
+from ..symbolic.symbols import error, error_amp, free_energy, mutual_information
+from ..engine.stationarity import Rule, stationary
+from ..engine.system import Branching, Equation, Limit, Named, Sign, System, Unknown
+from .parts.channels import IDENTITY, SIGN, Channel
+from .parts.likelihood import Labels, Likelihood
+from .parts.mixtures import absolute, entropic, floored, put_in
+from .parts.priors import Evidence, Prior
+from ..engine.traits import Traits, angle, flattened
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 PRIOR = (q_hat * D * m_1 - LogDet(0, s)) / 2

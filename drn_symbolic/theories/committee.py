@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..notation.displays import Abstract
-from ..notation.symbols import SCARCITY, K, T, V, alpha, eps_r, q, q_hat, rho
-from ..notation.symbols import error, error_amp, free_energy
+from ..symbolic.displays import Abstract
+from ..symbolic.symbols import SCARCITY, K, T, V, alpha, eps_r, q, q_hat, rho
+from ..symbolic.symbols import error, error_amp, free_energy
 from ..numerics.precise import Precise
-from ..systems.stationarity import stationary
-from ..systems.system import Branching, Equation, Limit, Named, Sign, System, Unknown
+from ..engine.stationarity import stationary
+from ..engine.system import Branching, Equation, Limit, Named, Sign, System, Unknown
 from .bayes import RECOVERED, Bayes, computable, glossary_of, rules_of
-from .mixtures import floored
-from .theory import Traits, angle
+from .parts.mixtures import floored
+from ..engine.traits import Traits, angle
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 m = sp.Symbol("m", positive=True)

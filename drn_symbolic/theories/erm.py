@@ -1,112 +1,259 @@
-"""Empirical risk minimisation: G = ½(qV̂ − q̂V) − m m̂ + (ρm̂²B + q̂A)/2V̂ − α E M_V(y, ω), for any convex loss."""
+"""The System of a learner: G of `parts/risk.py`, reduced for solving, with its limits at the ends of α and λ."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..notation.functions import A, B, Phi
-from ..notation.integrals import Mean
-from ..notation.symbols import T, V, V_hat, alpha, b_0, c_0, lam, m, m_hat, q, q_hat, rho, s, w, xi
+from ..symbolic.gaussian.kinks import Piece
+from ..symbolic.symbols import A0, A2, B0, B2, B_AT_0, EXCESS, FLOOR, GAIN, POWER, RANK, ROUNDING, SCARCITY
+from ..symbolic.symbols import T, V, V_hat, alpha, b_0, c_0, eps_r, lam, m, m_1, m_hat, q, rho, s, u, w
+from ..symbolic.symbols import error, intercept, train_error, train_loss
+from ..engine.system import AT_INFINITY, Equation, Limit, Named, Penalty, Sign, System, Unknown
+from .parts import ridge
+from .parts.risk import CONJUGATES, ORDER, Risk, general
+from .parts.losses import LEAST, Loss
+from .parts.population import population
+from ..engine.traits import SHARE, Traits, angle, flattened
 
-from ..notation.symbols import error, intercept, train_error, train_loss  # isort: skip
-from ..systems.stationarity import stationary
-from ..systems.stein import gathered, stein
-from ..systems.system import Equation, System, Unknown
-from .envelope import Envelope, Fitted, Proximal, concrete, envelope_rule, glossary
-from .losses import Loss
-
-ORDER, CONJUGATES = (q, m, V), (q_hat, m_hat, V_hat)
-PRIOR = (q * V_hat - q_hat * V) / 2 - m * m_hat + (rho * m_hat**2 * B(0, s) + q_hat * A(0, s)) / (2 * V_hat)
+ZERO, ONE = sp.S.Zero, sp.S.One
+PEAK = "This is the interpolation peak; the order parameters have no limit that is common to both sides."
+SEPARABLE = "The data are separable: this is the max-margin classifier, with its own order parameters."
+INSIDE = (
+    "Every sample can be given the least loss: this is the shortest such fit, with its own order parameters."
+)
+NO_SIGNAL = "Nothing can be learnt, so every λ has the same error."
+DEGENERATE = (
+    "A loss with a kink may have no regular solution: it can fit a noiseless target exactly, or, with an "
+    "intercept, give up its weights and predict the larger class."
+)
 
 
 @dataclass(frozen=True)
-class Risk:
-    """A loss, with a constant b in the target or none, and with an unpenalised intercept c or none."""
+class Erm:
+    """The learner that minimises `risk`."""
 
-    loss: Loss
-    has_offset: bool = False
-    has_intercept: bool = True
-    flip: sp.Expr = sp.S.Zero  # the probability that a label is flipped
+    risk: Risk
 
-    @property
-    def c(self) -> sp.Expr:
-        """The intercept, which symmetry makes 0 unless the offset or the loss breaks it."""
-        is_lopsided = self.has_offset if self.loss.of_margin else not self.loss.is_even
-        return c_0 if self.has_intercept and is_lopsided else sp.S.Zero
-
-    @property
-    def gap(self) -> sp.Expr:
-        """w: what the overlaps leave of the target's variance, times q in classification."""
-        return q * T - m**2 if self.loss.of_margin else T + q - 2 * m
-
-    @property
-    def guessing(self) -> sp.Expr:
-        """The error in classification with no weights. An intercept takes the sign of the offset."""
-        return self.flipped(Phi(-abs(b_0) / sp.sqrt(T))) if self.c != 0 else sp.S.Half
-
-    def flipped(self, chance: sp.Expr) -> sp.Expr:
-        """The probability of a label, or of an error, after the flips."""
-        return self.flip + (1 - 2 * self.flip) * chance
-
-    def mean(self, f: Callable[[sp.Expr, sp.Expr], sp.Expr], below: sp.Expr = sp.oo) -> sp.Expr:
-        """E[f(ω, V); ω < below] over a new sample, whose residual or margin is ω."""
-        if not self.loss.of_margin:
-            return Mean(f(self.c + sp.sqrt(w) * xi, V))
-        b = b_0 if self.has_offset else 0
-        return sp.Add(*(
-            Mean(
-                self.flipped(Phi((y * b * sp.sqrt(q) + m * xi) / sp.sqrt(w)))
-                * f(y * self.c + sp.sqrt(q) * xi, V),
-                high=(below - y * self.c) / sp.sqrt(q),
-            )
-            for y in (1, -1)
-        ))  # fmt: skip
-
-    def expected(self, f: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> sp.Expr:
-        """`mean` with the loss put in. For a quadratic loss it has a closed form."""
-        e = concrete(self.mean(f), self.loss)
-        if not self.loss.is_quadratic:
-            return e
-        scale, rest = sp.factor_terms(e).as_independent(Mean, as_Add=False)
-        closed = sp.expand(stein(rest)).xreplace({w: self.gap})
-        # The share of the rarer label keeps its digits; that of the other is 1 to a float.
-        closed = closed.xreplace({Phi(b_0 / sp.sqrt(T)): 1 - Phi(-b_0 / sp.sqrt(T))})
-        return scale.xreplace({w: self.gap}) * sp.expand(closed)
+    def system(self, traits: Traits) -> System:
+        return _system(self.risk, traits)
 
 
-def _errors(risk: Risk) -> dict[sp.Symbol, sp.Expr]:
-    if not risk.loss.of_margin:
-        return {error: risk.gap + risk.c**2, train_error: risk.expected(lambda *at: Proximal(*at) ** 2)}
-    wrong = (
-        risk.mean(lambda *_: 1, sp.S.Zero)
-        if risk.has_offset
-        else risk.flipped(sp.acos(m / sp.sqrt(T * q)) / sp.pi)
+def _when(*conditions: Sign) -> Callable[..., Limit]:
+    """A limit under all the conditions, from functions that each make a System."""
+    return lambda *makers: Limit(conditions, functools.cache(lambda: tuple(make() for make in makers)))
+
+
+def _only(risk: Risk, values: Named, note: str = "") -> System:
+    """A closed form, in which every other observable is undefined."""
+    return System(observables={name: values.get(name) for name in general(risk).observables}, note=note)
+
+
+def _small_gap(gap: sp.Expr) -> sp.Expr:
+    """qT − m² with no noise and no finite layer. It cancels as the weights align with the target's.
+
+    What cancels is the term in m̂². With B = m₁ − sA/κ₁² it does so on paper, but the result loses its digits
+    at a large s. So both forms are kept, each with the weight of its own side of s = POWER.
+    """
+    signal, rest = (sp.factor(part) for part in reversed(sp.expand(gap).as_independent(m_hat, as_Add=True)))
+    wide = {T: rho * m_1, B0: m_1 - s * A0 / GAIN, B2: m_1 - s * (A0 + A2) / GAIN}
+    return rest + (s**2 * signal + POWER**2 * sp.factor(signal.xreplace(wide))) / (s**2 + POWER**2)
+
+
+def _conjugates(system: System, risk: Risk, traits: Traits, easier: Named) -> System:
+    """The overlaps are explicit, so the conjugates and the intercept are the unknowns that are left."""
+    overlaps = {left: flattened(right) for left, right, _ in system.equations if left in ORDER}
+    stable = system.error.replace(sp.acos, lambda cosine: angle(cosine, {T: (w + m**2) / q}))
+    may_collapse = eps_r in traits.zeros if not risk.loss.of_margin else risk.c != 0
+    may_align = risk.loss.of_margin and eps_r in traits.zeros and traits.is_wide and not traits.is_blind
+    return System(
+        system.unknowns[len(ORDER) :],
+        {
+            s: system.definitions[s],
+            SHARE: FLOOR / s,
+            **overlaps,
+            w: _small_gap(risk.gap.xreplace(overlaps)) if may_align else risk.gap,
+        },
+        tuple(e._replace(in_logs=e.left != 0) for e in system.equations if e.left not in ORDER),
+        {**system.observables, error: stable},
+        easier={**easier, **({b_0: ONE / 64} if risk.has_offset else {})},
+        caveat=DEGENERATE if risk.loss.kinks and may_collapse else "",
+    ).given(traits.nothing)
+
+
+def _stiffened(system: System) -> System:
+    """For a loss that is linear at the margin 0. As λ grows, V̂ then falls as exp(−λ²), past any exponent.
+
+    The rest stops depending on it, so the unknown is V̂ plus one rounding error, and V̂ is an observable.
+    """
+    (stiffness,) = (e.right for e in system.equations if e.left == V_hat)
+    raised = (
+        e._replace(right=e.right + ROUNDING * lam / POWER) if e.left == V_hat else e for e in system.equations
     )
-    (start, _, _), *_ = risk.loss.pieces
-    is_barred = start.is_finite  # no margin lies below it
-    misfit = sp.S.Zero if is_barred else risk.mean(lambda *_: 1, V * risk.loss.slope_above(sp.S.Zero))
-    return {error: wrong, train_error: misfit}
+    return replace(system, equations=tuple(raised), observables={**system.observables, V_hat: stiffness})
+
+
+def _unpenalised(risk: Risk, traits: Traits) -> System:
+    """λ = 0 where the loss has a single minimiser, so that s = 0."""
+    b = m_1 if traits.is_lossless else B_AT_0
+    values = {A0: RANK, A2: RANK, B0: b, B2: b}
+    return _conjugates(general(risk), risk, traits, {alpha: sp.Integer(64)}).given(values)
+
+
+@functools.lru_cache(maxsize=32)
+def _shortest_fit(risk: Risk) -> System:
+    """λ → 0⁺ where every sample can be given the least loss: λ = 1, and an infinite loss anywhere else."""
+    low, high = risk.loss.least
+    low = ONE if low == sp.oo else low  # any margin gives the same classifier
+    walled = replace(risk, loss=replace(risk.loss, pieces=(Piece(low, high, ZERO),)))
+    system = general(walled, ONE)
+    note = SEPARABLE if high == sp.oo else INSIDE
+    return replace(system, observables={**system.observables, train_loss: risk.loss.bottom}, note=note)
+
+
+def _shortest(risk: Risk, traits: Traits) -> System:
+    system = _shortest_fit(risk)
+    reduced = _conjugates(system, risk, traits, {alpha: 1 / (100 + 100 * alpha)})
+    return replace(reduced, note=system.note, printed=system)
+
+
+def _located(system: System, loss: Loss) -> System:
+    """With one more unknown for where the loss is least, if that is used and has no closed form."""
+    if loss.least[0] != LEAST:
+        return system
+    slope = Equation(ZERO, loss.derivative(1).subs(u, LEAST))
+    return replace(
+        system,
+        unknowns=(*system.unknowns, Unknown(LEAST, -sp.oo, start=ZERO)),
+        equations=(*system.equations, slope),
+    )
+
+
+def _peak(risk: Risk, traits: Traits) -> System:
+    if risk.loss.of_margin:
+        return _only(risk, {error: sp.S.Half}, PEAK)
+    is_exact = T in traits.zeros or (eps_r in traits.zeros and traits.is_lossless)
+    return _located(_only(risk, {error: risk.loss.least[0] ** 2 if is_exact else sp.oo}, PEAK), risk.loss)
+
+
+def _fitted(regime: Callable[[Risk, Traits], System], risk: Risk, traits: Traits) -> System:
+    """A regime of ridge in which every sample has the least loss, for a loss that is least at one point."""
+    parabola = replace(risk.loss, pieces=(Piece(-sp.oo, sp.oo, (u - risk.loss.least[0]) ** 2 / 2),))
+    system = regime(replace(risk, loss=parabola), traits)
+    return _located(
+        replace(system, observables={**system.observables, train_loss: risk.loss.bottom}), risk.loss
+    )
+
+
+def _recovered(risk: Risk, traits: Traits) -> System:
+    """A noiseless target that the features represent, or a constant one, is fitted exactly."""
+    c = sp.Add(*risk.loss.least) / 2
+    values = {error: c**2, q: T, m: T, intercept: c, train_loss: risk.loss.bottom, train_error: c**2}
+    return _located(_only(risk, values).given(traits.nothing), risk.loss)
+
+
+def _without_penalty(risk: Risk, traits: Traits) -> Iterator[Limit]:
+    """λ → 0⁺, which depends only on where the loss is least."""
+    low, high = risk.loss.least
+    has_floor, is_exact = FLOOR not in traits.zeros, eps_r in traits.zeros and traits.is_lossless
+    unpenalised, shortest = (functools.partial(f, risk, traits) for f in (_unpenalised, _shortest))
+    if low == high != sp.oo:
+        if has_floor:
+            yield _when(Sign(lam))(lambda: _fitted(ridge.ridgeless_kernel, risk, traits))
+        yield _when(Sign(lam), Sign(alpha - RANK, "<"))(lambda: _fitted(ridge.interpolating, risk, traits))
+        yield _when(Sign(lam), Sign(alpha - RANK))(lambda: _peak(risk, traits))
+        is_recovered = is_exact and not risk.loss.of_margin
+        yield _when(Sign(lam))(lambda: _recovered(risk, traits) if is_recovered else unpenalised())
+        return
+    is_separable = high == sp.oo and risk.flip == 0 and (risk.has_intercept or not risk.has_offset)
+    is_realisable = not risk.loss.of_margin or is_separable
+    # Any labels are separable below two samples per feature (Cover, 1965), and can be fitted below one.
+    few = Sign(alpha - (2 if high == sp.oo else 1) * RANK, "<=")
+    yield _when(Sign(lam), *([] if has_floor or (is_exact and is_realisable) else [few]))(shortest)
+    yield _when(Sign(lam))(unpenalised, shortest)
+
+
+def _quadratic(risk: Risk, traits: Traits) -> Iterator[Limit]:
+    """The least λ of a quadratic loss, and the negative ones of its kernel."""
+    has_floor = FLOOR not in traits.zeros
+
+    def regime(make: Callable[[Risk, Traits], System], is_negative: bool = has_floor) -> Callable[[], System]:
+        return lambda: ridge.negative(make(risk, traits)) if is_negative else make(risk, traits)
+
+    yield _when(Sign(EXCESS), Sign(alpha - RANK))(lambda: _peak(risk, traits))
+    yield _when(Sign(EXCESS), Sign(alpha - RANK, ">"))(regime(ridge.overdetermined))
+    yield _when(Sign(EXCESS))(regime(ridge.interpolating))
+    if has_floor:
+        yield _when(Sign(lam))(regime(ridge.ridgeless_kernel, False))
+        yield _when(Sign(lam, "<"))(regime(ridge.regular))
+
+
+def _untrained(risk: Risk, traits: Traits, spread: sp.Expr | None) -> System:
+    """α → 0⁺, where V is `spread`. There are still many samples, so the intercept is learnt."""
+    values = dict.fromkeys((q, m, *CONJUGATES), ZERO) | ({} if spread is None else {V: spread})
+    if risk.loss.of_margin:
+        return _only(risk, values | {error: risk.guessing}).given(traits.nothing)
+    if risk.c == 0 or spread in (None, sp.oo):
+        c = sp.Add(*risk.loss.least) / 2
+        return _located(
+            _only(risk, values | {error: T + c**2, intercept: c}).given(traits.nothing), risk.loss
+        )
+    system = general(risk)
+    return replace(
+        _only(risk, values | {error: T + c_0**2, intercept: c_0}),
+        unknowns=system.unknowns[-1:],
+        equations=system.equations[-1:],
+    ).given({q: ZERO, m: ZERO, w: T, V: spread})
+
+
+def _population(risk: Risk, traits: Traits) -> System:
+    system = population(risk, traits)
+    return _located(system, risk.loss) if system.error.has(LEAST) else system
+
+
+def _penalty(risk: Risk, traits: Traits) -> Penalty:
+    is_quadratic = risk.loss.is_quadratic
+    settled = [_when(Sign(alpha))(lambda: _untrained(risk, traits, None))]
+    settled += [_when(Sign(SCARCITY))(lambda: _population(risk, traits))] if risk.c == 0 else []
+    if traits.is_blind and (risk.loss.of_margin or T in traits.zeros):
+        hopeless = risk.guessing if risk.loss.of_margin else (sp.Add(*risk.loss.least) / 2) ** 2
+        settled.append(_when()(lambda: _located(_only(risk, {error: hopeless}, NO_SIGNAL), risk.loss)))
+    elif traits.is_blind and is_quadratic:
+        settled.append(_when()(lambda: _endless(ridge.silent(risk, traits))))
+    has_form = is_quadratic and traits.is_wide and not (traits.is_blind or risk.has_offset)
+    # On a noiseless linear target the shortest interpolator has the Bayes error, which nothing beats.
+    is_plain = traits.is_wide and {eps_r, FLOOR} <= traits.zeros and not traits.is_blind
+    interpolates = is_plain and not risk.loss.of_margin and risk.loss.least == (0, 0)
+    return Penalty(
+        least=sp.S(ridge.least_penalty(risk).xreplace(traits.nothing)) if is_quadratic else ZERO,
+        scale=POWER if rho in traits.zeros else POWER * T / (rho * m_1),
+        best=lambda: ridge.best_penalty(risk) if has_form else ZERO if interpolates else None,
+        endless=dict.fromkeys(ORDER, ZERO),
+        settled=tuple(settled),
+    )
+
+
+def _endless(system: System) -> System:
+    return replace(system, observables={**system.observables, lam: sp.oo}, note=AT_INFINITY)
 
 
 @functools.lru_cache(maxsize=64)
-def general(risk: Risk, penalty: sp.Expr = lam) -> System:
-    """The System as it is printed, for any model."""
-    loss, is_closed = risk.loss, risk.loss.is_quadratic
-    potential = PRIOR - alpha * (risk.expected if is_closed else risk.mean)(Envelope)
-    unknowns = [Unknown(q), Unknown(m, -sp.oo), Unknown(V), *(Unknown(v, start=alpha) for v in CONJUGATES)]
-    system = stationary(
-        Equation(sp.Symbol("G"), potential),
-        unknowns + ([Unknown(c_0, -sp.oo, start=sp.S.Zero)] if risk.c != 0 else []),
-        definitions={s: penalty / V_hat} | ({} if is_closed else {w: risk.gap}),
-        identities={T: (w + m**2) / q} if loss.of_margin and not is_closed else {},
-        rules=[("putting in the loss and its proximal point", lambda e: concrete(e, loss))],
-        first=[("the envelope rule", envelope_rule)],
-    )
-    errors = _errors(risk)
-    observables = {error: errors[error], **{v: v for v in ORDER + CONJUGATES}}
-    observables |= {train_loss: gathered(risk.expected(Fitted), sp.factor), train_error: errors[train_error]}
-    observables |= {intercept: risk.c} if risk.has_intercept else {}
-    definitions, words = {**system.definitions, w: risk.gap}, () if is_closed else glossary()
-    return replace(system, definitions=definitions, observables=observables, glossary=words)
+def _system(risk: Risk, traits: Traits) -> System:
+    limits = [
+        _when(Sign(SCARCITY))(lambda: _population(risk, traits)),
+        _when(Sign(alpha), Sign(lam))(lambda: _untrained(risk, traits, sp.oo)),
+        _when(Sign(alpha))(lambda: _untrained(risk, traits, POWER / lam)),
+    ]
+    if risk.loss.is_quadratic:
+        reduced = ridge.regular(risk, traits)
+        limits += _quadratic(risk, traits)
+    else:
+        is_linear = risk.loss.of_margin and not risk.loss.piece_above(ZERO).diff(u).has(u)
+        # A strong penalty is easy, unless it presses an intercept against a kink.
+        easy = POWER / lam if is_linear and risk.c != 0 else 1 + 100 * POWER * (1 + alpha) / lam
+        reduced = _conjugates(general(risk), risk, traits, {lam: easy})
+        reduced = _stiffened(reduced) if is_linear else reduced
+        limits += [_when()(lambda: _recovered(risk, traits))] if T in traits.zeros else []
+        limits += _without_penalty(risk, traits)
+    return replace(general(risk), reduced=reduced, limits=tuple(limits), penalty=_penalty(risk, traits))

@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..notation.functions import A, B, LogDet
-from ..notation.symbols import ACTION, FLOOR, LOG_DET, POWER
-from ..notation.symbols import T, alpha, error, error_gibbs, rho, s, tau
-from ..systems.stationarity import DIFFERENTIATION, derivative
-from ..systems.system import Chain, Equation, Limit, Sign, Step, System, Unknown
-from .ridge import squared_error
-from .theory import FLAT, SHARE, Traits
+from ..symbolic.functions import A, B, LogDet
+from ..symbolic.symbols import ACTION, FLOOR, LOG_DET, POWER
+from ..symbolic.symbols import T, alpha, error, error_gibbs, rho, s, tau
+from ..engine.stationarity import DIFFERENTIATION, derivative
+from ..engine.system import Chain, Equation, Limit, Sign, Step, System, Unknown
+from .parts.ridge import squared_error
+from ..engine.traits import FLAT, SHARE, Traits
 
 ONE = sp.S.One
 Q = sp.Symbol("Q", positive=True)

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..notation.displays import Abstract
-from ..notation.functions import Phi
-from ..notation.integrals import InnerMean, Mean
-from ..notation.symbols import ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, xi
+from ..symbolic.displays import Abstract
+from ..symbolic.functions import Phi
+from ..symbolic.integrals import InnerMean, Mean
+from ..symbolic.symbols import ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, xi
 from ..numerics.orthants import Excess
-from ..systems.stationarity import stationary
-from ..systems.system import Equation, Limit, Sign, System, Unknown
+from ..engine.stationarity import stationary
+from ..engine.system import Equation, Limit, Sign, System, Unknown
 from .committee import PRIOR
-from .theory import Traits
+from ..engine.traits import Traits
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 q_plus, q_hat_plus, V_plus = sp.symbols("q_plus q_hat_plus V_plus", positive=True)

@@ -3,10 +3,10 @@
 import functools
 from dataclasses import dataclass, replace
 
-from ..notation.symbols import free_energy, mutual_information
-from ..systems.system import System
+from ..symbolic.symbols import free_energy, mutual_information
+from ..engine.system import System
 from .bayes import REGRESSION
-from .theory import Traits
+from ..engine.traits import Traits
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Holding other results against ours: reading them, comparing, naming slips, and simulating real networks."""

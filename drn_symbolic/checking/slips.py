@@ -1,0 +1,138 @@
+"""Well-known slips in numerical codes, each as the problem that the code then solves and what it reports."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import sympy as sp
+
+from ..engine.solving.model import Model
+from ..models.activations.definitions import define_kappas
+from ..models.networks.target import Target
+from ..symbolic.parsing.parameters import typed
+from ..symbolic.symbols import D, K, T, alpha, eps_r, error, error_amp, indexed, lam, m_1, m_hat, q, rho
+from ..theories.bayes import Bayes
+
+ZERO, ONE = sp.S.Zero, sp.S.One
+
+
+@dataclass(frozen=True)
+class Slip:
+    """A slipped model, the α and λ that it is solved at, and the columns reported as something else."""
+
+    hint: str
+    model: Callable[[], Model]
+    penalty: sp.Expr = lam
+    reported: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    ratio: sp.Expr = alpha
+
+
+def _paper(model: Model, target: Target, mean_in: str = "", at: sp.Expr | None = None) -> Model:
+    """The paper's recursion for centred activations, with κ₀ left in "r" or "noise", or with a fixed r."""
+    scope = model.scope.copy()
+    power, gain, added = target.constants[m_1], ONE, ZERO
+    for index, layer in enumerate(target.layers, 1):
+        name = partial(_slipped, index)
+        r = scope.define(name("r"), at or layer.weight_variance * power + target.bias_variance)
+        kappa0, kappa1, kappa_star = define_kappas(scope, layer.sigma, r, name)
+        power, gain = kappa0**2 + r * kappa1**2 + kappa_star**2, scope.define(name("K"), gain * kappa1**2)
+        own = kappa_star**2 + (kappa0**2 if mean_in == "noise" else 0)
+        added = scope.define(name("Z"), own + kappa1**2 * layer.weight_variance * added)
+    constants = {
+        K: gain,
+        rho: gain * target.constants[D],
+        eps_r: target.noise + target.readout_variance * added,
+    }
+    constants[T] = constants[rho] * target.constants[m_1] + constants[eps_r]
+    return replace(model, scope=scope, constants=model.constants | constants)
+
+
+def _slipped(index: int, stem: str) -> sp.Symbol:
+    return indexed(f"slip_{stem}", index)
+
+
+def _halved(model: Model, theory: Bayes) -> Model:
+    return replace(model, theory=replace(theory, prior=theory.prior / 2, continuous=ZERO))
+
+
+def _conventions(target: Target, has_labels: bool) -> Iterator[tuple[str, sp.Symbol, sp.Expr]]:
+    """The right problem, with one column that means something else."""
+    if has_labels:
+        yield "the accuracy is given in place of the error", error, 1 - error
+    else:
+        yield "half the error is given (the mean squared error has no factor ½ here)", error, error / 2
+        yield "the root of the error is given (it is the mean squared error here)", error, sp.sqrt(error)
+    if target.noise != 0 and not has_labels:
+        yield "the label noise is left out of the error, which includes it here", error, error - target.noise
+    overlap = "(in the Bayes equations here, the overlap with the target is Kq)"
+    yield f"q is multiplied by K {overlap}", q, q * K
+    yield f"q is divided by K {overlap}", q, q / K
+    for name, factor in (("√α", sp.sqrt(alpha)), ("ρ", rho), ("√ρ", sp.sqrt(rho))):
+        yield f"m_hat is multiplied by {name}", m_hat, m_hat * factor
+        yield f"m_hat is divided by {name}", m_hat, m_hat / factor
+    yield (
+        "rho is the variance of the whole field, which is T here, as in GCMProject (use --ignore rho)",
+        rho,
+        T,
+    )
+
+
+def _models(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
+    depth, noise = len(target.layers), typed(target.noise)
+    if target.noise != 0:
+        yield Slip("the label noise is left out of the model", partial(rebuilt, noise=0))
+        words = "the noise is taken as a standard deviation (--noise is a variance)"
+        yield Slip(words, partial(rebuilt, noise=f"({noise})^2"))
+        yield Slip(
+            "the noise's standard deviation stands for its variance", partial(rebuilt, noise=f"sqrt({noise})")
+        )
+    if any(layer.kappas.kappa0 != 0 for layer in target.layers):
+        yield Slip("the mean κ₀ is not subtracted from κ*²", partial(_paper, model, target, "noise"))
+        yield Slip(
+            "the mean κ₀ is not subtracted from each layer's variance r", partial(_paper, model, target, "r")
+        )
+        what = "not subtracted from" if target.center else "subtracted, as with --center, from"
+        yield Slip(f"the mean is {what} the activation", partial(rebuilt, center=not target.center))
+    if any(layer.r != 1 for layer in target.layers):
+        words = "the κ are taken at r = 1 in every layer, and not at the layer's own variance"
+        yield Slip(words, partial(_paper, model, target, at=ONE))
+    for other in (depth - 1, depth + 1) if depth else ():
+        words = (
+            f"L is off by one: these are the errors for {other} hidden layers (the paper's depth is L + 1)"
+        )
+        yield Slip(words, partial(rebuilt, layers=other))
+    if isinstance(model.theory, Bayes) and not model.theory.weights:
+        words = "the equation for q has the factor ½ that is misprinted in the talk's slides"
+        yield Slip(words, partial(_halved, model, model.theory))
+
+
+def conventions(model: Model, target: Target, has_labels: bool, degree: int) -> Iterator[Slip]:
+    """The right model, with columns that mean something else."""
+    for words, column, formula in _conventions(target, has_labels):
+        yield Slip(words, lambda: model, reported={column: formula})
+    if model.system.branching:
+        words = (
+            "the code follows the branch that message passing (AMP) reaches, and not the one with the "
+            "least free energy (name the column error_amp if that is meant)"
+        )
+        yield Slip(words, lambda: model, reported={error: error_amp})
+    if degree == 2:
+        count = "α is n/d², which is half of the α here"
+        yield Slip(count, lambda: model, ratio=2 * alpha)
+        words = (
+            f"both α and the error are halved, as in Maillard et al.: {count}, and the error has a factor ½"
+        )
+        yield Slip(words, lambda: model, reported={error: error / 2}, ratio=2 * alpha)
+
+
+def slips(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
+    """The slips in the model and its equations. `rebuilt(**inputs)` is the model with other inputs."""
+    yield from _models(model, target, rebuilt)
+    scalings = {
+        "multiplied by α (the loss is a sum here, not a mean)": lam * alpha,
+        "divided by α": lam / alpha,
+        "multiplied by 2 (the penalty is λ|w|²/2 here)": 2 * lam,
+        "divided by 2 (the square loss has a factor ½ here)": lam / 2,
+    }
+    for how, penalty in scalings.items() if model.system.penalty else ():
+        yield Slip(f"λ is {how}", lambda: model, penalty)

@@ -1,0 +1,107 @@
+"""From a start to a simple root, which is shown to be there by Newton's method contracting around it.
+
+A small residual shows nothing: a gradient can tend to 0 at an end of the box, or cancel in rounding.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...numerics.arithmetic import Arithmetic, Array, finite, precision
+from ...numerics.roots import invert, times
+from .equations import IsolatedRoot, SquareSystem
+from .formulas import exact_values
+
+PATIENCE = 16  # steps that may pass with none shorter than before, as they do on the way towards an end
+
+
+def direction(size: int) -> Array:
+    """A direction that no symmetry of the equations is likely to single out."""
+    return 1 - 0.5 * (np.arange(size) * 0.6180339887 % 1)
+
+
+def _newton_step(system: SquareSystem, point: Array, ar: Arithmetic) -> Array:
+    residuals, jacobian = system.linearised(point[None], ar)
+    inverse = invert(jacobian, ar)
+    if not finite(inverse).all():  # on a line of roots the Jacobian is singular, and the step still exists
+        nudge = np.diag(direction(len(point))) * (abs(jacobian).max() or 1) * ar.tiny(ar.bits // 2)
+        inverse = invert(jacobian + nudge, ar)
+    return times(inverse, residuals)[0]
+
+
+def _kept_inside(system: SquareSystem, point: Array, target: Array) -> Array:
+    """The `target` of a step, held back from the ends: one step may square the relative distance to them."""
+    low, high = system.ends
+    scale = np.minimum(high - low, np.maximum(abs(point), 1))
+
+    def least(distance: Array) -> Array:
+        return np.where(finite(distance), distance * np.minimum(distance / scale, 2.0**-4), 0)
+
+    return np.minimum(np.maximum(target, low + least(point - low)), high - least(high - point))
+
+
+def approached(
+    system: SquareSystem, start: Array, resolution: int, steps: int = 0, avoided: Sequence[Array] = ()
+) -> Array | None:
+    """Where Newton's steps become much shorter than 2^−resolution of the unknowns' room; None if they do not.
+
+    The steps are in the unknowns themselves, so a root at 1 − 10⁻⁸⁰ takes only a few. By default there are
+    enough of them for a multiple root. The roots in `avoided` are deflated: the residuals are divided by the
+    distance from each (Farrell, Birkisson and Funke, 2015), which changes only the length of a step.
+    """
+    point, effort, sizes = start, system.effort, []
+    for _ in range(steps or PATIENCE + effort.multiplicity * resolution):
+        with precision(system.bits(point, resolution, 2)) as ar:
+            step, room = _newton_step(system, point, ar), system.room(point)
+            pulls = (((point - root) * step / room**2).sum() / (((point - root) / room) ** 2).sum()
+                     for root in avoided)  # fmt: skip
+            step = step / (1 - sum(pulls))
+            sizes.append(abs(step / room).max())
+            if not finite(step).all() or min(sizes[-PATIENCE:]) > min(sizes):
+                return None
+            point = _kept_inside(system, point, point - step)
+            if sizes[-1] < ar.tiny(resolution + 8):
+                return point
+            if min(system.room(point).min(), 1 / (1 + abs(point).max())) < ar.tiny(effort.depth):
+                return None  # it has slid to an end, or to infinity
+    return None
+
+
+def _contracts(system: SquareSystem, point: Array, resolution: int) -> bool:
+    """Whether the map x − Y f(x), with Y the inverse Jacobian at `point`, contracts a small box around it.
+
+    This is the Krawczyk test on samples: at two opposite corners the map's slope is below ½, and there and
+    in the middle its value lies well inside the box. Rounding noise would pass neither condition.
+    """
+    with precision(system.bits(point, resolution)) as ar:
+        radius = system.room(point) * ar.tiny(resolution)
+        offsets = np.outer([0, 1, -1], direction(len(point))) * radius
+        residuals, jacobians = system.linearised(point + offsets, ar)
+        inverse = invert(jacobians[:1], ar)
+        images = abs(offsets - times(inverse, residuals)) / radius
+        slopes = abs(np.eye(len(point), dtype=int) - inverse @ jacobians) @ radius / radius
+        return bool((images < 0.25).all() and (slopes < 0.5).all())
+
+
+def simple_root(system: SquareSystem, point: Array, resolution: int) -> IsolatedRoot | None:
+    """The root at a point that was `approached`, if it is shown to be the only one at this resolution."""
+    if not _contracts(system, point, resolution):
+        return None
+    with precision(system.bits(point, resolution)) as ar:
+        radius = system.room(point) * ar.tiny(resolution)
+        exact = exact_values(system, point, radius * ar.tiny(8))
+    best = [point]
+
+    def refined(ar: Arithmetic) -> Array:
+        at, before = best[-1], 2
+        while (size := abs((step := _newton_step(system, at, ar)) / radius).max()) < before / 2:
+            at, before = at - step, size
+            if size * size < ar.tiny(ar.bits - resolution):  # the next step would be about its square
+                break
+        if not (size < 1 and root.is_at(at)):
+            return ar.full(len(at), "nan")
+        best.append(at)
+        return at
+
+    root = IsolatedRoot(point, radius, refined, exact=exact)
+    return root

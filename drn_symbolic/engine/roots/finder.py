@@ -1,0 +1,101 @@
+"""The one way in: every root of a System inside its box, with its observables to all their digits."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import sympy as sp
+
+from ...errors import PrecisionError
+from ...numerics.arithmetic import Arithmetic
+from ...numerics.balls import NoProof
+from ...numerics.certify import Real, Values, certify, height
+from ...symbolic.integrals import is_closed
+from ..system import Named, System
+from .bisection import Bisection
+from .equations import Findings, IsolatedRoot, SquareSystem
+from .formulas import substituted
+from .proved import examine_cell, keep_root, middle
+from .scan import scan
+from .starts import from_starts
+
+MORE_BITS = 2600  # that a value may lose to cancellation; a tenth of that where it takes a mean
+MAX_SUSPECTS = 60  # of the cells that bisection leaves; more are neighbours, or lie along a line
+
+
+class RootList(NamedTuple):
+    """The `roots` strictly inside a box. If the list `is_complete`, it is proved that there is no other.
+
+    Each of the `doubts` describes a place where the equations nearly hold, but no root could be shown.
+    """
+
+    roots: list[IsolatedRoot]
+    is_complete: bool
+    doubts: list[str]
+
+
+def square_system(system: System) -> SquareSystem:
+    """The equations of a System whose parameters all have values, with its definitions written out."""
+    potential = system.potential.right if system.potential else sp.S.Zero
+    formulas = sp.Tuple(potential, *(equation.right - equation.left for equation in system.equations))
+    for name, formula in reversed(list(system.definitions.items())):
+        formulas = formulas.xreplace({name: formula})
+    return SquareSystem(system.unknowns, tuple(formulas[1:]), formulas[0])
+
+
+def _bisection(system: SquareSystem) -> Bisection | None:
+    """The finished bisection; None if the equations hold a mean, or a function that has no enclosure."""
+    try:
+        bisection = None if system.has_means else Bisection(system)
+    except NoProof:
+        return None
+    if bisection:
+        bisection.run()
+    return bisection
+
+
+def find_roots(system: SquareSystem) -> RootList:
+    """Bisect the box in Arb, and search by other means wherever that does not decide.
+
+    >>> from drn_symbolic.engine.system import Unknown
+    >>> m = sp.Symbol("m", real=True)
+    >>> found = find_roots(SquareSystem((Unknown(m, sp.S(-1), sp.S(1)),), (sp.tanh(20 * m) - m,)))
+    >>> [f"{float(1 - root.point[0]):.1e}" for root in found.roots if root.point[0] > 0], found.is_complete
+    (['8.5e-18'], True)
+    """
+    findings, is_complete, is_searched, hints = Findings(), False, True, []
+    if bisection := _bisection(system):
+        are_decided = [keep_root(system, bisection, box, findings) for box in bisection.boxes]
+        findings.proved, finest, waiting = len(findings.roots), bisection.finest, bisection.waiting
+        are_decided += [examine_cell(system, cell, findings) for cell in finest[:MAX_SUSPECTS]]
+        is_complete = all(are_decided) and not (waiting or finest[MAX_SUSPECTS:])
+        is_searched = bool(waiting or finest[MAX_SUSPECTS:]) or (len(system.unknowns) > 1 and not is_complete)
+        hints = [at for at in map(middle, waiting[:: 1 + len(waiting) // MAX_SUSPECTS]) if at is not None]
+    if is_searched and len(system.unknowns) == 1:
+        scan(system, findings)
+    elif is_searched:
+        from_starts(system, findings, hints)
+    return RootList(findings.roots, is_complete, list(map(system.describe, findings.doubts)))
+
+
+def values_at(
+    root: IsolatedRoot, system: SquareSystem, observables: Named, bits: int
+) -> Mapping[sp.Symbol, Real | None]:
+    """Formulas in the unknowns at a root, each right to `bits` bits.
+
+    An observable is None if it has no digits: if it is undefined, or cannot be told from 0.
+    """
+    formulas = {name: substituted(e, root.exact) for name, e in observables.items()}
+    computed = {name: e for name, e in formulas.items() if not e.is_Rational}
+
+    def evaluate(ar: Arithmetic) -> Values:
+        if not computed:
+            return formulas
+        (row,) = system.evaluate(tuple(computed.values()), root.refined(ar)[None], ar)
+        return formulas | dict(zip(computed, row, strict=True))
+
+    extra = height(formulas.values()) + max(0, system.lost_bits(root.point) - 8)
+    most = MORE_BITS if all(map(is_closed, (*system.residuals, *computed.values()))) else MORE_BITS // 10
+    try:
+        return certify(evaluate, bits, extra, most)
+    except PrecisionError:
+        return certify(evaluate, bits, extra + most, 1, set(formulas) - set(system.symbols))

@@ -1,0 +1,172 @@
+"""What the solver is given, and the same in numbers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from ...models.networks.student import Student
+from ...numerics.arithmetic import Arithmetic, Array, Number, finite, precision
+from ...numerics.lambdify import constant
+from ...numerics.normal import means
+from ...numerics.scope import Scope
+from ...symbolic.lock import lazy
+from ...symbolic.symbols import (
+    B0,
+    B1,
+    B2,
+    B_AT_0,
+    FLOOR,
+    GAIN,
+    POWER,
+    RANK,
+    ROUNDING,
+    TRANSFORMS,
+    D,
+    K,
+    T,
+    eps_r,
+    m_1,
+    rho,
+    tau,
+)
+from ..system import System
+from ..traits import Theory, Traits
+
+CONSTANTS = (rho, eps_r, T, K, D, m_1)
+FAR = 2**12  # beyond this s, over the features' power, cancellation would eat the guard bits
+
+
+@dataclass(frozen=True)
+class Model:
+    """A theory, with the exact constants and the features that specialise it.
+
+    The errors are averaged over each parameter in `random`, which is normal with that variance.
+    """
+
+    theory: Theory
+    scope: Scope
+    constants: dict[sp.Symbol, sp.Expr]
+    student: Student
+    random: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
+
+    @lazy
+    def parameters(self) -> dict[sp.Symbol, sp.Expr]:
+        """What each constant of the System stands for."""
+        student = self.student
+        own = {FLOOR: student.floor, GAIN: student.gain, POWER: student.power, RANK: student.rank}
+        return self.constants | own
+
+    @lazy
+    def traits(self) -> Traits:
+        zeros = {name for name in (*CONSTANTS, FLOOR, RANK, tau) if self.parameters.get(name) == 0}
+        zeros |= set() if self.student.has_signal else {B0, B1, B2}
+        return Traits(frozenset(zeros), self.student.is_lossless, self.student.is_wide)
+
+    @property
+    def system(self) -> System:
+        return self.theory.system(self.traits)
+
+    @lazy
+    def inputs(self) -> tuple[sp.Expr, ...]:
+        """Every quantity whose value the solver needs."""
+        own = *self.parameters.values(), *self.random.values(), *self.student.transforms.constants
+        return tuple(dict.fromkeys(own))
+
+    def exact(self, e: sp.Expr) -> sp.Expr:
+        """A formula in the System's constants, in the names of the scope."""
+        return sp.S(e.xreplace(self.parameters))
+
+
+class Point(NamedTuple):
+    """Where to solve. λ is None where it is to be found, or does not apply."""
+
+    alpha: sp.Expr
+    lam: sp.Expr | None
+
+
+class Setting:
+    """A model's constants in one arithmetic. They are right to `level` bits.
+
+    `jitter` moves every input by about that fraction, to see how far float64 can be trusted.
+    """
+
+    def __init__(self, model: Model, ar: Arithmetic, level: int, jitter: float = 0.0) -> None:
+        self.model, self.ar, self.level, self.jitter = model, ar, level, jitter
+        reals = model.scope.values(model.inputs, level)
+        self._known = {e: ar.number(real.value) for e, real in zip(model.inputs, reals, strict=True)}
+        self.constants = {name: self._known[e] for name, e in model.parameters.items()}
+        for i, name in enumerate(CONSTANTS if jitter else ()):
+            self.constants[name] *= 1 + jitter * (-1) ** i * (1 + i / 3)
+
+    @contextmanager
+    def wider(self, bits: int, level: int | None = None) -> Iterator["Setting"]:
+        """The same with more bits. The constants stay as they are unless a higher `level` is asked."""
+        with self.ar.wider(bits) as ar:
+            other = Setting(self.model, ar, level or self.level, self.jitter)
+            if level is None:
+                vars(other).update(vars(self) | {"ar": ar})
+            yield other
+
+    def numbers(self, expressions: Sequence[sp.Expr]) -> Array:
+        """Exact numbers, or formulas in the model's names, as an array."""
+        ar, scope = self.ar, self.model.scope
+        values = [
+            constant(e, ar)
+            if e.is_Rational or not e.free_symbols
+            else ar.number(scope.values([e], self.level)[0].value)
+            for e in expressions
+        ]
+        return np.array(values, dtype=float if ar.is_float else object) * (
+            1 - self.jitter if self.jitter else 1
+        )
+
+    def constant(self, symbol: sp.Symbol) -> Number:
+        """The value of one of the System's constants."""
+        if symbol == ROUNDING:
+            return self.ar.tiny(self.ar.bits)
+        if symbol == B_AT_0 and symbol not in self.constants:
+            # B nears its limit at least as fast as √s.
+            with precision(5 * self.ar.bits, self.ar.rounding) as ar:
+                known = {name: ar.number(value) for name, value in self._known.items()}
+                small = ar.full(1, ar.number(self.constants[POWER]) * ar.tiny(2 * self.ar.bits))
+                b = self.model.student.transforms(small, ar, known)[1][0]
+            self.constants[symbol] = self.ar.number(b)
+        return self.constants[symbol]
+
+    def value(self, e: sp.Expr) -> Number:
+        """A formula in the System's constants."""
+        return means((e,))(self.ar, self.constants)[0]
+
+    def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]:
+        """A and B at s, and with `slopes` the rest of `TRANSFORMS`."""
+        if not slopes:
+            return dict(zip(TRANSFORMS, self.model.student.transforms(s, self.ar, self._known), strict=False))
+        is_far = (s > FAR * self.constants[POWER]) & finite(s)
+        values = self._with_sums(np.where(is_far, self.constants[POWER], s), self.ar, self._known)
+        if (far := np.flatnonzero(is_far)).size:
+            lost = int(self.ar.log(max(s[far]) / self.constants[POWER]) / self.ar.log(2))
+            # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
+            with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
+                reals = self.model.scope.values(self.model.inputs, self.level)
+                known = {e: ar.number(real.value) for e, real in zip(self.model.inputs, reals, strict=True)}
+                wide = self._with_sums(ar.array(s[far]), ar, known)
+            values[:, far] = self.ar.array(wide)
+        return dict(zip(TRANSFORMS, values, strict=True))
+
+    def implicit(self, s: Number) -> list[Number]:
+        """The unknowns of the transforms, at one s."""
+        return [
+            row[0] for row in self.model.student.transforms.implicit(self.ar.full(1, s), self.ar, self._known)
+        ]
+
+    def log_det(self, s: Array) -> Array:
+        """Λ at s."""
+        return self.model.student.transforms.log_dets(s, self.ar, self._known)
+
+    def _with_sums(self, s: Array, ar: Arithmetic, known: Mapping[sp.Expr, Number]) -> Array:
+        a, b, slope_a, slope_b = self.model.student.transforms(s, ar, known, slopes=True)
+        return np.array([a, b, slope_a, slope_b, a + slope_a, b + slope_b])

@@ -1,0 +1,182 @@
+"""Any System, solved by Newton's method at many values of its parameters at once."""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol, TypeAlias
+
+import numpy as np
+import sympy as sp
+
+from ...numerics.arithmetic import Arithmetic, Array, Number, finite
+from ...numerics.normal import means
+from ...numerics.roots import FEW, Residuals, Root, fine_inverse, follow, newton, start
+from ...symbolic.lock import LOCK
+from ...symbolic.symbols import A1, A2, ACTION, B1, B2, LOG_DET, STABILITY, TRANSFORMS, s
+from ..system import System
+
+Given: TypeAlias = Mapping[sp.Symbol, Array]  # the parameters that differ from row to row
+Columns: TypeAlias = dict[sp.Symbol, Array | sp.Expr | None]  # an exact number stays exact
+_TRANSFORMS = frozenset(TRANSFORMS)
+
+
+class Surroundings(Protocol):
+    """An arithmetic, and in it the parameters that all rows share."""
+
+    @property
+    def ar(self) -> Arithmetic: ...
+
+    def constant(self, symbol: sp.Symbol) -> Number: ...
+
+    def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]: ...
+
+    def log_det(self, s: Array) -> Array: ...
+
+
+def take(given: Given, rows: Array) -> dict[sp.Symbol, Array]:
+    """Some of the rows."""
+    return {symbol: column[rows] for symbol, column in given.items()}
+
+
+def _count(given: Given) -> int:
+    return len(next(iter(given.values())))
+
+
+class Evaluator:
+    """Formulas in a System's symbols, as a function. The definitions that they need are worked out first."""
+
+    def __init__(self, system: System, expressions: Iterable[sp.Expr]) -> None:
+        self._last = means(tuple(expressions))
+        self._stages = [(name, means((e,))) for name, e in system.needed(self._last.symbols).items()]
+        used = {symbol for _, stage in self._stages for symbol in stage.symbols} | set(self._last.symbols)
+        self._slopes = bool(used & {A1, B1, A2, B2})
+
+    def __call__(self, at: Surroundings, given: Given) -> list[Array]:
+        LOCK.give_way()
+        known, zeros = dict(given), at.ar.full(_count(given), 0)
+        for name, stage in (*self._stages, (None, self._last)):
+            for symbol in stage.symbols:
+                if symbol in known:
+                    continue
+                if symbol in _TRANSFORMS:
+                    known |= at.transforms(known[s], self._slopes)
+                elif symbol == LOG_DET:
+                    known[symbol] = at.log_det(known[s])
+                else:
+                    known[symbol] = at.constant(symbol)
+            values = [value if np.ndim(value) else value + zeros for value in stage(at.ar, known)]
+            known[name] = values[0] if name else None
+        return values
+
+
+class Solver:
+    """Finds the roots of a System, in coordinates that keep each unknown inside its interval."""
+
+    def __init__(self, system: System) -> None:
+        self.system, self.size = system, len(system.unknowns)
+        self._coordinates = sp.symbols(f"_t:{self.size}", real=True)
+        unknowns = zip(system.unknowns, self._coordinates, strict=True)
+        self._chart = System(definitions={v.symbol: v.at(t) for v, t in unknowns} | dict(system.definitions))
+        self._formulas = functools.cache(lambda expressions: Evaluator(self._chart, expressions))
+        self._residuals = tuple(equation.residual for equation in system.equations)
+
+    def _evaluate(self, expressions: tuple[sp.Expr, ...], at: Surroundings, given: Given, t: Array) -> Array:
+        inputs = {**given, **dict(zip(self._coordinates, t.T, strict=True))}
+        return np.column_stack(self._formulas(expressions)(at, inputs))
+
+    def residuals(self, at: Surroundings, given: Given, t: Array) -> Array:
+        """How far each equation is from holding, at these coordinates."""
+        return self._evaluate(self._residuals, at, given, t)
+
+    def first(self, at: Surroundings, given: Given) -> Root:
+        """The System's own starts."""
+        starts = tuple(unknown.coordinate(unknown.start) for unknown in self.system.unknowns)
+        blank = at.ar.full((_count(given), self.size), 0)
+        return start(self._evaluate(starts, at, given, blank) if starts else blank, at.ar)
+
+    def _of_rows(self, at: Surroundings, given: Given) -> Residuals:
+        return lambda t, rows: self.residuals(at, take(given, rows), t)
+
+    def sharpen(self, at: Surroundings, given: Given, root: Root, most: float = FEW) -> None:
+        """Give float64 roots, up to `most`, a finer Jacobian. It saves whole steps at the next precision."""
+        if at.ar.is_float and self.size and 0 < (rows := np.flatnonzero(root.found)).size <= most:
+            root.inverse[rows] = fine_inverse(self._of_rows(at, given), root.at[rows], rows, at.ar)
+
+    def polish(self, at: Surroundings, given: Given, guess: Root, steps: int = 0, goal: float = 0) -> Root:
+        """The root near `guess`. Its last step is shorter than the bit `goal`, if that is given."""
+        if not self.size:
+            return guess
+        steps = steps or (400 if self.size == 1 else 150)
+        root = newton(self._of_rows(at, given), guess, at.ar, goal=goal, steps=steps)
+        if (stability := self.system.observables.get(STABILITY)) is not None:
+            root.at[~(self._evaluate((stability,), at, given, root.at)[:, 0] >= 0)] = at.ar.number("nan")
+        return root
+
+    def _least(self, at: Surroundings, given: Given) -> Root:
+        """Of the roots from all the starts, that with the least action; none where two of them tie."""
+        ar, count, starts = at.ar, _count(given), self.system.starts
+        blank = ar.full((count, self.size), 0)
+        places = tuple(
+            v.coordinate(e) for own in starts for v, e in zip(self.system.unknowns, own, strict=True)
+        )
+        every = take(given, np.repeat(np.arange(count), len(starts)))
+        root = self.polish(
+            at, every, start(self._evaluate(places, at, given, blank).reshape(-1, self.size), ar)
+        )
+        actions = self._evaluate((self.system.observables[ACTION],), at, every, root.at).reshape(count, -1)
+        actions = np.where(finite(actions), actions, ar.number("inf"))
+        best = root.take(np.arange(count) * len(starts) + actions.argmin(axis=1))
+        least = actions.min(axis=1)[:, None]
+        is_other = abs(root.at.reshape(count, -1, self.size) - best.at[:, None]).sum(axis=2) > 1e-3
+        is_tied = (is_other & (actions - least < (1 + abs(least)) * ar.tiny(ar.bits - 16))).any(axis=1)
+        best.at[is_tied | ~finite(least[:, 0])] = ar.number("nan")
+        return best
+
+    def direct(self, at: Surroundings, given: Given) -> Root:
+        """The root, if the starts lead straight to it."""
+        if self.system.starts:
+            return self._least(at, given)
+        return self.polish(at, given, self.first(at, given), steps=25 if self.system.easier else 0)
+
+    def followed(self, at: Surroundings, given: Given) -> Root:
+        """The root, carried over from the easier parameters."""
+        easier, ar = self.system.easier, at.ar
+        logs = [ar.log(factor) for factor in self._formulas(tuple(easier.values()))(at, given)]
+        ends = {
+            name: given[name] if name in given else ar.full(_count(given), at.constant(name))
+            for name in easier
+        }
+
+        def moved(tau: Array, rows: Array) -> Given:
+            pairs = zip(ends.items(), logs, strict=True)
+            return take(given, rows) | {
+                name: e[rows] * ar.exp(log[rows] * (1 - tau)) for (name, e), log in pairs
+            }
+
+        every = np.arange(_count(given))
+        path = follow(
+            lambda tau, guess, rows: self.polish(at, moved(tau, rows), guess, steps=15 if tau.any() else 60),
+            self.first(at, moved(0.0 * every, every)),
+            ar,
+        )
+        return self.polish(at, given, path)
+
+    def solve(self, at: Surroundings, given: Given, guess: Root | None = None) -> Root:
+        """The roots: from earlier ones where those lead to them, and else from nothing."""
+        root = self.direct(at, given) if guess is None else self.polish(at, given, guess)
+        for way in [
+            *([] if guess is None else [self.direct]),
+            *([self.followed] if self.system.easier else []),
+        ]:
+            if (lost := np.flatnonzero(~root.found)).size:
+                root.put(lost, way(at, take(given, lost)))
+        return root
+
+    def columns(self, at: Surroundings, given: Given, root: Root, names: Sequence[sp.Symbol]) -> Columns:
+        """Those of the named observables that the System has."""
+        wanted = {name: e for name, e in self.system.observables.items() if name in names}
+        computed = {name: e for name, e in wanted.items() if e is not None and not e.is_Number}
+        values = self._evaluate(tuple(computed.values()), at, given, root.at).T if computed else []
+        return wanted | dict(zip(computed, values, strict=True))
+
+
+solver = functools.lru_cache(maxsize=128)(Solver)

@@ -1,0 +1,98 @@
+"""The one step from a potential to its equations."""
+
+from collections.abc import Callable, Sequence
+
+import sympy as sp
+
+from ..symbolic.functions import factorised, smooth_part
+from ..symbolic.integrals import Mean
+from .stein import gathered, linear, stein, terms
+from .system import Chain, Equation, Named, Step, System, Unknown
+
+Rule = tuple[str, Callable[[sp.Expr], sp.Expr]]  # a name, and a rewriting that keeps the value
+DIFFERENTIATION, STEIN = "differentiation", "Stein's lemma"
+
+
+def derivative(e: sp.Expr, variable: sp.Symbol, definitions: Named) -> sp.Expr:
+    """The total derivative, through the `definitions`, which keep their names."""
+    slopes = {variable: sp.S.One}
+
+    def total(f: sp.Expr) -> sp.Expr:
+        return sp.Add(*(f.diff(name) * slope for name, slope in slopes.items()))
+
+    for name, formula in definitions.items():
+        slopes[name] = total(formula) if formula.is_Add else name * sp.cancel(total(formula) / formula)
+    return total(e)
+
+
+def _coupled(slope: sp.Expr, free: Sequence[sp.Symbol], varying: set[sp.Symbol]) -> tuple[sp.Expr, sp.Expr]:
+    """One of the `free` unknowns that stands alone in a term of `slope`, and its constant factor there."""
+    parts = [term.as_independent(*varying, as_Add=False) for term in terms(slope, varying)]
+    factors = {v: k for v in free if (k := sp.Add(*(k for k, rest in parts if rest == v))) != 0}
+    # One that stands nowhere else is the best: its equation is then explicit.
+    return min(factors.items(), key=lambda pair: slope.count(pair[0]), default=(sp.S.Zero, sp.S.Zero))
+
+
+def stationary(
+    potential: Equation,
+    unknowns: Sequence[Unknown],
+    definitions: Named | None = None,
+    identities: Named | None = None,
+    rules: Sequence[Rule] = (),
+    first: Sequence[Rule] = (),
+) -> System:
+    """Set each derivative of the potential to zero, and solve it for the unknown that it is coupled to.
+
+    `identities` may be put in to shorten the equations. The rules `first` are applied before Stein's lemma
+    and after it, since it differentiates again; the other `rules` come last.
+
+    >>> from drn_symbolic.symbolic.functions import LogCosh
+    >>> from drn_symbolic.symbolic.printing import text
+    >>> from drn_symbolic.symbolic.symbols import q, xi
+    >>> glass = Equation(sp.Symbol("F"), (1 - q) ** 2 + Mean(LogCosh(2 * sp.sqrt(q) * xi)))
+    >>> [f"{left} = {text(right)}" for left, right, _ in stationary(glass, [Unknown(q)]).equations]
+    ['q = E[tanh(2*sqrt(q)*xi)**2]']
+    """
+    definitions, symbols = definitions or {}, [unknown.symbol for unknown in unknowns]
+    varying = {*symbols, *definitions}
+
+    def tidy(e: sp.Expr) -> sp.Expr:
+        return gathered(e, lambda factor: factorised(sp.S(factor.xreplace(identities or {}))))
+
+    chains: list[Chain] = []
+    for variable in symbols:
+        raw = smooth_part(derivative(potential.right, variable, definitions))
+        taken = [chain.equation.left for chain in chains]
+        left, factor = _coupled(raw, [v for v in symbols if v not in taken], varying)
+        steps = [Step(DIFFERENTIATION, slope := gathered(linear(raw), lambda k: k))]
+        for name, rule in (*first, (STEIN, stein), *first, *rules):
+            if (after := rule(slope)) != slope:
+                after = linear(after) if (name, rule) in first else after
+                slope = (
+                    gathered(after, lambda k: k) if left == 0 else factor * left + tidy(after - factor * left)
+                )
+                steps.append(Step(name, slope))
+        right = _essential(tidy(slope), varying) if left == 0 else tidy(left - slope / factor)
+        chains.append(Chain(variable, tuple(steps), Equation(left, right)))
+    order = [*symbols, 0]
+    return System(
+        tuple(unknowns),
+        definitions,
+        tuple(sorted((chain.equation for chain in chains), key=lambda e: order.index(e.left))),
+        potential=potential._replace(right=_applied(potential.right, rules)),
+        stated=potential.right,
+        chains=tuple(chains),
+    )
+
+
+def _applied(e: sp.Expr, rules: Sequence[Rule]) -> sp.Expr:
+    for _, rule in rules:
+        e = rule(e)
+    return e
+
+
+def _essential(e: sp.Expr, varying: set[sp.Symbol]) -> sp.Expr:
+    """`e` without the constant factors that its terms share, which do not move its zeros."""
+    hidden = {mean: sp.Dummy() for mean in e.atoms(Mean)}
+    rest = sp.factor_terms(e.xreplace(hidden)).as_independent(*varying, *hidden.values(), as_Add=False)[1]
+    return rest.xreplace({name: mean for mean, name in hidden.items()}) if e != 0 else e

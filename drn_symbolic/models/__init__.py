@@ -1,0 +1,1 @@
+"""What is learnt, and from what: activations, the spectra of inputs, and networks."""

@@ -1,0 +1,60 @@
+"""An activation on arrays, for simulations. It shares no integral with the theory that they test."""
+
+import numpy as np
+
+from ...numerics.arithmetic import Array, float64
+from ...numerics.lambdify import compiled
+from ...symbolic.lock import exclusive
+from ...symbolic.symbols import x
+from .sigma import Sigma
+
+TERMS = 40
+BLOCK = 32  # rows of a kernel matrix that stay in the cache together
+_NODES = (np.arange(-2000, 2000) + 0.5) / 200
+_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+
+
+def apply(sigma: Sigma, values: Array) -> Array:
+    """σ of each entry."""
+    with float64() as ar:
+        return exclusive(compiled)((x,), (sigma.f,))(ar, values)[0] + np.zeros_like(values)
+
+
+def mean_and_variance(sigma: Sigma, variance: float) -> tuple[float, float]:
+    """Of σ(x) for x ~ N(0, variance)."""
+    values = apply(sigma, np.sqrt(variance) * _NODES)
+    mean = values @ _WEIGHTS
+    return mean, (values - mean) ** 2 @ _WEIGHTS
+
+
+def expansion(sigma: Sigma, shift: float, variances: Array) -> tuple[Array, Array]:
+    """The Hermite coefficients of σ − shift at each variance, and its second moments."""
+    basis = [np.ones_like(_NODES), _NODES]
+    for n in range(1, TERMS - 1):
+        basis.append((_NODES * basis[n] - np.sqrt(n) * basis[n - 1]) / np.sqrt(n + 1))
+    grid = np.linspace(variances.min(), variances.max(), 100)
+    values = apply(sigma, np.sqrt(grid)[:, None] * _NODES) - shift
+    table = np.column_stack([(values * _WEIGHTS) @ np.array(basis).T, values**2 @ _WEIGHTS])
+    columns = np.array([np.interp(variances, grid, column) for column in table.T])
+    return columns[:-1], columns[-1]
+
+
+def kernel(sigma: Sigma, shift: float, covariance: Array, variances: Array) -> tuple[Array, Array]:
+    """E[(σ(gᵢ) − shift)(σ(gⱼ) − shift)] by Mehler's formula, and its diagonal, for Gaussians g.
+
+    Only the first columns of their `covariance` are needed, and as many are returned.
+    """
+    coefficients, powers = expansion(sigma, shift, variances)
+    shares, scale = (coefficients**2).max(axis=1) / powers.max(), variances**-0.5
+    result, count = np.zeros_like(covariance), covariance.shape[1]
+    for first in range(0, len(covariance), BLOCK):
+        rows = slice(first, first + BLOCK)
+        correlation, block = covariance[rows] * np.outer(scale[rows], scale[:count]), result[rows]
+        np.fill_diagonal(correlation[:, rows], 0)
+        sizes = shares * abs(correlation).max() ** np.arange(TERMS)
+        for h in coefficients[: 1 + np.flatnonzero(sizes > 1e-7).max(initial=1)][::-1]:
+            block *= correlation
+            block += np.outer(h[rows], h[:count])
+    result[:count] = (result[:count] + result[:count].T) / 2  # blocks may stop at different terms
+    np.fill_diagonal(result, powers[:count])
+    return result, powers

@@ -1,0 +1,133 @@
+"""What a learner sees: the inputs, or frozen random layers of them. Only A, B and s change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+
+from ...errors import InputError
+from ...numerics.scope import Scope
+from ...symbolic.lock import lazy
+from ...symbolic.symbols import indexed
+from ..activations.definitions import define_kappas
+from ..activations.sigma import Sigma
+from ..spectra.measure import Implicit, Measure
+from ..spectra.transforms import Transforms
+
+
+@dataclass(frozen=True)
+class StudentLayer:
+    """A centred layer of width γd at variance r, with gain κ₁² and floor κ_*²."""
+
+    sigma: Sigma
+    gamma: sp.Expr
+    r: sp.Expr
+    gain: sp.Expr
+    floor: sp.Expr
+
+    @property
+    def power(self) -> sp.Expr:
+        return self.gain * self.r + self.floor
+
+
+@dataclass(frozen=True)
+class Student:
+    """The features of a learner.
+
+    Infinite layers at the end act as one, whose κ_*² is `floor`. It adds floor/s to A, which `transforms`
+    leaves out: the solver adds it where it cannot cancel.
+    """
+
+    measure: Measure
+    layers: tuple[StudentLayer, ...] = ()
+
+    @lazy
+    def _split(self) -> tuple[tuple[StudentLayer, ...], sp.Expr, sp.Expr]:
+        count = max((i + 1 for i, layer in enumerate(self.layers) if layer.gamma != sp.oo), default=0)
+        gain, floor = sp.S.One, sp.S.Zero
+        for layer in self.layers[count:]:
+            gain, floor = layer.gain * gain, layer.floor + layer.gain * floor
+        return self.layers[:count], gain, floor
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether there is no finite layer."""
+        return not self._split[0]
+
+    @property
+    def gain(self) -> sp.Expr:
+        return self._split[1]
+
+    @property
+    def floor(self) -> sp.Expr:
+        return self._split[2]
+
+    @property
+    def power(self) -> sp.Expr:
+        """The mean square of a feature."""
+        return self.layers[-1].power if self.layers else self.measure.mean
+
+    @property
+    def has_signal(self) -> bool:
+        return all(layer.gain != 0 for layer in self.layers)
+
+    @lazy
+    def rank(self) -> sp.Expr:
+        """A(0⁺) without the floor: where the ridgeless error peaks."""
+        rank = self.measure.rank
+        for layer in self._split[0]:
+            rank = layer.gamma if layer.floor != 0 else sp.Min(rank, layer.gamma)
+        return rank if self.gain != 0 else sp.S.Zero
+
+    @property
+    def is_lossless(self) -> bool:
+        """Whether the features span every direction of the inputs, so that B(0⁺) = m₁."""
+        layers = self._split[0]
+        return self.has_signal and all(
+            layer.floor == 0 and (layer.gamma - self.measure.rank).is_nonnegative for layer in layers
+        )
+
+    def _state(self, depth: int, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, ...]:
+        if not depth:
+            return self.measure.transforms(s, system)
+        layer = self.layers[depth - 1]
+        if layer.gain == 0:
+            return layer.floor / (s + layer.floor / layer.gamma), sp.S.Zero
+        is_finite = layer.gamma != sp.oo
+        before = (
+            system.unknown("s", (s + layer.power / layer.gamma) / layer.gain) if is_finite else s / layer.gain
+        )
+        a, b, *_ = self._state(depth - 1, before, system)
+        if is_finite:
+            system.equate(layer.gain * before, s + (layer.gain * before * a + layer.floor) / layer.gamma)
+        return a + layer.floor / (layer.gain * before), b
+
+    @lazy
+    def transforms(self) -> Transforms:
+        """A, less floor/s, and B."""
+        layers, gain, _ = self._split
+
+        def state(s: sp.Expr, system: Implicit) -> tuple[sp.Expr, ...]:
+            return self._state(len(layers), s / gain, system) if gain != 0 else (sp.S.Zero,) * 3
+
+        return Transforms(state, self.power)
+
+
+def build_student(
+    scope: Scope, measure: Measure, m_1: sp.Expr, sigmas: Sequence[Sigma], widths: Sequence[sp.Expr]
+) -> Student:
+    """Define the student's coefficients along its own recursion, from r₁ = m₁."""
+    layers: list[StudentLayer] = []
+    for index, (sigma, gamma) in enumerate(zip(sigmas, widths, strict=True), 1):
+
+        def name(stem: str, index: int = index) -> sp.Symbol:
+            return indexed(f"student_{stem}", index)
+
+        variance = scope.define(name("r"), layers[-1].power if layers else m_1)
+        _, kappa1, kappa_star = define_kappas(scope, sigma, variance, name)
+        layers.append(StudentLayer(sigma, gamma, variance, kappa1**2, kappa_star**2))
+        if layers[-1].power == 0:
+            raise InputError(
+                f"The student's layer {index} is constant, so it is 0 once centred. Choose another."
+            )
+    return Student(measure, tuple(layers))

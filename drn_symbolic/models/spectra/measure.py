@@ -1,0 +1,83 @@
+"""What every measure μ provides. A new measure is one subclass and one line in `spec.py`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import sympy as sp
+
+from ...numerics.arithmetic import Arithmetic, Array
+from ...symbolic.symbols import indexed
+
+Value = Callable[[sp.Expr], float]  # gives the value of a formula, in float64
+State = tuple[sp.Expr, sp.Expr, sp.Expr]  # A(s), B(s) and Λ(s) = ∫ ln(1 + z/s) dμ
+
+
+class Measure(ABC):
+    """The limiting spectrum of a covariance matrix."""
+
+    @abstractmethod
+    def moments(self, count: int) -> list[sp.Expr]:
+        """m₁, …, m_count. The later ones may be ∞."""
+
+    @abstractmethod
+    def transforms(self, s: sp.Expr, system: "Implicit") -> State:
+        """A(s), B(s) and Λ(s). An implicit measure adds its unknowns and equations to `system`."""
+
+    @abstractmethod
+    def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
+        """The eigenvalues of a real d × d matrix with this limiting spectrum."""
+
+    @property
+    def mean(self) -> sp.Expr:
+        return self.moments(1)[0]
+
+    @property
+    def rank(self) -> sp.Expr:
+        """A(0⁺), the mass away from 0."""
+        return sp.S.One
+
+    def inverse_moment(self, k: int) -> sp.Expr | None:
+        """m₋ₖ = ∫ z⁻ᵏ dμ over z > 0, for k ≥ 1. It may be ∞. None where there is no formula for it."""
+        return None
+
+    def atoms(self, value: Value) -> dict[float, float]:
+        """The point masses, for drawing."""
+        return {}
+
+    def with_b(self, a: sp.Expr, s: sp.Expr, log_det: sp.Expr) -> State:
+        """A, B = m₁ − sA, and Λ."""
+        return a, self.mean - s * a, log_det
+
+
+class Tabulated(Measure):
+    """A measure whose transforms are sums over many nodes."""
+
+    @abstractmethod
+    def nodes(self, ar: Arithmetic) -> tuple[Array, Array]:
+        """Nodes and weights that stand for the measure at this precision."""
+
+
+@dataclass
+class Implicit:
+    """The implicit equations of all the levels of a nested measure, to be solved together."""
+
+    guesses: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    equations: list[tuple[sp.Expr, sp.Expr]] = field(default_factory=list)
+    tables: list[Tabulated] = field(default_factory=list)
+
+    def unknown(self, stem: str, guess: sp.Expr) -> sp.Symbol:
+        """A new positive unknown. The guess should be right for large s."""
+        symbol = indexed(stem, len(self.guesses) + 1)
+        self.guesses[symbol] = guess.xreplace(self.guesses)
+        return symbol
+
+    def equate(self, left: sp.Expr, right: sp.Expr) -> None:
+        """A new equation. Both sides must be positive, for it is solved in logarithms."""
+        self.equations.append((left, right))
+
+    def table(self, measure: Tabulated) -> sp.Integer:
+        """The index under which `Average` refers to this measure."""
+        self.tables.append(measure)
+        return sp.Integer(len(self.tables))

@@ -1,0 +1,195 @@
+"""A, B and their derivatives as numbers, from the very formulas and equations that are printed."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import sympy as sp
+
+from ...numerics.arithmetic import Arithmetic, Array, Number, float64
+from ...numerics.lambdify import compiled
+from ...numerics.roots import Root, follow, invert, newton, start, times
+from ...symbolic.functions import Average
+from ...symbolic.integrals import Bound
+from ...symbolic.lock import lazy
+from ...symbolic.symbols import s
+from .measure import Implicit
+
+Constants = Mapping[sp.Expr, Number]
+
+
+class Transforms:
+    """A(s) and B(s), with the implicit equations of all levels solved as one system."""
+
+    def __init__(self, state: Callable[[sp.Expr, Implicit], tuple[sp.Expr, ...]], scale: sp.Expr) -> None:
+        self.system = Implicit()
+        self.a, self.b, *rest = state(s, self.system)
+        self.log_det = rest[0] if rest else sp.nan  # a student's layers have none
+        self.scale = scale  # a typical eigenvalue
+        self.unknowns = tuple(self.system.guesses)
+        self._tables: dict[tuple[int, str, int, str], tuple[Array, Array]] = {}
+        everything = sp.Tuple(
+            self.a, self.b, self.log_det, scale, *self.system.equations, *self.system.guesses.values()
+        )
+        # Integrals that do not depend on s are constants, like the named coefficients.
+        self._hidden = {
+            node: sp.Symbol(f"_bound{i}") for i, node in enumerate(sp.ordered(everything.atoms(Bound)))
+        }
+        names = sorted(everything.xreplace(self._hidden).free_symbols - {s, *self.unknowns}, key=str)
+        shown = {name: node for node, name in self._hidden.items()}
+        self._names = tuple(names)
+        self.constants: tuple[sp.Expr, ...] = tuple(shown.get(name, name) for name in names)
+
+    def named(self, e: sp.Expr) -> sp.Expr:
+        """`e` with a symbol for each of its integrals."""
+        return e.xreplace(self._hidden)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {k: v for k, v in self.__dict__.items() if k not in ("_slopes", "_jacobian")} | {"_tables": {}}
+
+    @lazy
+    def _residuals(self) -> tuple[sp.Expr, ...]:
+        return tuple(sp.log(left / right, evaluate=False) for left, right in self.system.equations)
+
+    @lazy
+    def _jacobian(self) -> tuple[sp.Expr, ...]:
+        """Logarithmic derivatives of each equation, in s and in each unknown."""
+        variables = (s, *self.unknowns)
+        pairs = self.system.equations
+        return tuple(
+            v * (left.diff(v) / left - right.diff(v) / right) for left, right in pairs for v in variables
+        )
+
+    @lazy
+    def _slopes(self) -> tuple[sp.Expr, ...]:
+        return (self.a, self.b, *(v * f.diff(v) for f in (self.a, self.b) for v in (s, *self.unknowns)))
+
+    def _averages(self, nodes: Sequence[Average], at: Array, ar: Arithmetic) -> list[Array]:
+        """∫ zʲ/(z + at)ᵏ for several (j, k) of one table, a row at a time to bound the memory."""
+        key = int(nodes[0].args[3]), ar.kind, ar.bits, ar.rounding
+        if key not in self._tables:
+            if len(self._tables) > 2 * len(self.system.tables):
+                self._tables.clear()
+            self._tables[key] = self.system.tables[key[0] - 1].nodes(ar)
+        z, weights = self._tables[key]
+        results = np.empty((len(nodes), len(at)), dtype=at.dtype)
+        for row, point in enumerate(at):
+            inverse = 1 / (z + point)
+            ratio = z * inverse
+            first = weights * ratio
+            for i, (j, k) in enumerate(node.args[:2] for node in nodes):
+                if j == 0:
+                    results[i, row] = weights.dot(ar.log1p(z / point))
+                else:
+                    results[i, row] = (
+                        first.sum() if j == k == 1 else first.dot({1: inverse, 2: z if k == 1 else ratio}[j])
+                    )
+        return list(results)
+
+    def _evaluate(
+        self, formulas: tuple[sp.Expr, ...], ar: Arithmetic, constants: Constants, *values: Array
+    ) -> Array:
+        """The formulas at s and the unknowns, one column each."""
+        groups, places, outer = _plan(
+            formulas, (*self._names, s, *self.unknowns), tuple(self._hidden.items())
+        )
+        arguments = [*(constants[name] for name in self.constants), *values]
+        points = places(ar, *arguments) if groups else []
+        averages = [
+            a for nodes, at in zip(groups, points, strict=True) for a in self._averages(nodes, at, ar)
+        ]
+        columns = np.empty((len(values[0]), len(formulas)), dtype=values[0].dtype)
+        for i, column in enumerate(outer(ar, *arguments, *averages)):
+            columns[:, i] = column
+        return columns
+
+    def guess(self, at: Array, ar: Arithmetic, constants: Constants) -> Root:
+        """The logarithms of the unknowns as they are for large s."""
+        guesses = tuple(self.system.guesses.values())
+        return start(ar.log(self._evaluate(guesses, ar, constants, at, *[at] * len(guesses))), ar)
+
+    def solve(self, at: Array, guess: Root, ar: Arithmetic, constants: Constants, steps: int = 60) -> Root:
+        """The logarithms of the unknowns at s = `at`, by Newton's method from `guess`."""
+        n = len(self.unknowns)
+
+        def residuals(logs: Array, rows: Array) -> Array:
+            return self._evaluate(self._residuals, ar, constants, at[rows], *ar.exp(logs).T)
+
+        def jacobian(logs: Array, rows: Array) -> Array:
+            return self._evaluate(self._jacobian, ar, constants, at[rows], *ar.exp(logs).T).reshape(
+                -1, n, n + 1
+            )[:, :, 1:]
+
+        return newton(residuals, guess, ar, jacobian, steps=steps)
+
+    def _root(self, at: Array, ar: Arithmetic, constants: Constants) -> Root:
+        if ar.is_float:
+            guess = self.guess(at, ar, constants)
+        else:
+            with float64() as fast:
+                rough = self._root(fast.array(at), fast, {k: fast.number(v) for k, v in constants.items()})
+            guess = Root(*map(ar.array, rough))
+        root = self.solve(at, guess, ar, constants)
+        if (rows := np.flatnonzero(~root.found & (at > 0))).size:
+            # Come down from a large s, where the guesses are right.
+            large = (
+                at[rows]
+                + 100
+                * self._evaluate((self.scale,), ar, constants, *[at[rows]] * (1 + len(self.unknowns)))[:, 0]
+            )
+            span = ar.log(at[rows] / large)
+
+            def step(tau: Array, guess: Root, some: Array) -> Root:
+                return self.solve(large[some] * ar.exp(span[some] * tau), guess, ar, constants, steps=20)
+
+            path = follow(step, self.guess(large, ar, constants), ar)
+            root.put(rows, self.solve(at[rows], path, ar, constants))
+        return root
+
+    def explicit(self, at: Array, logs: Array, ar: Arithmetic, constants: Constants) -> tuple[Array, Array]:
+        """A and B, given the logarithms of the unknowns."""
+        a, b = self._evaluate((self.a, self.b), ar, constants, at, *ar.exp(logs).T).T
+        return a, b
+
+    def implicit(self, at: Array, ar: Arithmetic, constants: Constants) -> Sequence[Array]:
+        """Each unknown, at each s in `at`."""
+        return ar.exp(self._root(at, ar, constants).at).T if self.unknowns else ()
+
+    def log_dets(self, at: Array, ar: Arithmetic, constants: Constants) -> Array:
+        """Λ at each s in `at`."""
+        return self._evaluate((self.log_det,), ar, constants, at, *self.implicit(at, ar, constants))[:, 0]
+
+    def __call__(
+        self, at: Array, ar: Arithmetic, constants: Constants, slopes: bool = False
+    ) -> tuple[Array, ...]:
+        """A and B at each s in `at`; with `slopes`, also sA′ and sB′, by the implicit function theorem."""
+        n = len(self.unknowns)
+        logs = self._root(at, ar, constants).at if n else np.empty((len(at), 0), dtype=at.dtype)
+        if not slopes:
+            return self.explicit(at, logs, ar, constants)
+        values = at, *ar.exp(logs).T
+        columns = self._evaluate(self._slopes, ar, constants, *values)
+        gradients = columns[:, 2:].reshape(-1, 2, n + 1)
+        total = gradients[:, :, 0]
+        if n:
+            jacobian = self._evaluate(self._jacobian, ar, constants, *values).reshape(-1, n, n + 1)
+            total = total - times(
+                gradients[:, :, 1:], times(invert(jacobian[:, :, 1:], ar), jacobian[:, :, 0])
+            )
+        return (*columns[:, :2].T, *total.T)
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(
+    formulas: tuple[sp.Expr, ...],
+    arguments: tuple[sp.Symbol, ...],
+    hidden: tuple[tuple[sp.Expr, sp.Symbol], ...],
+) -> tuple[list[list[Average]], Callable[..., list[Number]], Callable[..., list[Number]]]:
+    """The averages grouped by table and argument, those arguments, and the algebra around the averages."""
+    formulas = tuple(f.xreplace(dict(hidden)) for f in formulas)
+    groups: dict[tuple[sp.Expr, ...], list[Average]] = {}
+    for node in sp.ordered(sp.Tuple(*formulas).atoms(Average)):
+        groups.setdefault(node.args[2:], []).append(node)
+    names = {node: sp.Symbol(f"_average{i}") for i, node in enumerate(n for g in groups.values() for n in g)}
+    outer = compiled((*arguments, *names.values()), tuple(f.xreplace(names) for f in formulas))
+    return list(groups.values()), compiled(arguments, tuple(at for at, _ in groups)), outer

@@ -1,0 +1,39 @@
+"""The uniform measure on an interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from ...numerics.arithmetic import Array
+from ...symbolic.lock import exclusive
+from .measure import Implicit, Measure, State, Value
+
+
+@dataclass(frozen=True)
+class Uniform(Measure):
+    """Uniform on [a, b]."""
+
+    a: sp.Expr
+    b: sp.Expr
+
+    def moments(self, count: int) -> list[sp.Expr]:
+        return [
+            sp.Add(*(self.a**i * self.b ** (n - i) for i in range(n + 1))) / (n + 1)
+            for n in range(1, count + 1)
+        ]
+
+    def inverse_moment(self, k: int) -> sp.Expr:
+        if self.a == 0:
+            return sp.oo
+        area = sp.log(self.b / self.a) if k == 1 else (self.a ** (1 - k) - self.b ** (1 - k)) / (k - 1)
+        return area / (self.b - self.a)
+
+    def transforms(self, s: sp.Expr, system: Implicit) -> State:
+        low, high = ((end + s) * sp.log(1 + end / s) for end in (self.a, self.b))
+        a = 1 - s * sp.log((self.b + s) / (self.a + s)) / (self.b - self.a)
+        return self.with_b(a, s, (high - low) / (self.b - self.a) - 1)
+
+    @exclusive
+    def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
+        return value(self.a) + value(self.b - self.a) * (np.arange(d) + 0.5) / d

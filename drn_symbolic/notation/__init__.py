@@ -1,1 +1,0 @@
-"""The theory's symbols and functions as sympy objects, and how each prints."""

@@ -1,1 +1,0 @@
-"""Whole documents: text, LaTeX, JSON, Python source and plots. Computes nothing."""

@@ -1,0 +1,114 @@
+"""The report of `check`."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from ..results.checks import CheckRecord, decimal_text
+from ..symbolic.aliases import Json
+from ..symbolic.document import Block, Code, Paragraph, Table
+from .description import describe
+from .proofs import ERROR, proof_json, proof_row
+from .result import Result
+
+SHOWN = 40  # more rows would scroll off a screen
+FINITE_SIZE = (
+    "A simulation has a finite-size bias that its standard error leaves out: see whether the gap shrinks as "
+    "d grows, or allow for it with --rtol."
+)
+
+
+@dataclass(frozen=True, repr=False)
+class CheckReport(CheckRecord, Result):
+    """Whether another program's numbers match, row by row, with a `hint` if a known slip explains them."""
+
+    @property
+    def verdict(self) -> str:
+        """One sentence on whether the rows match."""
+        if failed := sum(not row.passed for row in self.rows):
+            return f"FAILED: {failed} of {len(self.rows)} rows do not match."
+        return f"Passed: all {len(self.rows)} rows match."
+
+    @property
+    def _remarks(self) -> list[str]:
+        is_noisy = any(row.has_stderr and not row.columns[row.leading].passed for row in self.rows)
+        proved = [f"Our errors are proved; the JSON and CSV formats have their intervals. {ERROR}"]
+        return [
+            *([FINITE_SIZE] if is_noisy else []),
+            *(proved if self.rows[0].enclosure else []),
+            *self.notes,
+        ]
+
+    def _table(self, name: str) -> list[Block]:
+        pairs = [(row, row.columns[name]) for row in self.rows if name in row.columns]
+        shown = (
+            pairs
+            if len(pairs) <= SHOWN
+            else sorted(pairs, key=lambda p: (p[1].passed, p[1].digits))[: SHOWN // 2]
+        )
+        rows = [
+            [
+                decimal_text(row.alpha),
+                decimal_text(c.given),
+                decimal_text(
+                    Decimal(f"{c.reference:.{max(c.digits + 3, 16)}e}")
+                    if len(str(c.reference)) > max(c.digits + 8, 21)
+                    else c.reference
+                ),
+                str(c.digits),
+                "ok" if c.passed else "FAIL",
+            ]
+            for row, c in shown
+        ]
+        table = Table(["alpha", f"their {name}", "ours", "digits", ""], rows)
+        more = f"These are the worst {len(shown)} of {len(pairs)} rows; the CSV format has them all."
+        return [table, Paragraph(more)] if len(shown) < len(pairs) else [table]
+
+    def _blocks(self) -> list[Block]:
+        leading, stage = self.rows[0].leading, self.first_wrong_stage
+        blocks = [describe(self.inputs), *self._table(leading)]
+        if stage in self.wrong_equations:
+            rows = [
+                [name, f"{r:.1e}", "FAIL" if name in self.wrong_equations else "ok"]
+                for name, r in self.residuals.items()
+            ]
+            words = (
+                "At their own numbers, the equation for ",
+                Code(" and ".join(self.wrong_equations)),
+                " does not hold:",
+            )
+            blocks += [Paragraph(*words), Table(["equation", "relative residual", ""], rows)]
+        elif stage and stage != leading:
+            blocks += [Paragraph("The first stage that is wrong is ", Code(stage), ":"), *self._table(stage)]
+        worst = min(
+            self.rows, key=lambda row: (row.columns[row.leading].passed, row.columns[row.leading].digits)
+        )
+        blocks.append(
+            Paragraph(
+                f"{self.verdict} The worst error is at α = {worst.alpha}, "
+                f"with {worst.columns[worst.leading].digits} matching digits."
+            )
+        )
+        return [
+            *blocks,
+            *(Paragraph(text) for text in ([f"Hint: {self.hint}"] if self.hint else []) + self._remarks),
+        ]
+
+    def _record(self) -> dict[str, Json]:
+        return {
+            "inputs": self.inputs,
+            "passed": self.passed,
+            "rows": [row.record() | proof_json(row.enclosure) for row in self.rows],
+            "first_wrong_stage": self.first_wrong_stage,
+            "residuals": {name: f"{r:.1e}" for name, r in self.residuals.items()},
+            "wrong_equations": list(self.wrong_equations),
+            "hint": self.hint,
+            "notes": self._remarks,
+        }
+
+    def _rows(self) -> list[dict[str, Json]]:
+        return [
+            {k: v for k, v in row.record().items() if k != "other_columns"}
+            | {"row_passed": row.passed}
+            | proof_row(row.enclosure)
+            for row in self.rows
+        ]

@@ -1,0 +1,87 @@
+"""Errors as float64 arrays: the theory's curves, and simulated points."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..results.curves import CurveRecord, SimulationRecord
+from ..symbolic import symbols
+from ..symbolic.aliases import Axes, Json
+from ..symbolic.document import Block, Paragraph, Table
+from . import plots
+from .description import describe, learner_name
+from .regimes import source
+from .result import Result
+
+IN_FLOATS = "These values are from float64, and only the digits that it can be trusted with are shown."
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(CurveRecord, Result):
+    """A learning curve as float64 arrays. `lam` is None for Bayes; NaN marks what does not apply."""
+
+    def _rows(self) -> list[dict[str, Json]]:
+        pairs = zip(self.alpha.tolist(), self.error, strict=True)
+        rows = [{"alpha": repr(alpha).removesuffix(".0"), "error": f"{error:.10g}"} for alpha, error in pairs]
+        if self.error_amp is not None:
+            return [row | {"error_amp": f"{e:.10g}"} for row, e in zip(rows, self.error_amp, strict=True)]
+        if self.lam is None or self.inputs["lambda"] != "optimal":
+            return rows
+        # An average has no order parameters, and a best λ with fewer digits.
+        size = 10 if any(np.isfinite(column).any() for column in self.order_parameters.values()) else 4
+        lams = (None if lam != lam else f"{lam:.{size}g}" for lam in self.lam)
+        return [row | {"best_lambda": lam} for row, lam in zip(rows, lams, strict=True)]
+
+    def _blocks(self) -> list[Block]:
+        rows = [[cell or "" for cell in row.values()] for row in self._rows()]
+        table = Table(
+            [symbols.alpha, symbols.error, symbols.lam if self.error_amp is None else symbols.error_amp][
+                : len(rows[0])
+            ],
+            rows,
+        )
+        return [describe(self.inputs), table, Paragraph(IN_FLOATS, " ", source(self.inputs))]
+
+    def _record(self) -> dict[str, Json]:
+        return {"inputs": self.inputs, "points": self._rows(), "notes": [IN_FLOATS, source(self.inputs)]}
+
+    def plot(self, ax: Axes = None, **style: Any) -> Axes:
+        """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""
+        style = {"label": learner_name(self.inputs)} | style
+        ax = plots.learning_curve(ax, self.inputs, self.alpha, self.error, style)
+        reached = self.error if self.error_amp is None else self.error_amp
+        return plots.both_branches(ax, self.inputs, self.alpha, self.error, reached)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation(SimulationRecord, Result):
+    """Mean test errors of real networks, with their standard errors, as arrays."""
+
+    def _rows(self) -> list[dict[str, Json]]:
+        points = zip(self.alpha.tolist(), self.error, self.stderr, strict=True)
+        return [
+            {"alpha": repr(alpha), "error": f"{error:.6g}", "stderr": f"{stderr:.3g}"}
+            for alpha, error, stderr in points
+        ]
+
+    def _blocks(self) -> list[Block]:
+        dim, seeds = self.settings["dim"], self.settings["seeds"]
+        size = f"Simulation at d = {dim}: the mean over {seeds} networks, and its standard error."
+        table = Table([symbols.alpha, symbols.error, "stderr"], [list(row.values()) for row in self._rows()])
+        return [describe(self.inputs), Paragraph(" ".join([size, *self.notes])), table]
+
+    def _record(self) -> dict[str, Json]:
+        return {
+            "inputs": self.inputs,
+            "simulation": self.settings,
+            "points": self._rows(),
+            "notes": list(self.notes),
+        }
+
+    def plot(self, ax: Axes = None, **style: Any) -> Axes:
+        """Add the points, with error bars, to matplotlib axes, which are returned."""
+        ax = plots.labelled(ax, self.inputs, self.alpha)
+        look = {"fmt": "o", "markersize": 4, "capsize": 2, "label": f"simulation, d = {self.settings['dim']}"}
+        ax.errorbar(self.alpha, self.error, self.stderr, **look | style)
+        return plots.with_legend(ax)

@@ -1,0 +1,83 @@
+"""Thresholds in print, and as a phase diagram."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from ..results.thresholds import THRESHOLDS, ThresholdsRecord, Transition
+from ..symbolic.aliases import Axes, Json
+from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Table
+from ..symbolic.symbols import parameter
+from . import plots
+from .description import describe
+from .regimes import source
+from .result import Result, digits_of, inputs_digits
+
+_MEANINGS = (
+    "the solution with no overlap turns unstable",
+    "a better solution appears",
+    "the better solution becomes the Bayes-optimal one",
+    "message passing reaches the better solution",
+)
+_NONE = "There is no threshold: at every α there is one stable solution, and it changes smoothly."
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Thresholds(ThresholdsRecord, Result):
+    """`alpha_c`, `alpha_spinodal`, `alpha_it` and `alpha_amp`, as mpmath numbers or None."""
+
+    def _values(self, point: Transition) -> dict[str, Json]:
+        values = {name: digits_of(getattr(point, name), self.digits) for name in THRESHOLDS}
+        return values | ({"failure": point.failure} if point.failure else {})
+
+    def _rows(self) -> list[dict[str, Json]]:
+        return [inputs_digits(point.params, self.digits) | self._values(point) for point in self.points]
+
+    def _record(self) -> dict[str, Json]:
+        points = [
+            {"params": inputs_digits(point.params, self.digits), **self._values(point)}
+            for point in self.points
+        ]
+        own = {"points": points} if self.points[0].params else self._values(self.points[0])
+        return {
+            "inputs": self.inputs,
+            "digits": self.digits,
+            **own,
+            "notes": [*self.notes, source(self.inputs)],
+        }
+
+    def _blocks(self) -> list[Block]:
+        rows, params = self._rows(), self.points[0].params
+        names = [name for name in THRESHOLDS if any(row[name] for row in rows)]
+        blocks: list[Block] = [describe(self.inputs)]
+        if params:
+            cells = [
+                [row[key] or ("failed" if "failure" in row else "none") for key in (*params, *names)]
+                for row in rows
+            ]
+            blocks.append(Table([*map(parameter, params), *map(sp.Symbol, names)], cells))
+        elif names:
+            blocks.append(Formulas([Formula(sp.Symbol(name), None, rows[0][name]) for name in names]))
+        meanings = dict(zip(THRESHOLDS, _MEANINGS, strict=True))
+        words = [part for name in names for part in ("At ", sp.Symbol(name), f" {meanings[name]}. ")]
+        if "alpha_it" in names and not any(row["alpha_amp"] for row in rows):
+            words.append("Message passing never reaches it: the solution with no overlap stays stable.")
+        failures = dict.fromkeys(point.failure for point in self.points if point.failure)
+        blocks += [Paragraph(*words or [_NONE]), *(Paragraph("Failed: ", Code(text)) for text in failures)]
+        return [*blocks, *map(Paragraph, (*self.notes, source(self.inputs)))]
+
+    def plot(self, ax: Axes = None) -> Axes:
+        """The phase diagram: each threshold against the parameter of the grid, with the hard phase shaded."""
+        names = [name for name in THRESHOLDS if any(getattr(point, name) for point in self.points)]
+        places = [{parameter(name): value for name, value in point.params.items()} for point in self.points]
+        pairs = list(zip(places, self.points, strict=True))
+        curves = [
+            (place, sp.Symbol(name), getattr(point, name))
+            for name in names or THRESHOLDS
+            for place, point in pairs
+        ]
+        ax = plots.against_longest(ax, curves, plots.alpha_label(self.inputs))
+        if len(places[0]) == 1:
+            bounds = [(*point.params.values(), point.alpha_it, point.alpha_amp) for point in self.points]
+            plots.hard_phase(ax, *zip(*bounds, strict=True))
+        return plots.with_legend(ax)

@@ -1,0 +1,176 @@
+"""E f(x) for a normal x, in closed form wherever the rules reach."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+
+from ..integrals import Expectation
+from ..printing import text
+from ..symbols import x
+from .kinks import Piece, floored, split
+from .parity import cancelled, part, uncancelled
+from .rules import Normal, Rewrite, Rules
+from .signs import Facts, NoClosedForm, Undecided
+from .steps import worked
+from .terms import ONE, ZERO, Terms, add, expand
+from .tidy import is_unwieldy, tidy
+
+MAX_CASES = 4  # undecided signs along one branch
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """A formula, where it holds, and how it was found. `obstacle` says why an integral is left, if one is."""
+
+    formula: sp.Expr
+    positive: tuple[sp.Expr, ...] = ()
+    nonzero: tuple[sp.Expr, ...] = ()
+    obstacle: str = ""
+    steps: Callable[[], list[Rewrite]] = field(default=list, compare=False, repr=False)
+
+
+def _folded(pieces: list[Piece]) -> Iterator[Piece]:
+    """Reflect a piece onto its mirror image, or onto the positive half-line, where the rules are stated."""
+    ranges = {(piece.low, piece.high) for piece in pieces}
+    sums: dict[tuple[sp.Expr, sp.Expr], sp.Expr] = {}
+    for piece in pieces:
+        mirror = (-piece.high, -piece.low)
+        if (
+            (mirror in sums and piece.high.is_positive is None)
+            or piece.high == 0
+            or (mirror in ranges and piece.high.is_negative)
+        ):
+            piece = piece.mirrored()
+        sums[piece.low, piece.high] = sums.get((piece.low, piece.high), ZERO) + piece.f
+    return (Piece(*ends, f) for ends, f in sums.items())
+
+
+def _terms(piece: Piece, is_centred: bool) -> Terms:
+    """The terms of a piece. Those that no rule takes get a second chance, by symmetry and cancellation."""
+    terms = expand(piece.f)
+    hard = {shape: terms.pop(shape) for shape in list(terms) if shape.rest != 1}
+    if not hard:
+        return terms
+    rest = sp.Add(*(coefficient * shape.expression() for shape, coefficient in hard.items()))
+    return add(terms, expand(part(rest, 0) if is_centred and piece.low == -piece.high else cancelled(rest)))
+
+
+def _is_zero_power(e: sp.Basic) -> bool:
+    return e.is_Pow and e.base == 0
+
+
+def _closed(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts) -> Evaluated:
+    """E[weight·fᵖᵒʷᵉʳ] in one case of the parameters' signs."""
+    whole = weight * f**power
+    if law.mean == 0 and floored(whole + whole.xreplace({x: -x})) == 0:
+        return Evaluated(ZERO, steps=lambda: [Rewrite("parity", law.integral(whole), ZERO)])
+    smooth = split(f, facts, keep_stairs=True)
+    # 0 to a symbolic power is 0 if the power is positive, and no activation has the other cases.
+    exponents = [e.exp for piece in smooth for e in piece.f.find(_is_zero_power)]
+    smooth = tuple(piece._replace(f=piece.f.replace(_is_zero_power, lambda _: ZERO)) for piece in smooth)
+    pieces = [Piece(low, high, weight * g**power) for low, high, g in smooth]
+    pieces = list(_folded(pieces)) if law.mean == 0 else pieces
+    parts = [(_terms(piece, law.mean == 0), law._replace(low=piece.low, high=piece.high)) for piece in pieces]
+    rules = Rules()
+    total = sp.Add(*(c * rules.integrate(shape, own) for terms, own in parts for shape, c in terms.items()))
+    total = rules.tidy(total)
+    if is_unwieldy(total):
+        raise NoClosedForm("the formula is too long")
+    if total.has(sp.I):
+        raise NoClosedForm("the imaginary parts do not visibly cancel")
+
+    def steps() -> list[Rewrite]:
+        cut = sp.Add(*(own.integral(p.f) for p, (_, own) in zip(pieces, parts, strict=True) if p.f != 0))
+        first, *rest = worked(parts, law.integral(whole), total)
+        cuts = [Rewrite("splitting at the kinks, and reflecting", first.left, cut)] if smooth[1:] else []
+        is_new = first.right not in (cut if cuts else first.left, *([total] if rest else []))
+        return [*cuts, *([first] if is_new else []), *rest]
+
+    return Evaluated(total, (*exponents, *rules.positive), steps=steps)
+
+
+def _joined(results: list[Evaluated], formula: sp.Expr, last: Rewrite | None = None) -> Evaluated:
+    return Evaluated(
+        formula,
+        tuple(dict.fromkeys(e for result in results for e in result.positive)),
+        tuple(dict.fromkeys(e for result in results for e in result.nonzero)),
+        steps=lambda: [step for result in results for step in result.steps()] + ([last] if last else []),
+    )
+
+
+def _under(result: Evaluated, positive: sp.Expr) -> Evaluated:
+    """The result, with steps that say in which case they hold."""
+    case = f", if {text(positive)} > 0"
+    return replace(result, steps=lambda: [step._replace(rule=step.rule + case) for step in result.steps()])
+
+
+def _by_sign(quantity: sp.Expr, above: sp.Expr, below: sp.Expr) -> sp.Expr:
+    """One formula for both signs of `quantity`, with |quantity| where that is enough."""
+    if not (above + below).has(sp.Piecewise):
+        even, odd = tidy((above + below) / 2), tidy((above - below) / (2 * quantity))
+        if not (even + odd).has(sp.erfc) and not any(
+            p.base == quantity for p in odd.atoms(sp.Pow) if p.exp.is_negative
+        ):
+            return even + odd * sp.Abs(quantity)
+    return sp.Piecewise((above, quantity > 0), (below, True))
+
+
+def _cases(f: sp.Expr, weight: sp.Expr, power: int, law: Normal, facts: Facts, depth: int = 0) -> Evaluated:
+    try:
+        return _closed(f, weight, power, law, facts)
+    except Undecided as open_case:
+        quantity = open_case.quantity
+    if depth >= MAX_CASES:
+        raise NoClosedForm("it depends on too many signs of parameters; narrow them with --assume")
+    above, below = (_cases(f, weight, power, law, (*facts, side * quantity), depth + 1) for side in (1, -1))
+    formula = _by_sign(quantity, above.formula, below.formula)
+    above, below = (_under(case, side * quantity) for case, side in ((above, 1), (below, -1)))
+    result = _joined(
+        [above, below], formula, Rewrite("joining the cases", law.integral(weight * f**power), formula)
+    )
+    for symbol in sorted(quantity.free_symbols, key=str):
+        slope = quantity.diff(symbol)
+        if slope.is_number and not any(fact.has(symbol) for fact in facts):
+            edge = {symbol: sp.expand(symbol - quantity / slope)}
+            there = expectation(f.xreplace(edge), law.variance, weight, power, law.mean, facts).formula
+            if tidy(formula.xreplace(edge) - there) == 0:
+                return result
+    return replace(result, nonzero=(*result.nonzero, quantity))
+
+
+@functools.lru_cache(maxsize=2048)
+def expectation(
+    f: sp.Expr,
+    variance: sp.Expr,
+    weight: sp.Expr = ONE,
+    power: int = 1,
+    mean: sp.Expr = ZERO,
+    facts: Facts = (),
+) -> Evaluated:
+    """E[weight(x)·f(x)ᵖᵒʷᵉʳ] for x ~ N(mean, variance). The weight is a polynomial.
+
+    Where no closed form is found, the formula is the integral itself.
+
+    >>> r = sp.Symbol("r", positive=True)
+    >>> expectation(sp.erf(x), r, power=2).formula
+    2*asin(2*r/(2*r + 1))/pi
+    >>> expectation(sp.tanh(x), r, power=2).obstacle
+    'no rule takes tanh(x)**2'
+    """
+    try:
+        return _cases(f, weight, power, Normal(mean, variance), facts)
+    except NoClosedForm as failure:
+        obstacle = str(failure)
+    if power == 1 and f.is_Add:
+        # One term's kink can hide another's symmetry.
+        results = [expectation(term, variance, weight, 1, mean, facts) for term in f.args]
+        if not any(result.obstacle for result in results):
+            total = tidy(sp.Add(*(result.formula for result in results)))
+            return _joined(
+                results, total, Rewrite("adding up", Normal(mean, variance).integral(weight * f), total)
+            )
+    whole = weight * f**power
+    integrand = uncancelled(whole, facts) if mean == 0 else whole.xreplace({x: x + mean})
+    return Evaluated(Expectation(integrand, variance), obstacle=obstacle)

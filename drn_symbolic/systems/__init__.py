@@ -1,1 +1,0 @@
-"""A System, and the steps from a potential to one. Nothing here knows a theory."""

@@ -1,0 +1,179 @@
+"""The Moreau envelope M_V(ω) = min_u [(u − ω)²/2V + ℓ(u)]: differentiated for any loss, then made concrete.
+
+A second derivative of the loss would lose its kinks. At a kink a whole interval of ω has the same minimiser,
+and that interval is a stretch of its own here.
+"""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+
+from ...symbolic.displays import Abstract, Minimum
+from ...symbolic.integrals import Mean
+from ...symbolic.symbols import V, u, xi
+from ...engine.system import Equation
+from .losses import Loss, is_parabola, slope_of
+
+_omega = sp.Dummy("omega", real=True)
+
+
+class Proximal(sp.Function):
+    """Proximal(ω, V) is the minimiser u, and the prediction on a training sample."""
+
+    is_real = True
+
+
+class Fitted(sp.Function):
+    """Fitted(ω, V) is the loss at the minimiser."""
+
+    is_real = True
+
+
+class Force(Abstract):
+    """Force(ω, V, n) is the n-th derivative in ω of g = (u − ω)/V."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return Force(*self.args[:2], self.args[2] + 1)
+
+    def plain(self) -> sp.Expr:
+        return sp.Function("g_out" + "'" * self.args[2])(self.args[0])
+
+
+class Envelope(Abstract):
+    """Envelope(ω, V) is the minimum."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return Tilt(*self.args, argindex)
+
+    def plain(self) -> sp.Expr:
+        return sp.Function("M_V")(self.args[0])
+
+
+class Tilt(Abstract):
+    """Tilt(ω, V, i) is the derivative of the envelope in its i-th argument."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return -Force(*self.args[:2], 1)  # Stein's lemma takes only the first one again, in ω
+
+    def plain(self) -> sp.Expr:
+        return sp.Function("M_V'" if self.args[2] == 1 else "dM_V")(self.args[0])
+
+
+def envelope_rule(e: sp.Expr) -> sp.Expr:
+    """The derivative of a minimum needs none of the minimiser."""
+    return e.replace(Tilt, lambda *at: -Force(*at[:2], 0) if at[2] == 1 else -(Force(*at[:2], 0) ** 2) / 2)
+
+
+def glossary() -> tuple[tuple[str, tuple[Equation, ...]], ...]:
+    """The envelope and its rule, for print."""
+    omega = sp.Symbol("omega")
+    least = Minimum((u - omega) ** 2 / (2 * V) + sp.Function("script_l")(u))
+    rules = (Equation(tilt, envelope_rule(tilt)) for tilt in (Tilt(omega, V, i) for i in (1, 2)))
+    return (
+        (
+            "with the Moreau envelope of the loss, whose minimiser is the proximal point:",
+            (Equation(Envelope(omega, V), least), Equation(Force(omega, V, 0), (u - omega) / V)),
+        ),
+        (
+            "The envelope rule is that a minimum is differentiated with its minimiser held fixed:",
+            tuple(rules),
+        ),
+    )
+
+
+_ABSTRACT = Envelope, Force, Proximal, Fitted
+
+
+class _Stretch(NamedTuple):
+    """A range of ω; or, where the minimiser is implicit, a range of u, with ω as its `chart`."""
+
+    low: sp.Expr
+    high: sp.Expr
+    proximal: sp.Expr
+    value: sp.Expr
+    force: sp.Expr
+    stiffness: sp.Expr  # ∂g/∂ω
+    chart: sp.Expr | None = None
+
+
+def _stretches(loss: Loss) -> Iterator[_Stretch]:
+    def omega(f: sp.Expr, at: sp.Expr) -> sp.Expr:
+        return at if at.is_infinite else at + V * sp.expand(slope_of(f).subs(u, at))
+
+    def kink(f: sp.Expr, at: sp.Expr, low: sp.Expr, high: sp.Expr) -> _Stretch:
+        return _Stretch(low, high, at, sp.expand(f.subs(u, at)), (at - _omega) / V, -1 / V)
+
+    reached = -sp.oo
+    for low, high, f in loss.pieces:
+        yield kink(f, low, reached, omega(f, low))
+        reached, slope = omega(f, high), slope_of(f)
+        # 1 − tanh² would cancel far out, where a large V magnifies it.
+        curvature = sp.factor(sp.expand(slope_of(slope).replace(_is_tanh_squared, _by_sech)))
+        stiffness = -curvature / (1 + V * curvature)
+        if is_parabola(f):
+            at = (_omega - V * slope.subs(u, 0)) / (1 + V * curvature)
+            yield _Stretch(
+                omega(f, low), reached, at, sp.factor(f.subs(u, at)), sp.factor(-slope.subs(u, at)), stiffness
+            )
+        else:
+            yield _Stretch(low, high, u, f, -slope, stiffness, u + V * slope)
+    yield kink(f, high, reached, sp.oo)
+
+
+def _is_tanh_squared(e: sp.Basic) -> bool:
+    return e.is_Pow and e.exp == 2 and isinstance(e.base, sp.tanh)
+
+
+def _by_sech(e: sp.Pow) -> sp.Expr:
+    return 1 - sp.sech(*e.base.args) ** 2
+
+
+@functools.lru_cache(maxsize=128)
+def _nonempty(loss: Loss) -> tuple[_Stretch, ...]:
+    return tuple(stretch for stretch in _stretches(loss) if stretch.low != stretch.high)
+
+
+def _on(stretch: _Stretch, f: sp.Expr, omega: sp.Expr) -> sp.Expr:
+    """The mean of f over one stretch."""
+    meanings = {
+        Envelope: lambda *_: stretch.value + V * stretch.force**2 / 2,
+        Force: lambda _, __, n: (stretch.force, stretch.stiffness)[n],
+        Proximal: lambda *_: stretch.proximal,
+        Fitted: lambda *_: stretch.value,
+    }
+    for kind, meaning in meanings.items():
+        own = sp.factor if kind is Envelope and stretch.chart is None else sp.S
+        f = f.xreplace({node: own(meaning(*node.args)).subs(_omega, omega) for node in f.atoms(kind)})
+    shift, scale = omega.subs(xi, 0), omega.diff(xi)
+    factor, rest = f.as_independent(xi, u, as_Add=False)
+    if stretch.chart is not None:
+        return factor * Mean(rest, stretch.low, stretch.high, (stretch.chart - shift) / scale)
+    return factor * Mean(rest, *(at if at.is_infinite else (at - shift) / scale for at in stretch[:2]))
+
+
+def _put(e: sp.Expr, stretches: Sequence[_Stretch]) -> sp.Expr:
+    def put(mean: Mean) -> sp.Expr:
+        (omega,) = {node.args[0] for node in mean.atoms(*_ABSTRACT)}
+        return sp.Add(*(_on(stretch, mean.args[0], omega) for stretch in stretches))
+
+    return e.xreplace({mean: put(mean) for mean in e.atoms(Mean) if mean.has(*_ABSTRACT)})
+
+
+def unfitted(e: sp.Expr, loss: Loss) -> sp.Expr:
+    """`concrete` at V = 0, where one sample no longer moves its own prediction."""
+    pieces = [(low, high, f.subs(u, _omega)) for low, high, f in loss.pieces]
+    return _put(e, [_Stretch(a, b, _omega, f, -f.diff(_omega), -f.diff(_omega, 2)) for a, b, f in pieces])
+
+
+def concrete(e: sp.Expr, loss: Loss) -> sp.Expr:
+    """`e` for this loss. Each mean of an abstract envelope becomes one mean for each stretch.
+
+    >>> from drn_symbolic.symbolic.printing import text
+    >>> from drn_symbolic.symbolic.parsing.parameters import Parameters
+    >>> from drn_symbolic.theories.parts.losses import read_loss
+    >>> text(concrete(Mean(Force(xi, V, 0)), read_loss("hinge", True, Parameters())))
+    'E[1; xi < 1 - V] + E[1 - xi; 1 - V < xi < 1]/V'
+    """
+    return _put(e, _nonempty(loss))

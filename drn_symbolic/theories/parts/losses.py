@@ -1,0 +1,247 @@
+"""A convex loss, from its formula: its smooth pieces, and where it is least. A named loss is a formula."""
+
+import functools
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from ...models.activations.catalogue import VOCABULARY
+from ...errors import InputError, suggestion
+from ...symbolic.gaussian.kinks import Piece, split
+from ...symbolic.gaussian.signs import Facts, NoClosedForm, Undecided, sign
+from ...symbolic.functions import factorised, guarded, plain
+from ...symbolic.printing import text as as_text
+from ...symbolic.symbols import u, x
+from ...numerics.arithmetic import Array, precision
+from ...numerics.lambdify import compiled
+from ...numerics.landmarks import landmarks
+from ...symbolic.parsing.expressions import parse
+from ...symbolic.parsing.functions import Vocabulary, as_value, key
+from ...symbolic.parsing.parameters import Parameters
+from ...symbolic.parsing.tokens import NAME
+
+y, z = sp.symbols("y z", real=True)  # the label and the prediction
+LOSSES: Vocabulary = {
+    "square": lambda: (y - z) ** 2 / 2,
+    "absolute": lambda: abs(y - z),
+    "huber": lambda delta=sp.S.One: sp.Piecewise(
+        ((y - z) ** 2 / 2, abs(y - z) < delta), (delta * (abs(y - z) - delta / 2), True)
+    ),
+    "logcosh": lambda: sp.log(sp.cosh(y - z)),
+    "pinball": lambda tau: sp.Max(tau * (y - z), (tau - 1) * (y - z)),
+    "epsilon_insensitive": lambda epsilon: sp.Max(abs(y - z) - epsilon, 0),
+    "logistic": lambda: sp.log(1 + sp.exp(-y * z)),
+    "hinge": lambda: sp.Max(0, 1 - y * z),
+    "squared_hinge": lambda: sp.Max(0, 1 - y * z) ** 2,
+    "exponential": lambda: sp.exp(-y * z),
+}
+MAX_FEATURES = 100  # of a loss, around which its curvature is sampled
+LEAST = sp.Symbol("u_0", real=True)  # where a loss is least, if that has no closed form
+_NOT_CONVEX = "is not convex{}, and the replica-symmetric potential need not hold for such a loss."
+
+
+@dataclass(frozen=True)
+class Loss:
+    """ℓ(u), where u is the margin yz or the residual z − y. It is infinite beyond its pieces."""
+
+    of_margin: bool
+    pieces: tuple[Piece, ...]
+    least: tuple[sp.Expr, sp.Expr]  # the interval on which it is least; (∞, ∞) if it falls for ever
+    bottom: sp.Expr  # its infimum
+
+    @property
+    def is_even(self) -> bool:
+        pairs = zip(self.pieces, reversed(self.pieces), strict=True)
+        return all(a.low == -b.high and sp.expand(plain(a.f - b.f.subs(u, -u))) == 0 for a, b in pairs)
+
+    @property
+    def is_quadratic(self) -> bool:
+        (low, high, f), *others = self.pieces
+        return not others and (low, high) == (-sp.oo, sp.oo) and is_parabola(f)
+
+    @property
+    def parameters(self) -> list[sp.Symbol]:
+        """The user's symbols that have no value."""
+        return sorted(sp.Tuple(*(sp.Tuple(*piece) for piece in self.pieces)).free_symbols - {u}, key=str)
+
+    @property
+    def kinks(self) -> list[tuple[sp.Expr, sp.Expr]]:
+        """Where ℓ′ jumps, and by how much."""
+        pairs = itertools.pairwise(self.pieces)
+        jumps = (
+            (k, sp.expand(plain(slope_of(right - left).subs(u, k)))) for (_, k, left), (_, _, right) in pairs
+        )
+        return [(kink, jump) for kink, jump in jumps if jump != 0]
+
+    def piece_above(self, at: sp.Expr) -> sp.Expr:
+        """ℓ just to the right of `at`."""
+        return next(f for _, high, f in self.pieces if not (high - at).is_nonpositive)
+
+    def slope_above(self, at: sp.Expr) -> sp.Expr:
+        return slope_of(self.piece_above(at)).subs(u, at)
+
+    def derivative(self, order: int) -> sp.Expr:
+        """ℓ, or a derivative of it away from its kinks."""
+        return sp.Piecewise(
+            *(
+                ((f, slope_of(f), slope_of(slope_of(f)))[order], high == sp.oo or u < high)
+                for _, high, f in self.pieces
+            )
+        )
+
+
+def slope_of(f: sp.Expr) -> sp.Expr:
+    """f′(u). sympy alone would write that of (−u)^p as a fraction, which is 0/0 at u = 0."""
+    return sp.powsimp(f.diff(u), deep=True)
+
+
+def is_parabola(f: sp.Expr) -> bool:
+    """Whether f is a polynomial in u of degree 2 at most."""
+    return bool(f.is_polynomial(u)) and sp.degree(f, u) <= 2
+
+
+class _Refusal(Exception):
+    """What is wrong with a loss, as the rest of a sentence."""
+
+
+def _typed(text: str, parameters: Parameters) -> sp.Expr:
+    words = NAME.findall(text)
+    parameters.check_products(words, ["y", "z"], VOCABULARY)
+    if "z" in words:
+        return as_value(
+            parse(text, lambda name: {"y": y, "z": z}.get(name) or parameters.resolve(name), VOCABULARY)
+        )
+    if not words or key(words[0]) not in map(key, LOSSES):
+        hint = suggestion(words[0], LOSSES) if words else ""
+        raise _Refusal(f"is neither a formula in y and z nor one of {', '.join(LOSSES)}.{hint}")
+    return as_value(parse(text if "(" in text else f"{text}()", parameters.resolve, LOSSES))
+
+
+def _samples(f: sp.Expr, low: sp.Expr = -sp.oo, high: sp.Expr = sp.oo) -> tuple[Array, Array]:
+    """Points between the ends, and f(u) at each.
+
+    They are dense near the ends and near 0, and at each feature that the formula shows, however narrow or
+    far.
+    """
+    with precision(200) as ar:
+        ends = compiled((), (low, high))(ar)
+        line = ar.array(np.sinh(np.linspace(-14, 14, 401) + 0.01) / 60)
+        marks = landmarks((f.xreplace({u: x}),)).find(ar.number(1), (), ar)[:MAX_FEATURES]
+        features = [
+            mark.at + mark.width * ar.array(np.linspace(-3.01, 3, 13)) for mark in marks if mark.width
+        ]
+        lines = [line + centre for centre in {0, *ends} if abs(centre) < np.inf]
+        at = np.sort(np.concatenate(lines + features))
+        at = at[(at > ends[0]) & (at < ends[1])]
+        return at, np.array([compiled((u,), (f,))(ar, point)[0] for point in at])
+
+
+def _vanishes(f: sp.Expr) -> bool:
+    """Whether f(u) is 0 everywhere: by algebra, or else wherever it is tried, with any parameters."""
+    if sp.expand(f) == 0:
+        return True
+    trial = {s: sp.Rational(3, 7 + 4 * i) for i, s in enumerate(sorted(f.free_symbols - {u}, key=str))}
+    _, values = _samples(f.xreplace(trial), sp.Integer(-20), sp.Integer(20))
+    return not (abs(values) > 1e-30).any()
+
+
+def _in_u(f: sp.Expr, of_margin: bool) -> sp.Expr:
+    """The loss as a function of u alone."""
+    if of_margin:
+        own = f.subs({y: 1, z: u})
+        others = [f.subs({y: -1, z: -u})]
+    else:
+        own = f.subs({y: 0, z: u})
+        others = [f.subs({y: label, z: label + u}) for label in (sp.Rational(-5, 3), sp.Rational(1, 7), 9)]
+    if all(_vanishes(own - other) for other in others):
+        return own
+    if of_margin:
+        raise _Refusal("is not a function of y*z for y = ±1: it must treat both classes alike.")
+    raise _Refusal(
+        "is not a function of y - z, as regression needs. One of y*z is for --task classification."
+    )
+
+
+def _check_convex(pieces: tuple[Piece, ...], facts: Facts) -> None:
+    for (_, kink, left), (_, _, right) in itertools.pairwise(pieces):
+        if sp.simplify(plain((right - left).subs(u, kink))) != 0:
+            raise _Refusal(_NOT_CONVEX.format(f": it jumps at {as_text(kink)}"))
+        jump = sp.expand(plain(slope_of(right - left).subs(u, kink)))
+        if jump.has(sp.nan, sp.zoo) or sign(jump, facts) < 0:  # a convex function has no cusp
+            raise _Refusal(_NOT_CONVEX.format(f" at its kink {as_text(kink)}"))
+    for low, high, f in pieces:
+        curvature = factorised(slope_of(slope_of(f)))
+        if not curvature.has(u):
+            if sign(curvature, facts) < 0:
+                raise _Refusal(_NOT_CONVEX.format(""))
+        elif not (curvature.is_nonnegative and f.is_real):
+            if free := sp.Tuple(low, high, f).free_symbols - {u}:
+                raise Undecided(min(free, key=str))
+            if not all(value == value for value in _samples(f, low, high)[1]):
+                raise _Refusal("is not real for every prediction z.")
+            at, values = _samples(curvature, low, high)
+            if (bent := values < -1e-40).any():  # anything smaller is rounding
+                raise _Refusal(_NOT_CONVEX.format(f" near {float(min(at[bent], key=abs)):.3g}"))
+
+
+def _slope(f: sp.Expr, at: sp.Expr, facts: Facts) -> int:
+    """The sign of ℓ′ at one end of a piece; at an infinite one, far out."""
+    slope = slope_of(f)
+    if not at.is_infinite or not slope.has(u):
+        return sign(sp.expand(plain(slope.subs(u, at))), facts)
+    if is_parabola(f):
+        return int(sp.sign(at))
+    return sign(plain(sp.factor(slope)).subs(u, 10**4 * sp.sign(at)), facts)
+
+
+def _least(pieces: tuple[Piece, ...], facts: Facts) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+    """The ends of the interval on which a convex loss is least, and its value there."""
+    for low, high, f in pieces:
+        if not f.has(u):
+            return low, high, f
+        if _slope(f, low, facts) >= 0:
+            return low, low, f.subs(u, low)
+        if _slope(f, high, facts) > 0:
+            slope = slope_of(f)
+            tried = [-slope.subs(u, 0) / slope.diff(u)] if is_parabola(f) else [sp.S.Zero, sp.S.One]
+            at = next((at for at in tried if sp.expand(plain(slope.subs(u, at))) == 0), LEAST)
+            return at, at, f.subs(u, at)
+    return sp.oo, sp.oo, sp.limit(plain(pieces[-1].f), u, sp.oo)
+
+
+def _analysed(f: sp.Expr, of_margin: bool, facts: Facts) -> Loss:
+    smooth = split(_in_u(f, of_margin).subs(u, x), facts)
+    pieces = tuple(Piece(low, high, guarded(g.subs(x, u))) for low, high, g in smooth)
+    _check_convex(pieces, facts)
+    low, high, bottom = _least(pieces, facts)
+    if not of_margin and (low.is_infinite or high.is_infinite):
+        raise _Refusal("does not rise on both sides of y, so the intercept has no best value.")
+    loss = Loss(of_margin, pieces, (low, high), plain(bottom))
+    if of_margin and sign(plain(loss.slope_above(sp.S.Zero)), facts) >= 0:
+        raise _Refusal("does not fall as y*z rises from 0, so nothing is learnt with it.")
+    if bottom.is_infinite:
+        raise _Refusal("falls without bound. Cut it off with max(0, ...).")
+    return loss
+
+
+@functools.lru_cache(maxsize=128)
+def read_loss(text: str, of_margin: bool, parameters: Parameters) -> Loss:
+    """A loss from its name, or from its formula in the label y and the prediction z.
+
+    >>> loss = read_loss("hinge", True, Parameters())
+    >>> [tuple(piece) for piece in loss.pieces], loss.least
+    ([(-oo, 1, 1 - u), (1, oo, 0)], (1, oo))
+    """
+    try:
+        return _analysed(_typed(text, parameters), of_margin, parameters.facts())
+    except _Refusal as refusal:
+        raise InputError(f"The loss {text!r} {refusal}") from None
+    except NoClosedForm as obstacle:
+        raise InputError(f"The smooth pieces of the loss {text!r} cannot be found: {obstacle}.") from None
+    except Undecided as open_case:
+        raise InputError(
+            f"The shape of the loss {text!r} depends on {as_text(open_case.quantity)}. "
+            "Give its value with --param, or its sign with --assume."
+        ) from None

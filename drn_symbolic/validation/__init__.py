@@ -1,1 +1,0 @@
-"""Reading others' results, comparing them with ours, and simulation."""
