@@ -25,6 +25,7 @@ from ..symbolic.lock import exclusive
 from ..symbolic.parsing.grids import grid
 from ..symbolic.parsing.parameters import number, several, typed
 from ..symbolic.symbols import T, typed_name
+from ..theories.catalogue import further_errors
 from .columns import compared_inputs, require_compared
 from .described import spec_of
 from .learner import changed, specify
@@ -37,7 +38,7 @@ from .sweeping import VARIED
 # The columns in the order in which a code computes them, after the κ and before a theory's own unknowns.
 CONSTANTS = ("rho", "eps_r", "offset_variance", "lambda")
 RESULTS = (
-    "intercept", "error", "error_gibbs", "train_loss", "train_error", "error_amp", "free_energy",
+    "intercept", "error", *further_errors(), "train_loss", "train_error", "error_amp", "free_energy",
     "mutual_information",
 )  # fmt: skip
 UNKNOWNS = ("q", "m", "V", "q_hat", "m_hat", "V_hat")
@@ -115,7 +116,7 @@ def _compared(
 def _hints(spec: Specification, diagnosis: Diagnosis) -> list[str]:
     target, has_labels = spec.network.target, spec.method.has_labels
     known: Iterable[Slip] = conventions(spec.models[0], target, has_labels, spec.inputs["degree"])
-    if not spec.regime:  # the slips in a model are those of the paper's theory
+    if not spec.theory.title:  # the slips in a model are those of the paper's theory
         known = chain(known, slips(spec.models[0], target, lambda **own: changed(spec, **own).models[0]))
     return diagnosis.hints(known)
 

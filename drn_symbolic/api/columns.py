@@ -14,12 +14,8 @@ from ..numerics.scope import as_numbers
 from ..results.checks import ERRORS
 from ..symbolic.parsing import numerals
 from ..symbolic.parsing.parameters import Parameters, several
+from .options import model_options
 from .specification import Specification
-
-NUMERIC_INPUTS = (
-    "layers", "noise", "weight-variance", "bias-variance", "readout-variance", "flip", "offset", "degree",
-    "widths", "temperature", "committee", "target-widths",
-)  # fmt: skip
 
 
 def require_compared(record: Record, compared: Collection[str], layers: int) -> None:
@@ -54,7 +50,8 @@ def _agrees(cell: str, typed: str, parameters: Parameters, tolerance: Tolerance)
 def compared_inputs(spec: Specification, records: Sequence[Record], tolerance: Tolerance) -> set[str]:
     """The columns that repeat an input, such as `noise` or a parameter. One that differs is refused."""
     param, headings = spec.inputs["param"], set()
-    stated = {key: spec.inputs[key] for key in NUMERIC_INPUTS} | {"flip": spec.inputs["flip"] or 0}
+    stated = {each.key: spec.inputs[each.key] for each in model_options() if each.is_numeric}
+    stated["flip"] = stated["flip"] or 0
     parameters = Parameters.of(param, None)
     cells = {
         (heading, cell): record.place

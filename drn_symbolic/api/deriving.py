@@ -11,6 +11,7 @@ import numpy as np
 from ..engine.solving.sweeps import Progress
 from ..errors import DrnError, InputError
 from ..numerics.certify import bits_for
+from ..options import keywords
 from ..reports import plots, report
 from ..reports.definitions import definition_records
 from ..reports.solutions import Sweep
@@ -18,6 +19,7 @@ from ..results.equations import EquationsRecord
 from ..results.target import definitions
 from ..symbolic.aliases import Axes, Mpf, Several, Typed
 from ..symbolic.lock import exclusive
+from ..theories.catalogue import learner_options
 from . import files, options
 from .equations import equations_record, exported, read_contents
 from .learner import changed, specify
@@ -103,7 +105,7 @@ def derive_from(
     ).name
     digits = spec.digits(digits)
     specs, scope = [spec], spec.determined().model.scope
-    if not any(inputs.get(key) is not None for key in options.LEARNER_KEYS):
+    if not keywords(learner_options(), inputs):
         try:
             specs.append(changed(spec, task="classification"))
         except InputError as refusal:

@@ -1,17 +1,17 @@
 """The deep random target."""
 
-from collections.abc import Mapping, Sequence
-
+from ..models.networks.options import TARGET_OPTIONS
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
+from ..options import signature
 from ..reports.model import layer_blocks
 from ..reports.statement import target_statement
 from ..results.target import definitions, shallow_equivalent, target_record
-from ..symbolic.aliases import Mpf, Several, Typed
+from ..symbolic.aliases import Mpf, Several
 from ..symbolic.document import Block
 from ..symbolic.lock import exclusive
 from .described import Described
-from .options import NETWORK_KEYS
+from .options import from_keywords
 from .specification import NetworkSpec
 from .target import read_network
 
@@ -28,26 +28,11 @@ class Network(Described[NetworkSpec]):
     """
 
     @exclusive
-    def __init__(
-        self,
-        activation: Several = None,
-        layers: int | None = None,
-        *,
-        weight_variance: Several = None,
-        bias_variance: Typed = 0,
-        readout_variance: Typed = 1,
-        noise: Typed = 0,
-        center: bool = False,
-        normalize: bool = False,
-        spectrum: Several = "identity",
-        param: Mapping[str, Typed] | None = None,
-        assume: str | Sequence[str] | None = None,
-    ) -> None:
-        given = (
-            activation, layers, weight_variance, bias_variance, readout_variance, noise, center, normalize,
-            spectrum, param, assume,
-        )  # fmt: skip
-        self._spec = read_network(dict(zip(NETWORK_KEYS, given, strict=True)))
+    def __init__(self, activation: Several = None, layers: int | None = None, **options: Several) -> None:
+        given = {"activation": activation, "layers": layers, **options}
+        self._spec = read_network(from_keywords(TARGET_OPTIONS, given, "Network"))
+
+    __init__.__signature__ = signature(__init__, TARGET_OPTIONS)  # type: ignore[attr-defined]
 
     @exclusive
     def shallow_equivalent(self, digits: int = 30) -> dict[str, Mpf]:

@@ -6,24 +6,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import InputError, suggestion
+from ..models.networks.options import TARGET_OPTIONS
+from ..options import Option
 from ..symbolic.aliases import Several, Typed
 from ..symbolic.parsing import files
 from ..symbolic.parsing.parameters import split, typed
+from ..theories.catalogue import DEFAULT_METHOD, METHOD_OF_A_LOSS, keys_of, learner_options, method_of
 
-NETWORK_KEYS = (
-    "activation", "layers", "weight-variance", "bias-variance", "readout-variance", "noise", "center",
-    "normalize", "spectrum", "param", "assume",
-)  # fmt: skip
-LEARNER_KEYS = (
-    "task", "method", "lambda", "student", "widths", "degree", "loss", "intercept", "offset", "channel",
-    "flip", "prior", "kernel", "temperature", "committee", "target-widths", "readout",
-)  # fmt: skip
 # These say what to do with a model. A command takes its own, and passes over those of the others.
 COMMAND_KEYS = (
     "minimize", "ignore", "order", "at", "correlation", "prove", "steps", "only", "name", "labels",
     "line-width",
 )  # fmt: skip
-MODEL_KEYS = (*NETWORK_KEYS, *LEARNER_KEYS, *COMMAND_KEYS)
 POTENTIAL_KEYS = ("potential", "unknown", "observable", "param", "assume", "prove")
 T = TypeVar("T")
 _SPELLINGS = {
@@ -33,6 +27,16 @@ _SPELLINGS = {
     "normalise": "normalize",
     "params": "param",
 }
+
+
+def model_options() -> tuple[Option, ...]:
+    """The options of the target, and of all the built-in theories."""
+    return (*TARGET_OPTIONS, *learner_options())
+
+
+def model_keys() -> tuple[str, ...]:
+    """The keys that a model file may have."""
+    return (*(each.key for each in model_options()), *COMMAND_KEYS)
 
 
 def whole(value: Typed, flag: str, least: int, most: int) -> int:
@@ -84,11 +88,12 @@ def interval(ends: Several) -> str:
     return ":".join(map(typed, ends)) if isinstance(ends, list | tuple) else typed(ends)
 
 
-def normalised(
-    inputs: Mapping[str, Several], source: str, known: tuple[str, ...] = MODEL_KEYS
-) -> dict[str, Several]:
-    """The inputs that are given, under their proper keys. An unknown key is refused."""
-    result = {}
+def normalised(inputs: Mapping[str, Several], source: str, known: Sequence[str] = ()) -> dict[str, Several]:
+    """The inputs that are given, under their proper keys. A key that is not `known` is refused.
+
+    By default the keys of a model file are known.
+    """
+    result, known = {}, known or model_keys()
     for typed_key, value in inputs.items():
         key = typed_key.strip().lower().replace("_", "-").lstrip("-")
         key = _SPELLINGS.get(key, key)
@@ -102,7 +107,7 @@ def normalised(
     return result
 
 
-def read_model(path: str | Path, known: tuple[str, ...] = MODEL_KEYS) -> dict[str, Several]:
+def read_model(path: str | Path, known: Sequence[str] = ()) -> dict[str, Several]:
     """The inputs in a TOML file. A float is kept as its text, so 0.1 is exactly 1/10."""
     try:
         data = tomllib.loads(
@@ -120,21 +125,16 @@ def read_model(path: str | Path, known: tuple[str, ...] = MODEL_KEYS) -> dict[st
 def overridden(base: Mapping[str, Several], flags: Mapping[str, Several]) -> dict[str, Several]:
     """`base` with `flags` on top. Parameters merge by name."""
     result = {**base, **flags, "param": {**base.get("param", {}), **flags.get("param", {})}}
-    aside: tuple[str, ...] = ()
-    if str(flags.get("method")).lower() == "bayes":
-        aside = ("lambda", "student", "widths", "loss", "intercept", "kernel", "temperature")
-        aside += () if base.get("target-widths") else ("degree",)
-    elif "loss" in flags or str(flags.get("method", "erm")).lower() != "erm":
-        aside = ("method", "loss", "committee", "target-widths", "readout")
-        aside += ("lambda",) if str(flags.get("method")).lower() == "gibbs" else ("temperature",)
+    if "loss" not in flags and str(flags.get("method", METHOD_OF_A_LOSS)).lower() == METHOD_OF_A_LOSS:
+        return result
     # Asking for another learner sets aside what belongs to the stored one.
+    method = method_of(flags)
+    aside = {each.key for each in learner_options()} - keys_of(method) | {"method", "loss"}
+    if method == DEFAULT_METHOD != method_of(base):
+        aside.add("degree")  # that of a kernel would ask for another theory of the Bayes error
     return {key: value for key, value in result.items() if key in flags or key not in aside}
 
 
-def keywords(inputs: Mapping[str, Several], keys: tuple[str, ...]) -> dict[str, Several]:
-    """Some of the inputs as Python keyword arguments."""
-    return {
-        {"lambda": "lam"}.get(key, key.replace("-", "_")): inputs[key]
-        for key in keys
-        if inputs.get(key) is not None
-    }
+def from_keywords(options: Sequence[Option], given: Mapping[str, Several], source: str) -> dict[str, Several]:
+    """Python's keyword arguments under the keys of a model file."""
+    return normalised(given, source, [each.key for each in options])

@@ -6,18 +6,21 @@ from pathlib import Path
 
 from ..engine.solving import sweeps
 from ..errors import InputError, PrecisionError
+from ..models.networks.options import TARGET_OPTIONS
+from ..options import keywords, signature
 from ..reports.curves import Curve
 from ..reports.equations import Contents, equations_blocks
 from ..reports.solutions import Solution, Sweep
 from ..symbolic.aliases import Several, Typed
 from ..symbolic.document import Block
 from ..symbolic.lock import exclusive
-from . import options
+from ..theories.catalogue import learner_options
 from .described import Described, spec_of
 from .equations import Equations, equations_record, read_contents
 from .learner import changed, read_learner
 from .minimizing import read_range
 from .network import Network
+from .options import from_keywords, normalised, read_model
 from .points import learning_curve, points_at, solutions
 from .specification import USUAL, Specification
 from .sweeping import VARIED, Grids, sweep_over
@@ -34,9 +37,7 @@ class Problem(Described[Specification]):
     otherwise averaged, and `intercept` lets the learner fit one. `channel` is the function that makes the
     label, `flip` the probability that it is then flipped, and `prior` the law of a linear target's weights.
 
-    Other regimes: `kernel` is "nngp" or "ntk". The method "gibbs" draws a student of finite `widths` from the
-    posterior at a `temperature`. `committee` is 2 or "inf" hidden units. With `degree=2` and no loss, it is
-    the Bayes error of a layer of width `target_widths`, whose `readout` is "gaussian" or "unit".
+    The keywords of the other regimes are the flags that `drn solve --help` describes, with underscores.
 
     >>> problem = Problem(Network("tanh(2*x)", layers=2), method="ridge", student="relu", lam="0.05")
     >>> float(problem.solve(alpha=2).error)
@@ -45,37 +46,17 @@ class Problem(Described[Specification]):
 
     @exclusive
     def __init__(
-        self,
-        network: Network,
-        task: str = "regression",
-        method: str | None = None,
-        *,
-        lam: Typed = None,
-        student: Several = None,
-        widths: Several = None,
-        degree: int = 1,
-        loss: Typed = None,
-        intercept: bool = False,
-        offset: Typed = None,
-        channel: Typed = None,
-        flip: Typed = None,
-        prior: str | None = None,
-        kernel: str | None = None,
-        temperature: Typed = None,
-        committee: Typed = None,
-        target_widths: Typed = None,
-        readout: str | None = None,
+        self, network: Network, task: str = "regression", method: str | None = None, **options: Several
     ) -> None:
         if not isinstance(network, Network):
             raise InputError(
                 f'A Problem takes a Network, such as Network("relu"), not {type(network).__name__}.'
             )
         self.network = network
-        given = (
-            task, method, lam, student, widths, degree, loss, intercept, offset, channel, flip, prior,
-            kernel, temperature, committee, target_widths, readout,
-        )  # fmt: skip
-        self._spec = read_learner(spec_of(network), dict(zip(options.LEARNER_KEYS, given, strict=True)))
+        given = from_keywords(learner_options(), {"task": task, "method": method, **options}, "Problem")
+        self._spec = read_learner(spec_of(network), given)
+
+    __init__.__signature__ = signature(__init__, learner_options())  # type: ignore[attr-defined]
 
     @classmethod
     def from_inputs(cls, inputs: Mapping[str, Several]) -> "Problem":
@@ -84,16 +65,13 @@ class Problem(Described[Specification]):
         >>> Problem.from_inputs({"activation": "erf", "noise": "0.1"}) == Problem(Network("erf", noise=0.1))
         True
         """
-        given = options.normalised(inputs, "The model")
-        return cls(
-            Network(**options.keywords(given, options.NETWORK_KEYS)),
-            **options.keywords(given, options.LEARNER_KEYS),
-        )
+        given = normalised(inputs, "The model")
+        return cls(Network(**keywords(TARGET_OPTIONS, given)), **keywords(learner_options(), given))
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Problem":
         """From a TOML model file."""
-        return cls.from_inputs(options.read_model(path))
+        return cls.from_inputs(read_model(path))
 
     def _typeset(self) -> list[Block]:
         return equations_blocks(equations_record(self._spec, 15), Contents())

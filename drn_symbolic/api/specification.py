@@ -19,6 +19,7 @@ from ..results.target import Definitions, by_name
 from ..symbolic.aliases import Inputs
 from ..symbolic.lock import Frozen, lazy
 from ..symbolic.parsing.parameters import Parameters
+from ..theories.builtin import BuiltIn
 from ..theories.parts.methods import Method
 
 
@@ -76,13 +77,13 @@ class Specification(Frozen):
 
     inputs: Inputs
     network: NetworkSpec
+    theory: BuiltIn
     method: Method
     models: list[Model]  # one, or two that bound the error
     student: Student  # as typed, which differs from the models' beyond degree 1
     penalty: sp.Expr | None  # λ, unless it is to be found
     names_lambda: bool  # whether λ was given, if only as "optimal"
     notes: tuple[str, ...]  # how the spectrum and the activations were read
-    regime: str = ""  # the flags of a theory other than the paper's
     upper_bound: bool | None = None  # whether the error only bounds the Bayes error, where it may
 
     _transient = ("regimes",)
@@ -103,8 +104,10 @@ class Specification(Frozen):
 
     def require_paper(self, command: str) -> None:
         """Refuse a theory that this command does not cover."""
-        if self.regime:
-            raise InputError(f"{command} does not cover {self.regime}. solve, curve, equations and check do.")
+        if self.theory.title:
+            raise InputError(
+                f"{command} does not cover {self.theory.title}. solve, curve, equations and check do."
+            )
 
     def determined(self) -> Regimes:
         """The regimes of the one model. Moments that only bound the error are refused."""

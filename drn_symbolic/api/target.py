@@ -8,9 +8,11 @@ import numpy as np
 from ..errors import InputError
 from ..models.activations.callables import formula_of
 from ..models.activations.sigma import read
+from ..models.networks.options import TARGET_OPTIONS, TargetOptions
 from ..models.networks.target import build_target
 from ..models.spectra.spec import Reader
 from ..numerics.scope import Scope
+from ..options import keywords
 from ..symbolic.aliases import Several, Typed
 from ..symbolic.parsing.parameters import Parameters, several, typed
 from .described import Described, spec_of
@@ -68,18 +70,20 @@ def read_spectrum(text: Typed, parameters: Parameters, stacklevel: int = 1) -> S
 
 def read_network(given: Mapping[str, Several]) -> NetworkSpec:
     """The target, from the keys of a model file."""
-    texts, objects = formulas(given.get("activation"))
-    layers, weight_variance = given.get("layers"), given.get("weight-variance")
-    bias_variance, readout_variance = given.get("bias-variance", 0), given.get("readout-variance", 1)
-    noise, spectrum = given.get("noise", 0), _unwrapped(given.get("spectrum", "identity"))
+    stated = TargetOptions(**keywords(TARGET_OPTIONS, given))
+    (texts, objects), layers, spectrum = (
+        formulas(stated.activation),
+        stated.layers,
+        _unwrapped(stated.spectrum),
+    )
     count = whole(len(texts) if layers is None else layers, "--layers", 0, MAX_LAYERS)
     if not texts and (count or layers is None):
         raise InputError("Give an activation with -a, such as -a relu; or --layers 0 for a linear target.")
-    parameters = Parameters.of(given.get("param"), given.get("assume"))
+    parameters = Parameters.of(stated.param, stated.assume)
     parameters = merged(parameters, [*objects, *([spectrum] if isinstance(spectrum, SpectrumSpec) else [])])
-    weights = several(1 if weight_variance is None else weight_variance)
-    center, normalize = (switch(given.get(key, False), f"--{key}") for key in ("center", "normalize"))
-    bias = parameters.positive(bias_variance, "--bias-variance", or_zero=True)
+    weights = several(stated.weight_variance)
+    center, normalize = switch(stated.center, "--center"), switch(stated.normalize, "--normalize")
+    bias = parameters.positive(stated.bias_variance, "--bias-variance", or_zero=True)
     unused = {
         "-a": texts,
         "--weight-variance": weights != ("1",),
@@ -89,8 +93,8 @@ def read_network(given: Mapping[str, Several]) -> NetworkSpec:
     }
     for flag in (flag for flag, is_given in unused.items() if is_given and not count):
         raise InputError(f"{flag} does not apply with --layers 0, which has no hidden layer.")
-    readout = parameters.positive(readout_variance, "--readout-variance")
-    label_noise = parameters.positive(noise, "--noise", or_zero=True)
+    readout = parameters.positive(stated.readout_variance, "--readout-variance")
+    label_noise = parameters.positive(stated.noise, "--noise", or_zero=True)
     variances = per_layer(
         weights, count, "--weight-variance", lambda text: parameters.positive(text, "--weight-variance")
     )
@@ -108,9 +112,9 @@ def read_network(given: Mapping[str, Several]) -> NetworkSpec:
         "activation": texts[0] if len(texts) == 1 else texts or None,
         "layers": count,
         "weight-variance": weights[0] if len(weights) == 1 else list(weights),
-        "bias-variance": typed(bias_variance),
-        "readout-variance": typed(readout_variance),
-        "noise": typed(noise),
+        "bias-variance": typed(stated.bias_variance),
+        "readout-variance": typed(stated.readout_variance),
+        "noise": typed(stated.noise),
         "center": center,
         "normalize": normalize,
         "spectrum": spectrum.inputs["spectrum"],

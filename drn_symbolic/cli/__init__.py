@@ -27,7 +27,7 @@ from . import (
     spectrum,
     thresholds,
 )
-from .flags import Command
+from .flags import with_shared_flags
 from .running import printing, progress_bar
 
 COMMANDS = (
@@ -70,7 +70,8 @@ def _root(
     """
 
 
-def _app(commands: Sequence[Command]) -> typer.Typer:
+def _app(words: Sequence[str]) -> typer.Typer:
+    """The application. Only the command that is named gets its flags, since reading them off takes time."""
     application = typer.Typer(
         callback=_root,
         add_completion=False,
@@ -79,12 +80,13 @@ def _app(commands: Sequence[Command]) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for command in commands:
-        application.command()(progress_bar()(command))
+    name = next((word for word in words if not word.startswith("-")), None)
+    for command in COMMANDS:
+        if command.__name__ == name:
+            application.command()(progress_bar()(with_shared_flags(command)))
+        else:
+            application.command(command.__name__, help=command.__doc__)(lambda: None)
     return application
-
-
-app = _app(COMMANDS)
 
 
 def _protected(arguments: list[str]) -> list[str]:
@@ -109,9 +111,7 @@ def main(arguments: list[str] | None = None) -> None:
         try:
             with printing():
                 words = _protected(sys.argv[1:] if arguments is None else arguments)
-                # Typer takes time over each command's flags, so one that is named stands alone.
-                named = [command for command in COMMANDS if [command.__name__] == words[:1]]
-                (_app(named) if named else app)(words, prog_name="drn")
+                _app(words)(words, prog_name="drn")
         except DrnError as failure:
             try:
                 print(f"Error: {failure}", file=sys.stderr)

@@ -4,12 +4,10 @@ from typing import Annotated
 
 import typer
 
-from .flags import Format, ModelFlags, Output, Paper, Prove, UsualDigits, or_usual, with_model, with_paper
+from .flags import Format, ModelFlags, Output, Paper, Prove, UsualDigits, or_usual
 from .running import Delivery, progress_bar
 
 
-@with_model
-@with_paper
 def check(
     model: ModelFlags,
     file: Annotated[

@@ -6,11 +6,10 @@ import typer
 
 from ..errors import InputError
 from ..symbolic.aliases import Several
-from .flags import Assume, Digits, Format, Jobs, Output, Paper, Param, Plot, Prove, with_paper
+from .flags import Assume, Digits, Format, Jobs, Output, Paper, Param, Plot, Prove
 from .running import Delivery, count, progress_bar
 
 
-@with_paper
 def coeffs(
     expr: Annotated[
         str | None, typer.Argument(metavar="[EXPR]", help="A catalogue name or a formula in x.")

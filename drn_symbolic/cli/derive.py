@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import ModelFlags, Name, UsualDigits, or_usual, with_model
+from .flags import ModelFlags, Name, UsualDigits, or_usual
 from .running import progress_bar
 
 
-@with_model
 def derive(
     model: ModelFlags,
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write into.")],

@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
-from .flags import Digits, Format, Output, Paper, Param, with_paper
+from .flags import Digits, Format, Output, Paper, Param
 from .running import Delivery
 
 
-@with_paper
 def edge(
     expr: Annotated[str, typer.Argument(metavar="EXPR", help="A catalogue name or a formula in x.")],
     bias_variance: Annotated[

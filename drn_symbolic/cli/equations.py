@@ -5,12 +5,10 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import Backend, Digits, Format, ModelFlags, Name, Output, Paper, with_model, with_paper
+from .flags import Backend, Digits, Format, ModelFlags, Name, Output, Paper
 from .running import Delivery, progress_bar
 
 
-@with_model
-@with_paper
 def equations(
     model: ModelFlags,
     general: Annotated[
@@ -42,6 +40,7 @@ def equations(
     """
     from ..api.described import spec_of
     from ..api.equations import general_equations
+    from ..api.learner import read_theory
     from ..api.options import COMMAND_KEYS
     from ..api.problem import Problem
 
@@ -53,8 +52,8 @@ def equations(
         for key in ("task", "method", "loss", "intercept", "channel", "flip", "prior")
         if key in model.inputs
     }
-    if general and model.inputs.keys() & {"committee", "target-widths"}:
-        raise InputError("The equations of this regime depend on the activation. Leave out --general.")
+    if general and (title := read_theory(model.inputs).title):
+        raise InputError(f"The equations of {title} depend on the model. Leave out --general.")
     contents = model.own(steps=steps, only=only, name=name)
     if (only or name or (steps and delivery.form == "python")) and delivery.form in ("json", "python"):
         raise InputError("--only and --name apply to text and LaTeX, and --steps also to JSON.")

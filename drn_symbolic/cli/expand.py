@@ -4,12 +4,10 @@ from typing import Annotated
 
 import typer
 
-from .flags import Digits, Format, ModelFlags, Output, Paper, with_model, with_paper
+from .flags import Digits, Format, ModelFlags, Output, Paper
 from .running import Delivery
 
 
-@with_model
-@with_paper
 def expand(
     model: ModelFlags,
     order: Annotated[

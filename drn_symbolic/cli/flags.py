@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..options import Option
 from ..symbolic.aliases import Several
 
 Command = Callable[..., None]
@@ -32,7 +33,7 @@ UsualDigits = option(
     int | None,
     "--digits",
     metavar="N",
-    help="Significant digits, at most 1000. [default: 30; 12 for --committee 2]",
+    help="Significant digits, at most 1000. [default: 30, or fewer for a slow theory]",
 )
 Format = Annotated[
     str,
@@ -67,113 +68,10 @@ Assume = Annotated[
     typer.Option("--assume", metavar="TEXT", help='The sign of a free symbol, as in "a > 0". Repeatable.'),
 ]
 
-_TEXT, _TEXTS = str | None, list[str] | None
-_MODEL = {
-    "activation": option(
-        _TEXTS, "-a", "--activation", metavar="EXPR", help="Once for all layers, or once per layer."
-    ),
-    "layers": option(
-        _TEXT, "--layers", metavar="L", help="Hidden layers, 0 to 1000. [default: the number of -a]"
-    ),
-    "weight_variance": option(
-        _TEXT, "--weight-variance", metavar="X", help="One value, or one per layer with commas. [default: 1]"
-    ),
-    "bias_variance": option(
-        _TEXT, "--bias-variance", metavar="X", help="Variance of the biases. [default: 0]"
-    ),
-    "readout_variance": option(
-        _TEXT, "--readout-variance", metavar="X", help="Variance of the last weights. [default: 1]"
-    ),
-    "noise": option(_TEXT, "--noise", metavar="X", help="Variance of the label noise. [default: 0]"),
-    "center": option(bool | None, "--center/--no-center", help="Subtract each layer's own mean."),
-    "normalize": option(
-        bool | None, "--normalize/--no-normalize", help="Scale each layer to a second moment of 1."
-    ),
-    "spectrum": option(
-        _TEXT,
-        "--spectrum",
-        metavar="SPEC",
-        help="The inputs' spectrum; see drn spectrum --help. [default: identity]",
-    ),
-    "param": Param,
-    "assume": Assume,
-    "task": option(
-        _TEXT, "--task", metavar="TASK", help="regression or classification. [default: regression]"
-    ),
-    "method": option(
-        _TEXT,
-        "--method",
-        metavar="METHOD",
-        help="bayes, erm or gibbs; ridge and logistic name a loss. [default: bayes]",
-    ),
-    "loss": option(
-        _TEXT,
-        "--loss",
-        metavar="EXPR",
-        help="A convex formula in y and z, or a name such as hinge or huber(1/2).",
-    ),
-    "intercept": option(
-        bool | None, "--intercept/--no-intercept", help="Fit an intercept in classification."
-    ),
-    "offset": option(
-        _TEXT,
-        "--offset",
-        metavar="X",
-        help="The target's constant in classification; sd is its standard deviation. [default: averaged]",
-    ),
-    "channel": option(
-        _TEXT, "--channel", metavar="EXPR", help="The function of x that makes the label, for Bayes."
-    ),
-    "flip": option(
-        _TEXT, "--flip", metavar="P", help="The probability that a label is flipped. [default: 0]"
-    ),
-    "prior": option(
-        _TEXT, "--prior", metavar="LAW", help="gaussian, rademacher, atoms(...) or sparse(p), for --layers 0."
-    ),
-    "lam": option(_TEXT, "--lambda", metavar="X", help="The penalty, or optimal. [default: optimal]"),
-    "student": option(
-        _TEXTS,
-        "--student",
-        metavar="EXPR",
-        help="Activation of frozen random layers: once for all, or once per layer.",
-    ),
-    "widths": option(
-        _TEXT,
-        "--widths",
-        metavar="X",
-        help="Their widths over d, with commas; inf is the kernel. [default: inf]",
-    ),
-    "degree": option(
-        _TEXT, "--degree", metavar="J", help="n = alpha d^J/J!: kernel ridge, or Bayes at 2. [default: 1]"
-    ),
-    "kernel": option(
-        _TEXT, "--kernel", metavar="KIND", help="nngp or ntk, for --widths inf. [default: nngp]"
-    ),
-    "temperature": option(_TEXT, "--temperature", metavar="X", help="That of --method gibbs."),
-    "committee": option(
-        _TEXT, "--committee", metavar="K", help="The target has 2 or inf units, far fewer than d."
-    ),
-    "target_widths": option(
-        _TEXT,
-        "--target-widths",
-        metavar="X",
-        help="The target's widths over d: for Bayes at --degree 2, and for simulate, which defaults to 1.4.",
-    ),
-    "readout": option(
-        _TEXT,
-        "--readout",
-        metavar="LAW",
-        help="gaussian or unit, for Bayes at --degree 2. [default: gaussian]",
-    ),
-    "model_file": option(
-        Path | None,
-        "--model",
-        metavar="FILE",
-        help="A TOML file with these flags as keys; a flag overrides it.",
-    ),
-}
-
-
+_TEXT = str | None
+ModelFile = option(
+    Path | None, "--model", metavar="FILE", help="A TOML file with these flags as keys; a flag overrides it."
+)
 _PAPER = {
     "standalone": option(bool | None, "--standalone", help="Make LaTeX a whole document."),
     "labels": option(_TEXT, "--labels", metavar="PREFIX", help="Number the formulas, and label them."),
@@ -208,6 +106,10 @@ class ModelFlags:
         return {key: value for key, value in values.items() if value is not None}
 
 
+class NetworkFlags(ModelFlags):
+    """The same, for a command that takes a network with no labels and no learner."""
+
+
 @dataclass(frozen=True)
 class Paper:
     """The flags for LaTeX, and what a model file says of them."""
@@ -229,40 +131,63 @@ class Paper:
         }
 
 
-def _with_flags(
-    name: str, flags: dict[str, Any], gather: Callable[..., object]
-) -> Callable[[Command], Command]:
-    """Give a command these flags in place of its argument `name`, which gets them gathered."""
-
-    def decorate(command: Command) -> Command:
-        parameters: list[inspect.Parameter] = []
-        for p in inspect.signature(command).parameters.values():
-            shared = (
-                inspect.Parameter(key, p.KEYWORD_ONLY, default=None, annotation=a) for key, a in flags.items()
-            )
-            parameters += shared if p.name == name else [p.replace(kind=p.KEYWORD_ONLY)]
-
-        @functools.wraps(command)
-        def wrapped(**values: Any) -> None:
-            gathered = gather(**{key: values.pop(key) for key in flags})
-            command(**{name: gathered}, **values)
-
-        wrapped.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        wrapped.__annotations__ = {p.name: p.annotation for p in parameters}
-        return wrapped
-
-    return decorate
+def _flag(declared: Option, choices: str = "") -> Any:
+    """The annotation of the flag for a declared option."""
+    flag = f"--{declared.key}"
+    if not declared.metavar:
+        return option(bool | None, f"{flag}/--no-{declared.key}", help=declared.help)
+    words = [declared.help, choices, "Repeatable." if declared.is_repeatable else ""]
+    words += [] if declared.default is None else [f"[default: {declared.default}]"]
+    kind = list[str] | None if declared.is_repeatable else _TEXT
+    names = filter(None, (declared.short, flag))
+    return option(kind, *names, metavar=declared.metavar, help=" ".join(filter(None, words)))
 
 
-_HIDDEN = (
-    "activation",
-    "layers",
-    "weight_variance",
-    "bias_variance",
-    "readout_variance",
-    "center",
-    "normalize",
-)
-_NETWORK = {key: _MODEL[key] for key in (*_HIDDEN, "spectrum", "param", "assume", "model_file")}
-with_network = _with_flags("model", _NETWORK, ModelFlags)
-with_model, with_paper = _with_flags("model", _MODEL, ModelFlags), _with_flags("paper", _PAPER, Paper)
+def _model_flags() -> dict[str, Any]:
+    from ..api.options import model_options
+    from ..theories.catalogue import DEFAULT_METHOD, methods
+
+    choices = {"method": f"One of {', '.join(methods())}. [default: {DEFAULT_METHOD}, or erm with a --loss]"}
+    flags = {each.keyword: _flag(each, choices.get(each.key, "")) for each in model_options()}
+    return flags | {"model_file": ModelFile}
+
+
+def _network_flags() -> dict[str, Any]:
+    from ..models.networks.options import TARGET_OPTIONS
+
+    flags = {each.keyword: _flag(each) for each in TARGET_OPTIONS if each.key != "noise"}
+    return flags | {"model_file": ModelFile}
+
+
+# A command's argument of one of these types stands for several flags, and gets them gathered.
+_SHARED: dict[type, Callable[[], dict[str, Any]]] = {
+    ModelFlags: _model_flags,
+    NetworkFlags: _network_flags,
+    Paper: lambda: _PAPER,
+}
+
+
+def with_shared_flags(command: Command) -> Command:
+    """A command with the flags that its arguments of the shared types stand for.
+
+    The model's flags are read off the theories, which import sympy. So this is only done for the command that
+    is run.
+    """
+    parameters: list[inspect.Parameter] = []
+    gathered = {}
+    for p in inspect.signature(command).parameters.values():
+        if shared := next((flags() for kind, flags in _SHARED.items() if p.annotation is kind), None):
+            gathered[p.name] = p.annotation, shared
+            parameters += (p.replace(name=key, default=None, annotation=a) for key, a in shared.items())
+        else:
+            parameters.append(p)
+
+    @functools.wraps(command)
+    def wrapped(**values: Any) -> None:
+        for name, (kind, flags) in gathered.items():
+            values[name] = kind(**{key: values.pop(key) for key in flags})
+        command(**values)
+
+    wrapped.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
+    wrapped.__annotations__ = {p.name: p.annotation for p in parameters}
+    return wrapped

@@ -5,14 +5,12 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from .flags import Digits, Format, ModelFlags, Output, Paper, Plot, with_network, with_paper
+from .flags import Digits, Format, NetworkFlags, Output, Paper, Plot
 from .running import Delivery, progress_bar
 
 
-@with_network
-@with_paper
 def kernel(
-    model: ModelFlags,
+    model: NetworkFlags,
     correlation: Annotated[
         str | None, typer.Option("--correlation", metavar="GRID", help="That of two inputs, from -1 to 1.")
     ] = None,
@@ -30,15 +28,17 @@ def kernel(
       drn kernel -a gelu
       drn kernel -a relu --layers 3 --weight-variance 2 --correlation -1:1:41 --plot kernel.pdf
     """
-    from ..api import kernels, options
+    from ..api import kernels
     from ..api.described import spec_of
     from ..api.network import Network
+    from ..models.networks.options import TARGET_OPTIONS
+    from ..options import keywords
 
     delivery = Delivery(form, "text json latex csv", paper.over(model.inputs), output, plot, model.files)
     places = model.own(correlation=correlation).get("correlation")
     if plot and places is None:
         raise InputError("--plot is for a grid, such as --correlation -1:1:41.")
-    network = Network(**options.keywords(model.inputs, options.NETWORK_KEYS))
+    network = Network(**keywords(TARGET_OPTIONS, model.inputs))
     delivery.spare(spec_of(network).spectrum.paths)
 
     def work() -> Any:

@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import Assume, Backend, Digits, Format, Output, Paper, Param, Prove, with_paper
+from .flags import Assume, Backend, Digits, Format, Output, Paper, Param, Prove
 from .running import Delivery
 
 
-@with_paper
 def potential(
     expr: Annotated[
         str | None,

@@ -4,12 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from .flags import Alpha, Format, ModelFlags, Output, Paper, Plot, with_model, with_paper
+from .flags import Alpha, Format, ModelFlags, Output, Paper, Plot
 from .running import Delivery, progress_bar
 
 
-@with_model
-@with_paper
 def simulate(
     model: ModelFlags,
     alpha: Alpha,
@@ -36,13 +34,14 @@ def simulate(
     from ..api import simulating
     from ..api.deriving import draw_theory
     from ..api.described import spec_of
+    from ..api.learner import read_theory
     from ..api.problem import Problem
 
     delivery = Delivery(form, "text json latex csv", paper.over(model.inputs), output, plot, model.files)
     inputs = dict(model.inputs)
-    is_bayes = str(inputs.get("method", "bayes")).lower() == "bayes" and "loss" not in inputs
-    widths = inputs.get if is_bayes and str(inputs.get("degree")) == "2" else inputs.pop
-    target_widths = widths("target-widths", "1.4")
+    target_widths = inputs.pop("target-widths", "1.4")
+    if hasattr(read_theory(inputs), "target_widths"):  # the theory depends on them too
+        inputs = model.inputs
     problem = Problem.from_inputs(inputs)
     delivery.spare(spec_of(problem).network.spectrum.paths)
 

@@ -15,14 +15,10 @@ from .flags import (
     Prove,
     UsualDigits,
     or_usual,
-    with_model,
-    with_paper,
 )
 from .running import Delivery, count, progress_bar
 
 
-@with_model
-@with_paper
 def solve(
     model: ModelFlags,
     alpha: Alpha,

@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
-from .flags import Assume, Digits, Format, Output, Paper, Param, Plot, with_paper
+from .flags import Assume, Digits, Format, Output, Paper, Param, Plot
 from .running import Delivery
 
 
-@with_paper
 def spectrum(
     spec: Annotated[str, typer.Argument(metavar="SPEC", help="The measure.")],
     moments: Annotated[

@@ -3,12 +3,10 @@
 from typing import Any
 
 from ..errors import InputError
-from .flags import Format, ModelFlags, Output, Paper, Plot, UsualDigits, or_usual, with_model, with_paper
+from .flags import Format, ModelFlags, Output, Paper, Plot, UsualDigits, or_usual
 from .running import Delivery, progress_bar
 
 
-@with_model
-@with_paper
 def thresholds(
     model: ModelFlags,
     digits: UsualDigits = None,

@@ -1,4 +1,4 @@
-"""What a theory is asked, and what it is told about the model."""
+"""The exact facts about a model that its System depends on, and helpers for making that System."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -32,7 +32,7 @@ class Traits:
         return bool(self.zeros & {rho, B0})
 
 
-class Theory(Protocol):
+class Derivable(Protocol):
     """A potential, with what it takes to make a System of it. It is hashable, and pickles."""
 
     def system(self, traits: Traits) -> System: ...

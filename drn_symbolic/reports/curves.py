@@ -9,9 +9,9 @@ from ..results.curves import CurveRecord, SimulationRecord
 from ..symbolic import symbols
 from ..symbolic.aliases import Axes, Json
 from ..symbolic.document import Block, Paragraph, Table
+from ..theories.catalogue import theory_of
 from . import plots
 from .description import describe, learner_name
-from .regimes import source
 from .result import Result
 
 IN_FLOATS = "These values are from float64, and only the digits that it can be trusted with are shown."
@@ -41,10 +41,14 @@ class Curve(CurveRecord, Result):
             ],
             rows,
         )
-        return [describe(self.inputs), table, Paragraph(IN_FLOATS, " ", source(self.inputs))]
+        return [describe(self.inputs), table, Paragraph(IN_FLOATS, " ", theory_of(self.inputs).source)]
 
     def _record(self) -> dict[str, Json]:
-        return {"inputs": self.inputs, "points": self._rows(), "notes": [IN_FLOATS, source(self.inputs)]}
+        return {
+            "inputs": self.inputs,
+            "points": self._rows(),
+            "notes": [IN_FLOATS, theory_of(self.inputs).source],
+        }
 
     def plot(self, ax: Axes = None, **style: Any) -> Axes:
         """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""

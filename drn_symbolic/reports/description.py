@@ -1,27 +1,14 @@
 """A problem in words, for legends and opening sentences."""
 
+from ..models.networks.options import TARGET_OPTIONS
 from ..symbolic.aliases import Inputs, Json
 from ..symbolic.document import Code, Echo, Part
-
-_DEFAULTS = {
-    "weight-variance": "1", "bias-variance": "0", "readout-variance": "1", "noise": "0",
-    "spectrum": "identity", "degree": 1, "center": False, "normalize": False, "student": None,
-    "widths": None, "offset": None,
-    "channel": None, "flip": None, "prior": None, "intercept": False, "param": None,
-    "temperature": None, "committee": None, "target-widths": None, "readout": None,
-}  # fmt: skip
+from ..theories.catalogue import learner_options, theory_of
 
 
 def learner_name(inputs: Inputs) -> str:
     """A few words for a legend."""
-    method, widths = inputs["loss"] or inputs["method"], inputs["widths"]
-    if method == "bayes":
-        return "Bayes"
-    if method == "gibbs":
-        return "posterior mean"
-    kernel = "NTK " if inputs.get("kernel") == "ntk" else "kernel "
-    kind = "" if not inputs["student"] else kernel if widths[-1] == "inf" else "random features, "
-    return f"{kind}{method}, " + ("best λ" if inputs["lambda"] == "optimal" else f"λ = {inputs['lambda']}")
+    return theory_of(inputs).learner_name
 
 
 def _listed(value: Json) -> Code:
@@ -35,8 +22,8 @@ def describe_network(inputs: Inputs) -> list[Part]:
     words: list[Part] = [f" with {inputs['layers']} hidden layer{'' if inputs['layers'] == 1 else 's'}"]
     if inputs["activation"]:
         words += [" of ", _listed(inputs["activation"])]
-    for key, default in _DEFAULTS.items():
-        if (value := inputs.get(key)) and value != default:
+    for each in (*TARGET_OPTIONS, *learner_options()):
+        if each.is_echoed and (value := inputs.get(key := each.key)) and value != each.default:
             words += [f", {key}"] if value is True else [f", {key.replace('-', ' ')} ", _listed(value)]
     return words
 

@@ -7,17 +7,17 @@ import sympy as sp
 
 from ..engine.solving.model import Model
 from ..results.equations import EquationsRecord, Sides, Stationarity
-from ..symbolic import symbols
 from ..symbolic.aliases import Json
 from ..symbolic.document import NORMAL_LAW, Block, Formula, Formulas, Heading, Paragraph, Part
-from ..symbolic.functions import A, B, Computed, LogDet, Mass, Phi, Sigmoid, Transform
+from ..symbolic.functions import A, B, LogDet, Mass, Phi, Sigmoid, Transform
 from ..symbolic.integrals import Crossing, InnerMean, Mean
 from ..symbolic.letters import MU, apart, mu
 from ..symbolic.printing import formula
 from ..symbolic.symbols import T, b_0, c_0, error, eta, lam, offset, s, u, xi, z
+from ..theories.builtin import FeatureWords
+from ..theories.catalogue import theory_of
 from .definitions import definition_lines, definition_records, transform_blocks, transform_record
 from .model import general_blocks, layer_blocks
-from .regimes import denoising_blocks, source
 from .statement import learner_statement, target_statement
 from .steps import steps_blocks, steps_json
 
@@ -53,8 +53,8 @@ def _stationary(record: EquationsRecord, shown: Stationarity, contents: Contents
     point, parts = record.fixed_point, contents.parts
     has_steps = contents.has_steps and shown is point.stationarity
     all_three = "The test error, the training loss and the training error are"
-    if symbols.error_gibbs in dict(shown.errors):
-        all_three = "The test errors of the posterior mean and of one sample are"
+    for further in theory_of(record.inputs).further_errors:
+        all_three = further.sentence
     displays = {
         "potential": ("The order parameters are the stationary point of the potential", [shown.potential]),
         "equations": (
@@ -116,7 +116,7 @@ def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) ->
     return [Paragraph(*words)] if words else []
 
 
-def _features(record: EquationsRecord) -> list[Block]:
+def _features(record: EquationsRecord, own: FeatureWords) -> list[Block]:
     if record.model is None or not record.is_determined:
         bounds = "" if record.is_determined else " The given moments only bound them, and so bound the error."
         lines = [Formula(kind(0, s), _integral(kind)) for kind in (A, B)]
@@ -128,25 +128,13 @@ def _features(record: EquationsRecord) -> list[Block]:
     student = record.model.student
     named = [d for d in record.definitions or [] if d[0].name.startswith(("student", "input", "taylor"))]
     what = "The student's features enter" if student.layers else "The spectrum of the inputs enters"
-    what = "The layer enters" if record.inputs.get("target-widths") else what
     blocks: list[Block] = [
         Heading("Features" if student.layers else "Spectrum"),
-        Paragraph(f"{what} through two functions:"),
+        Paragraph(f"{own.subject or what} through two functions:"),
     ]
     blocks += transform_blocks(student.transforms, student.floor)
-    if record.inputs.get("target-widths"):
-        blocks += denoising_blocks(record.inputs) if student.transforms.a.has(Computed) else []
-        rest = "Below, ", symbols.K, " is the power of degree 2, ", symbols.D, " is 1, and ", symbols.eps_r
-        blocks.append(Paragraph(*rest, " is all that lies above that degree. ", T, " is their sum."))
-        named += [(sp.Symbol("taylor_T"), record.model.constants[T], None)]
-    elif (degree := record.inputs["degree"] or 1) > 1:
-        blocks.append(
-            Paragraph(
-                "Beyond the proportional regime (an extension of the paper), the Taylor coefficients "
-                f"of degree {degree} of the two kernels, and their tails, take the place of the "
-                "constants above."
-            )
-        )
+    blocks += own.blocks
+    if own.redefines_constants:
         named += [(sp.Symbol("taylor_T"), record.model.constants[T], None)]
     if named:
         blocks += [Paragraph("The constants are"), Formulas(definition_lines(named, record.digits))]
@@ -155,12 +143,12 @@ def _features(record: EquationsRecord) -> list[Block]:
 
 def model_blocks(record: EquationsRecord) -> list[Block]:
     """The layers, the shallow equivalent and the features."""
-    if record.target is None:
-        return general_blocks() + _features(record)
-    is_committee = bool(record.inputs.get("committee"))
-    is_shallow = not (is_committee or record.inputs.get("target-widths"))
-    layers = layer_blocks(record.target, record.by_name or [], record.digits, is_shallow)
-    return layers if is_committee else layers + _features(record)
+    if record.target is None or record.model is None:
+        return general_blocks() + _features(record, FeatureWords())
+    theory = theory_of(record.inputs)
+    layers = layer_blocks(record.target, record.by_name or [], record.digits, theory.has_shallow_equivalent)
+    features = theory.feature_blocks(record.model)
+    return layers if features is None else layers + _features(record, features)
 
 
 def learner_blocks(record: EquationsRecord, contents: Contents) -> list[Block]:
@@ -187,7 +175,10 @@ def equations_blocks(record: EquationsRecord, contents: Contents) -> list[Block]
             Heading("Model"),
             *(target_statement(record.target, record.inputs, record.learner) if record.target else []),
         ]
-        blocks += [*learner_statement(record), *map(Paragraph, (*record.notes, source(record.inputs)))]
+        blocks += [
+            *learner_statement(record),
+            *map(Paragraph, (*record.notes, theory_of(record.inputs).source)),
+        ]
     blocks += model_blocks(record) if "layers" in contents.parts else []
     if own := learner_blocks(record, contents):
         blocks += [Heading("Fixed-point equations"), *own]
@@ -211,7 +202,7 @@ def equations_json(record: EquationsRecord, has_steps: bool) -> dict[str, Json]:
         "error": formula(point.error),
         **{key: None if e is None else formula(e) for key, e in optional.items()},
         "transforms": student and transform_record(student.transforms, student.floor),
-        "notes": [*record.notes, source(record.inputs)],
+        "notes": [*record.notes, theory_of(record.inputs).source],
     } | ({"steps": steps_json(point.steps)} if has_steps else {})
 
 

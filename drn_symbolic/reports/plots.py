@@ -13,6 +13,7 @@ from ..models.spectra.drawing import Picture
 from ..numerics.arithmetic import Array
 from ..symbolic.aliases import Axes, Inputs, Mpf
 from ..symbolic.printing import latex
+from ..theories.catalogue import theory_of
 
 FORMATS = ("pdf", "png", "svg")
 _LINES = ("-", "--", "-.", ":")
@@ -61,13 +62,6 @@ def error_label(inputs: Inputs) -> str:
     return "mean squared error" if inputs["task"] == "regression" else "misclassification rate"
 
 
-def alpha_label(inputs: Inputs) -> str:
-    """What α is."""
-    if (j := inputs["degree"] or 1) > 1:
-        return rf"$\alpha = {j}!\,n/d^{j}$"
-    return r"$\alpha = n/(kd)$" if inputs.get("committee") == "inf" else r"$\alpha = n/d$"
-
-
 def _or_current(ax: Axes) -> Axes:
     if ax is None:
         import matplotlib.pyplot as plt
@@ -79,7 +73,7 @@ def _or_current(ax: Axes) -> Axes:
 def labelled(ax: Axes, inputs: Inputs, alphas: Array) -> Axes:
     """The axes of a learning curve: those given, or pyplot's current ones."""
     ax = _or_current(ax)
-    ax.set_xlabel(alpha_label(inputs))
+    ax.set_xlabel(theory_of(inputs).alpha_label)
     ax.set_ylabel(error_label(inputs))
     ax.grid(True, alpha=0.25)
     if is_wide(alphas):

@@ -8,10 +8,10 @@ from ..results.equations import EquationsRecord
 from ..symbolic import symbols
 from ..symbolic.document import Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table, listed
 from ..symbolic.letters import apart
+from ..theories.catalogue import theory_of
 from . import latex, text
 from .description import describe, learner_name
 from .equations import Contents, learner_blocks, model_blocks
-from .regimes import source
 from .result import digits_of
 from .solutions import Sweep, error_table
 from .statement import learner_statement, target_statement
@@ -52,7 +52,7 @@ def report(
     if values := [Code(f"{key} = {value}") for key, value in sweeps[0].inputs["param"].items()]:
         blocks.append(Paragraph("The numbers below are for ", *listed(values), "."))
     blocks += [Paragraph("In classification the label is the sign of this output.")] if equations[1:] else []
-    blocks += [*map(Paragraph, (*remarks, source(first.inputs))), *model_blocks(first)]
+    blocks += [*map(Paragraph, (*remarks, theory_of(first.inputs).source)), *model_blocks(first)]
     for each in equations:
         blocks += [Heading(each.inputs["task"].capitalize()), *learner_statement(each)]
         blocks += learner_blocks(each, Contents())
@@ -85,7 +85,7 @@ def summary(sweeps: Sequence[Sweep], remarks: Sequence[str], files: Sequence[str
     return text.render(
         [
             *blocks,
-            *map(Paragraph, (*remarks, source(sweeps[0].inputs))),
+            *map(Paragraph, (*remarks, theory_of(sweeps[0].inputs).source)),
             Paragraph("Wrote ", Code(", ".join(files)), "."),
         ]
     )

@@ -12,10 +12,10 @@ from ..symbolic import symbols
 from ..symbolic.aliases import Axes, Inputs, Json
 from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Table
 from ..symbolic.symbols import parameter
+from ..theories.catalogue import theory_of
 from . import plots
 from .description import describe, learner_name
 from .proofs import ERROR, interval, proof_blocks, proof_json, proof_row
-from .regimes import source
 from .result import Result, digits_of, input_digits, inputs_digits
 
 _VARIED = {"layers": sp.Symbol("L"), "noise": sp.Symbol("Delta"), "lambda": symbols.lam}
@@ -67,7 +67,12 @@ class Solution(SolutionRecord, Result):
         )
         remarks = [
             Paragraph(text)
-            for text in (self.note, self.failure, *self._notes, f"{estimate} {source(self.inputs)}".strip())
+            for text in (
+                self.note,
+                self.failure,
+                *self._notes,
+                f"{estimate} {theory_of(self.inputs).source}".strip(),
+            )
             if text
         ]
         proof = proof_blocks({"error": self.enclosure, **(self.box or {})}, ERROR)
@@ -150,7 +155,7 @@ class Sweep(Result, Sequence[Solution]):
             *remarks,
             *self._proofs(),
             *map(Paragraph, self.notes),
-            Paragraph(estimate + source(self.inputs)),
+            Paragraph(estimate + theory_of(self.inputs).source),
         ]
 
     def _record(self) -> dict[str, Json]:
@@ -163,7 +168,7 @@ class Sweep(Result, Sequence[Solution]):
             "notes": [
                 *([ERROR] if any(p.proved for p in self.points) else []),
                 *self.notes,
-                source(self.inputs),
+                theory_of(self.inputs).source,
             ],
         }
 
@@ -193,9 +198,9 @@ class Sweep(Result, Sequence[Solution]):
         for label, name in curves.items():
             errors = [getattr(p, name) for p in self.points]
             ax = plots.learning_curve(ax, self.inputs, alphas, errors, {"label": label} | style)
-        if any(p.error_gibbs is not None for p in self.points):
-            sampled = [p.error_gibbs for p in self.points]
-            plots.learning_curve(ax, self.inputs, alphas, sampled, {"label": "one sample"})
+        for further in theory_of(self.inputs).further_errors:
+            values = [p.observables.get(further.symbol.name) for p in self.points]
+            plots.learning_curve(ax, self.inputs, alphas, values, {"label": further.label})
         return plots.both_branches(ax, self.inputs, alphas, errors, [p.error_amp for p in self.points])
 
 
@@ -206,7 +211,7 @@ def error_table(sweep: Sweep) -> tuple[Table, list[Block]]:
         "alpha": symbols.alpha,
         "error": symbols.error,
         "error_amp": symbols.error_amp,
-        "error_gibbs": symbols.error_gibbs,
+        **{each.symbol.name: each.symbol for each in theory_of(sweep.inputs).further_errors},
         "error_low": "lower bound",
         "error_high": "upper bound",
         "lambda": symbols.lam,

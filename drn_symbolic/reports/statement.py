@@ -6,12 +6,21 @@ from ..models.networks.target import Target
 from ..results.equations import EquationsRecord, LearnerRecord
 from ..results.target import TargetRecord
 from ..symbolic.aliases import Inputs
-from ..symbolic.document import Block, Code, Display, Formula, Formulas, Paragraph, Part, listed
-from ..symbolic.letters import SIGMA, Sigma, d, layer, mu, y, zeta
+from ..symbolic.document import (
+    Block,
+    Code,
+    Display,
+    Formula,
+    Formulas,
+    Paragraph,
+    Part,
+    label_display,
+    listed,
+)
+from ..symbolic.letters import READOUT, SIGMA, Sigma, d, layer, mu, y, zeta
 from ..symbolic.symbols import c_0, lam, u, x
-from .regimes import committee_statement, label_display, posterior_statement, samples
+from ..theories.catalogue import theory_of
 
-OUT = sp.Symbol("w_out")
 ELL, STUDENT = sp.Function("script_l"), sp.Function("student_sigma")
 
 
@@ -32,27 +41,20 @@ def _network(target: Target, output: str) -> list[Block]:
 
 
 def _variances(target: Target, inputs: Inputs) -> list[Part]:
-    weights, prior = [own.weight_variance for own in target.layers], inputs.get("prior")
+    weights, prior = [each.weight_variance for each in target.layers], inputs.get("prior")
     words: list[Part] = ["The weights are independent and normal, with mean 0 and variance "]
     if prior and prior.lower() != "gaussian":
         words = ["The weights are independent draws from ", Code(prior)]
         words += (
             [". "] if target.readout_variance == 1 else [", times ", sp.sqrt(target.readout_variance), ". "]
         )
-    elif inputs.get("readout") == "unit":
-        words += [
-            *weights,
-            ", but for those of ",
-            OUT,
-            ", which are all ",
-            sp.sqrt(target.readout_variance),
-            ". ",
-        ]
+    elif own := theory_of(inputs).weight_words(target):
+        words += own
     elif set(weights) <= {target.readout_variance}:
         words += [target.readout_variance, ". "]
     else:
         words += [*listed(weights if len(set(weights)) > 1 else weights[:1]), " in the hidden layers, and "]
-        words += [target.readout_variance, " in ", OUT, ". "]
+        words += [target.readout_variance, " in ", READOUT, ". "]
     words += ["The biases have variance ", target.bias_variance, ". "] if target.bias_variance != 0 else []
     words += (
         ["The noise ", zeta, " is normal with variance ", target.noise, ". "] if target.noise != 0 else []
@@ -85,8 +87,8 @@ def target_statement(
         *_network(target, output),
         Paragraph(*_variances(target, inputs)),
     ]
-    if size := inputs.get("committee"):
-        blocks = [Paragraph(*words), *committee_statement(target, size, output)]
+    if own := theory_of(inputs).target_blocks(target, output):
+        blocks = [Paragraph(*words), *own]
     for sigma in record.activations:
         where = [" at ", layer, " = ", ", ".join(map(str, sigma.layers))] if record.activations[1:] else []
         blocks += [Paragraph("The activation", *where, " is"), Formulas([Formula(SIGMA(x), sigma.f)])]
@@ -115,17 +117,12 @@ def _student(learner: LearnerRecord, inputs: Inputs) -> list[Block]:
 
 def learner_statement(record: EquationsRecord) -> list[Block]:
     """What is learnt from, how, and what the error measures."""
-    learner = record.learner
-    words: list[Part] = ["The learner has ", samples(record.inputs), " samples, and "]
+    learner, theory = record.learner, theory_of(record.inputs)
+    words: list[Part] = ["The learner has ", theory.samples, " samples, and "]
     measure = "the probability of a wrong label" if learner.has_labels else "the mean squared error"
     ending = f"The test error is {measure} on a new sample, in the limit of large "
-    if record.inputs.get("temperature"):
-        prose = Paragraph(*words, *posterior_statement(record.inputs), ending, d, ".")
-        return [prose, *_student(learner, record.inputs)]
     if learner.loss is None:
-        return [
-            Paragraph(*words, "is Bayes-optimal: it knows the model, but not its weights. ", ending, d, ".")
-        ]
+        return [Paragraph(*words, *theory.learner_words(), ending, d, "."), *_student(learner, record.inputs)]
     guess = sp.Symbol("y_hat")
     meaning = ["margin ", sp.Eq(u, y * guess)] if learner.has_labels else ["residual ", sp.Eq(u, guess - y)]
     about: list[Part] = ["over the weights of a linear prediction ", guess]

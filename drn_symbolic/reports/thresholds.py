@@ -8,9 +8,9 @@ from ..results.thresholds import THRESHOLDS, ThresholdsRecord, Transition
 from ..symbolic.aliases import Axes, Json
 from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Table
 from ..symbolic.symbols import parameter
+from ..theories.catalogue import theory_of
 from . import plots
 from .description import describe
-from .regimes import source
 from .result import Result, digits_of, inputs_digits
 
 _MEANINGS = (
@@ -43,7 +43,7 @@ class Thresholds(ThresholdsRecord, Result):
             "inputs": self.inputs,
             "digits": self.digits,
             **own,
-            "notes": [*self.notes, source(self.inputs)],
+            "notes": [*self.notes, theory_of(self.inputs).source],
         }
 
     def _blocks(self) -> list[Block]:
@@ -64,7 +64,7 @@ class Thresholds(ThresholdsRecord, Result):
             words.append("Message passing never reaches it: the solution with no overlap stays stable.")
         failures = dict.fromkeys(point.failure for point in self.points if point.failure)
         blocks += [Paragraph(*words or [_NONE]), *(Paragraph("Failed: ", Code(text)) for text in failures)]
-        return [*blocks, *map(Paragraph, (*self.notes, source(self.inputs)))]
+        return [*blocks, *map(Paragraph, (*self.notes, theory_of(self.inputs).source))]
 
     def plot(self, ax: Axes = None) -> Axes:
         """The phase diagram: each threshold against the parameter of the grid, with the hard phase shaded."""
@@ -76,7 +76,7 @@ class Thresholds(ThresholdsRecord, Result):
             for name in names or THRESHOLDS
             for place, point in pairs
         ]
-        ax = plots.against_longest(ax, curves, plots.alpha_label(self.inputs))
+        ax = plots.against_longest(ax, curves, theory_of(self.inputs).alpha_label)
         if len(places[0]) == 1:
             bounds = [(*point.params.values(), point.alpha_it, point.alpha_amp) for point in self.points]
             plots.hard_phase(ax, *zip(*bounds, strict=True))

@@ -5,8 +5,13 @@ from decimal import Decimal
 
 from ..engine.proofs.claims import Enclosure
 from ..symbolic.aliases import Inputs, Json
+from ..theories.catalogue import further_errors
 
-ERRORS = ("error", "error_amp", "error_gibbs")  # a row needs one of these, and the first that it has leads
+ERRORS = (
+    "error",
+    "error_amp",
+    *further_errors(),
+)  # a row needs one of these, and the first that it has leads
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import sympy as sp
 from ..engine.solving.model import Model
 from ..engine.solving.regimes import Regimes
 from ..engine.system import Chain, Equation, Named, Step, System
-from ..engine.traits import Theory, Traits
+from ..engine.traits import Derivable, Traits
 from ..models.networks.student import Student
 from ..models.spectra.transforms import Transforms
 from ..symbolic.aliases import Inputs
@@ -21,7 +21,6 @@ from ..symbolic.symbols import (
     ROUNDING,
     b_0,
     error,
-    error_gibbs,
     is_reserved,
     lam,
     s,
@@ -33,6 +32,7 @@ from ..symbolic.symbols import (
     z,
 )
 from ..theories.bayes import quadratic_error
+from ..theories.catalogue import further_errors
 from ..theories.parts.methods import Method
 from .target import Definitions, TargetRecord
 
@@ -111,7 +111,10 @@ class EquationsRecord:
 
 
 def fixed_point(
-    theory: Theory, regimes: Regimes | None = None, penalty: sp.Expr | None = None, is_determined: bool = True
+    theory: Derivable,
+    regimes: Regimes | None = None,
+    penalty: sp.Expr | None = None,
+    is_determined: bool = True,
 ) -> FixedPointRecord:
     """The theory's formulas for the model of `regimes`, at λ = `penalty` if that is given."""
     system, model = theory.system(Traits()), regimes.model if regimes else None
@@ -222,9 +225,10 @@ def _is_short(transforms: Transforms) -> bool:
 
 def _stationarity(system: System, specialised: Callable[[sp.Expr], sp.Expr]) -> Stationarity:
     assert system.potential is not None
+    further = (each.symbol for each in further_errors().values())
     errors = [
         (k, e)
-        for k in (error, error_gibbs, train_loss, train_error)
+        for k in (error, *further, train_loss, train_error)
         if (e := system.observables.get(k)) is not None
     ]
     lefts, rights = zip(system.potential[:2], *(e[:2] for e in system.equations), *errors, strict=True)

@@ -15,6 +15,7 @@ from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
 from ..symbolic.aliases import Inputs, Mpf
 from ..symbolic.symbols import error, lam
+from ..theories.catalogue import further_errors
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,10 +48,14 @@ class SolutionRecord:
         """Whether the error is proved to lie in `enclosure`."""
         return self.enclosure is not None
 
-    @property
-    def error_gibbs(self) -> Mpf:
-        """The error of one sample from the posterior; `error` is that of its mean."""
-        return self.observables.get("error_gibbs")
+    def __getattr__(self, name: str) -> Mpf:
+        """A further error that some theory reports; None if this problem's theory does not."""
+        if name not in further_errors():
+            raise AttributeError(f"{type(self).__name__} has no attribute {name}.")
+        return self.observables.get(name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *further_errors()]
 
     @property
     def train_loss(self) -> Mpf:

@@ -71,3 +71,11 @@ class Figure(NamedTuple):
 
 
 Block: TypeAlias = Heading | Paragraph | Formulas | Display | Table | Figure
+
+
+def label_display(text: str, tex: str, output: str) -> Display:
+    """y as a field, which may pass through the function `output`."""
+    if output:
+        name = r"\operatorname{sign}" if output == "sign" else output
+        text, tex = f"{output}({text})", rf"{name}\Bigl({tex}\Bigr)"
+    return Display(f"$y = {text}", f"$y = {tex}.")

@@ -20,6 +20,7 @@ OTHERS = {
     "k": "k_*", "g": "g_*", "a": "a_*", "c": "c_*", "gamma": "gamma_*",
 }  # fmt: skip
 d, y, n, layer, mu, omega, zeta, Sigma = sp.symbols("d y n l mu omega zeta Sigma")  # users' symbols are real
+READOUT = sp.Symbol("w_out")
 SIGMA, MU = sp.Function("sigma"), sp.Function("mu")
 
 

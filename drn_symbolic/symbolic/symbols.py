@@ -13,7 +13,7 @@ c = sp.Symbol("c_l", positive=True)  # not "c", which users write in mp(c)
 b_0, c_0 = sp.symbols("b_0 c_0", real=True)  # the target's constant, and the learner's
 train_loss, train_error, intercept = sp.symbols("train_loss train_error intercept", real=True)
 error_amp, free_energy, mutual_information = sp.symbols("error_amp free_energy mutual_information", real=True)
-error_gibbs, tau = sp.symbols("error_gibbs tau", positive=True)  # of one posterior sample; its temperature
+tau = sp.Symbol("tau", positive=True)  # the temperature of a posterior
 ACTION, STABILITY = sp.symbols("_action _stability", real=True)  # observables that choose among solutions
 
 # What a model tells a System. No user's parameter can start with an underscore.

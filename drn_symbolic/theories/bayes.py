@@ -9,19 +9,25 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from ..engine.solving.model import Model
+from ..engine.stationarity import Rule, stationary
+from ..engine.system import Branching, Equation, Limit, Named, Sign, System, Unknown
+from ..engine.traits import Derivable, Traits, angle, flattened
+from ..errors import InputError
 from ..symbolic.displays import Partial
+from ..symbolic.document import Part
 from ..symbolic.functions import A, B, LogDet, Phi
 from ..symbolic.integrals import Mean
+from ..symbolic.parsing.parameters import Parameters
 from ..symbolic.symbols import A0, B0, LOG_DET, RANK, SCARCITY
 from ..symbolic.symbols import D, K, T, V, alpha, b_0, eps_r, m_1, q, q_hat, r, rho, s, xi
 from ..symbolic.symbols import error, error_amp, free_energy, mutual_information
-from ..engine.stationarity import Rule, stationary
-from ..engine.system import Branching, Equation, Limit, Named, Sign, System, Unknown
+from .builtin import HIGHER_DEGREE, BuiltIn, Setup
 from .parts.channels import IDENTITY, SIGN, Channel
 from .parts.likelihood import Labels, Likelihood
+from .parts.methods import Method
 from .parts.mixtures import absolute, entropic, floored, put_in
 from .parts.priors import Evidence, Prior
-from ..engine.traits import Traits, angle, flattened
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 PRIOR = (q_hat * D * m_1 - LogDet(0, s)) / 2
@@ -250,6 +256,34 @@ def _system(theory: Bayes, traits: Traits) -> System:
     return replace(
         own.system, observables=observables, reduced=own.reduced(), limits=tuple(limits), branching=branching
     )
+
+
+@dataclass(frozen=True)
+class BayesOptimal(BuiltIn):
+    """The paper's Bayes error, for any channel; and for a linear target, for any prior."""
+
+    methods = ("bayes",)
+
+    def read_method(self, parameters: Parameters) -> Method:
+        if self.degree > 1 and not self.title:
+            raise InputError(HIGHER_DEGREE)
+        return super().read_method(parameters)
+
+    def potential(self, method: Method, has_offset: bool = False) -> Bayes:
+        return bayes(method.channel, method.has_labels, has_offset, method.prior)
+
+    def model(self, setup: Setup) -> Model:
+        return setup.model(self.potential(setup.method, b_0 in setup.constants | setup.random))
+
+    def general(self, method: Method) -> Derivable:
+        return super().general(method) if self.title else self.potential(method)
+
+    @property
+    def learner_name(self) -> str:
+        return "Bayes"
+
+    def learner_words(self) -> list[Part]:
+        return ["is Bayes-optimal: it knows the model, but not its weights. "]
 
 
 def quadratic_error(system: System, a: sp.Expr) -> sp.Expr | None:

@@ -9,18 +9,32 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..symbolic.displays import Abstract
-from ..symbolic.symbols import SCARCITY, K, T, V, alpha, eps_r, q, q_hat, rho
-from ..symbolic.symbols import error, error_amp, free_energy
-from ..numerics.precise import Precise
+from ..engine.solving.model import Model
 from ..engine.stationarity import stationary
 from ..engine.system import Branching, Equation, Limit, Named, Sign, System, Unknown
-from .bayes import RECOVERED, Bayes, computable, glossary_of, rules_of
-from .parts.mixtures import floored
 from ..engine.traits import Traits, angle
+from ..errors import InputError
+from ..models.activations.definitions import correlation
+from ..models.activations.slopes import roughness
+from ..models.networks.target import Layer, Target
+from ..numerics.precise import Precise
+from ..options import option
+from ..symbolic.aliases import Inputs, Typed
+from ..symbolic.displays import Abstract
+from ..symbolic.document import Block, Paragraph, Part, label_display
+from ..symbolic.gaussian.tidy import collected
+from ..symbolic.integrals import Correlation, Expectation, is_closed
+from ..symbolic.letters import d, n
+from ..symbolic.parsing.parameters import INFINITY, several
+from ..symbolic.symbols import SCARCITY, K, T, V, alpha, c, eps_r, q, q_hat, r, rho, x
+from ..symbolic.symbols import error, error_amp, free_energy
+from .bayes import RECOVERED, Bayes, BayesOptimal, computable, glossary_of, rules_of
+from .builtin import Setup
+from .parts.mixtures import floored
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 m = sp.Symbol("m", positive=True)
+COUNT = sp.Symbol("k")  # of the units, in print
 PLATEAU = "This is the plateau: the units have not specialised, and only the linear part is learnt."
 PRIOR = -q * q_hat / 2 + (q_hat - sp.log(1 + q_hat)) / 2
 
@@ -56,6 +70,112 @@ class Committee:
 
     def system(self, traits: Traits) -> System:
         return _system(self.bayes, self.units, traits)
+
+
+@dataclass(frozen=True)
+class CommitteeMachine(BayesOptimal):
+    """`--committee`: the target's one layer has far fewer than d units, and the learner knows its readout."""
+
+    committee: Typed = option(
+        "The target has 2 or inf units, far fewer than d.",
+        "K",
+        scope="the Bayes error, with no --method or --degree",
+        is_numeric=True,
+    )
+
+    source = (
+        "These formulas are conjectures from the replica method, for the committee machine (Schwarze, "
+        "1993; Aubin, Maillard, Barbier, Krzakala, Macris and Zdeborová, NeurIPS 2018)."
+    )
+    has_shallow_equivalent = sees_target_mean = False
+
+    def applies(self) -> bool:
+        return self.committee is not None and self.degree == 1
+
+    @property
+    def size(self) -> str:
+        size = ",".join(several(self.committee))
+        return "inf" if size.lower() in INFINITY else size
+
+    @property
+    def title(self) -> str:
+        return f"--committee {self.size}"
+
+    def own_inputs(self) -> Inputs:
+        if self.size not in ("2", "inf"):
+            raise InputError(
+                f"--committee covers 2 sign units, or inf units of any activation; not {self.size}."
+            )
+        if self.offset is not None:
+            raise InputError("A committee's units are centred, so it has no --offset.")
+        return {"committee": self.size}
+
+    def model(self, setup: Setup) -> Model:
+        layer, target, method = setup.only_layer(self.title), setup.target, setup.method
+        if layer.kappas.kappa_star == 0:
+            raise InputError("Linear units cannot specialise: their sum is the target of --layers 0.")
+        if target.normalize:
+            raise InputError(
+                f"{self.title} does not cover --normalize. Scale the output with --readout-variance."
+            )
+        if 0 < roughness(layer.sigma) <= 1 / 2 and target.noise == 0 and not method.has_labels:
+            raise InputError(f"{self.title} does not cover a sharp cusp with no noise. Add --noise.")
+        units = _units(setup, layer)
+        constants = setup.knowing(units.left, units.noise)
+        return Model(Committee(self.potential(method), units), setup.scope, constants, setup.student)
+
+    @property
+    def samples(self) -> sp.Eq:
+        return sp.Eq(n, alpha * COUNT * d)
+
+    @property
+    def alpha_label(self) -> str:
+        return r"$\alpha = n/(kd)$"
+
+    def unit_words(self) -> list[Part]:
+        """What follows "a committee of"."""
+        return [COUNT, " centred units", ", which are many, but far fewer than ", d, ":"]
+
+    def target_blocks(self, target: Target, output: str) -> list[Block]:
+        noise = " + $zeta" if target.noise != 0 else ""
+        text = f"sum_j $sigma(w_j.x/sqrt($d))/sqrt(k){noise}"
+        tex = r"\frac{1}{\sqrt{k}}\sum_{j=1}^k $sigma\Bigl(\frac{w_j\cdot x}{\sqrt{$d}}\Bigr)" + noise
+        variance = target.layers[0].weight_variance
+        rest: list[Part] = ["The weights are independent and normal, with variance ", variance, ". "]
+        if target.readout_variance != 1:
+            rest += ["The sum is multiplied by ", sp.sqrt(target.readout_variance), ". "]
+        if target.noise != 0:
+            rest += ["The noise is normal with variance ", target.noise, ". "]
+        opening = Paragraph("Their labels come from a committee of ", *self.unit_words())
+        return [opening, label_display(text, tex, output), Paragraph(*rest)]
+
+    def feature_blocks(self, model: Model) -> None:
+        return None
+
+
+def _units(setup: Setup, layer: Layer) -> Units:
+    """C(q) less its linear part, from the correlation of the activation."""
+    target = setup.target
+    sigma, at, (kappa0, kappa1, _) = layer.sigma, {r: layer.r, c: layer.r * q}, layer.kappas
+    whole, slope = (correlation(sigma, order) for order in (0, 1))
+    if is_closed(whole + slope):
+        mean, linear, power = sigma.kappas
+        whole, slope, power = (
+            whole - mean**2 - linear**2 * c,
+            slope - linear**2,
+            power - mean**2 - linear**2 * r,
+        )
+    else:  # without its linear part σ has the same higher degrees, even if κ is rounded
+        rest = sigma.f - kappa0 - kappa1 * x
+        whole, slope = (Correlation(rest, r, c, sp.Integer(order)) for order in (0, 1))
+        power = Expectation(rest**2, r)
+    learnt, steep, left = (
+        target.readout_variance * e.xreplace(at) for e in (whole, r * slope, power - whole)
+    )
+    learnt, steep, left = (collected(e) if is_closed(e) else e for e in (learnt, steep, left))
+    has_square = not setup.scope.is_zero(sigma.hermite(2).xreplace(at))
+    exponent = sp.Min(1, sp.Rational(roughness(sigma)).limit_denominator(100) + sp.S.Half)
+    return Units(learnt, steep, left, target.noise, has_square, exponent)
 
 
 def _precise(units: Units, overlap: sp.Expr, odds: sp.Expr) -> list[sp.Expr]:

@@ -1,4 +1,4 @@
-"""The System of a learner: G of `parts/risk.py`, reduced for solving, with its limits at the ends of α and λ."""
+"""Empirical risk minimisation: the potential G of `parts/risk.py`, and its limits at the ends of α and λ."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -6,16 +6,27 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from ..engine.solving.model import Model
+from ..engine.system import AT_INFINITY, Equation, Limit, Named, Penalty, Sign, System, Unknown
+from ..engine.traits import SHARE, Derivable, Traits, angle, flattened
+from ..errors import InputError, choice
+from ..models.networks.degrees import at_degree
+from ..models.networks.kernels import tangent
+from ..models.spectra.atoms import IDENTITY
+from ..options import option
+from ..symbolic.aliases import Inputs, Typed
+from ..symbolic.document import Paragraph
 from ..symbolic.gaussian.kinks import Piece
+from ..symbolic.parsing.parameters import INFINITY, Parameters, several, typed
 from ..symbolic.symbols import A0, A2, B0, B2, B_AT_0, EXCESS, FLOOR, GAIN, POWER, RANK, ROUNDING, SCARCITY
 from ..symbolic.symbols import T, V, V_hat, alpha, b_0, c_0, eps_r, lam, m, m_1, m_hat, q, rho, s, u, w
 from ..symbolic.symbols import error, intercept, train_error, train_loss
-from ..engine.system import AT_INFINITY, Equation, Limit, Named, Penalty, Sign, System, Unknown
+from .builtin import HIGHER_DEGREE, FeatureWords, Setup, WithStudent
 from .parts import ridge
-from .parts.risk import CONJUGATES, ORDER, Risk, general
-from .parts.losses import LEAST, Loss
+from .parts.losses import LEAST, Loss, read_loss
+from .parts.methods import Method
 from .parts.population import population
-from ..engine.traits import SHARE, Traits, angle, flattened
+from .parts.risk import CONJUGATES, ORDER, Risk, general
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 PEAK = "This is the interpolation peak; the order parameters have no limit that is common to both sides."
@@ -28,6 +39,9 @@ DEGENERATE = (
     "A loss with a kink may have no regular solution: it can fit a noiseless target exactly, or, with an "
     "intercept, give up its weights and predict the larger class."
 )
+SHORTHANDS = {"ridge": "square", "logistic": "logistic"}  # methods that stand for `erm` with this loss
+_WITH_A_LOSS = "a learner with a loss, which the Bayes error lacks. Add --method ridge, or a --loss"
+_WITH_A_KERNEL = "a --student and a loss, such as --method ridge"
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,91 @@ class Erm:
 
     def system(self, traits: Traits) -> System:
         return _system(self.risk, traits)
+
+
+@dataclass(frozen=True)
+class EmpiricalRisk(WithStudent):
+    """The learner that minimises Σ loss + (λ/2)|w|², on the inputs, on random features or on a kernel."""
+
+    lam: Typed = option(
+        "The penalty, or optimal. [default: optimal]", "X", scope=_WITH_A_LOSS, is_echoed=False
+    )
+    loss: Typed = option(
+        "A convex formula in y and z, or a name such as hinge or huber(1/2).",
+        "EXPR",
+        scope="--method erm, and does not go with another. Leave --method out",
+        is_echoed=False,
+    )
+    intercept: bool = option("Fit an intercept in classification.", default=False, scope=_WITH_A_LOSS)
+    kernel: str | None = option(
+        "nngp or ntk, for --widths inf. [default: nngp]", "KIND", scope=_WITH_A_KERNEL, is_echoed=False
+    )
+
+    methods = ("erm", *SHORTHANDS)
+
+    def own_inputs(self) -> Inputs:
+        if self.kernel is not None and self.student is None:
+            raise InputError(f"--kernel is for {_WITH_A_KERNEL}.")
+        if self.kernel is not None and {w.lower() for w in several(self.widths or "inf")} - set(INFINITY):
+            raise InputError("--kernel needs a --student whose --widths are all inf.")
+        is_optimal = self.lam is None or typed(self.lam).lower() == "optimal"
+        return {
+            "lambda": "optimal" if is_optimal else typed(self.lam),
+            "loss": None if self.loss is None else typed(self.loss),
+            "intercept": self.intercept,
+            "kernel": None if self.kernel is None else choice("--kernel", self.kernel, ("nngp", "ntk")),
+        }
+
+    def read_method(self, parameters: Parameters) -> Method:
+        if self.loss is not None and self.method in SHORTHANDS:
+            raise InputError(f"--loss does not go with --method {self.method}. Leave --method out.")
+        method, text = super().read_method(parameters), SHORTHANDS.get(str(self.method), self.loss)
+        if text is None or not typed(text):
+            raise InputError("--method erm needs a --loss, such as --loss huber or --loss 'max(0, 1 - y*z)'.")
+        if method.has_own_channel:
+            raise InputError(
+                "--channel is for the Bayes error. A loss takes the sign or the identity, and --flip."
+            )
+        loss = read_loss(typed(text), method.has_labels, parameters)
+        return replace(method, loss=loss, has_intercept=self.intercept or not method.has_labels)
+
+    def _potential(self, method: Method, has_offset: bool) -> Erm:
+        assert method.loss is not None
+        return Erm(Risk(method.loss, has_offset, method.has_intercept, method.channel.flip))
+
+    def model(self, setup: Setup) -> Model:
+        method, student, scope = setup.method, setup.student, setup.scope
+        model = setup.model(self._potential(method, b_0 in setup.constants | setup.random))
+        is_ntk = str(self.kernel).lower() == "ntk"
+        ntk = tangent(scope, student, setup.target.constants[m_1]) if is_ntk else None
+        if self.degree == 1:
+            return replace(model, student=ntk or student)
+        is_ridge = method.loss and method.loss.is_quadratic and not method.has_labels
+        is_kernel = {layer.gamma for layer in student.layers} == {sp.oo}
+        if not (is_ridge and is_kernel and student.measure == IDENTITY):
+            raise InputError(HIGHER_DEGREE)
+        return Model(model.theory, scope, *at_degree(scope, setup.target, student, self.degree, ntk))
+
+    def general(self, method: Method) -> Derivable:
+        return self._potential(method, has_offset=self.intercept and method.has_labels)
+
+    @property
+    def learner_name(self) -> str:
+        features = ""
+        if self.student:
+            kernel = "NTK " if self.kernel == "ntk" else "kernel "
+            features = kernel if self.widths[-1] == "inf" else "random features, "
+        penalty = "best λ" if self.lam == "optimal" else f"λ = {self.lam}"
+        return f"{features}{self.loss or self.method}, {penalty}"
+
+    def feature_blocks(self, model: Model) -> FeatureWords:
+        if self.degree == 1:
+            return FeatureWords()
+        remark = Paragraph(
+            "Beyond the proportional regime (an extension of the paper), the Taylor coefficients of degree "
+            f"{self.degree} of the two kernels, and their tails, take the place of the constants above."
+        )
+        return FeatureWords(blocks=(remark,), redefines_constants=True)
 
 
 def _when(*conditions: Sign) -> Callable[..., Limit]:

@@ -10,16 +10,26 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..symbolic.functions import A, B, LogDet
-from ..symbolic.symbols import ACTION, FLOOR, LOG_DET, POWER
-from ..symbolic.symbols import T, alpha, error, error_gibbs, rho, s, tau
+from ..engine.solving.model import Model
 from ..engine.stationarity import DIFFERENTIATION, derivative
 from ..engine.system import Chain, Equation, Limit, Sign, Step, System, Unknown
-from .parts.ridge import squared_error
 from ..engine.traits import FLAT, SHARE, Traits
+from ..errors import InputError
+from ..models.networks.student import Student
+from ..options import option
+from ..symbolic.aliases import Inputs, Typed
+from ..symbolic.document import Code, Part
+from ..symbolic.functions import A, B, LogDet
+from ..symbolic.parsing.parameters import Parameters, typed
+from ..symbolic.symbols import ACTION, FLOOR, LOG_DET, POWER
+from ..symbolic.symbols import T, alpha, error, rho, s, tau
+from .builtin import FurtherError, Setup, WithStudent
+from .parts.methods import Method
+from .parts.ridge import squared_error
 
 ONE = sp.S.One
-Q = sp.Symbol("Q", positive=True)
+Q, error_gibbs = sp.symbols("Q error_gibbs", positive=True)
+MAX_WIDTHS = 12  # different ones: each is an unknown
 RIDGE = Equation(s * alpha, tau / Q + s * A(0, s), in_logs=True)
 DATA = alpha * sp.log(Q * s) + LogDet(0, s) + (tau + T - rho * B(0, s)) / (Q * s)
 DECADES = range(-16, 25)  # twice the powers of ten of Q from which the minima are looked for
@@ -36,6 +46,77 @@ class Gibbs:
 
     def system(self, traits: Traits) -> System:
         return _system(self.widths, traits)
+
+
+@dataclass(frozen=True)
+class TrainedStudent(WithStudent):
+    """`--method gibbs`: regression by a student whose weights are all drawn from the posterior."""
+
+    temperature: Typed = option("That of --method gibbs.", "X", scope="--method gibbs", is_numeric=True)
+
+    methods = ("gibbs",)
+    source = (
+        "These formulas are those of kernel renormalisation, in the limit of large dimension (Li and "
+        "Sompolinsky, PRX 2021; for a non-linear layer, Ariosto et al., 2023)."
+    )
+    further_errors = (
+        FurtherError(
+            error_gibbs, "one sample", "The test errors of the posterior mean and of one sample are"
+        ),
+    )
+
+    @property
+    def title(self) -> str:
+        return "--method gibbs"
+
+    def own_inputs(self) -> Inputs:
+        if self.temperature is None or self.degree > 1:
+            raise InputError("--method gibbs needs a --temperature, and takes no --lambda or --degree.")
+        return {"temperature": typed(self.temperature)}
+
+    def read_method(self, parameters: Parameters) -> Method:
+        method = super().read_method(parameters)
+        if method.has_labels or method.has_own_channel or method.prior:
+            raise InputError("--method gibbs covers regression alone, with no --channel or --prior.")
+        return method
+
+    def model(self, setup: Setup) -> Model:
+        layers = setup.student.layers
+        widths = tuple(layer.gamma for layer in layers)
+        if not layers or sp.oo in widths:
+            raise InputError(
+                "--method gibbs needs a --student with finite --widths. At infinite width its mean is "
+                "--method ridge, with --lambda the temperature."
+            )
+        if layers[1:] and not _is_linear(setup.student):
+            raise InputError("--method gibbs covers one non-linear layer, or any number of linear ones.")
+        if len(set(widths)) > MAX_WIDTHS:
+            raise InputError(f"--method gibbs takes at most {MAX_WIDTHS} different --widths.")
+        temperature = setup.parameters.positive(self.temperature, "--temperature", or_zero=True)
+        # A finite width only scales the kernel of the infinitely wide student.
+        wide = Student(setup.student.measure, tuple(replace(layer, gamma=sp.oo) for layer in layers))
+        model = Model(Gibbs(widths), setup.scope, setup.knowing(*widths) | {tau: temperature}, wide)
+        if Q.name in map(typed, model.scope.parameters(model.inputs)):
+            raise InputError("Q is the order parameter of --method gibbs. Give your parameter another name.")
+        return model
+
+    def notes(self, setup: Setup) -> tuple[str, ...]:
+        if _is_linear(setup.student):
+            return ("For a linear student this is exact.",)
+        return ("For a non-linear student this is a heuristic.",)
+
+    @property
+    def learner_name(self) -> str:
+        return "posterior mean"
+
+    def learner_words(self) -> list[Part]:
+        prior = "Their prior is standard normal, and the label noise is taken to have the variance "
+        words = f"draws all the weights of a network from their posterior. {prior}"
+        return [words, tau, " = ", Code(self.temperature), ". "]
+
+
+def _is_linear(student: Student) -> bool:
+    return all(layer.floor == 0 for layer in student.layers)
 
 
 def _force() -> tuple[sp.Expr, sp.Expr]:

@@ -9,15 +9,19 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..symbolic.displays import Abstract
-from ..symbolic.functions import Phi
-from ..symbolic.integrals import InnerMean, Mean
-from ..symbolic.symbols import ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, xi
-from ..numerics.orthants import Excess
+from ..engine.solving.model import Model
 from ..engine.stationarity import stationary
 from ..engine.system import Equation, Limit, Sign, System, Unknown
-from .committee import PRIOR
 from ..engine.traits import Traits
+from ..errors import InputError
+from ..numerics.orthants import Excess
+from ..symbolic.displays import Abstract
+from ..symbolic.document import Part
+from ..symbolic.functions import Phi
+from ..symbolic.integrals import InnerMean, Mean
+from ..symbolic.symbols import ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, x, xi
+from .builtin import BuiltIn, Setup
+from .committee import COUNT, PRIOR, CommitteeMachine
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 q_plus, q_hat_plus, V_plus = sp.symbols("q_plus q_hat_plus V_plus", positive=True)
@@ -50,10 +54,39 @@ class Orthants(Abstract):
 
 @dataclass(frozen=True)
 class TwoUnits:
-    """It has no constants."""
+    """The potential of two units, which has no constants."""
 
     def system(self, traits: Traits) -> System:
         return _system()
+
+
+@dataclass(frozen=True)
+class CommitteeOfTwo(CommitteeMachine):
+    """`--committee 2`."""
+
+    def applies(self) -> bool:
+        return super().applies() and self.size == "2"
+
+    def model(self, setup: Setup) -> Model:
+        layer, target, method = setup.only_layer(self.title), setup.target, setup.method
+        is_plain = (layer.sigma.f, target.noise, target.readout_variance) == (sp.sign(x), 0, 1)
+        if not is_plain or method.has_labels or method.has_own_channel:
+            raise InputError(
+                "--committee 2 covers -a sign in regression, with no noise, no --channel and a readout "
+                "variance of 1. --committee inf takes any of these."
+            )
+        return setup.model(TwoUnits())
+
+    def notes(self, setup: Setup) -> tuple[str, ...]:
+        return (
+            "A committee of two has a triple integral, so 12 digits are given unless --digits asks for more.",
+        )
+
+    # With so few units, α is n/d as in the paper.
+    samples, alpha_label = BuiltIn.samples, BuiltIn.alpha_label
+
+    def unit_words(self) -> list[Part]:
+        return [sp.Eq(COUNT, 2), " centred units:"]
 
 
 def _derivative(z: sp.Expr, *directions: sp.Symbol) -> sp.Expr:

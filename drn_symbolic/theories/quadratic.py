@@ -3,10 +3,34 @@
 import functools
 from dataclasses import dataclass, replace
 
-from ..symbolic.symbols import free_energy, mutual_information
+import sympy as sp
+
+from ..engine.solving.model import Model
 from ..engine.system import System
-from .bayes import REGRESSION
 from ..engine.traits import Traits
+from ..errors import InputError, choice
+from ..models.networks.degrees import second_degree
+from ..models.networks.student import Student
+from ..models.networks.target import Target
+from ..models.spectra.atoms import IDENTITY
+from ..models.spectra.denoising import Quadratic
+from ..options import option
+from ..symbolic.aliases import Inputs, Several
+from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Part
+from ..symbolic.functions import Computed
+from ..symbolic.gaussian.parity import degree
+from ..symbolic.letters import READOUT, d
+from ..symbolic.parsing.parameters import several
+from ..symbolic.symbols import D, K, T, eps_r, free_energy, mutual_information, s, z
+from .bayes import REGRESSION, BayesOptimal
+from .builtin import FeatureWords, Setup
+
+EXACT = "The activation has no degree above 2, so this is the Bayes error itself."
+BOUND = (
+    "This is an upper bound on the Bayes error: it takes the degrees above 2 for noise. The Bayes error "
+    "drops below it at a larger α, where the units specialise (Barbier, Camilli, Nguyen, Pastore and "
+    "Skerk, 2025)."
+)
 
 
 @dataclass(frozen=True)
@@ -15,6 +39,97 @@ class Denoising:
 
     def system(self, traits: Traits) -> System:
         return _system(traits)
+
+
+@dataclass(frozen=True)
+class QuadraticSamples(BayesOptimal):
+    """The Bayes error at `--degree 2`, of one layer whose width is proportional to d."""
+
+    target_widths: Several = option(
+        "The target's widths over d: for Bayes at --degree 2, and for simulate, which defaults to 1.4.",
+        "X",
+        scope="the Bayes error at --degree 2, and simulate. No other error depends on it",
+        is_numeric=True,
+    )
+    readout: str | None = option(
+        "gaussian or unit, for Bayes at --degree 2. [default: gaussian]",
+        "LAW",
+        scope="the Bayes error at --degree 2",
+    )
+
+    source = (
+        "These formulas are conjectures from the replica method, exact in the limit of large dimension "
+        "(Maillard, Troiani, Martin, Krzakala and Zdeborová, NeurIPS 2024)."
+    )
+    has_shallow_equivalent = False
+
+    def applies(self) -> bool:
+        return self.degree == 2
+
+    @property
+    def title(self) -> str:
+        return "the Bayes error at --degree 2"
+
+    @property
+    def _law(self) -> str:
+        return choice("--readout", self.readout or "gaussian", ("gaussian", "unit"))
+
+    def own_inputs(self) -> Inputs:
+        return super().own_inputs() | {"readout": self._law}
+
+    def model(self, setup: Setup) -> Model:
+        if self.target_widths is None or setup.method.has_labels or setup.method.has_own_channel:
+            raise InputError(
+                "The Bayes error at --degree 2 covers regression with no --channel, and needs the layer's "
+                "width over d, such as --target-widths 0.5. For a kernel, add --method ridge and a --student."
+            )
+        setup.only_layer("The Bayes error at --degree 2")
+        width = setup.parameters.positive(
+            ",".join(several(self.target_widths)), "--target-widths", infinite=True
+        )
+        matrix = Student(IDENTITY if width == sp.oo else Quadratic(width, self._law == "unit"))
+        return Model(Denoising(), setup.scope, second_degree(setup.scope, setup.target), matrix)
+
+    def is_upper_bound(self, setup: Setup) -> bool:
+        degrees = (degree(setup.target.layers[0].sigma.f, parity) for parity in (0, 1))
+        return any(highest is None or highest > 2 for highest in degrees)
+
+    def notes(self, setup: Setup) -> tuple[str, ...]:
+        return (BOUND if self.is_upper_bound(setup) else EXACT,)
+
+    def weight_words(self, target: Target) -> list[Part] | None:
+        if self._law != "unit":
+            return None
+        weights, size = target.layers[0].weight_variance, sp.sqrt(target.readout_variance)
+        return [weights, ", but for those of ", READOUT, ", which are all ", size, ". "]
+
+    def _density_blocks(self) -> list[Block]:
+        """The equation for the Stieltjes transform g of the noisy matrix."""
+        a, g, width = sp.symbols("a g gamma")
+        term = sp.sqrt(width) * a / (1 - a * g / sp.sqrt(width))
+        words: list[Part] = [
+            "The layer has the width ",
+            width * d,
+            " for ",
+            width,
+            " = ",
+            Code(self.target_widths),
+        ]
+        if self._law == "unit":
+            term, words = term.subs(a, 1), [*words, ", and readout weights that are all 1. "]
+        else:
+            term, words = sp.Function("E_a")(term), [*words, ", and normal readout weights ", a, ". "]
+        words += ["Its degree 2 is a matrix, and ", s * sp.Function("A")(s)]
+        words += [" is the least error in denoising it at the noise variance ", s, ". "]
+        words += ["The noisy matrix has the density ", sp.Function("mu_s")(z)]
+        words += [", whose Stieltjes transform ", g, " solves"]
+        return [Paragraph(*words), Formulas([Formula(z, 1 / g + s * g + term)])]
+
+    def feature_blocks(self, model: Model) -> FeatureWords:
+        density = self._density_blocks() if model.student.transforms.a.has(Computed) else []
+        words = "Below, ", K, " is the power of degree 2, ", D, " is 1, and ", eps_r
+        constants = Paragraph(*words, " is all that lies above that degree. ", T, " is their sum.")
+        return FeatureWords("The layer enters", (*density, constants), redefines_constants=True)
 
 
 @functools.lru_cache(maxsize=16)

@@ -10,7 +10,7 @@ from drn_symbolic.symbolic.integrals import Mean
 from drn_symbolic.symbolic.parsing.parameters import Parameters
 from drn_symbolic.symbolic.symbols import D, K, T, V, V_hat, alpha, m, m_hat, q, q_hat, rho, s, u, w, xi
 from drn_symbolic.theories import bayes
-from drn_symbolic.theories.parts.methods import read_method
+from drn_symbolic.theories.catalogue import theory_of
 
 OVERLAPS = {
     V: A(0, s) / V_hat,
@@ -33,7 +33,8 @@ THEORY = {
 
 
 def generated(method, task):
-    system = read_method(task, method, None, False, Parameters()).theory(False).system(Traits())
+    theory = theory_of({"task": task, "method": method})
+    system = theory.general(theory.read_method(Parameters())).system(Traits())
     return {left: right for left, right, _ in system.equations}
 
 

@@ -84,9 +84,7 @@ def require_provable(regimes: Regimes, point: Point) -> None:
             "the error is averaged over the target's offset (state one with --offset, or use --center)"
         )
     if regimes.has_branches:
-        raise NoProof(
-            "a channel, a prior or a committee has several branches, which are not compared in balls"
-        )
+        raise NoProof("the equations have several branches, which are not compared in balls")
     if regimes.case(regimes.completed([point])[0]) is None:
         raise NoProof("the best λ is found by a search (give --lambda a value)")
 

@@ -34,7 +34,7 @@ from ...symbolic.symbols import (
     tau,
 )
 from ..system import System
-from ..traits import Theory, Traits
+from ..traits import Derivable, Traits
 
 CONSTANTS = (rho, eps_r, T, K, D, m_1)
 FAR = 2**12  # beyond this s, over the features' power, cancellation would eat the guard bits
@@ -47,7 +47,7 @@ class Model:
     The errors are averaged over each parameter in `random`, which is normal with that variance.
     """
 
-    theory: Theory
+    theory: Derivable
     scope: Scope
     constants: dict[sp.Symbol, sp.Expr]
     student: Student

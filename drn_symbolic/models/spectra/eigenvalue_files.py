@@ -50,9 +50,10 @@ def _require_whole_numbers(rows: list[TableLine], path: str) -> None:
     texts = [row.text.strip() for row in rows]
     # In `1 250`, `2 120`, `3 101` and in `PC 1,5`, `PC 2,3`, `PC 3,2` the first numbers only count the rows.
     is_counted = len(rows) > 2 and counts([row.cells[0].rpartition(" ")[2] for row in rows])
+    is_cut_at_comma = rows[0].cells[0] == texts[0].partition(",")[0]
     if all(map(has_thousands, texts)) and ("," in texts[0] or not is_counted):
         doubt = "be one number with a mark between its thousands, or two columns"
-    elif all(map(_LABEL_AND_COMMA.fullmatch, texts)) and not is_counted:
+    elif all(map(_LABEL_AND_COMMA.fullmatch, texts)) and is_cut_at_comma and not is_counted:
         doubt = "end in one number with a decimal comma, or in two columns"
     else:
         return

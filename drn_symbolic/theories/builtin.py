@@ -1,0 +1,193 @@
+"""The interface that each built-in theory implements, and the defaults that they share."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+import sympy as sp
+
+from ..engine.solving.model import Model
+from ..engine.traits import Derivable
+from ..errors import InputError, choice
+from ..models.networks.student import Student
+from ..models.networks.target import Layer, Target
+from ..models.spectra.atoms import IDENTITY
+from ..numerics.scope import Scope
+from ..options import option, options_of
+from ..symbolic.aliases import Inputs, Several, Typed
+from ..symbolic.document import CONJECTURE, Block, Part
+from ..symbolic.letters import d, n
+from ..symbolic.parsing.parameters import Parameters, several, typed
+from ..symbolic.symbols import alpha, q
+from .parts.channels import read_channel, read_flip
+from .parts.methods import TASKS, Method
+from .parts.priors import read_prior
+
+HIGHER_DEGREE = (
+    "--degree above 1 is for kernel ridge regression on isotropic inputs: --method ridge, --task regression, "
+    "a --student with --widths inf, and --spectrum identity. At --degree 2 the Bayes error is covered too, "
+    "with --target-widths."
+)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What every theory is told about a problem. Its exact quantities have names in `scope`."""
+
+    target: Target
+    method: Method
+    parameters: Parameters
+    scope: Scope
+    constants: dict[sp.Symbol, sp.Expr]  # ρ, ε_r and the like, and the offset b₀ if it is stated
+    student: Student  # the features that the learner sees, which are the inputs if it has no layer
+    random: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)  # the variance of an offset that is not
+
+    def model(self, potential: Derivable) -> Model:
+        """A potential with these constants and features."""
+        return Model(potential, self.scope, self.constants, self.student, self.random)
+
+    def knowing(self, *formulas: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
+        """The constants, with the names that a theory has put into formulas of its own."""
+        return {v: v for v in sorted(sp.Tuple(*formulas).free_symbols - {q}, key=str)} | self.constants
+
+    def only_layer(self, title: str) -> Layer:
+        """The target's layer, for a theory that covers one with no bias on isotropic inputs."""
+        if len(self.target.layers) != 1 or self.target.bias_variance != 0 or self.student.measure != IDENTITY:
+            raise InputError(
+                f"{title} covers one hidden layer with no bias, and --spectrum identity (Σ = I)."
+            )
+        return self.target.layers[0]
+
+
+class FurtherError(NamedTuple):
+    """A test error that a theory reports beside `error`. Tables, figures and `check` treat it as one."""
+
+    symbol: sp.Symbol
+    label: str  # in a figure's legend
+    sentence: str  # that introduces the formulas of both errors
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """A built-in theory. Its fields are its options, and those here are the options of every theory.
+
+    A theory is one file in this folder that holds a subclass; `catalogue.py` finds it. Of the theories that
+    apply to a problem, the most derived one is used.
+    """
+
+    task: str = option("regression or classification.", "TASK", "regression", is_echoed=False)
+    method: str | None = option("The learner.", "METHOD", is_echoed=False)
+    degree: int = option("n = alpha d^J/J!: kernel ridge, or Bayes at 2.", "J", 1, is_numeric=True)
+    offset: Typed = option(
+        "The target's constant in classification; sd is its standard deviation. [default: averaged]",
+        "X",
+        is_numeric=True,
+    )
+    channel: Typed = option("The function of x that makes the label, for Bayes.", "EXPR")
+    flip: Typed = option("The probability that a label is flipped. [default: 0]", "P", is_numeric=True)
+    prior: str | None = option("gaussian, rademacher, atoms(...) or sparse(p), for --layers 0.", "LAW")
+
+    methods: ClassVar[tuple[str, ...]] = ()  # the values of --method that lead here
+    source: ClassVar[str] = CONJECTURE  # whose formulas these are, and how firm
+    further_errors: ClassVar[tuple[FurtherError, ...]] = ()
+    has_shallow_equivalent: ClassVar[bool] = True  # whether the layers end in ρ and ε_r, as in the paper
+    sees_target_mean: ClassVar[bool] = True  # whether a mean of the units becomes an offset of the labels
+
+    def applies(self) -> bool:
+        """Whether the options ask for this theory, given that the method is one of its own."""
+        return True
+
+    @property
+    def title(self) -> str:
+        """What a message calls the theory. It is empty for the paper's, which every command covers."""
+        return ""
+
+    def own_inputs(self) -> Inputs:
+        """The options that only some theories have, as the text that results store. Bad ones are refused."""
+        shared = {each.key for each in options_of(BuiltIn)}
+        values = {e.key: getattr(self, e.keyword) for e in options_of(type(self)) if e.key not in shared}
+        return {key: v if isinstance(v, bool | None) else ",".join(several(v)) for key, v in values.items()}
+
+    def read_method(self, parameters: Parameters) -> Method:
+        """The task, the channel and the prior."""
+        has_labels = (task := choice("--task", self.task, TASKS)) == "classification"
+        if self.flip is not None and not has_labels:
+            raise InputError("--flip is for --task classification. In regression, use --noise.")
+        flip = read_flip(None if self.flip is None else typed(self.flip), parameters)
+        channel = read_channel(self.channel or ("sign" if has_labels else "x"), has_labels, flip, parameters)
+        prior = read_prior("gaussian" if self.prior is None else typed(self.prior), parameters)
+        return Method(task, str(self.method), None, False, channel, prior)
+
+    def model(self, setup: Setup) -> Model:
+        """The potential for this problem, with its constants. What the theory does not cover is refused."""
+        raise NotImplementedError
+
+    def general(self, method: Method) -> Derivable:
+        """The potential with the model left symbolic."""
+        raise InputError(f"The equations of {self.title} depend on the model. Leave out --general.")
+
+    def notes(self, setup: Setup) -> tuple[str, ...]:
+        """What the user is told beside every result."""
+        return ()
+
+    def is_upper_bound(self, setup: Setup) -> bool | None:
+        """Whether the error only bounds the true one; None for a theory where that cannot happen."""
+        return None
+
+    # The rest is how the theory is put into words.
+
+    @property
+    def learner_name(self) -> str:
+        """A few words for a legend."""
+        raise NotImplementedError
+
+    @property
+    def samples(self) -> sp.Eq:
+        """n in terms of α."""
+        return sp.Eq(n, alpha * d**self.degree / sp.factorial(self.degree))
+
+    @property
+    def alpha_label(self) -> str:
+        """The same for the axis of a figure."""
+        return rf"$\alpha = {self.degree}!\,n/d^{self.degree}$" if self.degree > 1 else r"$\alpha = n/d$"
+
+    def learner_words(self) -> list[Part]:
+        """For a learner with no loss, what follows "The learner has n samples, and"."""
+        raise NotImplementedError
+
+    def target_blocks(self, target: Target, output: str) -> list[Block] | None:
+        """How the labels are made, if not by the paper's network. They pass through the function `output`."""
+        return None
+
+    def weight_words(self, target: Target) -> list[Part] | None:
+        """What follows "The weights are normal, with variance", if not all of them are."""
+        return None
+
+    def feature_blocks(self, model: Model) -> "FeatureWords | None":
+        """What the functions A and B describe; None if the equations do not hold them."""
+        return FeatureWords()
+
+
+class FeatureWords(NamedTuple):
+    """The words around the functions A and B, where they differ from those for a spectrum or a student."""
+
+    subject: str = ""  # of "… through two functions"
+    blocks: tuple[Block, ...] = ()  # that follow them
+    redefines_constants: bool = False  # whether ρ, ε_r and T are no longer those of the target
+
+
+@dataclass(frozen=True)
+class WithStudent(BuiltIn):
+    """The options of a learner that has layers of its own."""
+
+    student: Several = option(
+        "Activation of frozen random layers: once for all, or once per layer.",
+        "EXPR",
+        scope="a learner, and does not apply to the Bayes error. Add --method ridge, or a --loss",
+        is_repeatable=True,
+    )
+    widths: Several = option(
+        "Their widths over d, with commas; inf is the kernel. [default: inf]",
+        "X",
+        scope="a --student, and does not apply to the Bayes error. Add --method ridge, or a --loss",
+        is_numeric=True,
+    )
