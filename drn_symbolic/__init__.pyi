@@ -12,6 +12,7 @@ from .api.potentials import potential as potential
 from .api.problem import Problem as Problem
 from .api.simulating import simulate as simulate
 from .api.spectrum import Spectrum as Spectrum
+from .api.theory import Theory as Theory
 from .api.transitions import thresholds as thresholds
 from .errors import DrnError as DrnError
 from .errors import InputError as InputError

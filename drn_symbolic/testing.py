@@ -4,8 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from .api.checking import check
+from .api.nearest import theory_headings
 from .api.points import sample_ratios
 from .api.problem import Problem
+from .api.sweeping import choices
+from .api.theory import Theory
+from .errors import InputError
 from .numerics.certify import MAX_DIGITS, decimal
 from .numerics.namespaces import to_mpmath
 from .symbolic.aliases import Several, Typed
@@ -15,8 +19,8 @@ __all__ = ["assert_matches"]
 
 
 def assert_matches(
-    solver: Callable[[float], Any],
-    problem: Problem,
+    solver: Callable[..., Any],
+    problem: Problem | Theory,
     alphas: Several,
     rtol: Typed = 1e-6,
     atol: Typed = 0,
@@ -27,19 +31,37 @@ def assert_matches(
 
     `solver(alpha)` takes a float. It returns the test error, or a dict of columns such as `error` and `q`.
 
+    For a `Theory`, `alphas` is the grid of its one free parameter, or a dictionary of grids; `solver` takes
+    their values in that order. A bare number that it returns is the first observable, or else the first
+    unknown.
+
     >>> import drn_symbolic as drn
     >>> noiseless = drn.Problem(drn.Network(layers=0))
     >>> assert_matches(lambda alpha: max(1 - alpha, 0), noiseless, [0.5, 2], rtol=1e-12)
     """
     __tracebackhide__ = True
     rows = []
-    for alpha in exclusive(lambda: [float(value) for value in sample_ratios(alphas)])():
-        answer = solver(alpha)
-        columns = answer if isinstance(answer, Mapping) else {"error": answer}
-        rows.append({**{key: _number(value) for key, value in columns.items()}, "alpha": alpha})
+    leading = theory_headings(problem).results[0] if isinstance(problem, Theory) else "error"
+    for place in _places(problem, alphas):
+        answer = solver(*place.values())
+        columns = answer if isinstance(answer, Mapping) else {leading: answer}
+        rows.append({key: _number(value) for key, value in columns.items()} | place)
     report = check(rows, problem, rtol=rtol, atol=atol, sigmas=sigmas, digits=digits)
     if not report.passed:
         raise AssertionError(f"{report.verdict}\n\n{report.text()}")
+
+
+@exclusive
+def _places(problem: Problem | Theory, grids: Several) -> list[dict[str, float]]:
+    """The arguments of each call of the solver, by name."""
+    if not isinstance(problem, Theory):
+        return [{"alpha": float(value)} for value in sample_ratios(grids)]
+    if not isinstance(grids, Mapping):
+        if len(needed := theory_headings(problem).inputs) != 1:
+            raise InputError("Name the parameters that the solver takes, as in {'beta': [1, 2]}.")
+        grids = {needed[0]: grids}
+    named = {str(name): values for name, values in grids.items()}
+    return [{name: float(value) for name, value in place.items()} for _, place in choices(named, 20)]
 
 
 def _number(value: Typed) -> Any:

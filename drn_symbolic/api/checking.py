@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
@@ -11,6 +12,7 @@ import sympy as sp
 
 from ..checking.compare import Tolerance
 from ..checking.diagnosis import UNCONVERGED, Diagnosis, exact
+from ..checking.headings import Headings
 from ..checking.records import Record, from_mappings, read_results
 from ..checking.slips import Slip, conventions, slips
 from ..engine.solving.model import Point
@@ -29,12 +31,15 @@ from ..theories.catalogue import further_errors
 from .columns import compared_inputs, require_compared
 from .described import spec_of
 from .learner import changed, specify
-from .options import swept
+from .nearest import check_theory, theory_headings
+from .options import normalised, overridden, swept
 from .points import batch_size, sample_ratios, solutions
 from .problem import Problem
 from .specification import USUAL, Specification
 from .sweeping import VARIED
+from .theory import Theory
 
+Allowed = tuple[Typed, Typed, Typed]  # rtol, atol and sigmas
 # The columns in the order in which a code computes them, after the κ and before a theory's own unknowns.
 CONSTANTS = ("rho", "eps_r", "offset_variance", "lambda")
 RESULTS = (
@@ -45,7 +50,7 @@ UNKNOWNS = ("q", "m", "V", "q_hat", "m_hat", "V_hat")
 # Our own files have these columns too. They say how a result was found, and hold nothing to compare.
 _REMARKS = {
     "", "_", "index", "error_estimate", "note", "failure", "upper_bound", "proved", "enclosure", "box",
-    "enclosure_low", "enclosure_high",
+    "enclosure_low", "enclosure_high", "enclosures", "multiple", "complete",
 }  # fmt: skip
 
 
@@ -106,7 +111,13 @@ def _compared(
             }
             require_compared(record, columns, len(spec.network.target.layers))
             rows.append(
-                CheckedRow(record.values["alpha"], columns, "stderr" in record.values, found.enclosure)
+                CheckedRow(
+                    record.values["alpha"],
+                    columns,
+                    record.leading,
+                    "stderr" in record.values,
+                    found.enclosure,
+                )
             )
         if progress:
             progress(len(rows), len(points))
@@ -138,8 +149,7 @@ def _groups(
     ]
 
 
-@exclusive
-def checked_problem(inputs: Mapping[str, Several]) -> tuple[Specification, dict[str, Several]]:
+def _checked_problem(inputs: Mapping[str, Several]) -> tuple[Specification, dict[str, Several]]:
     """The problem of some results, and its inputs that are grids: each row has its own value of those."""
     _, grids = swept({key: inputs[key] for key in VARIED if key in inputs})
     last = {
@@ -149,22 +159,30 @@ def checked_problem(inputs: Mapping[str, Several]) -> tuple[Specification, dict[
     return specify({**inputs, **last}), {key: values for key, values in grids.items() if key != "lambda"}
 
 
-@exclusive
-def check_records(
-    records: Sequence[Record],
-    spec: Specification,
-    varied: Mapping[str, Several],
-    allowed: tuple[Typed, Typed, Typed],
-    digits: int,
-    progress: Progress | None = None,
-    prove: bool = False,
-) -> CheckReport:
-    """`check`, for rows that are already read. `allowed` is rtol, atol and sigmas."""
-    bits_for(digits := spec.digits(digits))
+def _tolerance(allowed: Allowed, digits: int) -> tuple[Tolerance, int]:
+    """The tolerance, and the digits that our values need so that their rounding cannot decide a verdict."""
+    bits_for(digits)
     limits = list(map(number, allowed, ("--rtol", "--atol", "--sigmas")))
     tolerance = Tolerance(*(_decimal(real.value) for real in Scope().values(limits, bits_for(20))))
     finest = min((value for value in (tolerance.rtol, tolerance.atol) if value), default=Decimal(1))
-    digits = min(MAX_DIGITS, max(digits, 12, math.ceil(-finest.log10()) + 5))
+    return tolerance, min(MAX_DIGITS, max(digits, 12, math.ceil(-finest.log10()) + 5))
+
+
+def _unread(records: Sequence[Record], compared: set[str]) -> list[str]:
+    unread = {name for record in records for name in record.others} - _REMARKS - compared
+    return [f"Columns not compared: {', '.join(sorted(unread))}."] if unread else []
+
+
+def _check_problem(
+    records: Sequence[Record],
+    spec: Specification,
+    varied: Mapping[str, Several],
+    allowed: Allowed,
+    digits: int,
+    progress: Progress | None,
+    prove: bool,
+) -> CheckReport:
+    tolerance, digits = _tolerance(allowed, spec.digits(digits))
     free = sorted(map(typed_name, spec.models[0].scope.parameters(spec.needed)))
     order = [v.name for v in spec.determined().system.order_parameters]
     records = [record.named(order) for record in records]
@@ -188,8 +206,7 @@ def check_records(
             [hint for hint in first if all(hint in other for other in others)],
             failed[0].residuals(),
         )
-    unread = {name for record in records for name in record.others} - _REMARKS - compared
-    notes = [f"Columns not compared: {', '.join(sorted(unread))}."] if unread else []
+    notes = _unread(records, compared)
     inputs = copy.deepcopy(spec.inputs) | {key: ",".join(several(values)) for key, values in varied.items()}
     if not spec.names_lambda and any("lambda" in record.values for record in records):
         inputs["lambda"] = "that of each row"
@@ -200,7 +217,7 @@ def check_records(
     return CheckReport(inputs, ordered, hint, (*notes, *spec.notes), residuals, wrong)
 
 
-def stored_model(inputs: Mapping[str, Several], records: Sequence[Record]) -> dict[str, Several]:
+def _stored_model(inputs: Mapping[str, Several], records: Sequence[Record]) -> dict[str, Several]:
     """The model of a JSON result, less the parameters that vary from row to row."""
     param = inputs.get("param")
     kept = (
@@ -212,9 +229,62 @@ def stored_model(inputs: Mapping[str, Several], records: Sequence[Record]) -> di
 
 
 @exclusive
+def check_file(
+    path: str | Path,
+    model: Mapping[str, Several] | Problem | Theory,
+    columns: Sequence[str] | None,
+    ignored: Sequence[str],
+    allowed: Allowed,
+    digits: int,
+    prove: bool,
+    progress: Progress | None = None,
+    spare: Callable[[Iterable[str | Path]], None] = lambda _: None,
+) -> CheckReport:
+    """`check` of a file. A `model` that is a dictionary of inputs overrides the one stored in the file.
+
+    `spare` is told of the further files that the model reads.
+    """
+
+    def theory(stored: Mapping[str, Several]) -> Theory | None:
+        if not isinstance(model, Mapping):
+            return model if isinstance(model, Theory) else None
+        if "potential" in model or "potential" in stored:
+            base = normalised(stored, str(path)) if "potential" in stored else {}
+            return Theory.from_inputs(overridden(base, model))
+        return None
+
+    results = read_results(path, columns, lambda stored: _headings(theory(stored), ignored))
+    problem = theory(results.inputs) or model
+    if not isinstance(problem, Mapping):
+        return _check(results.records, problem, allowed, digits, progress, prove)
+    stored = normalised(_stored_model(results.inputs, results.records), str(path))
+    spec, varied = _checked_problem(overridden(stored, problem))
+    spare(spec.network.spectrum.paths)
+    return _check_problem(results.records, spec, varied, allowed, digits, progress, prove)
+
+
+def _headings(problem: Problem | Theory | None, ignored: Sequence[str]) -> Headings:
+    return theory_headings(problem, ignored) if isinstance(problem, Theory) else Headings(ignored)
+
+
+def _check(
+    records: Sequence[Record],
+    problem: Problem | Theory,
+    allowed: Allowed,
+    digits: int,
+    progress: Progress | None,
+    prove: bool,
+) -> CheckReport:
+    if isinstance(problem, Problem):
+        return _check_problem(records, spec_of(problem), {}, allowed, digits, progress, prove)
+    report = check_theory(records, problem, *_tolerance(allowed, int(digits)), progress, prove)
+    return replace(report, notes=(*_unread(records, set()), *report.notes))
+
+
+@exclusive
 def check(
     results: str | Path | Sequence[Mapping[str, Several]],
-    problem: Problem | None = None,
+    problem: Problem | Theory | None = None,
     *,
     rtol: Typed = "1e-6",
     atol: Typed = 0,
@@ -227,7 +297,8 @@ def check(
     """Compare a file or a list of rows with the solution of `problem`, or of the one stored in the file.
 
     A value passes within atol + rtol·|reference| + sigmas·stderr. The columns in `ignore` are not compared.
-    With `prove`, each of our errors is proved first.
+    With `prove`, each of our errors is proved first. For a `Theory`, the columns named as its parameters are
+    inputs, and its unknowns and observables are compared with the nearest stationary point.
 
     >>> import drn_symbolic as drn
     >>> problem = drn.Problem(drn.Network(layers=0, noise="1/2"))
@@ -236,13 +307,12 @@ def check(
     >>> check([{"alpha": 0, "error": 1.0}, {"alpha": 1, "error": 0.5}], problem).hint
     'every row fits if the label noise is left out of the error, which includes it here.'
     """
-    stored: dict[str, Several] = {}
+    allowed, ignored = (rtol, atol, sigmas), several(ignore)
     if isinstance(results, str | Path):
-        read = read_results(results, columns and several(columns), several(ignore))
-        records, stored = read.records, stored_model(read.inputs, read.records)
-    else:
-        records = from_mappings(list(results), "The results", several(ignore))
-    if not records or not (problem or isinstance(results, str | Path)):
+        return check_file(
+            results, problem or {}, columns and several(columns), ignored, allowed, digits, prove
+        )
+    records = from_mappings(list(results), "The results", _headings(problem, ignored))
+    if not (records and problem):
         raise InputError("check needs at least one row, and a problem to compare it with.")
-    spec, varied = (spec_of(problem), {}) if problem else checked_problem(stored)
-    return check_records(records, spec, varied, (rtol, atol, sigmas), digits, prove=prove)
+    return _check(records, problem, allowed, digits, None, prove)

@@ -18,7 +18,8 @@ COMMAND_KEYS = (
     "minimize", "ignore", "order", "at", "correlation", "prove", "steps", "only", "name", "labels",
     "line-width",
 )  # fmt: skip
-POTENTIAL_KEYS = ("potential", "unknown", "observable", "param", "assume", "prove")
+STATEMENT_KEYS = ("potential", "unknown", "observable", "param", "assume")  # the keywords of a Theory
+THEORY_KEYS = (*STATEMENT_KEYS, "prove", "steps", "ignore", "labels", "line-width")
 T = TypeVar("T")
 _SPELLINGS = {
     "lam": "lambda",
@@ -91,9 +92,10 @@ def interval(ends: Several) -> str:
 def normalised(inputs: Mapping[str, Several], source: str, known: Sequence[str] = ()) -> dict[str, Several]:
     """The inputs that are given, under their proper keys. A key that is not `known` is refused.
 
-    By default the keys of a model file are known.
+    By default the keys of a model file are known, or those of a theory's file if there is a potential.
     """
-    result, known = {}, known or model_keys()
+    is_theory = any(key.strip().lower() in ("potential", "unknown") for key in inputs)
+    result, known = {}, known or (THEORY_KEYS if is_theory else model_keys())
     for typed_key, value in inputs.items():
         key = typed_key.strip().lower().replace("_", "-").lstrip("-")
         key = _SPELLINGS.get(key, key)

@@ -65,7 +65,8 @@ class Problem(Described[Specification]):
         >>> Problem.from_inputs({"activation": "erf", "noise": "0.1"}) == Problem(Network("erf", noise=0.1))
         True
         """
-        given = normalised(inputs, "The model")
+        if "potential" in (given := normalised(inputs, "The model")):
+            raise InputError("These inputs state a potential, so they make a Theory and not a Problem.")
         return cls(Network(**keywords(TARGET_OPTIONS, given)), **keywords(learner_options(), given))
 
     @classmethod

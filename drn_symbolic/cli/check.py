@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from .flags import Format, ModelFlags, Output, Paper, Prove, UsualDigits, or_usual
+from .flags import Format, ModelOrTheoryFlags, Output, Paper, Prove, UsualDigits, or_usual
 from .running import Delivery, progress_bar
 
 
 def check(
-    model: ModelFlags,
+    model: ModelOrTheoryFlags,
     file: Annotated[
         str,
         typer.Argument(
@@ -43,21 +43,18 @@ def check(
       drn check mine.csv -a "tanh(2*x)" --layers 2 --rtol 1e-10
       drn simulate -a erf --alpha 1,2 --format json | drn check -
     """
-    from ..api import options
-    from ..api.checking import check_records, checked_problem, stored_model
-    from ..checking.records import read_results
+    from ..api.checking import check_file
     from ..symbolic.parsing.parameters import several
 
     delivery = Delivery(
         form, "text json latex csv", paper.over(model.inputs), output, read=[file, *model.files]
     )
     ignored = several(model.own(ignore=ignore).get("ignore", ()))
-    results = read_results(file, [name.strip() for name in columns.split(",")] if columns else None, ignored)
-    stored = options.normalised(stored_model(results.inputs, results.records), file)
-    spec, varied = checked_problem(options.overridden(stored, model.inputs))
-    delivery.spare(spec.network.spectrum.paths)
+    names = [name.strip() for name in columns.split(",")] if columns else None
+    allowed, proves = (rtol, atol, sigmas), model.own(prove=prove).get("prove", False)
     with progress_bar() as progress:
-        allowed, proves = (rtol, atol, sigmas), model.own(prove=prove).get("prove", False)
-        report = check_records(results.records, spec, varied, allowed, or_usual(digits), progress, proves)
+        report = check_file(
+            file, model.inputs, names, ignored, allowed, or_usual(digits), proves, progress, delivery.spare
+        )
     delivery.send(report)
     raise typer.Exit(0 if report.passed else 1)

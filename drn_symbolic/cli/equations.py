@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from .flags import Backend, Digits, Format, ModelFlags, Name, Output, Paper
+from .flags import Backend, Digits, Format, ModelOrTheoryFlags, Name, Output, Paper
 from .running import Delivery, progress_bar
 
 
 def equations(
-    model: ModelFlags,
+    model: ModelOrTheoryFlags,
     general: Annotated[
         bool, typer.Option("--general", help="Leave the model symbolic, as the paper prints it.")
     ] = False,
@@ -43,10 +43,22 @@ def equations(
     from ..api.learner import read_theory
     from ..api.options import COMMAND_KEYS
     from ..api.problem import Problem
+    from ..api.theory import Theory
 
     delivery = Delivery(form, "text json latex python", paper.over(model.inputs), output, read=model.files)
     if backend and delivery.form != "python":
         raise InputError("--backend applies to --format python only.")
+    contents = model.own(steps=steps, only=only, name=name)
+    if (only or name or (steps and delivery.form == "python")) and delivery.form in ("json", "python"):
+        raise InputError("--only and --name apply to text and LaTeX, and --steps also to JSON.")
+    if model.is_theory:
+        if general or only or name:
+            raise InputError("--general, --only and --name are for a built-in problem.")
+        derivation = Theory.from_inputs(model.inputs).equations(digits, **contents)
+        delivery.send(
+            derivation, source=derivation.python(backend or "numpy") if delivery.form == "python" else None
+        )
+        return
     learner = {
         key: model.inputs[key]
         for key in ("task", "method", "loss", "intercept", "channel", "flip", "prior")
@@ -54,9 +66,6 @@ def equations(
     }
     if general and (title := read_theory(model.inputs).title):
         raise InputError(f"The equations of {title} depend on the model. Leave out --general.")
-    contents = model.own(steps=steps, only=only, name=name)
-    if (only or name or (steps and delivery.form == "python")) and delivery.form in ("json", "python"):
-        raise InputError("--only and --name apply to text and LaTeX, and --steps also to JSON.")
     with progress_bar():
         if not general or any(v for key, v in model.inputs.items() if key not in (*learner, *COMMAND_KEYS)):
             problem = Problem.from_inputs(model.inputs)

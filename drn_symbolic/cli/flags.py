@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..errors import InputError
 from ..options import Option
 from ..symbolic.aliases import Several
 
@@ -20,14 +21,9 @@ def option(kind: Any, *names: str, metavar: str | None = None, help: str) -> Any
     return Annotated[kind, typer.Option(*names, metavar=metavar, help=help, show_default=False)]
 
 
-Alpha = Annotated[
-    str,
-    typer.Option(
-        "--alpha",
-        metavar="GRID",
-        help="Samples per dimension: 2, 0.5,1,2, START:STOP:COUNT or START:STOP:COUNT:log; inf is the limit.",
-    ),
-]
+_GRIDS = "Samples per dimension: 2, 0.5,1,2, START:STOP:COUNT or START:STOP:COUNT:log; inf is the limit."
+Alpha = Annotated[str, typer.Option("--alpha", metavar="GRID", help=_GRIDS)]
+OptionalAlpha = option(str | None, "--alpha", metavar="GRID", help=_GRIDS)
 Digits = Annotated[int, typer.Option("--digits", metavar="N", help="Significant digits, at most 1000.")]
 UsualDigits = option(
     int | None,
@@ -98,12 +94,24 @@ class ModelFlags:
         self.flags = options.normalised(
             {key: value for key, value in given.items() if value != []}, "The command"
         )
-        self.inputs = options.overridden(options.read_model(path) if path else {}, self.flags)
+        stored = options.read_model(path) if path else {}
+        self.is_theory = bool({"potential", "unknown"} & stored.keys())
+        if self.is_theory and not isinstance(self, ModelOrTheoryFlags):
+            raise InputError(f"{path} states a potential. Give it to equations, solve, check or potential.")
+        for key in (key for key in self.flags if self.is_theory and key not in options.THEORY_KEYS):
+            raise InputError(
+                f"--{key} is for a built-in problem, but {path} states a potential. Use --param."
+            )
+        self.inputs = options.overridden(stored, self.flags)
 
     def own(self, **flags: Several) -> dict[str, Several]:
         """A command's own flags, or else the model file's values for them. What has neither is left out."""
         values = {key: flag or self.inputs.get(key) for key, flag in flags.items()}
         return {key: value for key, value in values.items() if value is not None}
+
+
+class ModelOrTheoryFlags(ModelFlags):
+    """The same, for a command whose model file may be a user's theory."""
 
 
 class NetworkFlags(ModelFlags):
@@ -162,6 +170,7 @@ def _network_flags() -> dict[str, Any]:
 # A command's argument of one of these types stands for several flags, and gets them gathered.
 _SHARED: dict[type, Callable[[], dict[str, Any]]] = {
     ModelFlags: _model_flags,
+    ModelOrTheoryFlags: _model_flags,
     NetworkFlags: _network_flags,
     Paper: lambda: _PAPER,
 }

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from ..errors import InputError, PrecisionError
 from .flags import Assume, Backend, Digits, Format, Output, Paper, Param, Prove
 from .running import Delivery
 
@@ -46,7 +46,10 @@ def potential(
     """
     from ..api import options, potentials
 
-    delivery = Delivery(form, "text json latex csv python", paper, output, read=[model] if model else [])
+    stored = options.read_model(model, options.THEORY_KEYS) if model else {}
+    delivery = Delivery(
+        form, "text json latex csv python", paper.over(stored), output, read=[model] if model else []
+    )
     if backend and delivery.form != "python":
         raise InputError("--backend applies to --format python only.")
     flags = {
@@ -57,9 +60,11 @@ def potential(
         "assume": assume,
         "prove": prove or None,
     }
-    stored = options.read_model(model, options.POTENTIAL_KEYS) if model else {}
-    inputs = options.overridden(stored, options.normalised(flags, "The command", options.POTENTIAL_KEYS))
+    inputs = options.overridden(stored, options.normalised(flags, "The command", options.THEORY_KEYS))
+    keywords = {key: inputs[key] for key in ("observable", "param", "assume", "prove") if key in inputs}
     result = potentials.potential(
-        inputs.pop("potential", ""), inputs.pop("unknown", {}), **inputs, digits=digits
+        inputs.get("potential", ""), inputs.get("unknown", {}), **keywords, digits=digits
     )
     delivery.send(result, source=result.python(backend or "numpy") if delivery.form == "python" else None)
+    if result.failed:
+        raise PrecisionError("The search failed at some points of the grid; the notes say why.")

@@ -139,5 +139,5 @@ class Delivery:
             raise typer.Exit(130) from None
         self.send(result, lambda ax: draw(result, ax))
         if getattr(result, "failed", False):
-            print("Error: some points failed; their rows say why.", file=sys.stderr)
+            print("Error: some points failed; the output says why.", file=sys.stderr)
             raise typer.Exit(3)

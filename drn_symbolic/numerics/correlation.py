@@ -5,10 +5,11 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from flint import acb
 
-from .arithmetic import Arithmetic, Array, Number, finite
-from .fourier import fourier
+from .arithmetic import Arithmetic, Array, Number, finite, from_arb
 from .landmarks import Mark
+from .namespaces import balls, to_arb
 from .quadrature import gaussian
 
 MAX_GRID = 2**17
@@ -46,6 +47,22 @@ def _mehler(
     return [total / r**k for k, total in zip(orders, sums, strict=True)]
 
 
+def _fourier(rows: Array, ar: Arithmetic) -> tuple[Array, Array]:
+    """The real and imaginary parts of Σⱼ aⱼ e^(−2πijk/n) for k = 0, …, n/2, and for each real row a."""
+    if rows.dtype != object:
+        transform = np.fft.rfft(rows)
+        return transform.real, transform.imag
+    with balls(ar.bits + 16):
+        halves = [acb.dft(list(map(to_arb, row)))[: len(row) // 2 + 1] for row in rows]
+        real, imag = (
+            np.array(
+                [[from_arb(getattr(value, part), ar) for value in half] for half in halves], dtype=object
+            )
+            for part in ("real", "imag")
+        )
+    return real, imag
+
+
 def _spectra(
     values: Array, nodes: Array, size: int, spread: Number, orders: Sequence[int], ar: Arithmetic
 ) -> tuple[Array, list[Array]]:
@@ -56,7 +73,7 @@ def _spectra(
     count, unit = max(orders) + 1, ar.sqrt(spread)
     rows = ar.full((count, size), 0)
     rows[:, : len(nodes)] = _hermite(values, nodes / unit, count)
-    real, imag = (part[:, : size // 2 + 1] for part in fourier(rows, ar))
+    real, imag = _fourier(rows, ar)
     omega = ar.array(list(range(size // 2 + 1))) * (2 * ar.pi() / size / (nodes[1] - nodes[0]))
     spectra = []
     for k in orders:

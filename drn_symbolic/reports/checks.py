@@ -7,7 +7,7 @@ from ..results.checks import CheckRecord, decimal_text
 from ..symbolic.aliases import Json
 from ..symbolic.document import Block, Code, Paragraph, Table
 from .description import describe
-from .proofs import ERROR, proof_json, proof_row
+from .proofs import ERROR, POINT, proof_json, proof_row
 from .result import Result
 
 SHOWN = 40  # more rows would scroll off a screen
@@ -31,7 +31,8 @@ class CheckReport(CheckRecord, Result):
     @property
     def _remarks(self) -> list[str]:
         is_noisy = any(row.has_stderr and not row.columns[row.leading].passed for row in self.rows)
-        proved = [f"Our errors are proved; the JSON and CSV formats have their intervals. {ERROR}"]
+        what, claim = ("points", POINT) if self.rows[0].alpha is None else ("errors", ERROR)
+        proved = [f"Our {what} are proved; the JSON and CSV formats have their intervals. {claim}"]
         return [
             *([FINITE_SIZE] if is_noisy else []),
             *(proved if self.rows[0].enclosure else []),
@@ -40,6 +41,7 @@ class CheckReport(CheckRecord, Result):
 
     def _table(self, name: str) -> list[Block]:
         pairs = [(row, row.columns[name]) for row in self.rows if name in row.columns]
+        inputs = list(dict.fromkeys(key for row, _ in pairs for key in row.place))
         shown = (
             pairs
             if len(pairs) <= SHOWN
@@ -47,7 +49,7 @@ class CheckReport(CheckRecord, Result):
         )
         rows = [
             [
-                decimal_text(row.alpha),
+                *(row.place.get(key, "") for key in inputs),
                 decimal_text(c.given),
                 decimal_text(
                     Decimal(f"{c.reference:.{max(c.digits + 3, 16)}e}")
@@ -59,7 +61,7 @@ class CheckReport(CheckRecord, Result):
             ]
             for row, c in shown
         ]
-        table = Table(["alpha", f"their {name}", "ours", "digits", ""], rows)
+        table = Table([*inputs, f"their {name}", "ours", "digits", ""], rows)
         more = f"These are the worst {len(shown)} of {len(pairs)} rows; the CSV format has them all."
         return [table, Paragraph(more)] if len(shown) < len(pairs) else [table]
 
@@ -82,12 +84,10 @@ class CheckReport(CheckRecord, Result):
         worst = min(
             self.rows, key=lambda row: (row.columns[row.leading].passed, row.columns[row.leading].digits)
         )
-        blocks.append(
-            Paragraph(
-                f"{self.verdict} The worst error is at α = {worst.alpha}, "
-                f"with {worst.columns[worst.leading].digits} matching digits."
-            )
-        )
+        place = ", ".join(f"{'α' if key == 'alpha' else key} = {value}" for key, value in worst.place.items())
+        what, digits = worst.leading if worst.alpha is None else "error", worst.columns[worst.leading].digits
+        where = f"is at {place}, with" if place else "has"
+        blocks.append(Paragraph(f"{self.verdict} The worst {what} {where} {digits} matching digits."))
         return [
             *blocks,
             *(Paragraph(text) for text in ([f"Hint: {self.hint}"] if self.hint else []) + self._remarks),
@@ -107,7 +107,8 @@ class CheckReport(CheckRecord, Result):
 
     def _rows(self) -> list[dict[str, Json]]:
         return [
-            {k: v for k, v in row.record().items() if k != "other_columns"}
+            row.place
+            | {k: v for k, v in row.record().items() if k not in ("params", "other_columns")}
             | {"row_passed": row.passed}
             | proof_row(row.enclosure)
             for row in self.rows

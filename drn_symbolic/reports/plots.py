@@ -139,7 +139,10 @@ def against_longest(
         curves.setdefault(", ".join(labels), []).append((place[along], value))
     for i, (label, pairs) in enumerate(curves.items()):
         x, y = (_floats(column) for column in zip(*sorted(pairs, key=lambda pair: pair[0]), strict=True))
-        ax.plot(x, y, label=label, linestyle=_LINES[i % 4], marker="o" if len(x) < 12 else None)
+        if len(set(x)) < len(x):  # a line would jump between the branches
+            ax.plot(x, y, label=label, linestyle="none", marker="osv^"[i % 4], markersize=3)
+        else:
+            ax.plot(x, y, label=label, linestyle=_LINES[i % 4], marker="o" if len(x) < 12 else None)
     ax.set(xlabel=_name(along), ylabel=quantity, xscale="log" if is_wide(x) else "linear")
     ax.grid(True, alpha=0.25)
     return with_legend(ax)

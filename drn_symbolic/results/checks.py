@@ -7,11 +7,8 @@ from ..engine.proofs.claims import Enclosure
 from ..symbolic.aliases import Inputs, Json
 from ..theories.catalogue import further_errors
 
-ERRORS = (
-    "error",
-    "error_amp",
-    *further_errors(),
-)  # a row needs one of these, and the first that it has leads
+# A row of a built-in problem needs one of these, and is about the first that it has.
+ERRORS = ("error", "error_amp", *further_errors())
 
 
 @dataclass(frozen=True)
@@ -33,19 +30,22 @@ def decimal_text(number: Decimal) -> str:
 class CheckedRow:
     """The comparisons of one row, from the earliest stage of the computation to the error."""
 
-    alpha: Decimal
+    alpha: Decimal | None  # None for a user's theory, whose rows have `params`
     columns: dict[str, Comparison]
+    leading: str  # the column that the row is about
     has_stderr: bool = False
-    enclosure: Enclosure | None = None  # of our error, if a proof was asked for
+    enclosure: Enclosure | None = None  # of our value in that column, if a proof was asked for
+    params: dict[str, Decimal] = field(default_factory=dict)
 
     @property
     def passed(self) -> bool:
         return all(comparison.passed for comparison in self.columns.values())
 
     @property
-    def leading(self) -> str:
-        """The name of the error that this row is about."""
-        return next(name for name in ERRORS if name in self.columns)
+    def place(self) -> dict[str, str]:
+        """The inputs that tell this row from the others."""
+        inputs = self.params if self.alpha is None else {"alpha": self.alpha}
+        return {name: decimal_text(value) for name, value in inputs.items()}
 
     def record(self) -> dict[str, Json]:
         columns = {
@@ -57,7 +57,8 @@ class CheckedRow:
             }
             for name, c in self.columns.items()
         }
-        return {"alpha": decimal_text(self.alpha), **columns.pop(self.leading), "other_columns": columns}
+        place = {"params": self.place, "column": self.leading} if self.alpha is None else self.place
+        return {**place, **columns.pop(self.leading), "other_columns": columns}
 
 
 @dataclass(frozen=True, repr=False)

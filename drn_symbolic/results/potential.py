@@ -1,5 +1,6 @@
 """The stationary points of a typed potential."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import NamedTuple
@@ -12,11 +13,10 @@ from ..engine.roots.equations import IsolatedRoot, SquareSystem
 from ..engine.roots.finder import RootList, find_roots, square_system, values_at
 from ..engine.system import System
 from ..engine.typed import POTENTIAL
-from ..errors import InputError
 from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
-from ..symbolic.aliases import Inputs, Mpf
+from ..symbolic.aliases import Mpf
 
 SHOWN_DOUBTS = 5
 NO_DIGITS = (
@@ -36,6 +36,12 @@ class StationaryPoint:
     multiple: bool = False  # the Jacobian of the equations is singular here
     enclosures: dict[str, Enclosure] = field(default_factory=dict)  # of the potential and the observables
     box: dict[str, Enclosure] | None = None  # which holds exactly one solution
+    params: dict[str, Mpf] = field(default_factory=dict)
+
+    @property
+    def values(self) -> dict[str, Mpf]:
+        """The unknowns, the potential and the observables, by name."""
+        return {**self.unknowns, POTENTIAL.name: self.potential, **self.observables}
 
     @property
     def enclosure(self) -> Enclosure | None:
@@ -47,23 +53,14 @@ class StationaryPoint:
         return self.box is not None
 
 
-class StationaryPoints(NamedTuple):
-    """The `points`, lowest potential first, and whether it is proved that there is no other."""
+class Search(NamedTuple):
+    """The search at one value of each parameter: its `points`, lowest potential first, or why it failed."""
 
-    points: tuple[StationaryPoint, ...] | None
-    complete: bool
-    notes: tuple[str, ...]
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class PotentialRecord:
-    """`points` is None while a symbol has no value. If `complete`, it is proved that none is missing."""
-
-    inputs: Inputs
-    digits: int
-    points: tuple[StationaryPoint, ...] | None
-    complete: bool
-    notes: tuple[str, ...]
+    points: tuple[StationaryPoint, ...] = ()
+    complete: bool = False  # it is proved that there is no other point
+    notes: tuple[str, ...] = ()
+    failure: str | None = None
+    params: Mapping[str, Mpf] = {}
 
 
 def _point(
@@ -111,23 +108,21 @@ def _summary(found: RootList, has_means: bool) -> list[str]:
     return notes
 
 
-def stationary_points(system: System, digits: int, prove: bool) -> StationaryPoints:
+def free_parameters(system: System) -> list[str]:
+    """The names of the symbols that need a value before a System can be solved."""
+    ends = (end for unknown in system.unknowns for end in (unknown.low, unknown.high))
+    return sorted(map(str, sp.Tuple(*system.observables.values(), *ends).free_symbols - set(system.symbols)))
+
+
+def search(system: System, params: dict[str, Mpf], digits: int, prove: bool) -> Search:
     """The points at which the gradient of a System's potential vanishes, strictly inside its box."""
-    everything = sp.Tuple(
-        *system.observables.values(), *(end for v in system.unknowns for end in (v.low, v.high))
-    )
-    if free := sorted(map(str, everything.free_symbols - set(system.symbols))):
-        note = f"For the solutions, give {', '.join(free)} a value with --param."
-        if prove:
-            raise InputError(f"A proof is of a solution. {note}")
-        return StationaryPoints(None, False, (note,))
     require_real(square := square_system(system))
     found = find_roots(square)
-    points = [_point(system, square, root, digits, prove) for root in found.roots]
+    points = [replace(_point(system, square, root, digits, prove), params=params) for root in found.roots]
     # Mirror images have the same potential, and keep one order whatever its last bits are.
     points.sort(key=lambda point: [Decimal(decimal(point.potential or 0, digits)), *point.unknowns.values()])
     lacks_digits = any(
         value is None for point in points for value in (point.potential, *point.observables.values())
     )
     notes = (*_summary(found, square.has_means), *([NO_DIGITS] if lacks_digits else []))
-    return StationaryPoints(tuple(points), found.is_complete, notes)
+    return Search(tuple(points), found.is_complete, notes, None, params)

@@ -317,14 +317,13 @@ def is_simple_root(system, p, root):
     return all(abs(a - b) < 1e-8 for other in returns for a, b in zip(root, other, strict=True))
 
 
-def stationary_points(system, p, starts=200):
+def stationary_points(system, p):
     """What is reported at each simple root that some starts lead to, lowest potential first."""
     roots = []
-    for i in range(1, starts + 1):
+    for i in range(1, 1 + min(60 * len(system.intervals), 200)):
         shares = [(i * sqrt(prime)) % 1 for prime in (2, 3, 5, 7, 11, 13)[: len(system.intervals)]]
-        spread = (2, 6, 0.3, 0.02, 0.001)[
-            i % 5
-        ]  # towards the ends, and for roots that are small beside the box
+        # Wide spreads reach the ends, and narrow ones the roots that are small beside the box.
+        spread = (2, 6, 0.3, 0.02, 0.001)[i % 5]
         with roughly(), contextlib.suppress(ArithmeticError):
             root = system.polish(p, [spread * log(share / (1 - share)) for share in shares])
             gaps = (sum(abs(a - b) for a, b in zip(root, known, strict=True)) for known in roots)

@@ -1,0 +1,126 @@
+"""Which of a theory's quantities each column of a file of results holds."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..errors import InputError
+from ..results.checks import ERRORS
+from ..symbolic.parsing.tokens import spelled
+
+ALIASES = {
+    "alpha": "alphas nd samplecomplexity sampleratio",
+    "error": "errors err eg egen epsg epsilong testerror testerr testmse mse generror generr "
+    "generalizationerror generalisationerror bayeserror meanerror",
+    "lambda": "lam lambdas lamb lmbda lmbd reg regularization regularisation",
+    "stderr": "se sem stderror standarderror",
+    "rho": "",
+    "eps_r": "epsilonr",
+    "offset_variance": "",
+    "q": "",
+    "q_plus": "",
+    "m": "",
+    "V": "",
+    "q_hat": "hatq qh",
+    "m_hat": "hatm mh",
+    "V_hat": "hatv vh",
+    "error_low": "",
+    "error_high": "",
+    **{name: f"{name.removeprefix('error_')}error" for name in ERRORS[1:]},
+    "free_energy": "",
+    "mutual_information": "",
+    "intercept": "",
+    "train_loss": "trainingloss",
+    "train_error": "trainingerror",
+}
+_COLUMNS = {
+    alias: name
+    for name, others in ALIASES.items()
+    for alias in [name.lower().replace("_", ""), *others.split()]
+}
+
+
+def _letters(heading: str) -> str:
+    """A heading without its unit and punctuation, and with Greek letters spelled out."""
+    name = re.sub(r"\s*[(\[][^%]*[)\]]\s*$", "", heading[:100]).replace("ϵ", "ε").replace("\u0302", "hat")
+    name = unicodedata.normalize("NFKC", name)
+    return re.sub("[^A-Za-z0-9]", "", spelled(re.sub(r"(?i)(κ|kappa)_?\*", "kappastar", name)))
+
+
+@functools.lru_cache(maxsize=1024)
+def column(name: str) -> str | None:
+    """The quantity of a built-in theory that a heading means, whatever its case and spelling.
+
+    >>> column("Test Error"), column("α"), column("κ* 2"), column("time")
+    ('error', 'alpha', 'kappa_star_2', None)
+    """
+    letters = _letters(name).lower()
+    if "%" not in name and (kappa := re.fullmatch(r"kappa(0|1|star|s)([1-9]\d{0,3})?", letters)):
+        stem = "kappa_star" if kappa[1].isalpha() else f"kappa{kappa[1]}"
+        return f"{stem}_{kappa[2]}" if kappa[2] else stem
+    return None if "%" in name else _COLUMNS.get(letters)
+
+
+@dataclass(frozen=True)
+class Headings:
+    """The columns that a file may have. By default they are those of the built-in theories."""
+
+    ignored: Sequence[str] = ()  # the columns that the user asked not to compare
+    inputs: Sequence[str] = ("alpha",)  # each row needs all of these
+    results: Sequence[str] = ERRORS  # and one of these; a column `stderr` belongs to the first that it has
+    own: Sequence[str] = ()  # all the names of a user's theory, which take the place of the built-in ones
+
+    def meaning(self, heading: str) -> str | None:
+        """The quantity that a heading means. Of a user's names, the one that is spelled most alike counts.
+
+        >>> [Headings(own=["q", "Q", "beta"]).meaning(name) for name in ("Q", "β", "Beta (1/K)", "alpha")]
+        ['Q', 'beta', 'beta', None]
+        """
+        if not self.own or "%" in heading:
+            return column(heading)
+        for form in (str.strip, _letters, lambda name: _letters(name).lower()):
+            if alike := [name for name in self.own if form(name) == form(heading)]:
+                if len(alike) > 1:
+                    raise InputError(f"The column {heading!r} may be {' or '.join(alike)}. Rename it.")
+                return alike[0]
+        return "stderr" if column(heading) == "stderr" else None
+
+    def is_ignored(self, heading: str) -> bool:
+        """Whether --ignore names this heading, or what it means. An alias would also hide its rival."""
+        names = {heading.strip(), str(self.meaning(heading))}
+        return any(
+            other.strip() in names
+            if other.strip() in self.own
+            else other.strip().lower() in map(str.lower, names)
+            for other in self.ignored
+        )
+
+    def meanings(self, names: Sequence[str], source: str) -> list[str | None]:
+        """The meaning of each heading. A header is refused if it lacks a quantity, or has one twice."""
+        meanings = [None if self.is_ignored(name) else self.meaning(name) for name in names]
+        for name in (name for name in names if "%" in name and not self.is_ignored(name)):
+            meaning = self.meaning(name.replace("%", ""))
+            if meaning and meaning not in map(self.meaning, self.ignored):
+                raise InputError(
+                    f"{source}: {name!r} is in percent. Give {meaning} as a fraction, or --ignore it."
+                )
+        for needed in (*([name] for name in self.inputs), self.results):
+            if not set(needed) & set(meanings):
+                wanted = " or ".join(map(repr, needed if self.own else needed[:1]))
+                raise InputError(
+                    f"{source} has no column {wanted}; it has {', '.join(map(repr, names[:12]))}. "
+                    f"Rename one, or name the columns in order with {self.example}."
+                )
+        for meaning in filter(None, meanings):
+            if len(same := [name for name, m in zip(names, meanings, strict=True) if m == meaning]) > 1:
+                raise InputError(
+                    f"{source}: {' and '.join(map(repr, same))} both mean {meaning}. Choose with --columns."
+                )
+        return meanings
+
+    @property
+    def example(self) -> str:
+        """The flag for the least that a file can hold."""
+        return f"--columns {','.join([*self.inputs, self.results[0]])}"
