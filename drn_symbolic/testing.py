@@ -64,7 +64,7 @@ def _places(problem: Problem | Theory, grids: Several) -> list[dict[str, float]]
     return [{name: float(value) for name, value in place.items()} for _, place in choices(named, 20)]
 
 
-def _number(value: Typed) -> Any:
+def _number(value: Any) -> Any:
     """Arrays and tensors of one element as numbers, and mpmath numbers with all their digits."""
     if hasattr(value, "_mpf_"):
         return decimal(to_mpmath(value), MAX_DIGITS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from typing import Any
 
 import sympy as sp
 
@@ -14,7 +15,7 @@ from ..numerics.certify import bits_for
 from ..reports.coefficient_tables import Catalogue, CoefficientSweep
 from ..reports.coefficients import Coefficients
 from ..results.coefficients import coefficients_record
-from ..symbolic.aliases import Inputs, Mpf, Typed
+from ..symbolic.aliases import GivenActivation, Inputs, Mpf, Several, Typed
 from ..symbolic.document import Block, Formula, Formulas
 from ..symbolic.functions import plain
 from ..symbolic.letters import SIGMA
@@ -42,7 +43,7 @@ class Activation(Described[ActivationSpec]):
     @exclusive
     def __init__(
         self,
-        activation: Typed,
+        activation: GivenActivation,
         param: Mapping[str, Typed] | None = None,
         assume: str | Sequence[str] | None = None,
     ) -> None:
@@ -98,11 +99,11 @@ class Activation(Described[ActivationSpec]):
 
     def sweep(
         self,
-        param: Mapping[str, Typed],
+        param: Mapping[str, Several],
         *,
         executor: Executor | None = None,
         progress: sweeps.Progress | None = None,
-        **options: Typed,
+        **options: Any,
     ) -> CoefficientSweep:
         """`coefficients(**options)` over grids of parameter values.
 
@@ -136,7 +137,7 @@ class Activation(Described[ActivationSpec]):
 
 
 def _coefficients_at(
-    inputs: Inputs, points: Sequence[tuple[dict[str, str], dict[str, Mpf]]], options: dict[str, Typed]
+    inputs: Inputs, points: Sequence[tuple[dict[str, str], dict[str, Mpf]]], options: dict[str, Any]
 ) -> list[_Outcome]:
     ((texts, values),) = points
     try:
@@ -146,7 +147,7 @@ def _coefficients_at(
         return [(values, failure)]
 
 
-def catalogue(variance: Typed = 1, **options: Typed) -> Catalogue:
+def catalogue(variance: Typed = 1, **options: Any) -> Catalogue:
     """The coefficients of every named activation; `options` are those of `Activation.coefficients`.
 
     >>> catalogue(variance=None).entries["square"].kappa_star

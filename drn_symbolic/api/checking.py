@@ -22,7 +22,7 @@ from ..numerics.certify import MAX_DIGITS, bits_for, decimal
 from ..numerics.scope import Scope
 from ..reports.checks import CheckReport
 from ..results.checks import CheckedRow
-from ..symbolic.aliases import Mpf, Several, Typed
+from ..symbolic.aliases import Inputs, Json, Mpf, Several, Typed
 from ..symbolic.lock import exclusive
 from ..symbolic.parsing.grids import grid
 from ..symbolic.parsing.parameters import number, several, typed
@@ -149,7 +149,7 @@ def _groups(
     ]
 
 
-def _checked_problem(inputs: Mapping[str, Several]) -> tuple[Specification, dict[str, Several]]:
+def _checked_problem(inputs: Mapping[str, Json]) -> tuple[Specification, dict[str, Several]]:
     """The problem of some results, and its inputs that are grids: each row has its own value of those."""
     _, grids = swept({key: inputs[key] for key in VARIED if key in inputs})
     last = {
@@ -217,7 +217,7 @@ def _check_problem(
     return CheckReport(inputs, ordered, hint, (*notes, *spec.notes), residuals, wrong)
 
 
-def _stored_model(inputs: Mapping[str, Several], records: Sequence[Record]) -> dict[str, Several]:
+def _stored_model(inputs: Mapping[str, Json], records: Sequence[Record]) -> Inputs:
     """The model of a JSON result, less the parameters that vary from row to row."""
     param = inputs.get("param")
     kept = (
@@ -231,7 +231,7 @@ def _stored_model(inputs: Mapping[str, Several], records: Sequence[Record]) -> d
 @exclusive
 def check_file(
     path: str | Path,
-    model: Mapping[str, Several] | Problem | Theory,
+    model: Mapping[str, Json] | Problem | Theory,
     columns: Sequence[str] | None,
     ignored: Sequence[str],
     allowed: Allowed,
@@ -245,7 +245,7 @@ def check_file(
     `spare` is told of the further files that the model reads.
     """
 
-    def theory(stored: Mapping[str, Several]) -> Theory | None:
+    def theory(stored: Mapping[str, Json]) -> Theory | None:
         if not isinstance(model, Mapping):
             return model if isinstance(model, Theory) else None
         if "potential" in model or "potential" in stored:

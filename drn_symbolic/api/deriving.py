@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from ..reports.definitions import definition_records
 from ..reports.solutions import Sweep
 from ..results.equations import EquationsRecord
 from ..results.target import definitions
-from ..symbolic.aliases import Axes, Mpf, Several, Typed
+from ..symbolic.aliases import Axes, GivenActivations, Json, Mpf, Several
 from ..symbolic.lock import exclusive
 from ..theories.catalogue import learner_options
 from . import files, options
@@ -91,7 +92,7 @@ def _symbolic(spec: Specification, digits: int) -> EquationsRecord:
 
 @exclusive
 def derive_from(
-    inputs: Mapping[str, Several],
+    inputs: Mapping[str, Json],
     out: Path,
     alpha: Several,
     digits: int,
@@ -132,7 +133,7 @@ def derive_from(
 
 
 def derive(
-    activation: Typed, out: str | Path, *, alpha: Several = None, digits: int = USUAL, **model: Typed
+    activation: GivenActivations, out: str | Path, *, alpha: Several = None, digits: int = USUAL, **model: Any
 ) -> Derivation:
     """Write report.tex, curve.pdf, equations.py and reference.json into the folder `out`.
 

@@ -1,19 +1,13 @@
 """What the public input objects share."""
 
 import copy
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from ..reports import notebook
-from ..symbolic.aliases import Inputs
+from ..symbolic.aliases import HasInputs, Inputs
 from ..symbolic.document import Block
 from ..symbolic.letters import apart
 from ..symbolic.lock import Frozen, exclusive
-
-
-class HasInputs(Protocol):
-    @property
-    def inputs(self) -> Inputs: ...
-
 
 S = TypeVar("S", bound=HasInputs)
 

@@ -11,7 +11,7 @@ from ..numerics.digits import certified
 from ..numerics.scope import Scope
 from ..reports.kernels import Edge, Kernels
 from ..results.kernels import kernel_formulas, kernel_point, t
-from ..symbolic.aliases import Several, Typed
+from ..symbolic.aliases import GivenActivation, Several, Typed
 from ..symbolic.lock import exclusive
 from ..symbolic.parsing.grids import grid
 from ..symbolic.parsing.parameters import several, typed
@@ -59,7 +59,11 @@ def kernel(
 
 @exclusive
 def edge(
-    activation: Typed, bias_variance: Typed = 0, *, param: Mapping[str, Typed] | None = None, digits: int = 30
+    activation: GivenActivation,
+    bias_variance: Typed = 0,
+    *,
+    param: Mapping[str, Typed] | None = None,
+    digits: int = 30,
 ) -> Edge:
     """The weight variance Δ at which the layers have a fixed point r = Δ E σ² + Δ_b with Δ E σ′² = 1.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import sympy as sp
 
@@ -12,7 +13,7 @@ from ..models.networks.target import build_target
 from ..models.spectra.atoms import IDENTITY
 from ..models.spectra.moment_bounds import UNDETERMINED, Moments
 from ..symbolic import symbols
-from ..symbolic.aliases import Inputs, Several
+from ..symbolic.aliases import Inputs, Json, Several
 from ..symbolic.lock import exclusive
 from ..symbolic.parsing.parameters import Parameters, number, several, typed
 from ..symbolic.symbols import T, b_0, m_1, parameter
@@ -40,7 +41,7 @@ def _with_prior(network: NetworkSpec, prior: Prior) -> NetworkSpec:
     return replace(network, scope=scope, target=build_target(scope, sp.S.One, [], [], **own))
 
 
-def read_theory(given: Mapping[str, Several]) -> BuiltIn:
+def read_theory(given: Mapping[str, Json]) -> BuiltIn:
     """The built-in theory that the keys of a model file ask for."""
     read = {
         "degree": whole(1 if given.get("degree") is None else given["degree"], "--degree", 1, MAX_DEGREE),
@@ -105,7 +106,7 @@ def _inputs(theory: BuiltIn, method: Method, own: Inputs) -> Inputs:
     }
 
 
-def read_learner(network: NetworkSpec, given: Mapping[str, Several]) -> Specification:
+def read_learner(network: NetworkSpec, given: Mapping[str, Json]) -> Specification:
     """The whole problem, from the keys of a model file. Refuse what does not apply, and never ignore it."""
     theory, (texts, objects) = read_theory(given), formulas(given.get("student"))
     parameters = merged(network.parameters, objects)
@@ -160,13 +161,13 @@ def with_penalty(spec: Specification, text: str) -> Specification:
 
 
 @exclusive
-def specify(inputs: Mapping[str, Several]) -> Specification:
+def specify(inputs: Mapping[str, Json]) -> Specification:
     """A target and a learner, from the keys of a model file."""
     given = normalised(inputs, "The model")
     return read_learner(read_network(given), given)
 
 
-def at_depth(base: Mapping[str, Several], inputs: Mapping[str, Several]) -> dict[str, Several]:
+def at_depth(base: Mapping[str, Json], inputs: Mapping[str, Json]) -> dict[str, Several]:
     """`base` with `inputs` on top. A depth of 0 sets aside what belongs to the hidden layers."""
     hidden = ("activation", "weight-variance", "bias-variance", "center", "normalize")
     kept = {
@@ -175,7 +176,7 @@ def at_depth(base: Mapping[str, Several], inputs: Mapping[str, Several]) -> dict
     return overridden(kept, inputs)
 
 
-def changed(spec: Specification, **inputs: Several) -> Specification:
+def changed(spec: Specification, **inputs: Any) -> Specification:
     """The same problem but for some inputs. Its spectrum is read again only for new parameters."""
     base = spec.inputs | ({} if spec.names_lambda else {"lambda": None})
     if not inputs.get("param") or spec.network.spectrum.is_array:

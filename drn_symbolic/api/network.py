@@ -1,5 +1,7 @@
 """The deep random target."""
 
+from typing import Any
+
 from ..models.networks.options import TARGET_OPTIONS
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
@@ -7,7 +9,7 @@ from ..options import signature
 from ..reports.model import layer_blocks
 from ..reports.statement import target_statement
 from ..results.target import definitions, shallow_equivalent, target_record
-from ..symbolic.aliases import Mpf, Several
+from ..symbolic.aliases import GivenActivations, Mpf
 from ..symbolic.document import Block
 from ..symbolic.lock import exclusive
 from .described import Described
@@ -28,7 +30,9 @@ class Network(Described[NetworkSpec]):
     """
 
     @exclusive
-    def __init__(self, activation: Several = None, layers: int | None = None, **options: Several) -> None:
+    def __init__(
+        self, activation: GivenActivations = None, layers: int | None = None, **options: Any
+    ) -> None:
         given = {"activation": activation, "layers": layers, **options}
         self._spec = read_network(from_keywords(TARGET_OPTIONS, given, "Network"))
 

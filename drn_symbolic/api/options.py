@@ -8,7 +8,7 @@ from typing import TypeVar
 from ..errors import InputError, suggestion
 from ..models.networks.options import TARGET_OPTIONS
 from ..options import Option
-from ..symbolic.aliases import Several, Typed
+from ..symbolic.aliases import Inputs, Json, Several, Typed
 from ..symbolic.parsing import files
 from ..symbolic.parsing.parameters import split, typed
 from ..theories.catalogue import DEFAULT_METHOD, METHOD_OF_A_LOSS, keys_of, learner_options, method_of
@@ -65,7 +65,7 @@ def per_layer(texts: Sequence[str], count: int, flag: str, convert: Callable[[st
     return [values[texts[0]]] * count if len(texts) == 1 else [values[text] for text in texts]
 
 
-def assignments(items: Several, flag: str = "--param", example: str = "beta=1.7") -> dict[str, Several]:
+def assignments(items: Several, flag: str = "--param", example: str = "beta=1.7") -> Inputs:
     """NAME=VALUE texts, or a table of them, as a dictionary."""
     if isinstance(items, Mapping):
         return {str(name): value for name, value in items.items()}  # a name may be a sympy symbol
@@ -78,7 +78,7 @@ def assignments(items: Several, flag: str = "--param", example: str = "beta=1.7"
     return found
 
 
-def swept(inputs: Mapping[str, Several]) -> tuple[dict[str, Several], dict[str, Several]]:
+def swept(inputs: Mapping[str, Json]) -> tuple[Inputs, Inputs]:
     """The inputs that have one value, and those that have a grid."""
     grids = {k: v for k, v in inputs.items() if isinstance(v, list) or ":" in str(v) or split(str(v))[1:]}
     return {k: v for k, v in inputs.items() if k not in grids}, grids
@@ -89,7 +89,7 @@ def interval(ends: Several) -> str:
     return ":".join(map(typed, ends)) if isinstance(ends, list | tuple) else typed(ends)
 
 
-def normalised(inputs: Mapping[str, Several], source: str, known: Sequence[str] = ()) -> dict[str, Several]:
+def normalised(inputs: Mapping[str, Json], source: str, known: Sequence[str] = ()) -> Inputs:
     """The inputs that are given, under their proper keys. A key that is not `known` is refused.
 
     By default the keys of a model file are known, or those of a theory's file if there is a potential.
@@ -109,7 +109,7 @@ def normalised(inputs: Mapping[str, Several], source: str, known: Sequence[str] 
     return result
 
 
-def read_model(path: str | Path, known: Sequence[str] = ()) -> dict[str, Several]:
+def read_model(path: str | Path, known: Sequence[str] = ()) -> Inputs:
     """The inputs in a TOML file. A float is kept as its text, so 0.1 is exactly 1/10."""
     try:
         data = tomllib.loads(
@@ -124,7 +124,7 @@ def read_model(path: str | Path, known: Sequence[str] = ()) -> dict[str, Several
     return normalised(data, str(path), known)
 
 
-def overridden(base: Mapping[str, Several], flags: Mapping[str, Several]) -> dict[str, Several]:
+def overridden(base: Mapping[str, Json], flags: Mapping[str, Json]) -> Inputs:
     """`base` with `flags` on top. Parameters merge by name."""
     result = {**base, **flags, "param": {**base.get("param", {}), **flags.get("param", {})}}
     if "loss" not in flags and str(flags.get("method", METHOD_OF_A_LOSS)).lower() == METHOD_OF_A_LOSS:
@@ -137,6 +137,6 @@ def overridden(base: Mapping[str, Several], flags: Mapping[str, Several]) -> dic
     return {key: value for key, value in result.items() if key in flags or key not in aside}
 
 
-def from_keywords(options: Sequence[Option], given: Mapping[str, Several], source: str) -> dict[str, Several]:
+def from_keywords(options: Sequence[Option], given: Mapping[str, Json], source: str) -> Inputs:
     """Python's keyword arguments under the keys of a model file."""
     return normalised(given, source, [each.key for each in options])

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from pathlib import Path
+from typing import Any
 
 from ..engine.solving import sweeps
 from ..errors import InputError, PrecisionError
@@ -11,7 +12,7 @@ from ..options import keywords, signature
 from ..reports.curves import Curve
 from ..reports.equations import Contents, equations_blocks
 from ..reports.solutions import Solution, Sweep
-from ..symbolic.aliases import Several, Typed
+from ..symbolic.aliases import Json, Several, Typed
 from ..symbolic.document import Block
 from ..symbolic.lock import exclusive
 from ..theories.catalogue import learner_options
@@ -46,7 +47,7 @@ class Problem(Described[Specification]):
 
     @exclusive
     def __init__(
-        self, network: Network, task: str = "regression", method: str | None = None, **options: Several
+        self, network: Network, task: str = "regression", method: str | None = None, **options: Any
     ) -> None:
         if not isinstance(network, Network):
             raise InputError(
@@ -59,7 +60,7 @@ class Problem(Described[Specification]):
     __init__.__signature__ = signature(__init__, learner_options())  # type: ignore[attr-defined]
 
     @classmethod
-    def from_inputs(cls, inputs: Mapping[str, Several]) -> "Problem":
+    def from_inputs(cls, inputs: Mapping[str, Json]) -> "Problem":
         """From a dictionary with the keys of a model file, such as the `inputs` of a JSON result.
 
         >>> Problem.from_inputs({"activation": "erf", "noise": "0.1"}) == Problem(Network("erf", noise=0.1))
@@ -128,7 +129,7 @@ class Problem(Described[Specification]):
         digits: int = USUAL,
         executor: Executor | None = None,
         *,
-        param: Mapping[str, Typed] | None = None,
+        param: Mapping[str, Several] | None = None,
         layers: Several = None,
         noise: Several = None,
         lam: Several = None,
@@ -148,7 +149,7 @@ class Problem(Described[Specification]):
         [0.152139, 0.07431, 0.44573, 0.313993]
         """
 
-        def build(inputs: dict[str, Several]) -> Specification:
+        def build(inputs: dict[str, Json]) -> Specification:
             return changed(self._spec, **inputs) if any(inputs.values()) else self._spec
 
         varied = {

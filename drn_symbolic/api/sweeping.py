@@ -17,7 +17,7 @@ from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for
 from ..numerics.scope import as_numbers
 from ..reports.solutions import Solution, Sweep
-from ..symbolic.aliases import Inputs, Mpf, Several, Typed
+from ..symbolic.aliases import Inputs, Mpf, Several
 from ..symbolic.lock import LOCK, exclusive
 from ..symbolic.parsing.grids import MAX_POINTS, grid
 from ..symbolic.parsing.parameters import several, typed
@@ -27,7 +27,7 @@ from .points import batch_size, sample_ratios, solutions
 from .specification import Specification
 
 VARIED = ("layers", "noise", "lambda")  # the keys that take a grid, from the slowest to the fastest
-Build = Callable[[dict[str, Several]], Specification]  # from the inputs that differ, `param` among them
+Build = Callable[[Inputs], Specification]  # from the inputs that differ, `param` among them
 Choice = tuple[dict[str, str], dict[str, Mpf]]  # a point of some grids, as text and as numbers
 _unpickled = functools.lru_cache(maxsize=4)(pickle.loads)  # a worker keeps its problem, and so the constants
 
@@ -113,7 +113,7 @@ def as_text(grids: Mapping[str, Several]) -> Inputs:
     }
 
 
-def _problems(build: Build, changes: Sequence[dict[str, Typed]]) -> list[Specification | DrnError]:
+def _problems(build: Build, changes: Sequence[Inputs]) -> list[Specification | DrnError]:
     """Each problem, or why these values have none. A symbol with no value is the caller's fault."""
     problems: list[Specification | DrnError] = []
     for before, own in zip([{}, *changes], changes, strict=False):
@@ -137,7 +137,7 @@ def _problems(build: Build, changes: Sequence[dict[str, Typed]]) -> list[Specifi
     return problems
 
 
-def _is_but_for_lambda(before: dict[str, Typed], own: dict[str, Typed]) -> bool:
+def _is_but_for_lambda(before: Inputs, own: Inputs) -> bool:
     return "lambda" in own and before | {"lambda": own["lambda"]} == own
 
 

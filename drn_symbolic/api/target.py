@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ..models.networks.target import build_target
 from ..models.spectra.spec import Reader
 from ..numerics.scope import Scope
 from ..options import keywords
-from ..symbolic.aliases import Several, Typed
+from ..symbolic.aliases import GivenActivations, Json
 from ..symbolic.parsing.parameters import Parameters, several, typed
 from .described import Described, spec_of
 from .options import per_layer, switch, whole
@@ -22,13 +23,13 @@ from .specification import ActivationSpec, NetworkSpec, SpectrumSpec
 MAX_LAYERS = 1000
 
 
-def _unwrapped(given: Typed) -> Typed:
+def _unwrapped(given: object) -> Any:
     return spec_of(given) if isinstance(given, Described) else given
 
 
-def formulas(given: Several) -> tuple[list[str], list[ActivationSpec]]:
+def formulas(given: GivenActivations) -> tuple[list[str], list[ActivationSpec]]:
     """One activation or several, as texts; and those among them that carry parameters of their own."""
-    items = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    items: list[Any] = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
     specs = [spec if isinstance(spec := _unwrapped(item), ActivationSpec) else None for item in items]
     texts = [
         spec.inputs["activation"] if spec else formula_of(item)
@@ -50,7 +51,7 @@ def merged(parameters: Parameters, objects: Sequence[ActivationSpec | SpectrumSp
     return Parameters.of(given, assumed)
 
 
-def read_spectrum(text: Typed, parameters: Parameters, stacklevel: int = 1) -> SpectrumSpec:
+def read_spectrum(text: Any, parameters: Parameters, stacklevel: int = 1) -> SpectrumSpec:
     """A SPEC or an array. Its notes are also warnings, `stacklevel` frames up."""
     scope = Scope()
     reader, is_array = Reader(parameters, scope), isinstance(text, list | tuple) or np.ndim(text) > 0
@@ -68,7 +69,7 @@ def read_spectrum(text: Typed, parameters: Parameters, stacklevel: int = 1) -> S
     )
 
 
-def read_network(given: Mapping[str, Several]) -> NetworkSpec:
+def read_network(given: Mapping[str, Json]) -> NetworkSpec:
     """The target, from the keys of a model file."""
     stated = TargetOptions(**keywords(TARGET_OPTIONS, given))
     (texts, objects), layers, spectrum = (

@@ -152,7 +152,7 @@ class Theory(Described[Statement]):
             self._spec.system({name: "1"})  # which refuses a name that is no parameter
 
     @classmethod
-    def from_inputs(cls, inputs: Mapping[str, Several]) -> "Theory":
+    def from_inputs(cls, inputs: Mapping[str, Json]) -> "Theory":
         """From a dictionary with the keys of a theory's file, such as the `inputs` of a JSON result."""
         given: Inputs = {"potential": "", "unknown": {}, **normalised(inputs, "The theory", THEORY_KEYS)}
         return cls(**{key: value for key, value in given.items() if key in STATEMENT_KEYS})

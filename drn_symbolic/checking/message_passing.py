@@ -1,10 +1,13 @@
 """Generalised approximate message passing on real data, with the denoisers of the theory's own Z and ψ."""
 
+import functools
+
 import numpy as np
 import sympy as sp
 
 from ..numerics.arithmetic import Arithmetic, Array, float64
-from ..numerics.lambdify import compiled
+from ..numerics.brackets import bisected
+from ..numerics.lambdify import Compiled, compiled
 from ..numerics.normal import means
 from ..symbolic.symbols import V, r, x
 from ..theories.parts.likelihood import Labels
@@ -13,6 +16,12 @@ from ..theories.parts.priors import Component, Prior, moments
 GAUSSIAN = Prior((Component(sp.S.One, sp.S.Zero, sp.S.One),))
 DAMPING, STEPS = 0.7, 400
 SETTLED = 1e-7  # of T: a variance or a squared step this small ends the iteration
+
+
+def _is_left(f: Compiled, y: Array, ar: Arithmetic, at: Array) -> Array:
+    """Whether a monotone function, which `f` gives with its slope, reaches y to the right of `at`."""
+    value, slope = f(ar, at)
+    return (value - y) * slope < 0
 
 
 class MessagePassing:
@@ -38,14 +47,9 @@ class MessagePassing:
             left, right = (
                 np.full(len(y), np.clip(end, self._b - reach, self._b + reach)) for end in (low, high)
             )
-            for _ in range(60):
-                value, slope = f(ar, middle := (left + right) / 2)
-                is_left = (value - y) * slope < 0
-                left, right = np.where(is_left, middle, left), np.where(is_left, right, middle)
-            places[k], logs[k] = (
-                middle,
-                np.where(np.isclose(value, y, 1e-9, 1e-12), -np.log(abs(slope)), -np.inf),
-            )
+            places[k] = bisected(functools.partial(_is_left, f, y, ar), left, right, 60)
+            value, slope = f(ar, places[k])
+            logs[k] = np.where(np.isclose(value, y, 1e-9, 1e-12), -np.log(abs(slope)), -np.inf)
         return places, logs
 
     def _score(

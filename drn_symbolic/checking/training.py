@@ -94,7 +94,7 @@ class Trainer:
         )
         if np.isnan(self._low):
             self._low = self._high = _minimised(
-                self._rounded(ROUNDINGS[-1]), np.eye(1), 0, np.zeros(1), np.zeros(1)
+                self._rounded(ROUNDINGS[-1]), np.eye(1), np.zeros(1), np.zeros(1), np.zeros(1)
             )[0]
 
     def _rounded(self, width: float) -> Shape:

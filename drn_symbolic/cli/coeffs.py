@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from ..symbolic.aliases import Several
+from ..symbolic.aliases import Inputs
 from .flags import Assume, Digits, Format, Jobs, Output, Paper, Param, Plot, Prove
 from .running import Delivery, count, progress_bar
 
@@ -46,7 +46,7 @@ def coeffs(
 
     delivery = Delivery(form, "text json latex csv", paper, output, plot)
     fixed, grids = swept(assignments(param or []))
-    options: dict[str, Several] = {
+    options: Inputs = {
         "center": center,
         "normalize": normalize,
         "hermite": hermite,

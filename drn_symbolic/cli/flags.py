@@ -11,7 +11,7 @@ import typer
 
 from ..errors import InputError
 from ..options import Option
-from ..symbolic.aliases import Several
+from ..symbolic.aliases import Inputs, Json, Several
 
 Command = Callable[..., None]
 
@@ -87,7 +87,7 @@ def or_usual(digits: int | None) -> int:
 class ModelFlags:
     """The model and learner flags that were given, on top of the model file."""
 
-    def __init__(self, **given: Several) -> None:
+    def __init__(self, **given: Any) -> None:
         from ..api import options
 
         self.files = [path] if (path := given.pop("model_file")) else []
@@ -104,7 +104,7 @@ class ModelFlags:
             )
         self.inputs = options.overridden(stored, self.flags)
 
-    def own(self, **flags: Several) -> dict[str, Several]:
+    def own(self, **flags: Several) -> Inputs:
         """A command's own flags, or else the model file's values for them. What has neither is left out."""
         values = {key: flag or self.inputs.get(key) for key, flag in flags.items()}
         return {key: value for key, value in values.items() if value is not None}
@@ -125,13 +125,13 @@ class Paper:
     standalone: bool | None
     labels: str | None
     line_width: str | None
-    stored: Mapping[str, Several] = field(default_factory=dict)
+    stored: Mapping[str, Json] = field(default_factory=dict)
 
-    def over(self, stored: Mapping[str, Several]) -> "Paper":
+    def over(self, stored: Mapping[str, Json]) -> "Paper":
         return replace(self, stored=stored)
 
     @property
-    def page(self) -> dict[str, Several]:
+    def page(self) -> Inputs:
         """The keywords of `.latex()`."""
         return {
             "labels": self.stored.get("labels") if self.labels is None else self.labels,

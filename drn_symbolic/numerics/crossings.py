@@ -7,9 +7,9 @@ import sympy as sp
 
 from ..symbolic.integrals import Crossing
 from .arithmetic import Arithmetic, Array, Number
+from .brackets import bisected
 from .lambdify import compiled
 from .layout import marks
-from .roots import bisected
 
 AROUND = np.linspace(-6, 6, 25) + 1 / 64  # where a step is sampled, in its widths
 

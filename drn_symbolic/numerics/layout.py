@@ -89,7 +89,7 @@ class Ends(NamedTuple):
                 steeper = widths[0] / (1 + abs(nearest - bulk) / widths[0] / 4)  # as a tail falls
                 widths = np.concatenate([[steeper], widths[1:]])
                 least, most = np.minimum(nearest, least), np.maximum(nearest, most)
-            far = least - spread, most + spread
+            far = np.array([least - spread, most + spread])
         if ends:
             centres = _clipped(centres, low, high)
         points = ends or [centres[np.argmin(widths, axis=0), np.arange(len(low))]]

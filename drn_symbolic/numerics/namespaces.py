@@ -14,7 +14,8 @@ import numpy as np
 from mpmath import libmp
 
 Number: TypeAlias = Any  # a float, an mpfr or an mpf; or an array of one of them
-Array: TypeAlias = Any
+Array: TypeAlias = np.ndarray  # of floats, or of objects that are an arithmetic's numbers
+Rows: TypeAlias = Array | list[int]  # indices
 Functions: TypeAlias = dict[str, Any]
 _SHARED = (
     "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh floor ceil "

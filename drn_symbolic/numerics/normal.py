@@ -137,7 +137,7 @@ def _flat(value: Number, shape: tuple[int, ...]) -> Number:
     return (value if own == shape else np.broadcast_to(value, shape)).ravel() if own else value
 
 
-def _rows(values: Values, rows: Array) -> dict[sp.Symbol, Number]:
+def _rows(values: Values, rows: Array | tuple[Array, None]) -> dict[sp.Symbol, Number]:
     return {symbol: value[rows] if getattr(value, "ndim", 0) else value for symbol, value in values.items()}
 
 

@@ -96,7 +96,7 @@ def _walk(
         nodes, slopes, block = _terms(f, piece, _steps(0, step * way, range(first, first + STRIDE)), ar)
         sizes = moduli(block, ar)
         peaks = np.maximum(np.maximum.accumulate(sizes), peak)
-        are_faded, are_finite = (sizes <= peaks * small).all(axis=1), finite(sizes).all(axis=1)
+        are_faded, are_finite = (sizes <= peaks * small).all(axis=1), np.asarray(finite(sizes).all(axis=1))
         are_far = abs(nodes - piece.centre) > REACH * scale if piece.is_open(way) else slopes < small * scale
         for i, term in enumerate(block):
             if not are_finite[i]:
@@ -121,8 +121,10 @@ def _survey(
     for piece in pieces:
         left = [] if isinstance(piece, Folded) else _walk(f, piece, step, -1, scale, bits, ar)[::-1]
         walks.append((-len(left), np.array(left + _walk(f, piece, step, 1, scale, bits, ar))))
-    mass = sum(moduli(terms, ar).sum(axis=0) for _, terms in walks)
-    if ar.kind == "arb" and not are_narrow(sum(terms.sum(axis=0) for _, terms in walks), mass, bits + 4):
+    mass: Number = sum(moduli(terms, ar).sum(axis=0) for _, terms in walks)
+    if ar.kind == "arb" and not are_narrow(
+        np.sum([terms.sum(axis=0) for _, terms in walks], axis=0), mass, bits + 4
+    ):
         raise _Noisy
     spans = []
     for piece, (first, terms) in zip(pieces, walks, strict=True):

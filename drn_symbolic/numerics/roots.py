@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arithmetic import Arithmetic, Array, finite, floats
+from .namespaces import Rows
 
 Residuals = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
 SOFT = 1e5  # an inverse Jacobian this large is spoilt by the 8 digits of a simple difference
@@ -23,12 +24,12 @@ class Root(NamedTuple):
 
     @property
     def found(self) -> Array:
-        return finite(self.at).all(axis=1)
+        return np.asarray(finite(self.at).all(axis=1))
 
-    def take(self, rows: Array) -> "Root":
+    def take(self, rows: Rows) -> "Root":
         return Root(self.at[rows], self.inverse[rows])
 
-    def put(self, rows: Array, other: "Root") -> None:
+    def put(self, rows: Rows, other: "Root") -> None:
         self.at[rows], self.inverse[rows] = other.at, other.inverse
 
 
@@ -128,9 +129,9 @@ def newton(
     rows = np.flatnonzero(guess.found)
     if not rows.size:
         return guess
-    renew, fresh = ~finite(inverse).all(axis=(1, 2)), np.zeros(count, bool)
+    renew, fresh = np.asarray(~finite(inverse).all(axis=(1, 2))), np.zeros(count, bool)
     residual, differences = at.copy(), _Differences(f, at, ar)
-    residual[rows] = differences.residuals(at[rows], rows, not jacobian and renew.any())
+    residual[rows] = differences.residuals(at[rows], rows, not jacobian and bool(renew.any()))
     radius, proven = np.full(count, 2.0), np.zeros(count, bool)
     for _ in range(steps):
         if (stale := rows[renew[rows]]).size:
@@ -184,14 +185,6 @@ def newton(
             break
     at[~solved] = ar.number("nan")
     return Root(at, inverse)
-
-
-def bisected(is_before: Callable[[Array], Array], low: Array, high: Array, steps: int) -> Array:
-    """The last points from `low` to `high` at which `is_before` holds, to `steps` bits of the range."""
-    for _ in range(steps):
-        holds = is_before(middle := (low + high) / 2)
-        low, high = np.where(holds, middle, low), np.where(holds, high, middle)
-    return low
 
 
 def follow(solve: Callable[[Array, Root, Array], Root], first: Root, ar: Arithmetic) -> Root:

@@ -7,33 +7,11 @@ from typing import TypeAlias
 
 from ..errors import PrecisionError
 from .arithmetic import Arithmetic, Number, finite
+from .brackets import sign_change
 
 MAX_MARKS = 400
 MAX_STEPS = 50_000
 Points: TypeAlias = list[tuple[Number, Number]]
-
-
-def _bisect(u: Callable[[Number], Number], a: Number, b: Number, ar: Arithmetic, near: Number = 0) -> Number:
-    """Where u > 0 starts or stops holding: secant steps, and a bisection whenever they gain too little.
-
-    A step shorter than `near` that finds u = 0 ends the search.
-    """
-    ua, ub = u(a), u(b)
-    last, before = (b, ub), (a, ua)
-    close, length = max(abs(a), abs(b)) * ar.tiny(ar.bits - 3), b - a
-    for step in range(4 * ar.bits):
-        if b - a <= 2 * close:
-            break
-        at = (a + b) / 2
-        if last[1] != before[1] and (step % 4 < 3 or b - a < length / 2):
-            secant = last[0] - last[1] * (last[0] - before[0]) / (last[1] - before[1])
-            at = min(max(secant, a + close), b - close) if a <= secant <= b else at
-        length = b - a if step % 4 == 3 else length
-        last, before = (at, u(at)), last
-        if not last[1] and abs(at - before[0]) < near:
-            return at
-        a, b = (at, b) if (last[1] > 0) == (ua > 0) else (a, at)
-    return (a + b) / 2
 
 
 def _extremum(u: Callable[[Number], Number], a: Number, b: Number, top: bool, ar: Arithmetic) -> Number:
@@ -45,7 +23,7 @@ def _extremum(u: Callable[[Number], Number], a: Number, b: Number, top: bool, ar
             0 if abs(right - left) < abs(left) * ar.tiny(ar.bits - 4) else (right - left) * (1 if top else -1)
         )
 
-    return _bisect(rise, a, b, ar, near=(b - a) * ar.tiny(24))
+    return sign_change(rise, a, b, ar, near=(b - a) * ar.tiny(24))
 
 
 def scan(u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic) -> tuple[Points, list[Number]]:
@@ -68,7 +46,7 @@ def zeros_of(u: Callable[[Number], Number], points: Points, ar: Arithmetic) -> l
     return [
         0 * a
         if not (a or ua) or not (b or ub)
-        else _bisect(u if max(ua, ub) > 0 else lambda at: -u(at), a, b, ar)
+        else sign_change(u if max(ua, ub) > 0 else lambda at: -u(at), a, b, ar)
         for a, ua, b, ub in cells[:MAX_MARKS]
     ]
 
@@ -95,7 +73,7 @@ def jumps_of(u: Callable[[Number], Number], points: Points, known: int, ar: Arit
             point = middle, u(middle)
             cells += [((a, ua), point), (point, (b, ub))]
         elif levels:
-            jumps.append(_bisect(functools.partial(lambda k, at: k - u(at), levels[0]), a, b, ar))
+            jumps.append(sign_change(functools.partial(lambda k, at: k - u(at), levels[0]), a, b, ar))
     return jumps
 
 

@@ -50,7 +50,7 @@ class Curve(CurveRecord, Result):
             "notes": [IN_FLOATS, theory_of(self.inputs).source],
         }
 
-    def plot(self, ax: Axes = None, **style: Any) -> Axes:
+    def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
         """Add the curve to matplotlib axes, which are returned. `style` goes to `ax.plot`."""
         style = {"label": learner_name(self.inputs)} | style
         ax = plots.learning_curve(ax, self.inputs, self.alpha, self.error, style)
@@ -83,9 +83,14 @@ class Simulation(SimulationRecord, Result):
             "notes": list(self.notes),
         }
 
-    def plot(self, ax: Axes = None, **style: Any) -> Axes:
+    def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
         """Add the points, with error bars, to matplotlib axes, which are returned."""
         ax = plots.labelled(ax, self.inputs, self.alpha)
-        look = {"fmt": "o", "markersize": 4, "capsize": 2, "label": f"simulation, d = {self.settings['dim']}"}
+        look: dict[str, Any] = {
+            "fmt": "o",
+            "markersize": 4,
+            "capsize": 2,
+            "label": f"simulation, d = {self.settings['dim']}",
+        }
         ax.errorbar(self.alpha, self.error, self.stderr, **look | style)
         return plots.with_legend(ax)

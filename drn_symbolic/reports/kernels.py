@@ -76,7 +76,7 @@ class Kernels(KernelsRecord, Result):
                 blocks.append(Paragraph("No closed form was found for the means that are left."))
         return [*blocks, *map(Paragraph, self._remarks)]
 
-    def plot(self, ax: Axes = None) -> Axes:
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw both kernels against the correlation."""
         curves = [
             ({t: point.correlation}, name, getattr(point, key))

@@ -16,6 +16,7 @@ from ..symbolic.printing import latex
 from ..theories.catalogue import theory_of
 
 FORMATS = ("pdf", "png", "svg")
+Column = Sequence[Mpf] | Array
 _LINES = ("-", "--", "-.", ":")
 
 
@@ -47,7 +48,7 @@ def figure(draw: Sequence[Callable[[Axes], Axes]], suffix: str) -> bytes:
     return out.getvalue()
 
 
-def _floats(values: Sequence[Mpf]) -> Array:
+def _floats(values: Column) -> Array:
     return np.array([np.nan if value is None else float(value) for value in values])
 
 
@@ -62,7 +63,7 @@ def error_label(inputs: Inputs) -> str:
     return "mean squared error" if inputs["task"] == "regression" else "misclassification rate"
 
 
-def _or_current(ax: Axes) -> Axes:
+def _or_current(ax: Axes | None) -> Axes:
     if ax is None:
         import matplotlib.pyplot as plt
 
@@ -70,7 +71,7 @@ def _or_current(ax: Axes) -> Axes:
     return ax
 
 
-def labelled(ax: Axes, inputs: Inputs, alphas: Array) -> Axes:
+def labelled(ax: Axes | None, inputs: Inputs, alphas: Array) -> Axes:
     """The axes of a learning curve: those given, or pyplot's current ones."""
     ax = _or_current(ax)
     ax.set_xlabel(theory_of(inputs).alpha_label)
@@ -89,20 +90,20 @@ def with_legend(ax: Axes) -> Axes:
 
 
 def learning_curve(
-    ax: Axes, inputs: Inputs, alphas: Sequence[Mpf], errors: Sequence[Mpf], style: dict[str, Any]
+    ax: Axes | None, inputs: Inputs, alphas: Column, errors: Column, style: dict[str, Any]
 ) -> Axes:
     """One more curve, in a line style of its own so that it can be told apart in print."""
     x, y = _floats(alphas), _floats(errors)
     ax, order = labelled(ax, inputs, x), np.argsort(x)
-    drawn = sum(not line.get_label().startswith("_") for line in ax.lines)
-    look = {"marker": "o" if len(x) < 12 else None} | (
+    drawn = sum(not str(line.get_label()).startswith("_") for line in ax.lines)
+    look: dict[str, Any] = {"marker": "o" if len(x) < 12 else None} | (
         {} if "ls" in style else {"linestyle": _LINES[drawn % 4]}
     )
     ax.plot(x[order], np.where(np.isfinite(y), y, np.nan)[order], **look | style)
     return with_legend(ax)
 
 
-def hard_phase(ax: Axes, places: Sequence[Mpf], low: Sequence[Mpf], high: Sequence[Mpf]) -> Axes:
+def hard_phase(ax: Axes, places: Column, low: Column, high: Column) -> Axes:
     """Shade where what can be learnt and what message passing learns differ."""
     x, below, above = (_floats(column)[np.argsort(_floats(places))] for column in (places, low, high))
     if (is_hard := above > below * (1 + 1e-9)).any():
@@ -110,9 +111,7 @@ def hard_phase(ax: Axes, places: Sequence[Mpf], low: Sequence[Mpf], high: Sequen
     return with_legend(ax)
 
 
-def both_branches(
-    ax: Axes, inputs: Inputs, alphas: Sequence[Mpf], errors: Sequence[Mpf], reached: Sequence[Mpf]
-) -> Axes:
+def both_branches(ax: Axes, inputs: Inputs, alphas: Column, errors: Column, reached: Column) -> Axes:
     """Add the error of message passing to a curve of the Bayes error, if they differ."""
     if not (_floats(reached) > _floats(errors) * (1 + 1e-9)).any():
         return ax
@@ -126,7 +125,7 @@ def _name(symbol: sp.Basic) -> str:
 
 
 def against_longest(
-    ax: Axes, points: Sequence[tuple[dict[sp.Symbol, Mpf], sp.Basic | None, Mpf]], quantity: str
+    ax: Axes | None, points: Sequence[tuple[dict[sp.Symbol, Mpf], sp.Basic | None, Mpf]], quantity: str
 ) -> Axes:
     """Points (place, what is measured, value), against the coordinate that has the most values."""
     ax = _or_current(ax)
@@ -151,7 +150,7 @@ def against_longest(
 def density(ax: Axes, picture: Picture) -> Axes:
     """The continuous part as a filled curve, and the atoms as stems on an axis of their own."""
     ax.set_xlabel("eigenvalue $z$")
-    handles = []
+    handles: list[Any] = []
     if len(picture.z):
         handles += ax.plot(picture.z, picture.density, label="density")
         ax.fill_between(picture.z, picture.density, alpha=0.2)

@@ -89,7 +89,7 @@ class StationaryPoints(Result):
         )
 
     @exclusive
-    def plot(self, ax: Axes = None) -> Axes:
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each unknown and observable against the parameter that has the longest grid."""
         if not (self._swept and self.points):
             raise InputError("A figure needs stationary points over a grid, such as --param beta=1:3:21.")

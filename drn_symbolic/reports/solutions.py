@@ -180,7 +180,7 @@ class Sweep(Result, Sequence[Solution]):
         names = sorted(dict.fromkeys(name for row in rows for name in row), key=added.__contains__)
         return [{name: row.get(name) for name in names} for row in rows]
 
-    def plot(self, ax: Axes = None, **style: Any) -> Axes:
+    def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
         """Draw the error against whichever of α and the swept quantities has the most values."""
         found = str(self.inputs.get("minimize")).partition("=")[0]
         places = [
@@ -201,6 +201,7 @@ class Sweep(Result, Sequence[Solution]):
         for further in theory_of(self.inputs).further_errors:
             values = [p.observables.get(further.symbol.name) for p in self.points]
             plots.learning_curve(ax, self.inputs, alphas, values, {"label": further.label})
+        assert ax is not None
         return plots.both_branches(ax, self.inputs, alphas, errors, [p.error_amp for p in self.points])
 
 

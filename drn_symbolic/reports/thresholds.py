@@ -66,7 +66,7 @@ class Thresholds(ThresholdsRecord, Result):
         blocks += [Paragraph(*words or [_NONE]), *(Paragraph("Failed: ", Code(text)) for text in failures)]
         return [*blocks, *map(Paragraph, (*self.notes, theory_of(self.inputs).source))]
 
-    def plot(self, ax: Axes = None) -> Axes:
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The phase diagram: each threshold against the parameter of the grid, with the hard phase shaded."""
         names = [name for name in THRESHOLDS if any(getattr(point, name) for point in self.points)]
         places = [{parameter(name): value for name, value in point.params.items()} for point in self.points]

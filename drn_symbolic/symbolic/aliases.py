@@ -1,10 +1,27 @@
-"""Names for values whose types are too loose to check, or belong to libraries that are slow to import."""
+"""Names for the types that users pass in, and that results hold."""
 
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Protocol, SupportsFloat, TypeAlias
 
-Typed: TypeAlias = Any  # a number or a formula as a user gives it: text, or a Python, mpmath or sympy value
-Several: TypeAlias = Any  # one of those, a sequence of them, or text such as "1,2" or "0:1:11"
-Mpf: TypeAlias = Any  # an mpmath number; None where there is no value
-Axes: TypeAlias = Any  # matplotlib's
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = object  # matplotlib is slow to import, and is needed only once a figure is drawn
+
+
+class HasInputs(Protocol):
+    """An object that is known by its inputs, such as an Activation or a Spectrum."""
+
+    @property
+    def inputs(self) -> "Inputs": ...
+
+
+# A number or a formula as a user gives it: text, or a Python, mpmath or sympy value. None leaves it out.
+Typed: TypeAlias = str | SupportsFloat | None
+Several: TypeAlias = Typed | Iterable[Typed]  # text may hold several too, as "1,2" and "0:1:11" do
+GivenActivation: TypeAlias = Typed | Callable[..., object] | HasInputs
+GivenActivations: TypeAlias = GivenActivation | Iterable[GivenActivation]
+GivenSpectrum: TypeAlias = Several | HasInputs  # a SPEC, an array of eigenvalues, or a Spectrum
+Mpf: TypeAlias = Any  # an mpmath number, or None where there is no value; mpmath has no annotations
 Json: TypeAlias = Any  # text, a number, a truth value or None; or a list or a dictionary of them
 Inputs: TypeAlias = dict[str, Json]  # what was asked for, under the keys of a model file

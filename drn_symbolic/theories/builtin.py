@@ -13,7 +13,7 @@ from ..models.networks.target import Layer, Target
 from ..models.spectra.atoms import IDENTITY
 from ..numerics.scope import Scope
 from ..options import option, options_of
-from ..symbolic.aliases import Inputs, Several, Typed
+from ..symbolic.aliases import GivenActivations, Inputs, Several, Typed
 from ..symbolic.document import CONJECTURE, Block, Part
 from ..symbolic.letters import d, n
 from ..symbolic.parsing.parameters import Parameters, several, typed
@@ -82,7 +82,7 @@ class BuiltIn:
         "X",
         is_numeric=True,
     )
-    channel: Typed = option("The function of x that makes the label, for Bayes.", "EXPR")
+    channel: str | None = option("The function of x that makes the label, for Bayes.", "EXPR")
     flip: Typed = option("The probability that a label is flipped. [default: 0]", "P", is_numeric=True)
     prior: str | None = option("gaussian, rademacher, atoms(...) or sparse(p), for --layers 0.", "LAW")
 
@@ -179,7 +179,7 @@ class FeatureWords(NamedTuple):
 class WithStudent(BuiltIn):
     """The options of a learner that has layers of its own."""
 
-    student: Several = option(
+    student: GivenActivations = option(
         "Activation of frozen random layers: once for all, or once per layer.",
         "EXPR",
         scope="a learner, and does not apply to the Bayes error. Add --method ridge, or a --loss",

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from .. import theories as folder
 from ..errors import InputError, choice
 from ..options import Option, keywords, options_of
-from ..symbolic.aliases import Several
+from ..symbolic.aliases import Json
 from .builtin import BuiltIn, FurtherError
 
 DEFAULT_METHOD, METHOD_OF_A_LOSS = "bayes", "erm"
@@ -49,7 +49,7 @@ def further_errors() -> dict[str, FurtherError]:
     return {each.symbol.name: each for kind in theories() for each in kind.further_errors}
 
 
-def method_of(inputs: Mapping[str, Several]) -> str:
+def method_of(inputs: Mapping[str, Json]) -> str:
     """The method that some inputs name, or imply."""
     implied = DEFAULT_METHOD if inputs.get("loss") is None else METHOD_OF_A_LOSS
     return choice("--method", inputs.get("method") or implied, methods())
@@ -60,7 +60,7 @@ def keys_of(method: str) -> set[str]:
     return {each.key for each in options_of(*(kind for kind in theories() if method in kind.methods))}
 
 
-def theory_of(inputs: Mapping[str, Several]) -> BuiltIn:
+def theory_of(inputs: Mapping[str, Json]) -> BuiltIn:
     """The theory that the inputs ask for, with its options. Any other theory's option is refused.
 
     >>> theory_of({"loss": "hinge", "lambda": "0.1"}).learner_name

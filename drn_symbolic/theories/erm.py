@@ -125,7 +125,7 @@ class EmpiricalRisk(WithStudent):
         features = ""
         if self.student:
             kernel = "NTK " if self.kernel == "ntk" else "kernel "
-            features = kernel if self.widths[-1] == "inf" else "random features, "
+            features = kernel if several(self.widths)[-1] == "inf" else "random features, "
         penalty = "best λ" if self.lam == "optimal" else f"λ = {self.lam}"
         return f"{features}{self.loss or self.method}, {penalty}"
 

@@ -112,7 +112,7 @@ class TrainedStudent(WithStudent):
     def learner_words(self) -> list[Part]:
         prior = "Their prior is standard normal, and the label noise is taken to have the variance "
         words = f"draws all the weights of a network from their posterior. {prior}"
-        return [words, tau, " = ", Code(self.temperature), ". "]
+        return [words, tau, " = ", Code(typed(self.temperature)), ". "]
 
 
 def _is_linear(student: Student) -> bool:

@@ -113,7 +113,7 @@ class QuadraticSamples(BayesOptimal):
             " for ",
             width,
             " = ",
-            Code(self.target_widths),
+            Code(",".join(several(self.target_widths))),
         ]
         if self._law == "unit":
             term, words = term.subs(a, 1), [*words, ", and readout weights that are all 1. "]

@@ -12,8 +12,9 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Arithmetic, Array, Number, finite, precision
+from ...numerics.brackets import bisected
 from ...numerics.lambdify import constant
-from ...numerics.roots import bisected, invert, times
+from ...numerics.roots import invert, times
 from .contraction import approached, direction, simple_root
 from .equations import Findings, IsolatedRoot, SquareSystem
 from .formulas import exact_values, remaining
@@ -42,7 +43,7 @@ def _limits(system: SquareSystem, point: Array, resolution: int) -> Limits:
 
 
 def _with_exact(
-    system: SquareSystem, exact: Mapping[sp.Symbol, sp.Expr], others: Sequence[object], ar: Arithmetic
+    system: SquareSystem, exact: Mapping[sp.Symbol, sp.Expr], others: Array | tuple[()], ar: Arithmetic
 ) -> Array:
     """A point, from the formulas of some unknowns and the values of the others."""
     rest = iter(others)
@@ -112,7 +113,7 @@ def _by_change_of_sign(system: SquareSystem, point: Array, resolution: int) -> I
         with ar.wider(system.effort.multiplicity * max(ar.bits, resolution)) as wide:
             steps = max(1, ar.bits - resolution)
             value = bisected(lambda at: valley.at(at, wide)[1] * below > 0, low, high, steps)
-            return valley.at(value[()], wide)[0]
+            return valley.at(value, wide)[0]
 
     return IsolatedRoot(point, radius, refined, _limits(system, point, resolution).is_singular)
 
@@ -130,11 +131,12 @@ def root_near(
     system: SquareSystem, start: Array, avoided: Sequence[Array] = ()
 ) -> IsolatedRoot | Array | None:
     """The root to which Newton's method leads, of whatever kind; or a doubt; or None."""
-    point: Array | None = start
+    point = start
     for resolution in system.effort.resolutions:
-        point = approached(system, point, resolution, avoided=avoided)
-        if point is None or not finite(point).all():
+        nearer = approached(system, point, resolution, avoided=avoided)
+        if nearer is None or not finite(nearer).all():
             return None
+        point = nearer
         if root := simple_root(system, point, resolution):
             return root
         if (root := _by_formula(system, point, resolution)) and root.is_multiple:

@@ -118,10 +118,11 @@ class _Scan:
             return False  # a start that has failed is worth another try once the cell is 8 times as narrow
         self._tried.add((low, high))
         first, second = abs(self._values[cell : cell + 2])
-        point: Array | None = self._points(self._ar.array([low + (high - low) * first / (first + second)]))[0]
+        point = self._points(self._ar.array([low + (high - low) * first / (first + second)]))[0]
         for resolution in self._system.effort.resolutions:
-            if (point := approached(self._system, point, resolution, steps=6)) is None:
+            if (nearer := approached(self._system, point, resolution, steps=6)) is None:
                 break
+            point = nearer
             if root := simple_root(self._system, point, resolution):
                 return self._findings.add(root)
         return False

@@ -129,7 +129,7 @@ def from_starts(system: SquareSystem, findings: Findings, hints: Sequence[Array]
     converged, lost = _stops(system, starts[has_value], none, 60)
     stops = np.vstack([converged, lost])
     is_bounded = np.where(stops < 0, *(finite(floats(end)) for end in system.ends))
-    is_at_edge = (is_bounded & (abs(stops) > EDGE)).any(axis=1)
+    is_at_edge = np.asarray((is_bounded & (abs(stops) > EDGE)).any(axis=1))
     edge = _distinct(np.clip(stops[is_at_edge], -EDGE, EDGE), 0.01)
     inner = _distinct(converged[~is_at_edge[: len(converged)]], 1e-6)
     _follow_up(system, findings, np.vstack([inner, _some(edge), blind]))

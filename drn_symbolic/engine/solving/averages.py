@@ -93,7 +93,9 @@ class Averager:
         # Halving the step squares the error. Errors are analytic in a strip, so a step h gives 1/h bits.
         goal = (bits if ar.is_float else at.level) / 2 - 2
         step = math.floor(0.95 / goal * 2**12) / 2**12 or 2.0**-12
-        count, sums, scale = int(span / step) + 1, 0, None
+        count = int(span / step) + 1
+        sums: Number = 0
+        scale: Array | None = None
         for level in range(MAX_DOUBLINGS + 1):
             offsets = np.arange(1, count << level, 2) / 2**level if level else np.arange(count + 1.0)
             nodes, slopes = line.node(ar.array(step * offsets), ar)
@@ -113,7 +115,7 @@ class Averager:
         point: dict[sp.Symbol, Number],
         nodes: Array,
         weights: Array,
-        scale: Array,
+        scale: Array | None,
         names: Names,
     ) -> tuple[Array, Array]:
         """The observables at each node, with no more bits than its share of the average needs."""

@@ -140,7 +140,7 @@ class Optimum:
         return None
 
     def _path(
-        self, at: Setting, alphas: Array, logs: Sequence[Number], rough: Sequence[Root]
+        self, at: Setting, alphas: Array, logs: Array | Sequence[Number], rough: Sequence[Root]
     ) -> tuple[list[Root], Array]:
         """The roots at each ln λ, from any `rough` ones; and each α's errors, ∞ where a root is lost."""
         ar, land = at.ar, self._landscape

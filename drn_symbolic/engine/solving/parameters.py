@@ -67,7 +67,7 @@ def _valley(error: Error, low: sp.Expr, high: sp.Expr) -> tuple[float, float]:
     is_lowest = (errors < walls[:-2]) & (errors <= walls[2:])
     # The lowest sample need not lie in the deepest valley, so each one that comes near it is followed down.
     is_rival = errors <= errors.min() + 10 * RESOLVED * np.ptp(errors[errors < np.inf])
-    for i in np.flatnonzero(is_lowest & is_rival):
+    for i in np.flatnonzero(is_lowest & is_rival).tolist():
         around = places[max(i - 1, 0)], places[min(i + 1, len(places) - 1)]
         spacing = (around[1] - around[0]) / 2
         found = minimize_scalar(rough, bounds=around, options={"xatol": 1e-6 * spacing})

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Arithmetic, Array, Number, finite
+from ...numerics.namespaces import Rows
 from ...numerics.normal import means
 from ...numerics.roots import FEW, Residuals, Root, fine_inverse, follow, newton, start
 from ...symbolic.lock import LOCK
@@ -32,7 +33,7 @@ class Surroundings(Protocol):
     def log_det(self, s: Array) -> Array: ...
 
 
-def take(given: Given, rows: Array) -> dict[sp.Symbol, Array]:
+def take(given: Given, rows: Rows) -> dict[sp.Symbol, Array]:
     """Some of the rows."""
     return {symbol: column[rows] for symbol, column in given.items()}
 
@@ -175,7 +176,9 @@ class Solver:
         """Those of the named observables that the System has."""
         wanted = {name: e for name, e in self.system.observables.items() if name in names}
         computed = {name: e for name, e in wanted.items() if e is not None and not e.is_Number}
-        values = self._evaluate(tuple(computed.values()), at, given, root.at).T if computed else []
+        values: Array | list[Array] = (
+            self._evaluate(tuple(computed.values()), at, given, root.at).T if computed else []
+        )
         return wanted | dict(zip(computed, values, strict=True))
 
 

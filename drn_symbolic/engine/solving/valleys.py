@@ -44,13 +44,16 @@ class Landscape:
         """The roots near `guess`, or from nothing; and their errors."""
         learner = self.learner
         root = learner.solve(at, given) if guess is None else learner.polish(at, given, guess, steps)
-        return root, learner.columns(at, given, root, [error])[error]
+        return root, self._errors_at(at, given, root)
+
+    def _errors_at(self, at: Setting, given: Given, root: Root) -> Array:
+        return np.asarray(self.learner.columns(at, given, root, [error])[error])
 
     def narrowed(self, at: Setting, valleys: Valleys, gaps: Array) -> Valleys:
         """Starts on the convex floor of each valley, which lies within a gap of its place."""
         alphas, place, root = valleys
         logs = place.at[:, 0]
-        least: Array = self.learner.columns(at, self.given(at, alphas, logs), root, [error])[error]
+        least = self._errors_at(at, self.given(at, alphas, logs), root)
         for _ in range(max(4, math.ceil(math.log2(5 * float(max(gaps)))))):
             gaps = gaps / 2
             for trial in (logs - gaps, logs + gaps):
@@ -118,8 +121,7 @@ class Landscape:
                 fine = Setting(at.model, ar, at.level, at.jitter)
                 given = self.given(fine, ar.array(alphas[sides]), ar.array(ends))
                 root = self.learner.polish(fine, given, Root(*map(ar.array, root)), 4, goal=40)
-                errors: Array = self.learner.columns(fine, given, root, [error])[error]
-                low, high = np.split(errors, 2)
+                low, high = np.split(self._errors_at(fine, given, root), 2)
                 return (floats(high / low - 1) / (right - left))[:, None]
 
         return Valleys(

@@ -7,6 +7,7 @@ held against the callable itself, on an array of many points, before it is trust
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -14,7 +15,7 @@ import sympy as sp
 from ...errors import InputError
 from ...numerics.arithmetic import Array, floats, precision
 from ...numerics.lambdify import compiled
-from ...symbolic.aliases import Typed
+from ...symbolic.aliases import GivenActivation
 from ...symbolic.parsing.expressions import parse
 from ...symbolic.parsing.floats import without_floats
 from ...symbolic.parsing.functions import as_value
@@ -33,7 +34,7 @@ TOLERANCE = 1e-7  # float32 constants inside a callable are this far from the nu
 PARAMETER = sp.Rational(3, 7)  # the value that every free symbol gets
 
 
-def _as_floats(values: Array) -> Array:
+def _as_floats(values: Any) -> Array:
     """The output of a callable in float64, with NaN for what is not real."""
     values = np.asarray(values.detach().numpy() if hasattr(values, "detach") else values)
     if values.dtype == object:
@@ -82,7 +83,7 @@ def _require_agreement(function: Callable[[object], object], text: str) -> None:
         )
 
 
-def formula_of(activation: Typed) -> str:
+def formula_of(activation: GivenActivation) -> str:
     """The text of an activation that may be a callable, or a sympy formula in one symbol.
 
     >>> formula_of(np.tanh), formula_of(lambda t: t * sp.tanh(t)), formula_of(sp.erf(sp.Symbol("t")))

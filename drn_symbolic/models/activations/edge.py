@@ -6,6 +6,7 @@ import sympy as sp
 
 from ...errors import InputError, PrecisionError
 from ...numerics.arithmetic import Arithmetic, Number, precision
+from ...numerics.brackets import bisected
 from ...numerics.certify import Real, Values, certify, height
 from ...numerics.formulas import formulas
 from ...numerics.lambdify import constant
@@ -59,12 +60,12 @@ def _bracket(sigma: Sigma, excess: sp.Expr, low: sp.Expr, high: sp.Expr) -> tupl
         last, side = t, sign(t)
         while (t := t + 0.25) < end and all(v > 0 for v in formulas((r,), sigma.positive)(ar, ar.exp(t))):
             if (now := sign(t)) * side < 0:
-                for _ in range(8):
-                    middle = (last + t) / 2
-                    last, t = (middle, t) if sign(middle) == side else (last, middle)
-                return last, t
+                break
             last, side = (t, now) if now else (last, side)
-    return None
+        else:
+            return None
+        before = bisected(lambda at: sign(at) == side, last, t, 8)
+        return before, before + (t - last) / 2**8
 
 
 def edge_of_chaos(sigma: Sigma, bias: sp.Expr, bits: int) -> Critical:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from ...errors import InputError, suggestion
 from ...numerics.hermite import Hermite
-from ...symbolic.aliases import Typed
+from ...symbolic.aliases import GivenActivation
 from ...symbolic.functions import STAIRS
 from ...symbolic.gaussian.expectation import Evaluated, expectation
 from ...symbolic.gaussian.parity import uncancelled
@@ -176,7 +176,7 @@ def _read(text: str, parameters: Parameters) -> Sigma:
     return Sigma(f, facts, tuple(dict.fromkeys(notes)))
 
 
-def read(activation: Typed, parameters: Parameters) -> Sigma:
+def read(activation: GivenActivation, parameters: Parameters) -> Sigma:
     """An activation from its name, its formula or a sympy expression.
 
     >>> read("x*(x > 0)", Parameters()).kappas

@@ -15,9 +15,9 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Arithmetic, Array, Number, finite, float64, floats, from_arb
+from ...numerics.brackets import bisected
 from ...numerics.namespaces import balls, to_arb
 from ...numerics.pieces import Segment
-from ...numerics.roots import bisected
 from ...symbolic.functions import Computed
 from ...symbolic.symbols import z
 from .measure import Implicit, Measure, State, Value

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import Any
 
 import sympy as sp
 
@@ -55,7 +56,9 @@ def grid(value: Several, flag: str, infinite: bool = False) -> list[sp.Expr]:
             for p in (_range(parts, flag) if parts[1:] else [_point(parts[0], flag, infinite)])
         ]
     else:
-        values = value if isinstance(value, Iterable) and getattr(value, "ndim", None) != 0 else [value]
+        values: Iterable[Any] = (
+            value if isinstance(value, Iterable) and getattr(value, "ndim", None) != 0 else [value]
+        )
         points = [_point(v, flag, infinite) for v in values]
     if not points:
         raise InputError(f"The {flag} grid is empty. Give 2, or 0.5,1,2, or START:STOP:COUNT.")

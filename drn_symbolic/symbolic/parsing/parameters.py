@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 import sympy as sp
 from sympy.printing.latex import greek_letters_set
@@ -22,7 +23,7 @@ INFINITY = ("inf", "infinity", "oo")
 _PREFIXED_INFINITY = re.compile(r"(np|numpy|jnp|math|mp|mpmath|torch)\.inf|(sp|sympy)\.oo")
 
 
-def typed(value: Typed) -> str:
+def typed(value: Any) -> str:
     """A Python or sympy value as the text that means it. A float means its shortest decimal form."""
     if isinstance(value, str):
         return value.strip()
