@@ -7,9 +7,8 @@ from ..results.expansion import series
 from ..symbolic.aliases import Typed
 from ..symbolic.lock import exclusive
 from ..symbolic.parsing.parameters import INFINITY
-from .described import spec_of
 from .options import whole
-from .problem import Problem
+from .problem import Problem, built_in
 
 
 @exclusive
@@ -22,7 +21,7 @@ def expand(problem: Problem, order: int = 2, *, at: Typed = "inf", digits: int =
     >>> [term.formula for term in expand(drn.Problem(drn.Network("tanh")), 2).terms]
     [eps_r, eps_r, -eps_r*(eps_r - rho)/rho]
     """
-    spec, end = spec_of(problem), str(at).strip().lower()
+    spec, end = built_in(problem, "expand"), str(at).strip().lower()
     spec.require_paper("expand")
     if end not in ("0", "0.0", *INFINITY):
         raise InputError(f"--at is 0 or inf, not {at}.")

@@ -14,6 +14,7 @@ from ..reports.checks import CheckReport
 from ..reports.potential import StationaryPoints
 from ..results.checks import CheckedRow, Comparison
 from ..results.potential import StationaryPoint
+from ..symbolic.parsing.parameters import number
 from .options import swept
 from .theory import Theory
 
@@ -23,10 +24,8 @@ _NAN = Decimal("nan")
 def theory_headings(theory: Theory, ignored: Sequence[str] = ()) -> Headings:
     """The columns of a theory. A file needs one for each parameter that lacks a single value."""
     inputs = theory.inputs
-    results, needed = (
-        [*inputs["observable"], *inputs["unknown"], "potential"],
-        [*theory.free, *swept(inputs["param"])[1]],
-    )
+    results = [*inputs["observable"], *inputs["unknown"], "potential"]
+    needed = [*theory.free, *swept(inputs["param"])[1]]
     return Headings(ignored, needed, results, [*theory.free, *inputs["param"], *results])
 
 
@@ -108,6 +107,12 @@ def check_theory(
             )
         if progress:
             progress(len(rows), len(records))
-    inputs = theory.inputs
+    inputs, stated = theory.inputs, swept(theory.inputs["param"])[0]
+    notes += (
+        f"The column {name} takes the place of the model's value, {stated[name]}."
+        for row in rows
+        for name, value in row.params.items()
+        if name in stated and abs(number(stated[name], name) - exact(value)) > abs(exact(value)) / 10**12
+    )
     inputs["param"] = {name: value for name, value in inputs["param"].items() if name not in rows[0].params}
     return CheckReport(inputs, tuple(rows), None, tuple(dict.fromkeys(notes)))

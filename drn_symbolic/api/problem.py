@@ -157,3 +157,10 @@ class Problem(Described[Specification]):
         }
         grids = Grids(alphas, param or {}, varied, read_range(minimize), prove)
         return sweep_over(build, grids, digits, executor, progress)
+
+
+def built_in(problem: Problem, call: str) -> Specification:
+    """The specification of a problem, for a call that does not take a user's theory."""
+    if not isinstance(problem, Problem):
+        raise InputError(f"{call} takes a Problem, not a {type(problem).__name__}.")
+    return spec_of(problem)

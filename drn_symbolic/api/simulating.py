@@ -16,11 +16,10 @@ from ..symbolic.lock import exclusive
 from ..symbolic.parsing.parameters import number, several
 from ..symbolic.symbols import b_0, eps_r, rho
 from ..theories.parts.likelihood import Labels
-from .described import spec_of
 from .learner import changed
 from .options import per_layer, whole
 from .points import learning_curve, sample_ratios
-from .problem import Problem
+from .problem import Problem, built_in
 from .specification import Specification
 
 DIMENSIONS = {1: 400, 2: 40, 3: 16}  # by degree, so that n stays in the thousands
@@ -115,7 +114,7 @@ def simulate(
     True
     """
     seeds, seed = whole(seeds, "--seeds", 2, 10**5), whole(seed, "--seed", 0, 2**63)
-    spec, texts = spec_of(problem), exclusive(several)(target_widths)
+    spec, texts = built_in(problem, "simulate"), exclusive(several)(target_widths)
     experiment, sizes, lams = _prepared(spec, alphas, dim, texts)
     notes = spec.notes if spec.method.loss else (BY_RIDGE if _is_by_ridge(spec) else BY_MESSAGES, *spec.notes)
     errors: list[list[float]] = []

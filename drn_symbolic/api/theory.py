@@ -43,7 +43,8 @@ class Statement:
     def system(self, values: Mapping[str, str] | None = None) -> System:
         """The equations, with `values` put in. By default, the parameters that have one value are."""
         inputs = self.inputs
-        parameters = Parameters.of(swept(inputs["param"])[0] if values is None else values, inputs["assume"])
+        values = swept(inputs["param"])[0] if values is None else values
+        parameters = Parameters.of(values, inputs["assume"], variable="xi")
         return read_potential(inputs["potential"], inputs["unknown"], inputs["observable"], parameters)
 
 
@@ -132,10 +133,8 @@ class Theory(Described[Statement]):
     ) -> None:
         if not (formula := _formula(potential)):
             raise InputError("The potential is empty. Give a formula such as m^2/2 - log(cosh(2*m)).")
-        box, observed = (
-            assignments(unknown, "--unknown", "q=0:1"),
-            assignments(observable, "--observable", "mse=1-q"),
-        )
+        box = assignments(unknown, "--unknown", "q=0:1")
+        observed = assignments(observable, "--observable", "mse=1-q")
         self._spec = Statement(
             {
                 "potential": formula,

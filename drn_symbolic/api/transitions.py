@@ -11,9 +11,8 @@ from ..reports.thresholds import Thresholds
 from ..results.thresholds import Transition, transition
 from ..symbolic.aliases import Several
 from ..symbolic.lock import exclusive
-from .described import spec_of
 from .learner import changed
-from .problem import Problem
+from .problem import Problem, built_in
 from .specification import USUAL, Specification
 from .sweeping import Build, as_text, choices
 
@@ -67,7 +66,7 @@ def thresholds(
     >>> print(thresholds(perceptron, digits=7).alpha_amp)
     1.492632
     """
-    spec = spec_of(problem)
+    spec = built_in(problem, "thresholds")
     return thresholds_over(
         lambda own: changed(spec, **own) if own["param"] else spec, param or {}, digits, progress
     )

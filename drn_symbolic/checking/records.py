@@ -61,10 +61,8 @@ def _record(
 ) -> Record:
     values, others = {}, {}
     # A blank result is left out. A blank input of a user's theory must not fall back to its default.
-    never_blank = (
-        "stderr",
-        *(set(headings.own) - set(headings.results) if headings.own else ("alpha", "error")),
-    )
+    inputs = set(headings.own) - set(headings.results)
+    never_blank = {"stderr", *(inputs if headings.own else ("alpha", "error"))}
     for name, meaning, cell in zip(names, meanings, map(str, cells), strict=True):
         if meaning is None:
             others[name] = cell

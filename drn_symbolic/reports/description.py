@@ -31,9 +31,8 @@ def describe_network(inputs: Inputs) -> list[Part]:
 def describe(inputs: Inputs) -> Echo:
     """The problem in a sentence."""
     if "potential" in inputs:
-        words = [
-            part for key in ("param", "assume") if inputs[key] for part in (", with ", _listed(inputs[key]))
-        ]
+        leads = {"param": ", with ", "assume": ", assuming "}
+        words = [part for key, lead in leads.items() if inputs[key] for part in (lead, _listed(inputs[key]))]
         return Echo("The stationary points of ", Code(inputs["potential"]), *words, ".")
     learner, (depth, *words) = learner_name(inputs).replace("λ = lambda", "any λ"), describe_network(inputs)
     words += [", with the least error over ", Code(inputs["minimize"])] if inputs.get("minimize") else []

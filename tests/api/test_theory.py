@@ -204,3 +204,19 @@ def test_refusals(magnet, words, message):
 def test_a_symbol_that_would_be_read_as_something_else_is_refused(name):
     with pytest.raises(drn.InputError, match="cannot be called"):
         drn.Theory((q - sp.Symbol(name)) ** 2, {q: (0, 9)})
+
+
+def test_a_parameter_may_be_called_x():
+    theory = drn.Theory("E[max(xi - q, 0)] + x*q", {"q": (-9, 9)})
+    assert_close(theory.solve({"x": "erfc(1/sqrt(2))/2"}).points[0].unknowns["q"], 1)
+
+
+def test_a_column_that_overrides_a_value_is_named():
+    theory = drn.Theory("m^2/2 - a*m", {"m": (-9, 9)}, param={"a": "1/3"})
+    assert not drn.check([{"a": 1 / 3, "m": 1 / 3}], theory).notes
+    assert "place of the model's value, 1/3" in drn.check([{"a": 2, "m": 2}], theory).notes[0]
+
+
+def test_calls_for_built_in_problems_refuse_a_theory(glass):
+    with pytest.raises(drn.InputError, match="takes a Problem, not a Theory"):
+        drn.expand(glass)

@@ -73,12 +73,14 @@ class Parameters:
     assumed: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, param: Mapping[str, Typed] | None, assume: str | Sequence[str] | None) -> "Parameters":
-        """From the keyword arguments of a public call."""
+    def of(
+        cls, param: Mapping[str, Typed] | None, assume: str | Sequence[str] | None, variable: str = "x"
+    ) -> "Parameters":
+        """From the keyword arguments of a public call. The `variable` of the formulas can have no value."""
         given = tuple((spelled(str(name)).strip(), typed(value)) for name, value in (param or {}).items())
         self = cls(given, several(assume) if assume else ())
         for name, value in given:
-            if not NAME.fullmatch(name) or name in ("x", "e", "pi"):
+            if not NAME.fullmatch(name) or name in (variable, "e", "pi"):
                 raise InputError(f"--param cannot set {name!r}; it takes NAME=VALUE for a free symbol.")
             number(value, f"--param {name}")
         self.facts()
