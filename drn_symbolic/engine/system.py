@@ -23,7 +23,14 @@ class Unknown(NamedTuple):
     start: sp.Expr = sp.S.One
 
     def at(self, t: sp.Expr) -> sp.Expr:
-        """The unknown at a coordinate t that runs over the whole line, and in which a step of 1 is large."""
+        """The unknown as a function of a coordinate t that runs over the whole line.
+
+        Newton's method works in t, and so cannot leave the interval. The map is low + eᵗ on a half-line,
+        low + (high − low)/(1 + e⁻ᵗ) on a finite interval, and sinh t on the whole line.
+
+        >>> Unknown(sp.Symbol("q")).at(sp.Symbol("t"))
+        exp(t)
+        """
         if self.low.is_infinite:
             return sp.sinh(t) if self.high.is_infinite else self.high - sp.exp(-t)
         return self.low + (sp.exp(t) if self.high.is_infinite else (self.high - self.low) * Sigmoid(t))
@@ -73,7 +80,10 @@ class Sign(NamedTuple):
 
 
 class Limit(NamedTuple):
-    """Under all the `conditions` one of `systems()` holds: the one with a solution. They are built on use."""
+    """A special case, such as α = 0 or λ = 0, that applies where all its `conditions` hold.
+
+    `systems()` builds the candidates on first use. At each point, the candidate that has a solution counts.
+    """
 
     conditions: tuple[Sign, ...]
     systems: Callable[[], tuple["System", ...]]
@@ -86,22 +96,26 @@ class Penalty:
     least: sp.Expr  # the least λ allowed
     scale: sp.Expr  # the order of magnitude of the best one
     best: Callable[[], sp.Expr | None]  # its closed form, if it has one
-    endless: Mapping[sp.Symbol, sp.Expr | None]  # the observables that are exact or undefined as λ → ∞
+    at_infinity: Mapping[sp.Symbol, sp.Expr | None]  # the observables that are exact or undefined as λ → ∞
     settled: tuple[Limit, ...] = ()  # what holds at the best λ where there is none to look for
 
 
 @dataclass(frozen=True, eq=False)
 class Branching:
-    """For a System whose one reduced equation is explicit in α, so that its solutions lie on one curve.
+    """The curve of solutions of a System whose one reduced equation can be solved for α.
 
-    Of those at one α, the one with the least `free_energy` counts. Two more may lie at the curve's ends.
+    Several solutions may share one α, and the one with the least `free_energy` counts. Two closed forms may
+    compete with them, one at each end of the curve:
+
+    - `uninformative` has no overlap with the target. It is stable below the α at which the curve starts.
+    - `recovered` knows the target exactly. It comes with the α beyond which it is a solution.
     """
 
     scale: sp.Expr  # the order of magnitude of the unknown where the curve may turn
-    stuck: "System | None"  # the unknown at 0, which is stable below the α at which the curve starts
-    recovered: "tuple[sp.Expr, System] | None"  # the α beyond which the unknown at ∞ is a solution, and that
-    is_unique: bool  # α is known to rise all along, so that the curve need not be traced
-    stays_stuck: bool = False  # the curve comes down from α = ∞, so that `stuck` is stable at every α
+    uninformative: "System | None"
+    recovered: "tuple[sp.Expr, System] | None"
+    is_unique: bool  # α is known to rise along the whole curve, so the curve need not be traced
+    stays_uninformative: bool = False  # the curve comes down from α = ∞, so no α destabilises that solution
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,27 +126,34 @@ class System:
     which the observable STABILITY is negative does not count.
     """
 
+    # What is stated. Each definition is a formula in the unknowns and in earlier definitions.
     unknowns: tuple[Unknown, ...] = ()
-    definitions: Named = field(default_factory=dict)  # in order, each from the unknowns and earlier ones
+    definitions: Named = field(default_factory=dict)
     equations: tuple[Equation, ...] = ()
-    observables: Mapping[sp.Symbol, sp.Expr | None] = field(default_factory=dict)  # None: not defined here
+    observables: Mapping[sp.Symbol, sp.Expr | None] = field(default_factory=dict)  # None means undefined
     potential: Equation | None = None  # its name and its formula
+
+    # How the equations were derived, for the printer.
     stated: sp.Expr | None = None  # the potential that was differentiated, before any rule was applied to it
-    glossary: tuple[tuple[str, tuple[Equation, ...]], ...] = ()  # remarks on the functions in that
-    legend: tuple[tuple[str, tuple[Equation, ...]], ...] = ()  # the same, for those left in the equations
-    written_out: Callable[[sp.Expr], sp.Expr] = sp.S  # puts in what the legend says
-    chains: tuple[Chain, ...] = ()
+    glossary: tuple[tuple[str, tuple[Equation, ...]], ...] = ()  # remarks on the functions in `stated`
+    legend: tuple[tuple[str, tuple[Equation, ...]], ...] = ()  # remarks on the functions in the equations
+    written_out: Callable[[sp.Expr], sp.Expr] = sp.S  # replaces the legend's functions by their formulas
+    chains: tuple[Chain, ...] = ()  # the steps from the potential to each equation
+    printed: "System | None" = None  # all the equations of a reduced limit that has a potential of its own
+
+    # Advice to the solver.
     reduced: "System | None" = None  # the same equations with fewer unknowns, which is what is solved
-    printed: "System | None" = None  # for a reduced limit that has a potential of its own: all its equations
     limits: tuple[Limit, ...] = ()  # the first whose conditions hold takes the place of `reduced`
     penalty: Penalty | None = None
     branching: Branching | None = None
-    onset: "System | None" = None  # has for an unknown the α at which the observable STABILITY falls to 0
+    onset: "System | None" = None  # its unknown is the α at which the observable STABILITY falls to 0
     starts: tuple[tuple[sp.Expr, ...], ...] = ()  # of the roots from these, that with the least ACTION counts
-    digits: int = 30  # how many are given unless the user asks
-    easier: Named = field(default_factory=dict)  # factors on parameters that make the solution easy to find
-    note: str = ""  # for the user, beside a solution
-    caveat: str = ""  # for the user, where no solution is found
+    homotopy: Named = field(default_factory=dict)  # factors on parameters that make the root easy to find
+    digits: int = 30  # how many digits are given unless the user asks
+
+    # What the user is told.
+    note: str = ""  # beside a solution
+    caveat: str = ""  # where no solution is found
 
     @property
     def symbols(self) -> tuple[sp.Symbol, ...]:

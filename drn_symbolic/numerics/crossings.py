@@ -15,7 +15,7 @@ AROUND = np.linspace(-6, 6, 25) + 1 / 64  # where a step is sampled, in its widt
 
 
 def _roots(f: Callable[[Array], Array], grid: Array, count: int, ar: Arithmetic) -> Array:
-    """The first `count` sign changes along each row of the grid. The last one stands for those that lack."""
+    """The first `count` sign changes along each row of the grid. A row with fewer repeats its last one."""
     above = f(grid) > 0
     changes = above[:, 1:] != above[:, :-1]
     found, rows = changes.sum(axis=1), np.arange(len(grid))[:, None]

@@ -56,7 +56,7 @@ def suit_balls(names: frozenset[str]) -> bool:
 
 @contextmanager
 def on_balls(ar: Arithmetic, spare: int = 20) -> Iterator[Arithmetic]:
-    """Balls that do the work of `ar`. They always fear the worst, and have `spare` bits to lose by it."""
+    """Arb's balls in place of `ar`. A ball's radius overstates its error, so they get `spare` more bits."""
     with balls(ar.bits + spare):
         yield Arithmetic("arb", _functions(), ar.bits)
 

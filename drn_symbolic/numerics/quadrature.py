@@ -70,7 +70,13 @@ class _Span:
     earlier_change: Array
 
     def is_rough(self, mass: Array, bits: int, ar: Arithmetic) -> bool:
-        """Once halving the step is seen to square the error, a small change means that the sum is exact."""
+        """Whether the step must be halved again.
+
+        For an analytic integrand, halving the step of the trapezoid rule squares its error. The last change
+        is about the error before it, so the present error is about its square. The test asks only for the
+        power 3/2 between the last two changes, and for 0.62 of the bits in the last, where 0.5 would do if
+        the squaring were exact.
+        """
         is_squaring = self.change * self.change * mass <= self.earlier_change**3
         is_small = self.change <= mass * ar.tiny(0.62 * bits + 4)
         return not ((self.change <= mass * ar.tiny(bits)) | (is_squaring & is_small)).all()

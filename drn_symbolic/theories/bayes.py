@@ -55,7 +55,7 @@ class Bayes:
 
     channel: sp.Expr
     error: sp.Expr
-    guessing: sp.Expr  # the error at q = 0
+    prior_error: sp.Expr  # the error at q = 0
     continuous: sp.Expr = ZERO  # the probability of a label with a density, which reveals one weight
     flip: sp.Expr = ZERO
     prior: sp.Expr = PRIOR
@@ -66,7 +66,7 @@ class Bayes:
         return _system(self, traits)
 
 
-REGRESSION = Bayes(-sp.log(2 * sp.pi * sp.E * V) / 2, error=V, guessing=T, continuous=ONE)
+REGRESSION = Bayes(-sp.log(2 * sp.pi * sp.E * V) / 2, error=V, prior_error=T, continuous=ONE)
 
 
 def _signs(has_offset: bool, p: sp.Expr) -> Bayes:
@@ -82,7 +82,7 @@ def _signs(has_offset: bool, p: sp.Expr) -> Bayes:
     return Bayes(
         channel=sp.Add(*(Mean(z * sp.log(z)) for z in (flipped(Phi(y * field)) for y in (1, -1)))),
         error=flipped(Mean(Phi(field), -sp.oo, turn) + Mean(Phi(-field), turn, sp.oo)),
-        guessing=flipped(Phi(-abs(b_0) / sp.sqrt(T))),
+        prior_error=flipped(Phi(-abs(b_0) / sp.sqrt(T))),
         flip=p,
     )
 
@@ -95,10 +95,10 @@ def bayes(channel: Channel, has_labels: bool, has_offset: bool, weights: Prior |
         theory = _signs(has_offset, channel.flip)
     else:
         labels = Labels(channel, b_0 if has_offset else ZERO)
-        wrong = labels.doubt() if has_labels else labels.variance()
+        wrong = labels.misclassification() if has_labels else labels.variance()
         entropy = entropic(Likelihood(labels.field, V, 0))
         theory = Bayes(
-            entropy, wrong, labels.guessing(has_labels), labels.continuous, channel.flip, labels=labels
+            entropy, wrong, labels.prior_error(has_labels), labels.continuous, channel.flip, labels=labels
         )
     if weights is None:
         return theory
@@ -194,7 +194,7 @@ class _Potential:
         start = D * self.theory.weights.mean**2 if self.theory.weights else ZERO
         at = {q: start, V: T - K * start}
         values = {
-            error: self.theory.guessing if start == 0 else self.error.xreplace(at),
+            error: self.theory.prior_error if start == 0 else self.error.xreplace(at),
             q: start,
             q_hat: ZERO,
         }
@@ -213,8 +213,8 @@ class _Potential:
             observables=self.reporting(values, potential, entropy), note="" if self.is_unique else RECOVERED
         )
 
-    def endless(self) -> System:
-        """α = ∞."""
+    def infinite_data_limit(self) -> System:
+        """As α → ∞ the weights are known, so V = ε_r."""
         wrong = self.theory.flip if self.is_noiseless else self.error
         values = self.reporting({error: wrong, q: q, q_hat: sp.oo}, ZERO) | {
             free_energy: None,
@@ -240,12 +240,12 @@ def _system(theory: Bayes, traits: Traits) -> System:
     limits = [Limit((Sign(alpha),), functools.cache(lambda: (own.untrained(ZERO),)))]
     if traits.is_blind:
         limits.append(Limit((), functools.cache(lambda: (own.untrained(alpha),))))
-    limits.append(Limit((Sign(SCARCITY),), functools.cache(lambda: (own.endless(),))))
+    limits.append(Limit((Sign(SCARCITY),), functools.cache(lambda: (own.infinite_data_limit(),))))
     if own.is_unique and recovery is not None:
         limits.append(Limit((Sign(alpha - recovery, ">="),), functools.cache(lambda: (own.recovered(),))))
     branching = Branching(
         scale=1 / own.known,
-        stuck=own.untrained(alpha) if is_symmetric else None,
+        uninformative=own.untrained(alpha) if is_symmetric else None,
         recovered=None if recovery is None else (recovery, own.recovered()),
         is_unique=own.is_unique,
     )

@@ -203,7 +203,7 @@ def _system(bayes: Bayes, units: Units, traits: Traits) -> System:
         return System(definitions=at, observables=observables, note=note).given(traits.nothing)
 
     def plateau(samples: sp.Expr) -> System:
-        values = {error: bayes.guessing if traits.is_blind else stable, q: ZERO, q_hat: ZERO}
+        values = {error: bayes.prior_error if traits.is_blind else stable, q: ZERO, q_hat: ZERO}
         return closed({m: rho, V: eps_r}, values, samples * channel, PLATEAU)
 
     known = {error: bayes.flip if units.noise == 0 else stable, q: ONE, q_hat: sp.oo}
@@ -219,17 +219,17 @@ def _system(bayes: Bayes, units: Units, traits: Traits) -> System:
     is_flat = traits.is_blind and bayes.labels is not None and bayes.labels.channel.is_even
     branching = Branching(
         scale=ONE,
-        stuck=plateau(alpha),
+        uninformative=plateau(alpha),
         recovered=(1 / (units.exponent * bayes.continuous), closed({}, known, sp.oo, RECOVERED))
         if is_recoverable
         else None,
         is_unique=False,
-        stays_stuck=is_flat or not units.has_square,
+        stays_uninformative=is_flat or not units.has_square,
     )
     endless = closed({m: T - units.noise, V: units.noise}, known, None)
-    if branching.stays_stuck:
-        stuck = branching.stuck.error.xreplace({m: rho, V: eps_r})  # type: ignore[union-attr]
-        endless = replace(endless, observables={**endless.observables, error_amp: stuck}).given(
+    if branching.stays_uninformative:
+        uninformative = branching.uninformative.error.xreplace({m: rho, V: eps_r})  # type: ignore[union-attr]
+        endless = replace(endless, observables={**endless.observables, error_amp: uninformative}).given(
             traits.nothing
         )
     learnt, slope, _ = _precise(units, q, q / (1 - q))

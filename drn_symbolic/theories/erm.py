@@ -160,7 +160,7 @@ def _small_gap(gap: sp.Expr) -> sp.Expr:
     return rest + (s**2 * signal + POWER**2 * sp.factor(signal.xreplace(wide))) / (s**2 + POWER**2)
 
 
-def _conjugates(system: System, risk: Risk, traits: Traits, easier: Named) -> System:
+def _conjugates(system: System, risk: Risk, traits: Traits, homotopy: Named) -> System:
     """The overlaps are explicit, so the conjugates and the intercept are the unknowns that are left."""
     overlaps = {left: flattened(right) for left, right, _ in system.equations if left in ORDER}
     stable = system.error.replace(sp.acos, lambda cosine: angle(cosine, {T: (w + m**2) / q}))
@@ -176,7 +176,7 @@ def _conjugates(system: System, risk: Risk, traits: Traits, easier: Named) -> Sy
         },
         tuple(e._replace(in_logs=e.left != 0) for e in system.equations if e.left not in ORDER),
         {**system.observables, error: stable},
-        easier={**easier, **({b_0: ONE / 64} if risk.has_offset else {})},
+        homotopy={**homotopy, **({b_0: ONE / 64} if risk.has_offset else {})},
         caveat=DEGENERATE if risk.loss.kinks and may_collapse else "",
     ).given(traits.nothing)
 
@@ -292,7 +292,7 @@ def _untrained(risk: Risk, traits: Traits, spread: sp.Expr | None) -> System:
     """α → 0⁺, where V is `spread`. There are still many samples, so the intercept is learnt."""
     values = dict.fromkeys((q, m, *CONJUGATES), ZERO) | ({} if spread is None else {V: spread})
     if risk.loss.of_margin:
-        return _only(risk, values | {error: risk.guessing}).given(traits.nothing)
+        return _only(risk, values | {error: risk.prior_error}).given(traits.nothing)
     if risk.c == 0 or spread in (None, sp.oo):
         c = sp.Add(*risk.loss.least) / 2
         return _located(
@@ -316,7 +316,7 @@ def _penalty(risk: Risk, traits: Traits) -> Penalty:
     settled = [_when(Sign(alpha))(lambda: _untrained(risk, traits, None))]
     settled += [_when(Sign(SCARCITY))(lambda: _population(risk, traits))] if risk.c == 0 else []
     if traits.is_blind and (risk.loss.of_margin or T in traits.zeros):
-        hopeless = risk.guessing if risk.loss.of_margin else (sp.Add(*risk.loss.least) / 2) ** 2
+        hopeless = risk.prior_error if risk.loss.of_margin else (sp.Add(*risk.loss.least) / 2) ** 2
         settled.append(_when()(lambda: _located(_only(risk, {error: hopeless}, NO_SIGNAL), risk.loss)))
     elif traits.is_blind and is_quadratic:
         settled.append(_when()(lambda: _endless(ridge.silent(risk, traits))))
@@ -328,7 +328,7 @@ def _penalty(risk: Risk, traits: Traits) -> Penalty:
         least=sp.S(ridge.least_penalty(risk).xreplace(traits.nothing)) if is_quadratic else ZERO,
         scale=POWER if rho in traits.zeros else POWER * T / (rho * m_1),
         best=lambda: ridge.best_penalty(risk) if has_form else ZERO if interpolates else None,
-        endless=dict.fromkeys(ORDER, ZERO),
+        at_infinity=dict.fromkeys(ORDER, ZERO),
         settled=tuple(settled),
     )
 

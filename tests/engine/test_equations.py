@@ -76,7 +76,7 @@ def test_the_symmetric_form_of_j(mp):
 def test_a_changed_potential_changes_the_print_and_the_numbers(monkeypatch):
     """A channel three times as strong is the same as three times the samples."""
     before = problem()
-    monkeypatch.setattr(bayes, "REGRESSION", bayes.Bayes(-3 * sp.log(V) / 2, error=V, guessing=T))
+    monkeypatch.setattr(bayes, "REGRESSION", bayes.Bayes(-3 * sp.log(V) / 2, error=V, prior_error=T))
     after = problem()
     assert sp.cancel(after.equations().equations["q_hat"] / before.equations().equations["q_hat"]) == 3
     assert after.equations().latex() != before.equations().latex()

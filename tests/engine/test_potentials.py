@@ -57,13 +57,15 @@ def test_the_exported_module_keeps_free_parameters(backend):
     module = {}
     exec(drn.potential("m^2/2 - log(2*cosh(b*(m + 0.1)))/b", "m=-1:1", digits=15).python(backend), module)
     expected = [point.unknowns["m"] for point in drn.potential(MAGNET, "m=-1:1").points]
-    assert [point["m"] for point in module["solve"](2)] == pytest.approx(expected, rel=1e-12)
+    assert [point["m"] for point in module["solve"](2)] == pytest.approx(expected, rel=1e-12, abs=0)
 
 
 def test_the_exported_glass():
     module = {}
     exec(glass().python(), module)
-    assert [point["q"] for point in module["solve"]()] == pytest.approx([0.5693916925209126], rel=1e-12)
+    assert [point["q"] for point in module["solve"]()] == pytest.approx(
+        [0.5693916925209126], rel=1e-12, abs=0
+    )
 
 
 def test_no_stationary_point_is_said(cli):

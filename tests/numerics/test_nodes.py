@@ -42,9 +42,9 @@ def test_rows_of_very_different_widths_are_summed_together():
     law, variances = means((Mean(Phi(sp.sqrt(q) * xi) ** 2),)), np.geomspace(1e-20, 1e20, 9)
     expected = 1 / 4 + np.arctan(variances / np.sqrt(1 + 2 * variances)) / (2 * np.pi)
     with float64() as ar:
-        assert law(ar, {q: variances})[0] == pytest.approx(expected, rel=1e-14)
+        assert law(ar, {q: variances})[0] == pytest.approx(expected, rel=1e-14, abs=0)
     with precision(100) as ar:
-        assert law(ar, {q: ar.array(variances)})[0].astype(float) == pytest.approx(expected, rel=1e-15)
+        assert law(ar, {q: ar.array(variances)})[0].astype(float) == pytest.approx(expected, rel=1e-15, abs=0)
 
 
 def test_a_piece_of_enormous_length(mp):

@@ -81,7 +81,7 @@ def test_the_table_agrees_with_the_installed_libraries(module):
                     continue
                 if math.isfinite(expected):
                     text = f"{module.__name__}.{name}{arguments}"
-                    assert ours(text, [point]) == pytest.approx([expected], rel=1e-12), text
+                    assert ours(text, [point]) == pytest.approx([expected], rel=1e-12, abs=0), text
                     compared += 1
     assert compared > 40
 
@@ -120,7 +120,7 @@ def test_the_table_agrees_with_the_installed_libraries(module):
     ],
 )
 def test_each_library_has_its_own_definition(text, meaning):
-    assert ours(drn.Activation(text).expression) == pytest.approx(ours(meaning), rel=1e-14)
+    assert ours(drn.Activation(text).expression) == pytest.approx(ours(meaning), rel=1e-14, abs=0)
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,7 @@ def test_the_export_the_curve_and_check_agree_with_solve(cli, name):
     ours, alpha = problem(**REGIMES[name]), 10 if name == "committee" else 1
     point = ours.solve(alpha, 12)
     assert exported(ours)(alpha) == pytest.approx(float(point.error), rel=1e-10)
-    assert ours.curve([alpha]).error[0] == pytest.approx(float(point.error), rel=1e-11)
+    assert ours.curve([alpha]).error[0] == pytest.approx(float(point.error), rel=1e-11, abs=0)
     Path("ours.json").write_text(point.json(), "utf-8")
     run = cli("check", "ours.json", "--digits", 12)
     assert run.status == 0 and "not compared" not in run.out

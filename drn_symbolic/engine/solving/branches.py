@@ -43,8 +43,8 @@ class Branches:
 
     def _traced(self, at: Setting) -> list[Branch]:
         if not self._all:
-            stuck, recovered = self._branching.stuck, self._branching.recovered
-            found = [Branch(stuck)] if stuck else []
+            uninformative, recovered = self._branching.uninformative, self._branching.recovered
+            found = [Branch(uninformative)] if uninformative else []
             found += [Branch(self._reduced, rise) for rise in rises(self._curve, at, self._branching)]
             found += [Branch(recovered[1])] if recovered else []
             self._all = self._all or found  # another thread's rows may already be keyed by its branches
@@ -52,7 +52,7 @@ class Branches:
 
     def _critical(self, at: Setting) -> Number:
         """α where the curve leaves q = 0."""
-        if self._branching.stays_stuck:
+        if self._branching.stays_uninformative:
             return sp.oo
         if at.ar.is_float:
             t = np.log(at.value(self._branching.scale)) - np.log([1e8, 5e7])
@@ -73,8 +73,8 @@ class Branches:
             if at.ar.is_float:
                 return np.exp(rise.log_alpha[-side])
             return at.ar.exp(turn(self._curve, at, rise.t[-side])[1])
-        if branch.system is branching.stuck or (rise and not side):
-            return self._critical(at) if branching.stuck and (rise or side) else ZERO
+        if branch.system is branching.uninformative or (rise and not side):
+            return self._critical(at) if branching.uninformative and (rise or side) else ZERO
         if branching.recovered and (rise or not side):
             exact = at.model.exact(branching.recovered[0])
             return exact if exact.is_Rational else at.value(branching.recovered[0])
@@ -225,9 +225,15 @@ class Branches:
             exact = recovered and self._end(at, Branch(recovered[1]), 0)
             return found | {"alpha_it": exact, "alpha_amp": exact}
         branches = self._traced(at)
-        stuck = branches[0] if self._branching.stuck else None
-        found["alpha_c"] = self.end(at, stuck, 1) if stuck and not self._branching.stays_stuck else None
-        is_smooth = stuck and any(b.rise and not b.rise.turns[0] for b in branches[1:2])  # q leaves 0 gently
+        uninformative = branches[0] if self._branching.uninformative else None
+        found["alpha_c"] = (
+            self.end(at, uninformative, 1)
+            if uninformative and not self._branching.stays_uninformative
+            else None
+        )
+        is_smooth = uninformative and any(
+            b.rise and not b.rise.turns[0] for b in branches[1:2]
+        )  # q leaves 0 gently
         first = branches[1 if is_smooth else 0]
         if not (later := branches[branches.index(first) + 1 :]):
             return found

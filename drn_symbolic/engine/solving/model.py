@@ -1,4 +1,4 @@
-"""What the solver is given, and the same in numbers."""
+"""A Model, which is a potential with exact constants; and a Setting, which has those constants as numbers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

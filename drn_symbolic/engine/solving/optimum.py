@@ -25,7 +25,9 @@ Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", 
 def _rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic) -> bool:
     """Whether the error is seen to rise from an end, with no valley hidden in rounding or off the scan.
 
-    Beside a hidden valley the rise would be quadratic in λ; or, for the max-margin limit, in 1/ln λ.
+    `curve` holds the errors at λ = 10^decade, and `lowest` is their limit at the end. If the end is the
+    minimum, the rise is linear in λ, or in 1/ln λ for the max-margin limit. Beside a hidden valley it would
+    be quadratic. So the test takes the last two errors that stand out from rounding, and measures the power.
     """
     if lowest == 0:
         return True
@@ -35,8 +37,10 @@ def _rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic)
         return False
     far, near = -decades[last - 1], -decades[last]
     ratio = (curve[last - 1] - lowest) / (curve[last] - lowest)
+    # The bounds on the power admit a rise like √λ or λ, and exclude λ².
     is_linear = 0.3 < ar.log(ratio) / ar.log(10) / (near - far) < 1.3
-    # Three times the drift of rise·ln λ that is still to come must leave its sign alone.
+    # For a logarithmic rise, rise·ln λ tends to a constant. Its drift between the two errors is extrapolated
+    # to λ = 0, and must leave the constant positive even if it is three times as large.
     return is_linear or (near >= 16 and 3 * far * (ratio * far / near - 1) < near - far)
 
 
@@ -201,5 +205,5 @@ class Optimum:
             given = self._landscape.given(wide, alphas, wide.ar.log(far))
             root = self._learner.solve(wide, given)
             columns = self._learner.columns(wide, given, root, self._names)
-        limits = {name: e for name, e in self._penalty.endless.items() if name in columns} | {lam: sp.oo}
+        limits = {name: e for name, e in self._penalty.at_infinity.items() if name in columns} | {lam: sp.oo}
         return rows(columns | limits, len(points), root, AT_INFINITY)

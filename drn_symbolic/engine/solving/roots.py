@@ -98,7 +98,10 @@ class Solver:
         return lambda t, rows: self.residuals(at, take(given, rows), t)
 
     def sharpen(self, at: Surroundings, given: Given, root: Root, most: float = FEW) -> None:
-        """Give float64 roots, up to `most`, a finer Jacobian. It saves whole steps at the next precision."""
+        """Give float64 roots a finer Jacobian, which saves whole steps at the next precision.
+
+        Nothing is done for more than `most` roots: those make a float64 curve, and have no next precision.
+        """
         if at.ar.is_float and self.size and 0 < (rows := np.flatnonzero(root.found)).size <= most:
             root.inverse[rows] = fine_inverse(self._of_rows(at, given), root.at[rows], rows, at.ar)
 
@@ -136,15 +139,19 @@ class Solver:
         """The root, if the starts lead straight to it."""
         if self.system.starts:
             return self._least(at, given)
-        return self.polish(at, given, self.first(at, given), steps=25 if self.system.easier else 0)
+        return self.polish(at, given, self.first(at, given), steps=25 if self.system.homotopy else 0)
 
     def followed(self, at: Surroundings, given: Given) -> Root:
-        """The root, carried over from the easier parameters."""
-        easier, ar = self.system.easier, at.ar
-        logs = [ar.log(factor) for factor in self._formulas(tuple(easier.values()))(at, given)]
+        """The root, by continuation from parameters at which it is easy to find.
+
+        Each parameter of the System's `homotopy` is multiplied by its factor to the power 1 − τ, and the root
+        is followed from τ = 0 to τ = 1.
+        """
+        homotopy, ar = self.system.homotopy, at.ar
+        logs = [ar.log(factor) for factor in self._formulas(tuple(homotopy.values()))(at, given)]
         ends = {
             name: given[name] if name in given else ar.full(_count(given), at.constant(name))
-            for name in easier
+            for name in homotopy
         }
 
         def moved(tau: Array, rows: Array) -> Given:
@@ -162,11 +169,11 @@ class Solver:
         return self.polish(at, given, path)
 
     def solve(self, at: Surroundings, given: Given, guess: Root | None = None) -> Root:
-        """The roots: from earlier ones where those lead to them, and else from nothing."""
+        """The roots. Each row tries the `guess`, then the System's starts, and then continuation."""
         root = self.direct(at, given) if guess is None else self.polish(at, given, guess)
         for way in [
             *([] if guess is None else [self.direct]),
-            *([self.followed] if self.system.easier else []),
+            *([self.followed] if self.system.homotopy else []),
         ]:
             if (lost := np.flatnonzero(~root.found)).size:
                 root.put(lost, way(at, take(given, lost)))

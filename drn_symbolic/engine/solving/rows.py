@@ -1,4 +1,4 @@
-"""Solutions one point at a time, each with what lets a finer arithmetic start from it."""
+"""The solution at one point, with the root from which a finer arithmetic can start."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -73,7 +73,7 @@ def settle(
         some = [i for i, row in enumerate(results) if not row]
         if way == "polish":
             some = [i for i in some if i in guesses and guesses[i][0] is system]
-        if not some or (way == "followed" and not system.easier):
+        if not some or (way == "followed" and not system.homotopy):
             continue
         own = take(given, some)
         if way == "polish":

@@ -217,9 +217,9 @@ def system_code(name: str, about: str, system: System, reported: Named) -> str:
         starts = (zip(system.unknowns, own, strict=True) for own in system.starts[::2])
         rows = "".join(f"        [{', '.join(in_p(v.coordinate(e)) for v, e in own)}],\n" for own in starts)
         arguments[-1] = f"starts=lambda p: [\n{rows}    ]"
-    if system.easier:
-        factors = (f"{identifier(key)!r}: {in_p(factor)}" for key, factor in system.easier.items())
-        arguments.append(f"easier=lambda p: {{{', '.join(factors)}}}")
+    if system.homotopy:
+        factors = (f"{identifier(key)!r}: {in_p(factor)}" for key, factor in system.homotopy.items())
+        arguments.append(f"homotopy=lambda p: {{{', '.join(factors)}}}")
     call = "".join(f"\n    {argument}," for argument in arguments) + "\n" if system.unknowns else name
     head = f"{name}({', '.join(['p', *map(code, system.symbols)])})"
     return f"{function(head, about, body)}\n\n\n{name.upper()} = System({call})"

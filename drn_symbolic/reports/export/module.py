@@ -178,11 +178,14 @@ class _Printed:
             and (branching := regimes.system.branching)
             and regimes.system.reduced in case.systems()
         ):
-            stuck, recovered = self._name(branching.stuck) if branching.stuck else "None", "None"
+            uninformative, recovered = (
+                self._name(branching.uninformative) if branching.uninformative else "None",
+                "None",
+            )
             if branching.recovered:
                 self.named[RECOVERY] = regimes.model.exact(branching.recovered[0])
                 recovered = f"p.alpha >= {in_p(RECOVERY)} and {self._name(branching.recovered[1])}"
-            return f"least_free_energy({names}, ({stuck}, {recovered}), p, {in_p(branching.scale)})"
+            return f"least_free_energy({names}, ({uninformative}, {recovered}), p, {in_p(branching.scale)})"
         is_averaged = regimes.model.random and not closed_average(case.systems()[0], regimes.model.random)
         return f"{'averaged' if is_averaged else 'settle'}([{names}], p, memory)"
 

@@ -187,9 +187,9 @@ def changed(p, **values):
 class System:
     """`equations(p, *unknowns)` gives the residuals, and a function for what is reported."""
 
-    def __init__(self, equations, intervals=(), start=lambda p: [], easier=None, starts=None):
+    def __init__(self, equations, intervals=(), start=lambda p: [], homotopy=None, starts=None):
         self.equations, self.intervals, self.start = equations, intervals, start
-        self.easier, self.starts = easier, starts
+        self.homotopy, self.starts = homotopy, starts
 
     def at(self, p, root):
         return self.equations(p, *(between(t, *ends) for t, ends in zip(root, self.intervals, strict=True)))
@@ -201,7 +201,7 @@ class System:
         with roughly():
             if self.starts:
                 return self.least(p)
-            return self.polish(p, self.start(p), steps if self.easier else 400)
+            return self.polish(p, self.start(p), steps if self.homotopy else 400)
 
     def least(self, p):
         """Of the roots from all the starts, the one with the least action."""
@@ -215,8 +215,8 @@ class System:
         return min(roots.values(), key=lambda root: self.at(p, root)[1]()["_action"])
 
     def followed(self, p):
-        """The root, carried over from easier parameters."""
-        factors = self.easier(p) if self.easier else {}
+        """The root, by continuation from parameters at which it is easy to find."""
+        factors = self.homotopy(p) if self.homotopy else {}
 
         def moved(left):
             return changed(p, **{name: getattr(p, name) * factor**left for name, factor in factors.items()})
@@ -366,10 +366,10 @@ def least_free_energy(curve, ends, p, scale):
         with roughly():
             return -curve.at(p, [t])[0][0]
 
-    stuck, recovered = ends
+    uninformative, recovered = ends
     t, step = log(scale) - 16, 2
-    found = [stuck.at(p, [])[1]()] if (before := excess(t)) > 0 and stuck else []
-    found += [curve.at(p, curve.polish(p, [t - before]))[1]()] if before > 0 and not stuck else []
+    found = [uninformative.at(p, [])[1]()] if (before := excess(t)) > 0 and uninformative else []
+    found += [curve.at(p, curve.polish(p, [t - before]))[1]()] if before > 0 and not uninformative else []
     while (t < log(scale) + 8 or (before < 0 and not recovered)) and (after := excess(t + step)) == after:
         if before <= 0 < after:
             found.append(curve.at(p, curve.polish(p, [t + step * before / (before - after)]))[1]())

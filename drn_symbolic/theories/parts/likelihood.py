@@ -118,7 +118,7 @@ class Labels:
         """E Var(y | ω), the error in regression."""
         return Mean((self.moment(2, x) - self.moment(1, x) ** 2).xreplace({x: self.field}))
 
-    def doubt(self) -> sp.Expr:
+    def misclassification(self) -> sp.Expr:
         """E min_y Z, the error in classification. The likelier label changes at most where f does."""
         pieces, weights = self.channel.pieces, self.weights(self.field)
         if pieces[2:]:
@@ -129,7 +129,7 @@ class Labels:
         cuts = [-sp.oo, *turns, sp.oo]
         return sp.Add(*(Mean(weights[-piece.f], *cuts[i : i + 2]) for i, piece in enumerate(pieces)))
 
-    def guessing(self, has_labels: bool) -> sp.Expr:
+    def prior_error(self, has_labels: bool) -> sp.Expr:
         """The error where nothing is known."""
         if has_labels:
             return sp.Min(*self.weights(self.b).values()).subs(V, T)

@@ -43,7 +43,7 @@ def population(risk: Risk, traits: Traits) -> System:
     if not risk.loss.of_margin:
         wrong = unseen + (sp.Add(*risk.loss.least) / 2) ** 2
     elif traits.is_blind:
-        wrong = risk.guessing
+        wrong = risk.prior_error
     elif unseen == 0:
         wrong = risk.flipped(
             sp.S.Half - Phi(-abs(b_0) / sp.sqrt(T)) if risk.has_offset and risk.c == 0 else ZERO

@@ -42,7 +42,7 @@ class Risk:
         return q * T - m**2 if self.loss.of_margin else T + q - 2 * m
 
     @property
-    def guessing(self) -> sp.Expr:
+    def prior_error(self) -> sp.Expr:
         """The error in classification with no weights. An intercept takes the sign of the offset."""
         return self.flipped(Phi(-abs(b_0) / sp.sqrt(T))) if self.c != 0 else sp.S.Half
 
