@@ -110,7 +110,10 @@ class StationaryPoints(Result):
         """Some points of the grids in words. Of a run of neighbours, the first and the last are named."""
         runs = ([i for _, i in run] for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0]))
         ends = (dict.fromkeys((run[0], run[-1])) for run in runs)
-        return "; ".join(" to ".join(self._where(self._searches[i].params) for i in pair) for pair in ends)
+        names = ([self._where(self._searches[i].params) for i in pair] for pair in ends)
+        return "; ".join(
+            f"the grid points from {' to '.join(pair)}" if pair[1:] else pair[0] for pair in names
+        )
 
     def _digits(self, values: Mapping[str, Mpf]) -> dict[str, Json]:
         return {name: digits_of(value, self.digits) for name, value in values.items()}

@@ -120,7 +120,7 @@ def test_a_failure_on_a_grid_keeps_the_other_points(magnet):
     assert run.status == 3 and len(run.json["points"]) == 4 and not run.json["complete"]
     assert [note.partition(":")[0] for note in run.json["notes"]] == [
         "At beta = 0",
-        "At beta = 0.25 to beta = 1",
+        "At the grid points from beta = 0.25 to beta = 1",
     ]
 
 
