@@ -277,7 +277,7 @@ def _check(
 ) -> CheckReport:
     if isinstance(problem, Problem):
         return _check_problem(records, spec_of(problem), {}, allowed, digits, progress, prove)
-    report = check_theory(records, problem, *_tolerance(allowed, int(digits)), progress, prove)
+    report = check_theory(records, problem, *_tolerance(allowed, digits), progress, prove)
     return replace(report, notes=(*_unread(records, set()), *report.notes))
 
 

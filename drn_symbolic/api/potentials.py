@@ -53,7 +53,8 @@ class Potential(Result):
 
     def python(self, backend: str = "numpy") -> str:
         """The source of a standalone module, for "numpy" or "mpmath", whose `solve()` returns the points."""
-        return self._derivation.python(backend)
+        is_single = self._solved and not self._solved._swept
+        return self._derivation._module(backend, len(self.points or ()) if is_single else None)
 
     def _blocks(self) -> list[Block]:
         _, *points = self._solved._blocks() if self._solved else (None, *map(Paragraph, self.notes))

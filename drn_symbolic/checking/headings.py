@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 from ..results.checks import ERRORS
+from ..symbolic.parsing.tables import without_unit
 from ..symbolic.parsing.tokens import spelled
 
 ALIASES = {
@@ -44,7 +45,7 @@ _COLUMNS = {
 
 def _letters(heading: str) -> str:
     """A heading without its unit and punctuation, and with Greek letters spelled out."""
-    name = re.sub(r"\s*[(\[][^%]*[)\]]\s*$", "", heading[:100]).replace("ϵ", "ε").replace("\u0302", "hat")
+    name = without_unit(heading[:100]).replace("ϵ", "ε").replace("\u0302", "hat")
     name = unicodedata.normalize("NFKC", name)
     return re.sub("[^A-Za-z0-9]", "", spelled(re.sub(r"(?i)(κ|kappa)_?\*", "kappastar", name)))
 

@@ -190,9 +190,7 @@ def _from_table(found: Sheet, columns: Sequence[str] | None, source: str, headin
     return records
 
 
-def read_results(
-    path: str | Path, columns: Sequence[str] | None = None, headings_for: HeadingsFor = lambda _: Headings()
-) -> Results:
+def read_results(path: str | Path, columns: Sequence[str] | None, headings_for: HeadingsFor) -> Results:
     """The rows of a CSV, TSV, whitespace, JSON, .npy, .npz or .mat file; `-` is standard input."""
     data, source = files.content(path), "standard input" if str(path) == "-" else str(path)
     headings = headings_for({})

@@ -69,13 +69,8 @@ def solve(
 
         def search() -> Any:
             with workers(jobs, count(values)) as pool, progress_bar() as progress:
-                return theory.solve(
-                    None,
-                    30 if digits is None else digits,
-                    pool,
-                    prove=own.get("prove", False),
-                    progress=progress,
-                )
+                prove = own.get("prove", False)
+                return theory.solve(None, or_usual(digits), pool, prove=prove, progress=progress)
 
         delivery.run(search, lambda points, ax: points.plot(ax))
         return

@@ -309,7 +309,7 @@ def smooth_part(derivative: sp.Expr) -> sp.Expr:
     """
 
     def is_of_a_jump(e: sp.Basic) -> bool:
-        jumps = (sp.floor, sp.ceiling, Round, sp.sign)
+        jumps = (*STAIRS, sp.sign)
         return isinstance(e, sp.DiracDelta) or (isinstance(e, sp.Derivative) and isinstance(e.expr, jumps))
 
     flat = derivative.replace(is_of_a_jump, lambda _: sp.S.Zero)

@@ -12,10 +12,11 @@ import sympy as sp
 from flint import acb, arb
 
 from ...numerics.balls import Ball, NoProof, Values, arithmetic
+from ...numerics.intervals import INFINITY, ZERO
 from ...symbolic.functions import STAIRS, Hazard, LogCosh, LogPhi, Odds, Phi, Sigmoid, Softplus, phi
 from ...symbolic.printing import text
 
-ZERO, UNIT, EITHER, INFINITY = arb(0), arb(0.5, 0.5), arb(0, 1), arb.pos_inf()
+UNIT, EITHER = arb(0.5, 0.5), arb(0, 1)
 _DENSITY = sp.Symbol("_density")  # 1/√(2π)
 # Rising and bounded on the real line, with their values at −∞ and ∞ (or bounds on those).
 _RISING = {

@@ -11,7 +11,7 @@ from flint import acb, arb
 from ...numerics.balls import Ball, NoProof, Values, arithmetic, function, real, with_steps
 from ...numerics.domains import conditions, is_plainly_nonnegative, on_interval, where_negative
 from ...numerics.hermite import Hermite
-from ...numerics.intervals import Interval
+from ...numerics.intervals import INFINITY, Interval
 from ...numerics.layout import marks
 from ...symbolic.functions import STAIRS, Hazard, LogPhi, Phi, Sigmoid, guarded, outermost, phi
 from ...symbolic.gaussian.kinks import Piece, lifted, split
@@ -245,3 +245,8 @@ def enclose(expressions: Sequence[sp.Expr], values: Values) -> list[Ball]:
         *(values[symbol] for symbol in symbols[len(nodes) :]),
     ]
     return [real(ball, "a formula") for ball in function(symbols, outer)(arithmetic(True), *map(acb, given))]
+
+
+def enclose_end(end: sp.Expr, values: Values) -> Ball:
+    """An end of an interval, which may be infinite."""
+    return enclose([end], values)[0] if end.is_finite else INFINITY * int(sp.sign(end))

@@ -14,12 +14,12 @@ from flint import acb, arb, arb_mat
 
 from ...errors import InputError
 from ...numerics.balls import arithmetic, function
-from ...numerics.intervals import INFINITY, Interval, exponent, on_intervals
+from ...numerics.intervals import Interval, exponent, on_intervals
 from ...numerics.lambdify import Compiled
 from ...numerics.namespaces import balls
 from ...symbolic.integrals import is_closed
 from ...symbolic.lock import LOCK
-from ..proofs.integrals import enclose
+from ..proofs.integrals import enclose_end
 from ..proofs.krawczyk import KrawczykOperator
 from .elimination import candidates
 from .equations import MAX_ROOTS, TOO_MANY, SquareSystem
@@ -90,11 +90,9 @@ class Bisection:
         """Search the whole box, wide parts first, so that one hard spot cannot use up all the work."""
         system = self._system
         with balls(system.effort.depth + 64):
-            ends = [
-                [enclose([end], {})[0] if end.is_finite else INFINITY * int(sp.sign(end)) for end in v[1:3]]
-                for v in system.unknowns
-            ]
-            self._whole = tuple(Interval(*pair) for pair in ends)
+            self._whole = tuple(
+                Interval(enclose_end(v.low, {}), enclose_end(v.high, {})) for v in system.unknowns
+            )
         uncut = (0,) * self._size
         queue = collections.deque(
             [Cell(self._whole, uncut)]

@@ -19,7 +19,7 @@ from ...numerics.namespaces import balls, to_arb
 from ...symbolic.functions import outermost
 from ...symbolic.integrals import Mean
 from ...symbolic.printing import text
-from ..proofs.integrals import enclose
+from ..proofs.integrals import enclose_end
 from .equations import SquareSystem
 from .starts import spread
 
@@ -79,7 +79,7 @@ def _fault(mean: Mean, values: Mapping[sp.Symbol, arb], bits: int) -> InputError
     variable, ends = mean.variable, mean.ends
     inner = {node: sp.Symbol(f"_inner{i}") for i, node in enumerate(outermost(mean.args[0], Mean))}
     integrand, values = mean.args[0].xreplace(inner), {**values, **dict.fromkeys(inner.values(), arb("nan"))}
-    low, high = (enclose([e], dict(values))[0] if e.is_finite else INFINITY * int(sp.sign(e)) for e in ends)
+    low, high = (enclose_end(end, values) for end in ends)
     whole, f = Interval(low.upper(), high.lower()), on_interval(integrand, variable, values)
     for g in conditions(integrand):
         if isinstance(part := where_negative(on_interval(g, variable, values), whole), Interval):

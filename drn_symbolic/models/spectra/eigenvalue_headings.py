@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...errors import InputError, suggestion
 from ...symbolic.parsing.cells import TableLine
 from ...symbolic.parsing.numerals import is_value
-from ...symbolic.parsing.tables import Sheet
+from ...symbolic.parsing.tables import Sheet, without_unit
 
 # These name eigenvalues and nothing else, so such a column is picked from a table unasked.
 _EIGENVALUES = re.compile(r"eigen(val|wert)\w*|eig(s|vals?)?|evals")
@@ -16,7 +16,7 @@ _HEADINGS = re.compile(r"z|x|lambdas?|λ|values?|(explained)?variances?|ev|spect
 
 def _key(heading: str) -> str:
     """A heading without its case, its spaces and signs, and a unit in brackets."""
-    return re.sub(r"[\W_]", "", re.sub(r"\s*[(\[][^%]*[)\]]\s*$", "", heading)).lower()
+    return re.sub(r"[\W_]", "", without_unit(heading)).lower()
 
 
 def _is_eigenvalues(heading: str) -> bool:

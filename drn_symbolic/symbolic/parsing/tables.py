@@ -57,6 +57,11 @@ def counts(cells: Sequence[str]) -> bool:
     return any(all(decimal(cell) == i for i, cell in enumerate(cells, start)) for start in (0, 1))
 
 
+def without_unit(heading: str) -> str:
+    """A heading without a last part in brackets. A percent sign there stays, since it changes the numbers."""
+    return re.sub(r"\s*[(\[][^%]*[)\]]\s*$", "", heading)
+
+
 def is_units(line: TableLine) -> bool:
     """Whether a line gives the units of the columns, as it may right under a header.
 
