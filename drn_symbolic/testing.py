@@ -1,19 +1,19 @@
 """A helper for the test suites of other programs."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .api.checking import check
-from .api.nearest import theory_headings
-from .api.points import sample_ratios
+from .api.checking import check, reference_for
 from .api.problem import Problem
-from .api.sweeping import choices
 from .api.theory import Theory
+from .checking.headings import Headings
 from .errors import InputError
 from .numerics.certify import MAX_DIGITS, decimal
 from .numerics.namespaces import to_mpmath
 from .symbolic.aliases import Several, Typed
 from .symbolic.lock import exclusive
+from .symbolic.parsing.grids import grid
 
 __all__ = ["assert_matches"]
 
@@ -40,10 +40,9 @@ def assert_matches(
     >>> assert_matches(lambda alpha: max(1 - alpha, 0), noiseless, [0.5, 2], rtol=1e-12)
     """
     __tracebackhide__ = True
-    rows = []
-    leading = theory_headings(problem).results[0] if isinstance(problem, Theory) else "error"
-    for place in _places(problem, alphas):
-        answer = solver(*place.values())
+    rows, headings = [], reference_for(problem, {}).headings(())
+    for place in _places(headings, alphas):
+        answer, leading = solver(*place.values()), headings.results[0]
         columns = answer if isinstance(answer, Mapping) else {leading: answer}
         rows.append({key: _number(value) for key, value in columns.items()} | place)
     report = check(rows, problem, rtol=rtol, atol=atol, sigmas=sigmas, digits=digits)
@@ -52,16 +51,14 @@ def assert_matches(
 
 
 @exclusive
-def _places(problem: Problem | Theory, grids: Several) -> list[dict[str, float]]:
+def _places(headings: Headings, grids: Several) -> list[dict[str, float]]:
     """The arguments of each call of the solver, by name."""
-    if not isinstance(problem, Theory):
-        return [{"alpha": float(value)} for value in sample_ratios(grids)]
     if not isinstance(grids, Mapping):
-        if len(needed := theory_headings(problem).inputs) != 1:
+        if len(headings.inputs) != 1:
             raise InputError("Name the parameters that the solver takes, as in {'beta': [1, 2]}.")
-        grids = {needed[0]: grids}
-    named = {str(name): values for name, values in grids.items()}
-    return [{name: float(value) for name, value in place.items()} for _, place in choices(named, 20)]
+        grids = {headings.inputs[0]: grids}
+    axes = [map(float, grid(values, f"The grid of {name}", infinite=True)) for name, values in grids.items()]
+    return [dict(zip(map(str, grids), values, strict=True)) for values in itertools.product(*axes)]
 
 
 def _number(value: Any) -> Any:

@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
-from ..engine.solving import sweeps
-from ..errors import DrnError, InputError
+from ..errors import DrnError
 from ..models.activations.callables import formula_of
 from ..models.activations.catalogue import CATALOGUE, MAX_DEGREE
 from ..models.activations.sigma import read
 from ..numerics.certify import bits_for
-from ..reports.coefficient_tables import Catalogue, CoefficientSweep
+from ..reports.coefficient_tables import Catalogue, CoefficientSweep, SweptCoefficients
 from ..reports.coefficients import Coefficients
 from ..results.coefficients import coefficients_record
-from ..symbolic.aliases import GivenActivation, Inputs, Mpf, Several, Typed
+from ..symbolic.aliases import GivenActivation, Inputs, Several, Typed
 from ..symbolic.document import Block, Formula, Formulas
 from ..symbolic.functions import plain
 from ..symbolic.letters import SIGMA
@@ -25,9 +25,7 @@ from ..symbolic.symbols import x
 from .described import Described
 from .options import whole
 from .specification import ActivationSpec
-from .sweeping import choices
-
-_Outcome = tuple[dict[str, Mpf], Coefficients | DrnError]  # at one point of a sweep
+from .sweeps import Place, Progress, Task, as_text, places, sweep
 
 
 class Activation(Described[ActivationSpec]):
@@ -102,7 +100,7 @@ class Activation(Described[ActivationSpec]):
         param: Mapping[str, Several],
         *,
         executor: Executor | None = None,
-        progress: sweeps.Progress | None = None,
+        progress: Progress | None = None,
         **options: Any,
     ) -> CoefficientSweep:
         """`coefficients(**options)` over grids of parameter values.
@@ -114,37 +112,24 @@ class Activation(Described[ActivationSpec]):
         2,0,0.27067,0.65312
         """
         digits, inputs = options.get("digits", 30), self.inputs
-        points = choices(param, digits)
-        batches = [(inputs, [point], options) for point in points]
-        inputs = inputs | {
+        tasks = [
+            Task(partial(_coefficients_at, inputs, place, options), partial(_failed, place))
+            for place in places(param, digits)
+        ]
+        shown = inputs | {
             "variance": typed(options.get("variance", 1)),
-            "param": inputs["param"] | {k: str(v) for k, v in param.items()},
+            "param": inputs["param"] | as_text(param),
         }
-
-        def gathered(done: list[list[_Outcome]]) -> CoefficientSweep:
-            return CoefficientSweep(
-                inputs, digits, [(p, str(k) if isinstance(k, DrnError) else k) for ((p, k),) in done]
-            )
-
-        try:
-            done = sweeps.run(_coefficients_at, batches, executor, progress)
-        except sweeps.Interrupted as stop:
-            raise sweeps.Interrupted(gathered(stop.partial)) from None
-        refusals = [k for ((_, k),) in done if isinstance(k, InputError)]
-        if len(refusals) == len(done):
-            raise refusals[0]
-        return gathered(done)
+        return sweep(tasks, lambda points: CoefficientSweep(shown, digits, list(points)), executor, progress)
 
 
-def _coefficients_at(
-    inputs: Inputs, points: Sequence[tuple[dict[str, str], dict[str, Mpf]]], options: dict[str, Any]
-) -> list[_Outcome]:
-    ((texts, values),) = points
-    try:
-        activation = Activation(inputs["activation"], inputs["param"] | texts, inputs["assume"])
-        return [(values, activation.coefficients(**options))]
-    except DrnError as failure:
-        return [(values, failure)]
+def _coefficients_at(inputs: Inputs, place: Place, options: Inputs) -> list[SweptCoefficients]:
+    activation = Activation(inputs["activation"], inputs["param"] | place.texts, inputs["assume"])
+    return [(place.numbers, activation.coefficients(**options))]
+
+
+def _failed(place: Place, failure: DrnError) -> list[SweptCoefficients]:
+    return [(place.numbers, str(failure))]
 
 
 def catalogue(variance: Typed = 1, **options: Any) -> Catalogue:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.solving.sweeps import Progress
 from ..errors import DrnError, InputError
 from ..numerics.certify import bits_for
 from ..options import keywords
@@ -25,8 +24,9 @@ from . import files, options
 from .equations import equations_record, exported, read_contents
 from .learner import changed, specify
 from .points import learning_curve
-from .specification import USUAL, Specification
-from .sweeping import Grids, sweep_over
+from .solving import Grids, sweep_over
+from .specification import Specification
+from .sweeps import Progress
 
 NAMES = ("report.tex", "curve.pdf", "equations.py", "reference.json")
 ALPHAS = "0.25:7:28"
@@ -95,7 +95,7 @@ def derive_from(
     inputs: Mapping[str, Json],
     out: Path,
     alpha: Several,
-    digits: int,
+    digits: int | None,
     read: Sequence[Path] = (),
     progress: Progress | None = None,
 ) -> Derivation:
@@ -133,7 +133,12 @@ def derive_from(
 
 
 def derive(
-    activation: GivenActivations, out: str | Path, *, alpha: Several = None, digits: int = USUAL, **model: Any
+    activation: GivenActivations,
+    out: str | Path,
+    *,
+    alpha: Several = None,
+    digits: int | None = None,
+    **model: Any,
 ) -> Derivation:
     """Write report.tex, curve.pdf, equations.py and reference.json into the folder `out`.
 

@@ -1,9 +1,10 @@
 """The error as a series in α."""
 
-from ..engine.solving.expansion import MAX_ORDER
+from ..engine.solving import expansion
 from ..errors import InputError
-from ..reports.expansion import Expansion
-from ..results.expansion import series
+from ..numerics.certify import bits_for
+from ..numerics.digits import certified
+from ..reports.expansion import Expansion, SeriesTerm
 from ..symbolic.aliases import Typed
 from ..symbolic.lock import exclusive
 from ..symbolic.parsing.parameters import INFINITY
@@ -25,7 +26,8 @@ def expand(problem: Problem, order: int = 2, *, at: Typed = "inf", digits: int =
     spec.require_paper("expand")
     if end not in ("0", "0.0", *INFINITY):
         raise InputError(f"--at is 0 or inf, not {at}.")
-    order, is_large = whole(order, "--order", 0, MAX_ORDER), end in INFINITY
+    order, is_large = whole(order, "--order", 0, expansion.MAX_ORDER), end in INFINITY
     inputs = problem.inputs | {"order": order, "at": "inf" if is_large else "0"}
-    found = series(spec.regimes[0], spec.penalty, order, -1 if is_large else 1, digits)
-    return Expansion(inputs, digits, *found, spec.notes)
+    series = expansion.expand(spec.regimes[0], spec.penalty, order, -1 if is_large else 1, bits_for(digits))
+    terms = (SeriesTerm(power, c, certified(real and real.value, digits)) for power, c, real in series.terms)
+    return Expansion(inputs, digits, tuple(terms), tuple(series.quantities), series.is_exact, spec.notes)

@@ -1,8 +1,10 @@
 """Infinite width: the kernels, and the edge of chaos."""
 
 from collections.abc import Mapping
+from functools import partial
 
-from ..engine.solving.sweeps import Progress
+import sympy as sp
+
 from ..errors import InputError
 from ..models.activations.edge import edge_of_chaos
 from ..models.networks.kernels import coefficients_of
@@ -10,7 +12,7 @@ from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import Scope
 from ..reports.kernels import Edge, Kernels
-from ..results.kernels import kernel_formulas, kernel_point, t
+from ..results.kernels import KernelPoint, kernel_formulas, kernel_point, t
 from ..symbolic.aliases import GivenActivation, Several, Typed
 from ..symbolic.lock import exclusive
 from ..symbolic.parsing.grids import grid
@@ -19,6 +21,7 @@ from ..symbolic.symbols import m_1, typed_name, x
 from .activation import Activation
 from .described import spec_of
 from .network import Network
+from .sweeps import Progress, Task, sweep
 
 
 @exclusive
@@ -46,15 +49,17 @@ def kernel(
         if t.name in map(typed_name, spec.scope.parameters(spec.scope.definitions())):
             raise InputError("t is the correlation of the inputs. Give your parameter another name.")
         return Kernels(inputs, digits, notes, (), *kernel_formulas(base, target, digits))
-    places, points = grid(correlation, "--correlation"), []
+    places = grid(correlation, "--correlation")
     for outside in (place for place in places if abs(place) > 1):
         raise InputError(f"--correlation must be from -1 to 1, not {outside}.")
     base.values([target.constants[m_1], *(e for layer in target.layers for e in layer.kappas)], bits)
-    for place in places:
-        points.append(kernel_point(base, target, place, digits))
-        if progress:
-            progress(len(points), len(places))
-    return Kernels(inputs | {"correlation": ",".join(several(correlation))}, digits, notes, tuple(points))
+    inputs["correlation"] = ",".join(several(correlation))
+
+    def at(place: sp.Expr) -> list[KernelPoint]:
+        return [kernel_point(base, target, place, digits)]
+
+    tasks = [Task(partial(at, place)) for place in places]
+    return sweep(tasks, lambda points: Kernels(inputs, digits, notes, points), None, progress)
 
 
 @exclusive

@@ -1,15 +1,16 @@
 """The deep random target."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from ..models.networks.options import TARGET_OPTIONS
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
-from ..options import signature
+from ..options import keywords, signature
 from ..reports.model import layer_blocks
 from ..reports.statement import target_statement
 from ..results.target import definitions, shallow_equivalent, target_record
-from ..symbolic.aliases import GivenActivations, Mpf
+from ..symbolic.aliases import GivenActivations, Json, Mpf
 from ..symbolic.document import Block
 from ..symbolic.lock import exclusive
 from .described import Described
@@ -52,3 +53,8 @@ class Network(Described[NetworkSpec]):
         spec, record = self._spec, target_record(self._spec.target)
         named = spec.by_name(definitions(spec.scope, bits_for(15)))
         return target_statement(record, spec.inputs) + layer_blocks(record, named, 15)
+
+
+def network_from(inputs: Mapping[str, Json]) -> Network:
+    """The network that the keys of a model file state."""
+    return Network(**keywords(TARGET_OPTIONS, inputs))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from ..engine.typed import THEORY_OPTIONS, states_theory
 from ..errors import InputError, suggestion
 from ..models.networks.options import TARGET_OPTIONS
 from ..options import Option
@@ -18,7 +19,7 @@ COMMAND_KEYS = (
     "minimize", "ignore", "order", "at", "correlation", "prove", "steps", "only", "name", "labels",
     "line-width",
 )  # fmt: skip
-STATEMENT_KEYS = ("potential", "unknown", "observable", "param", "assume")  # the keywords of a Theory
+STATEMENT_KEYS = tuple(each.key for each in THEORY_OPTIONS)
 THEORY_KEYS = (*STATEMENT_KEYS, "prove", "steps", "ignore", "labels", "line-width")
 T = TypeVar("T")
 _SPELLINGS = {
@@ -94,8 +95,7 @@ def normalised(inputs: Mapping[str, Json], source: str, known: Sequence[str] = (
 
     By default the keys of a model file are known, or those of a theory's file if there is a potential.
     """
-    is_theory = any(key.strip().lower() in ("potential", "unknown") for key in inputs)
-    result, known = {}, known or (THEORY_KEYS if is_theory else model_keys())
+    result, known = {}, known or (THEORY_KEYS if states_theory(inputs) else model_keys())
     for typed_key, value in inputs.items():
         key = typed_key.strip().lower().replace("_", "-").lstrip("-")
         key = _SPELLINGS.get(key, key)

@@ -59,17 +59,19 @@ def solutions(
 ) -> list[Solution]:
     """One solution for each point, with a `failure` where the digits could not be reached."""
     inputs, alphas = copy.deepcopy(spec.inputs), as_numbers([p.alpha for p in points], digits)
-    blanks = [Solution(inputs, digits, alpha, _notes=spec.notes) for alpha in alphas]
-    found = filled(blanks, spec.regimes, points, switch(prove, "--prove"))
-    # At the solver's own precision the layers are already evaluated.
+    # At the solver's own precision the layers are evaluated only once.
     shallow = shallow_equivalent(spec.network.target, spec.models[0].scope, bits_for(digits) + GUARD)
-    shallow = {name: certified(value, digits) for name, value in shallow.items()}
-    return [replace(solution, upper_bound=spec.upper_bound, **shallow) for solution in found]
+    quantities = {name: certified(value, digits) for name, value in shallow.items()}
+    blank = Solution(
+        inputs=inputs, digits=digits, quantities=quantities, upper_bound=spec.upper_bound, notes=spec.notes
+    )
+    blanks = [replace(blank, alpha=alpha) for alpha in alphas]
+    return filled(blanks, spec.regimes, points, digits, switch(prove, "--prove"))
 
 
 @exclusive
 def learning_curve(spec: Specification, alphas: Several) -> Curve:
-    """The errors in float64."""
+    """The test errors and the order parameters over a grid of α, in float64."""
     regimes, points = spec.determined(), points_at(spec, alphas)
     columns = curves.curve(regimes, points)
     shallow = shallow_equivalent(spec.network.target, regimes.model.scope, curves.BITS)

@@ -5,9 +5,8 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from ..engine.solving import sweeps
+from ..engine.typed import states_theory
 from ..errors import InputError, PrecisionError
-from ..models.networks.options import TARGET_OPTIONS
 from ..options import keywords, signature
 from ..reports.curves import Curve
 from ..reports.equations import Contents, equations_blocks
@@ -20,11 +19,12 @@ from .described import Described, spec_of
 from .equations import Equations, equations_record, read_contents
 from .learner import changed, read_learner
 from .minimizing import read_range
-from .network import Network
+from .network import Network, network_from
 from .options import from_keywords, normalised, read_model
 from .points import learning_curve, points_at, solutions
-from .specification import USUAL, Specification
-from .sweeping import VARIED, Grids, sweep_over
+from .solving import VARIED, Grids, sweep_over
+from .specification import Specification
+from .sweeps import Progress
 
 
 class Problem(Described[Specification]):
@@ -66,9 +66,9 @@ class Problem(Described[Specification]):
         >>> Problem.from_inputs({"activation": "erf", "noise": "0.1"}) == Problem(Network("erf", noise=0.1))
         True
         """
-        if "potential" in (given := normalised(inputs, "The model")):
+        if states_theory(given := normalised(inputs, "The model")):
             raise InputError("These inputs state a potential, so they make a Theory and not a Problem.")
-        return cls(Network(**keywords(TARGET_OPTIONS, given)), **keywords(learner_options(), given))
+        return cls(network_from(given), **keywords(learner_options(), given))
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Problem":
@@ -97,7 +97,7 @@ class Problem(Described[Specification]):
         return Equations(self.inputs, digits, equations_record(spec, digits), spec, contents)
 
     @exclusive
-    def solve(self, alpha: Typed, digits: int = USUAL, *, prove: bool = False) -> Solution:
+    def solve(self, alpha: Typed, digits: int | None = None, *, prove: bool = False) -> Solution:
         """The fixed point and the test error at one α, with every digit right, or a `PrecisionError`.
 
         With `prove`, the solution has an `enclosure` that is proved to hold the error.
@@ -126,7 +126,7 @@ class Problem(Described[Specification]):
     def sweep(
         self,
         alphas: Several,
-        digits: int = USUAL,
+        digits: int | None = None,
         executor: Executor | None = None,
         *,
         param: Mapping[str, Several] | None = None,
@@ -135,7 +135,7 @@ class Problem(Described[Specification]):
         lam: Several = None,
         minimize: Several = None,
         prove: bool = False,
-        progress: sweeps.Progress | None = None,
+        progress: Progress | None = None,
     ) -> Sweep:
         """Solutions at each α, and over the grids `param`, `layers`, `noise` and `lam`; α varies fastest.
 

@@ -8,7 +8,6 @@ import sympy as sp
 from ..checking.message_passing import GAUSSIAN, MessagePassing
 from ..checking.simulation import Experiment
 from ..checking.training import Trainer
-from ..engine.solving.sweeps import Interrupted, Progress
 from ..errors import InputError
 from ..reports.curves import Simulation
 from ..symbolic.aliases import Several
@@ -21,6 +20,7 @@ from .options import per_layer, whole
 from .points import learning_curve, sample_ratios
 from .problem import Problem, built_in
 from .specification import Specification
+from .sweeps import Progress, Task, sweep
 
 DIMENSIONS = {1: 400, 2: 40, 3: 16}  # by degree, so that n stays in the thousands
 BY_RIDGE = "The Bayes error is simulated by ridge regression at its best λ, which attains it."
@@ -117,18 +117,18 @@ def simulate(
     spec, texts = built_in(problem, "simulate"), exclusive(several)(target_widths)
     experiment, sizes, lams = _prepared(spec, alphas, dim, texts)
     notes = spec.notes if spec.method.loss else (BY_RIDGE if _is_by_ridge(spec) else BY_MESSAGES, *spec.notes)
-    errors: list[list[float]] = []
 
-    def result() -> Simulation:
+    def averaged(errors: tuple[list[float], ...]) -> Simulation | None:
+        if len(errors) < 2:  # Ctrl-C came before there was a standard error
+            return None
         settings = {"dim": experiment.dim, "seeds": len(errors), "seed": seed, "target-widths": list(texts)}
         spread = np.std(errors, axis=0, ddof=1) / np.sqrt(len(errors))
         return Simulation(problem.inputs, settings, np.array(sizes), np.mean(errors, axis=0), spread, notes)
 
-    try:
-        for stream in np.random.SeedSequence(seed).spawn(seeds):
-            errors.append(experiment.errors(sizes, lams, np.random.default_rng(stream)))
-            if progress:
-                progress(len(errors), seeds)
-    except KeyboardInterrupt:
-        raise Interrupted(result() if errors[1:] else None) from None
-    return result()
+    def trained(stream: np.random.SeedSequence) -> list[list[float]]:
+        return [experiment.errors(sizes, lams, np.random.default_rng(stream))]
+
+    tasks = [Task(functools.partial(trained, stream)) for stream in np.random.SeedSequence(seed).spawn(seeds)]
+    result = sweep(tasks, averaged, None, progress)
+    assert result is not None
+    return result

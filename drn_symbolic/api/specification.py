@@ -7,6 +7,7 @@ import sympy as sp
 
 from ..engine.solving.model import Model
 from ..engine.solving.regimes import Regimes
+from ..engine.system import System
 from ..errors import InputError
 from ..models.activations.sigma import Sigma
 from ..models.networks.student import Student
@@ -14,6 +15,7 @@ from ..models.networks.target import Target
 from ..models.spectra.measure import Measure
 from ..models.spectra.moment_bounds import UNDETERMINED, Moments
 from ..models.spectra.transforms import Transforms
+from ..numerics.certify import bits_for
 from ..numerics.scope import Scope
 from ..results.target import Definitions, by_name
 from ..symbolic.aliases import Inputs
@@ -23,11 +25,10 @@ from ..theories.builtin import BuiltIn
 from ..theories.parts.methods import Method
 
 
-class _Usual(int):
-    """A number of digits that the user did not ask for."""
-
-
-USUAL = _Usual(30)
+def digits_or_usual(digits: int | None, usual: int = System.digits) -> int:
+    """The digits that were asked for, or else the `usual` number. A bad number is refused."""
+    bits_for(digits := usual if digits is None else digits)
+    return digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class SpectrumSpec:
 
     @lazy
     def transforms(self) -> list[Transforms]:
-        """Those of each of the `measures`."""
+        """A and B of each of the `measures`."""
         return [Transforms(measure.transforms, measure.mean) for measure in self.measures]
 
 
@@ -80,7 +81,7 @@ class Specification(Frozen):
     theory: BuiltIn
     method: Method
     models: list[Model]  # one, or two that bound the error
-    student: Student  # as typed, which differs from the models' beyond degree 1
+    student: Student  # as the user stated it; beyond degree 1 the models have an equivalent one
     penalty: sp.Expr | None  # λ, unless it is to be found
     names_lambda: bool  # whether λ was given, if only as "optimal"
     notes: tuple[str, ...]  # how the spectrum and the activations were read
@@ -90,7 +91,7 @@ class Specification(Frozen):
 
     @lazy
     def regimes(self) -> list[Regimes]:
-        """Those of each of the `models`."""
+        """The solver of each of the `models`."""
         return [Regimes(model) for model in self.models]
 
     @property
@@ -98,9 +99,9 @@ class Specification(Frozen):
         """The quantities that must have values before anything is solved."""
         return [*self.models[0].inputs, *([] if self.penalty is None else [self.penalty])]
 
-    def digits(self, asked: int) -> int:
+    def digits(self, asked: int | None) -> int:
         """The digits asked for; or else the usual number, which is lower for a slow theory."""
-        return self.regimes[0].system.digits if isinstance(asked, _Usual) else asked
+        return digits_or_usual(asked, self.regimes[0].system.digits)
 
     def require_paper(self, command: str) -> None:
         """Refuse a theory that this command does not cover."""

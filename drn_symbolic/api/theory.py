@@ -4,11 +4,11 @@ import functools
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import sympy as sp
 
-from ..engine.solving import sweeps
 from ..engine.system import System
 from ..engine.typed import read_potential
 from ..errors import DrnError, InputError, choice
@@ -26,7 +26,8 @@ from ..symbolic.parsing.parameters import Parameters, several, typed
 from ..symbolic.parsing.tokens import NAME, spelled
 from .described import Described
 from .options import STATEMENT_KEYS, THEORY_KEYS, assignments, interval, normalised, read_model, swept, switch
-from .sweeping import Choice, as_text, choices
+from .specification import digits_or_usual
+from .sweeps import Place, Progress, Task, as_text, places, sweep
 
 ByName = Mapping[str, Several] | Sequence[str] | str  # a dictionary, or NAME=VALUE texts
 Pairs = tuple[tuple[str, str], ...]
@@ -37,7 +38,7 @@ _ABOUT_EXPORT = (
 
 
 @dataclass(frozen=True)
-class Statement:
+class TheoryText:
     """A theory as text, under the keys of its file."""
 
     inputs: Inputs
@@ -69,7 +70,8 @@ class TheoryEquations(Result):
     @exclusive
     def potential(self) -> sp.Expr:
         """The potential, in plain sympy."""
-        return plain(self._system.stated)
+        assert self._system.potential
+        return plain(self._system.potential.right)
 
     @property
     @exclusive
@@ -83,12 +85,8 @@ class TheoryEquations(Result):
 
         The parameters that have no value are the arguments of `solve`.
         """
-        is_free = free_parameters(self._system)
-        return self._module(backend, None if is_free else len(search(self._system, {}, 15, False).points))
-
-    @exclusive
-    def _module(self, backend: str, count: int | None) -> str:
-        """The module, which must reach `count` points if that is known."""
+        # With every parameter given, the module must reach as many points as our own search does.
+        count = None if free_parameters(self._system) else len(search(self._system, {}, 15, False).points)
         style = Style(choice("--backend", backend, BACKENDS), self.digits)
         return potential_module(self._system, self.inputs, style, _ABOUT_EXPORT, count)
 
@@ -97,8 +95,6 @@ class TheoryEquations(Result):
 
     def _record(self) -> dict[str, Json]:
         return {
-            "inputs": self.inputs,
-            "digits": self.digits,
             **derivation_json(self._system, self._has_steps),
         }
 
@@ -116,7 +112,7 @@ def _values(param: ByName | None) -> dict[str, str]:
     return {spelled(name).strip(): text.strip() for name, text in as_text(assignments(param or {})).items()}
 
 
-class Theory(Described[Statement]):
+class Theory(Described[TheoryText]):
     """A potential F, whose stationary points ∂F/∂(each unknown) = 0 are the theory's solutions.
 
     Formulas are text or sympy. In them E[...], or `sympy.Function("E")`, is the mean over a standard normal
@@ -145,7 +141,7 @@ class Theory(Described[Statement]):
             raise InputError("The potential is empty. Give a formula such as m^2/2 - log(cosh(2*m)).")
         box = assignments(unknown, "--unknown", "q=0:1")
         observed = assignments(observable, "--observable", "mse=1-q")
-        self._spec = Statement(
+        self._spec = TheoryText(
             {
                 "potential": formula,
                 "unknown": {name: interval(ends) for name, ends in box.items()},
@@ -191,11 +187,11 @@ class Theory(Described[Statement]):
     def solve(
         self,
         param: ByName | None = None,
-        digits: int = 30,
+        digits: int | None = None,
         executor: Executor | None = None,
         *,
         prove: bool = False,
-        progress: sweeps.Progress | None = None,
+        progress: Progress | None = None,
     ) -> StationaryPoints:
         """The stationary points strictly inside the box, at each combination of the values in `param`.
 
@@ -203,35 +199,31 @@ class Theory(Described[Statement]):
         The result is `complete` if it is proved that no point is missing, which needs equations with no mean.
         """
         with LOCK:
-            bits_for(digits)  # refuses bad --digits before any work
-            values = self.inputs["param"] | _values(param)
+            digits, values = digits_or_usual(digits), self.inputs["param"] | _values(param)
             theory = self.from_inputs(self.inputs | {"param": values}) if param else self
             if theory.free:
                 raise InputError(f"For the solutions, give {', '.join(theory.free)} a value with --param.")
-            places, grids = choices(values, digits), tuple(swept(values)[1])
-        settings = (digits, switch(prove, "--prove"), grids)
-        batches = [(theory._spec, [place], settings) for place in places]
-
-        def gathered(done: Sequence[Sequence[Search]]) -> StationaryPoints:
-            searches = tuple(each for batch in done for each in batch)
-            return StationaryPoints(theory.inputs, digits, searches, grids)
-
-        try:
-            return gathered(sweeps.run(_search_batch, batches, executor, progress))
-        except sweeps.Interrupted as stop:
-            raise sweeps.Interrupted(gathered(stop.partial)) from None
+            grids, proves = tuple(swept(values)[1]), switch(prove, "--prove")
+            tasks = [
+                Task(
+                    partial(_search, theory._spec, at, grids, digits, proves),
+                    partial(_failed, at) if grids else None,
+                )
+                for at in places(values, digits)
+            ]
+        return sweep(
+            tasks, lambda found: StationaryPoints(theory.inputs, digits, found, grids), executor, progress
+        )
 
 
 @exclusive
-def _search_batch(
-    statement: Statement, places: Sequence[Choice], settings: tuple[int, bool, Sequence[str]]
+def _search(
+    statement: TheoryText, place: Place, grids: Sequence[str], digits: int, prove: bool
 ) -> list[Search]:
-    """The work of `Theory.solve`. A failure at one point of a grid is noted, and the others go on."""
-    digits, prove, grids = settings
-    ((texts, numbers),) = places
-    try:
-        return [search(statement.system({name: texts[name] for name in grids}), numbers, digits, prove)]
-    except DrnError as failure:
-        if not grids:
-            raise
-        return [Search(failure=str(failure), params=numbers)]
+    return [
+        search(statement.system({name: place.texts[name] for name in grids}), place.numbers, digits, prove)
+    ]
+
+
+def _failed(place: Place, failure: DrnError) -> list[Search]:
+    return [Search(failure=str(failure), params=place.numbers)]

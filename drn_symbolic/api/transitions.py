@@ -4,17 +4,16 @@ import copy
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..engine.solving.sweeps import Progress
-from ..errors import DrnError, InputError
-from ..numerics.certify import bits_for
+from ..errors import InputError
 from ..reports.thresholds import Thresholds
 from ..results.thresholds import Transition, transition
 from ..symbolic.aliases import Several
 from ..symbolic.lock import exclusive
 from .learner import changed
 from .problem import Problem, built_in
-from .specification import USUAL, Specification
-from .sweeping import Build, as_text, choices
+from .solving import Build
+from .specification import Specification, digits_or_usual
+from .sweeps import Place, Progress, Task, as_text, places, sweep
 
 
 def _checked(spec: Specification) -> Specification:
@@ -28,30 +27,27 @@ def _checked(spec: Specification) -> Specification:
 
 @exclusive
 def thresholds_over(
-    build: Build, param: Mapping[str, Several], digits: int, progress: Progress | None
+    build: Build, param: Mapping[str, Several], digits: int | None, progress: Progress | None
 ) -> Thresholds:
     """`thresholds`, with `build` making the problem at each point of the grids."""
-    bits_for(digits)
-    places, points = choices(param, digits), []
-    specs = [_checked(build({"param": texts})) for texts, _ in places]
-    digits = specs[0].digits(digits)
-    for spec, (_, values) in zip(specs, places, strict=True):
-        try:
-            points.append(replace(transition(spec.determined(), digits), params=values))
-        except DrnError as failure:
-            if not param:
-                raise
-            points.append(Transition(params=values, failure=str(failure)))
-        if progress:
-            progress(len(points), len(places))
-    inputs = copy.deepcopy(specs[0].inputs)
+    grid = places(param, digits_or_usual(digits))
+    specs = [_checked(build({"param": place.texts})) for place in grid]
+    digits, inputs = specs[0].digits(digits), copy.deepcopy(specs[0].inputs)
     inputs["param"] |= as_text(param)
-    return Thresholds(inputs, digits, tuple(points), specs[0].notes)
+
+    def task(spec: Specification, place: Place) -> Task[Transition]:
+        return Task(
+            lambda: [replace(transition(spec.determined(), digits), params=place.numbers)],
+            (lambda failure: [Transition(params=place.numbers, failure=str(failure))]) if param else None,
+        )
+
+    tasks = list(map(task, specs, grid))
+    return sweep(tasks, lambda points: Thresholds(inputs, digits, points, specs[0].notes), None, progress)
 
 
 def thresholds(
     problem: Problem,
-    digits: int = USUAL,
+    digits: int | None = None,
     *,
     param: Mapping[str, Several] | None = None,
     progress: Progress | None = None,

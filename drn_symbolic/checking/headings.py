@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ..errors import InputError
 from ..results.checks import ERRORS
@@ -66,37 +67,37 @@ def column(name: str) -> str | None:
 
 @dataclass(frozen=True)
 class Headings:
-    """The columns that a file may have. By default they are those of the built-in theories."""
+    """The columns that a file may have, for a built-in problem."""
 
     ignored: Sequence[str] = ()  # the columns that the user asked not to compare
     inputs: Sequence[str] = ("alpha",)  # each row needs all of these
     results: Sequence[str] = ERRORS  # and one of these; a column `stderr` belongs to the first that it has
-    own: Sequence[str] = ()  # all the names of a user's theory, which take the place of the built-in ones
+    names: Sequence[str] = tuple(ALIASES)
+
+    never_negative: ClassVar[tuple[str, ...]] = ("alpha", "stderr")
+    groups: ClassVar[tuple[str, ...]] = (
+        "order_parameters",
+    )  # the keys under which our own JSON nests further columns
+
+    @property
+    def never_blank(self) -> set[str]:
+        """The columns in which a blank cell is refused. In any other it leaves the value out."""
+        return {"alpha", "error", "stderr"}
+
+    @property
+    def wanted(self) -> Sequence[str]:
+        """The results that a message asks for, where a row has none."""
+        return self.results[:1]
 
     def meaning(self, heading: str) -> str | None:
-        """The quantity that a heading means. Of a user's names, the one that is spelled most alike counts.
-
-        >>> [Headings(own=["q", "Q", "beta"]).meaning(name) for name in ("Q", "β", "Beta (1/K)", "alpha")]
-        ['Q', 'beta', 'beta', None]
-        """
-        if not self.own or "%" in heading:
-            return column(heading)
-        for form in (str.strip, _letters, lambda name: _letters(name).lower()):
-            if alike := [name for name in self.own if form(name) == form(heading)]:
-                if len(alike) > 1:
-                    raise InputError(f"The column {heading!r} may be {' or '.join(alike)}. Rename it.")
-                return alike[0]
-        return "stderr" if column(heading) == "stderr" else None
+        """The quantity that a heading means."""
+        return column(heading)
 
     def is_ignored(self, heading: str) -> bool:
         """Whether --ignore names this heading, or what it means. An alias would also hide its rival."""
         names = {heading.strip(), str(self.meaning(heading))}
-        return any(
-            other.strip() in names
-            if other.strip() in self.own
-            else other.strip().lower() in map(str.lower, names)
-            for other in self.ignored
-        )
+        others = (other.strip() for other in self.ignored)
+        return any(o in names if o in self.names else o.lower() in map(str.lower, names) for o in others)
 
     def meanings(self, names: Sequence[str], source: str) -> list[str | None]:
         """The meaning of each heading. A header is refused if it lacks a quantity, or has one twice."""
@@ -109,7 +110,7 @@ class Headings:
                 )
         for needed in (*([name] for name in self.inputs), self.results):
             if not set(needed) & set(meanings):
-                wanted = " or ".join(map(repr, needed if self.own else needed[:1]))
+                wanted = " or ".join(map(repr, self.wanted if needed is self.results else needed))
                 raise InputError(
                     f"{source} has no column {wanted}; it has {', '.join(map(repr, names[:12]))}. "
                     f"Rename one, or name the columns in order with {self.example}."
@@ -125,3 +126,31 @@ class Headings:
     def example(self) -> str:
         """The flag for the least that a file can hold."""
         return f"--columns {','.join([*self.inputs, self.results[0]])}"
+
+
+class OwnHeadings(Headings):
+    """The columns for a user's theory, whose `names` take the place of the built-in ones."""
+
+    never_negative = ("stderr",)
+    groups = ("params", "unknowns", "observables")
+
+    @property
+    def never_blank(self) -> set[str]:
+        return {"stderr", *self.names} - {*self.results}  # a blank input must not fall back to its default
+
+    @property
+    def wanted(self) -> Sequence[str]:
+        return self.results
+
+    def meaning(self, heading: str) -> str | None:
+        """The name that is spelled most like the heading.
+
+        >>> [OwnHeadings(names=["q", "Q", "beta"]).meaning(name) for name in ("Q", "β", "Beta (K)", "alpha")]
+        ['Q', 'beta', 'beta', None]
+        """
+        for form in () if "%" in heading else (str.strip, _letters, lambda name: _letters(name).lower()):
+            if alike := [name for name in self.names if form(name) == form(heading)]:
+                if len(alike) > 1:
+                    raise InputError(f"The column {heading!r} may be {' or '.join(alike)}. Rename it.")
+                return alike[0]
+        return "stderr" if column(heading) == "stderr" else None

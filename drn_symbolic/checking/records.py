@@ -60,9 +60,6 @@ def _record(
     place: str, names: Sequence[str], meanings: Sequence[str | None], cells: Sequence[Any], headings: Headings
 ) -> Record:
     values, others = {}, {}
-    # A blank result is left out. A blank input of a user's theory must not fall back to its default.
-    inputs = set(headings.own) - set(headings.results)
-    never_blank = {"stderr", *(inputs if headings.own else ("alpha", "error"))}
     for name, meaning, cell in zip(names, meanings, map(str, cells), strict=True):
         if meaning is None:
             others[name] = cell
@@ -70,14 +67,15 @@ def _record(
             values[meaning] = number
         elif meaning == "error" and cell == "None":
             values[meaning] = Decimal("nan")  # a point that failed in a sweep
-        elif meaning in never_blank or cell.lower() not in BLANK:
+        elif meaning in headings.never_blank or cell.lower() not in BLANK:
             raise InputError(
                 f"{place}: {cell!r} in the column {name} is not a number. Correct it or delete the row."
             )
     if (leading := next((name for name in headings.results if name in values), None)) is None:
-        missing = "result" if headings.own else "error"
-        raise InputError(f"{place}: the {missing} is missing. Correct the row or delete it.")
-    for name in ("stderr",) if headings.own else ("alpha", "stderr"):
+        raise InputError(
+            f"{place}: the {' or '.join(headings.wanted)} is missing. Correct the row or delete it."
+        )
+    for name in headings.never_negative:
         if name in values and (values[name].is_nan() or values[name] < 0):
             raise InputError(f"{place}: {name} must be 0 or more, not {values[name]}.")
     if values.get("stderr", Decimal(0)).is_infinite():
@@ -91,15 +89,12 @@ def from_mappings(items: Sequence[Any], source: str, headings: Headings) -> list
     for i, item in enumerate(items, 1):
         if not isinstance(item, Mapping):
             raise InputError(f"{source}, record {i}: expected names with values, such as alpha and error.")
-        groups = ("params", "unknowns", "observables") if headings.own else ("params", "order_parameters")
-        nested = {key: item[key] for key in groups if isinstance(item.get(key), Mapping)}
-        flat = {
-            str(key): value
-            for key, value in item.items()
-            if key not in nested and (headings.own or key not in groups)
+        nested = {
+            key: item[key] for key in ("params", *headings.groups) if isinstance(item.get(key), Mapping)
         }
+        flat = {str(key): value for key, value in item.items() if key not in ("params", *headings.groups)}
         # The parameters of a built-in problem are free names, which must not be taken for its columns.
-        params = {} if headings.own else nested.pop("params", {})
+        params = {} if "params" in headings.groups else nested.pop("params", {})
         for group in nested.values():
             flat |= group
         place = f"{source}, record {i}"
@@ -195,7 +190,7 @@ def read_results(path: str | Path, columns: Sequence[str] | None, headings_for: 
     data, source = files.content(path), "standard input" if str(path) == "-" else str(path)
     headings = headings_for({})
     for name in (name for name in columns or () if not headings.meaning(name)):
-        if hint := suggestion(name, [known for known in headings.own or ALIASES if len(known) > 3]):
+        if hint := suggestion(name, [known for known in headings.names if len(known) > 3]):
             raise InputError(f"--columns has the unknown name {name}.{hint} Write _ for a column to ignore.")
     if (arrays := files.arrays(data, source)) is not None:
         results = Results(_from_arrays(arrays, columns, source, headings))

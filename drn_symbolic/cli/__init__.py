@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import gc
+import importlib
 import re
 import sys
 import warnings
@@ -13,37 +14,12 @@ import typer
 
 from .. import __version__
 from ..errors import DrnError
-from . import (
-    check,
-    coeffs,
-    derive,
-    edge,
-    equations,
-    expand,
-    kernel,
-    potential,
-    simulate,
-    solve,
-    spectrum,
-    thresholds,
-)
-from .flags import with_shared_flags
-from .running import printing, progress_bar
+from .delivery import printing
+from .flags import with_groups
+from .progress import progress_bar
 
-COMMANDS = (
-    derive.derive,
-    coeffs.coeffs,
-    spectrum.spectrum,
-    equations.equations,
-    solve.solve,
-    expand.expand,
-    thresholds.thresholds,
-    kernel.kernel,
-    edge.edge,
-    potential.potential,
-    check.check,
-    simulate.simulate,
-)
+# Each command is the function of that name, in the module of that name. The help lists them in this order.
+COMMANDS = "derive coeffs spectrum equations solve expand thresholds kernel edge potential check simulate"
 
 
 def _version(wanted: bool) -> None:
@@ -81,9 +57,9 @@ def _app(words: Sequence[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     name = next((word for word in words if not word.startswith("-")), None)
-    for command in COMMANDS:
+    for command in (getattr(importlib.import_module(f".{n}", __name__), n) for n in COMMANDS.split()):
         if command.__name__ == name:
-            application.command()(progress_bar()(with_shared_flags(command)))
+            application.command()(progress_bar()(with_groups(command)))
         else:
             application.command(command.__name__, help=command.__doc__)(lambda: None)
     return application

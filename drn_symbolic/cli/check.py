@@ -1,40 +1,24 @@
 """`drn check`."""
 
-from typing import Annotated
-
 import typer
 
-from .flags import Format, ModelOrTheoryFlags, Output, Paper, Prove, UsualDigits, or_usual
-from .running import Delivery, progress_bar
+from .delivery import Delivery
+from .flags import PROVE, USUAL_DIGITS, ModelOrTheoryFlags, argument, flag
+from .progress import progress_bar
 
 
 def check(
     model: ModelOrTheoryFlags,
-    file: Annotated[
-        str,
-        typer.Argument(
-            metavar="FILE", help="CSV, TSV, columns, JSON, .npy, .npz or .mat; - is standard input."
-        ),
-    ],
-    columns: Annotated[
-        str | None,
-        typer.Option("--columns", metavar="NAMES", help="The columns in order, as in alpha,error."),
-    ] = None,
-    ignore: Annotated[
-        list[str] | None,
-        typer.Option("--ignore", metavar="COLUMN", help="A column not to compare. Repeatable."),
-    ] = None,
-    rtol: Annotated[str, typer.Option("--rtol", metavar="X", help="Relative tolerance.")] = "1e-6",
-    atol: Annotated[str, typer.Option("--atol", metavar="X", help="Absolute tolerance.")] = "0",
-    sigmas: Annotated[
-        str, typer.Option("--sigmas", metavar="X", help="Standard errors allowed, with a stderr column.")
-    ] = "4",
-    digits: UsualDigits = None,
-    prove: Prove = False,
-    form: Format = "text",
+    file: str = argument("FILE", "CSV, TSV, columns, JSON, .npy, .npz or .mat; - is standard input."),
+    columns: str | None = flag("--columns", "NAMES", "The columns in order, as in alpha,error."),
+    ignore: list[str] | None = flag("--ignore", "COLUMN", "A column not to compare. Repeatable."),
+    rtol: str = flag("--rtol", "X", "Relative tolerance.", "1e-6"),
+    atol: str = flag("--atol", "X", "Absolute tolerance.", "0"),
+    sigmas: str = flag("--sigmas", "X", "Standard errors allowed, with a stderr column.", "4"),
+    digits: int | None = USUAL_DIGITS,
+    prove: bool = PROVE,
     *,
-    paper: Paper,
-    output: Output = None,
+    out: Delivery,
 ) -> None:
     """Compare another program's numbers with the high-precision solution.
 
@@ -44,17 +28,14 @@ def check(
       drn simulate -a erf --alpha 1,2 --format json | drn check -
     """
     from ..api.checking import check_file
+    from ..api.references import Strictness
     from ..symbolic.parsing.parameters import several
 
-    delivery = Delivery(
-        form, "text json latex csv", paper.over(model.inputs), output, read=[file, *model.files]
-    )
-    ignored = several(model.own(ignore=ignore).get("ignore", ()))
-    names = [name.strip() for name in columns.split(",")] if columns else None
-    allowed, proves = (rtol, atol, sigmas), model.own(prove=prove).get("prove", False)
+    out.spare([file])
+    own, names = model.own(ignore=ignore, prove=prove), [name.strip() for name in (columns or "").split(",")]
     with progress_bar() as progress:
-        report = check_file(
-            file, model.inputs, names, ignored, allowed, or_usual(digits), proves, progress, delivery.spare
-        )
-    delivery.send(report)
+        strictness = Strictness(rtol, atol, sigmas, digits, own.get("prove", False), progress)
+        ignored = several(own.get("ignore", ()))
+        report = check_file(file, model.inputs, names if columns else None, ignored, strictness, out.spare)
+    out.send(report)
     raise typer.Exit(0 if report.passed else 1)

@@ -1,29 +1,23 @@
 """`drn derive`."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from ..errors import InputError
-from .flags import ModelFlags, Name, UsualDigits, or_usual
-from .running import progress_bar
+from .flags import NAME, USUAL_DIGITS, ModelFlags, argument, flag
+from .progress import progress_bar
+
+_ALPHA = "The values of n/d. By default 0.25:7:28, and 1:7:7 for an averaged error."
 
 
 def derive(
     model: ModelFlags,
-    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write into.")],
-    expr: Annotated[str | None, typer.Argument(metavar="EXPR", help="The activation; stands for -a.")] = None,
-    alpha: Annotated[
-        str | None,
-        typer.Option(
-            "--alpha",
-            metavar="GRID",
-            help="The values of n/d. By default 0.25:7:28, and 1:7:7 for an averaged error.",
-        ),
-    ] = None,
-    name: Name = None,
-    digits: UsualDigits = None,
+    out: Path = flag("--out", "DIR", "The folder to write into.", ...),
+    expr: str | None = argument("EXPR", "The activation; stands for -a.", None),
+    alpha: str | None = flag("--alpha", "GRID", _ALPHA),
+    name: str | None = NAME,
+    digits: int | None = USUAL_DIGITS,
 ) -> None:
     """Write a LaTeX report, its figure, Python code and reference values.
 
@@ -40,7 +34,7 @@ def derive(
         )
     inputs = model.inputs | model.own(name=name) | ({} if expr is None else {"activation": expr})
     with progress_bar() as progress:
-        derivation = derive_from(inputs, out, alpha, or_usual(digits), model.files, progress)
+        derivation = derive_from(inputs, out, alpha, digits, model.files, progress)
     print(derivation)
     if any(sweep.failed for sweep in derivation.sweeps):
         raise typer.Exit(3)

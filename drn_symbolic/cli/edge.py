@@ -1,24 +1,16 @@
 """`drn edge`."""
 
-from typing import Annotated
-
-import typer
-
-from .flags import Digits, Format, Output, Paper, Param
-from .running import Delivery
+from .delivery import Delivery
+from .flags import DIGITS, PARAM, argument, flag
 
 
 def edge(
-    expr: Annotated[str, typer.Argument(metavar="EXPR", help="A catalogue name or a formula in x.")],
-    bias_variance: Annotated[
-        str, typer.Option("--bias-variance", metavar="X", help="Variance of the biases.")
-    ] = "0",
-    param: Param = None,
-    digits: Digits = 30,
-    form: Format = "text",
+    expr: str = argument("EXPR", "A catalogue name or a formula in x."),
+    bias_variance: str = flag("--bias-variance", "X", "Variance of the biases.", "0"),
+    param: list[str] | None = PARAM,
+    digits: int = DIGITS,
     *,
-    paper: Paper,
-    output: Output = None,
+    out: Delivery,
 ) -> None:
     """The edge of chaos: the weight variance, and so the gain, to initialise with.
 
@@ -26,8 +18,6 @@ def edge(
     Examples:
       drn edge tanh --bias-variance 0.05
     """
-    from ..api import kernels
-    from ..api.options import assignments
+    from ..api import kernels, options
 
-    delivery = Delivery(form, "text json latex csv", paper, output)
-    delivery.send(kernels.edge(expr, bias_variance, param=assignments(param or []), digits=digits))
+    out.send(kernels.edge(expr, bias_variance, param=options.assignments(param or []), digits=digits))

@@ -1,27 +1,16 @@
 """`drn expand`."""
 
-from typing import Annotated
-
-import typer
-
-from .flags import Digits, Format, ModelFlags, Output, Paper
-from .running import Delivery
+from .delivery import Delivery
+from .flags import DIGITS, ModelFlags, flag
 
 
 def expand(
     model: ModelFlags,
-    order: Annotated[
-        str | None, typer.Option("--order", metavar="N", help="The highest power, 0 to 6. [default: 2]")
-    ] = None,
-    at: Annotated[
-        str | None,
-        typer.Option("--at", metavar="END", help="inf for powers of 1/alpha, 0 for alpha. [default: inf]"),
-    ] = None,
-    digits: Digits = 30,
-    form: Format = "text",
+    order: str | None = flag("--order", "N", "The highest power, 0 to 6. [default: 2]"),
+    at: str | None = flag("--at", "END", "inf for powers of 1/alpha, 0 for alpha. [default: inf]"),
+    digits: int = DIGITS,
     *,
-    paper: Paper,
-    output: Output = None,
+    out: Delivery,
 ) -> None:
     """The test error as a series at large or small alpha, with exact coefficients.
 
@@ -31,10 +20,5 @@ def expand(
       drn expand -a erf --method ridge --lambda lambda --at 0 --format latex
     """
     from ..api import expanding
-    from ..api.described import spec_of
-    from ..api.problem import Problem
 
-    delivery = Delivery(form, "text json latex csv", paper.over(model.inputs), output, read=model.files)
-    problem = Problem.from_inputs(model.inputs)
-    delivery.spare(spec_of(problem).network.spectrum.paths)
-    delivery.send(expanding.expand(problem, **model.own(order=order, at=at), digits=digits))
+    out.send(expanding.expand(model.problem(), **model.own(order=order, at=at), digits=digits))

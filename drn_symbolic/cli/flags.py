@@ -1,11 +1,10 @@
-"""The flags that several commands share."""
+"""The flags that several commands share, and the way in which a command gets a whole group of them."""
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -13,188 +12,179 @@ from ..errors import InputError
 from ..options import Option
 from ..symbolic.aliases import Inputs, Json, Several
 
+if TYPE_CHECKING:
+    from ..api.problem import Problem
+    from ..api.specification import Specification
+
 Command = Callable[..., None]
+Declared = dict[str, tuple[object, object]]  # for each keyword, its type and its `flag`
 
 
-def option(kind: Any, *names: str, metavar: str | None = None, help: str) -> Any:
-    """The annotation of one flag."""
-    return Annotated[kind, typer.Option(*names, metavar=metavar, help=help, show_default=False)]
+def flag(names: str, metavar: str, help: str, default: object = None) -> Any:
+    """One flag, as the default of a command's argument. A switch has no `metavar`."""
+    is_shown = bool(metavar) and default not in (None, ...)
+    return typer.Option(default, *names.split(), metavar=metavar or None, help=help, show_default=is_shown)
 
 
-_GRIDS = "Samples per dimension: 2, 0.5,1,2, START:STOP:COUNT or START:STOP:COUNT:log; inf is the limit."
-Alpha = Annotated[str, typer.Option("--alpha", metavar="GRID", help=_GRIDS)]
-OptionalAlpha = option(str | None, "--alpha", metavar="GRID", help=_GRIDS)
-Digits = Annotated[int, typer.Option("--digits", metavar="N", help="Significant digits, at most 1000.")]
-UsualDigits = option(
-    int | None,
-    "--digits",
-    metavar="N",
-    help="Significant digits, at most 1000. [default: 30, or fewer for a slow theory]",
+def argument(metavar: str, help: str, default: object = ...) -> Any:
+    """An argument that has no flag. It is required unless it has a `default`."""
+    return typer.Argument(default, metavar=metavar, help=help, show_default=False)
+
+
+GRIDS = "Samples per dimension: 2, 0.5,1,2, START:STOP:COUNT or START:STOP:COUNT:log; inf is the limit."
+DIGITS = flag("--digits", "N", "Significant digits, at most 1000.", 30)
+USUAL_DIGITS = flag(
+    "--digits", "N", "Significant digits, at most 1000. [default: 30, or fewer for a slow theory]"
 )
-Format = Annotated[
-    str,
-    typer.Option(
-        "--format", metavar="FORMAT", help="text, json or latex; csv for rows; python for equations."
-    ),
-]
-Backend = Annotated[
-    str | None, typer.Option("--backend", metavar="NAME", help="numpy or mpmath, for --format python.")
-]
-Name = Annotated[str | None, typer.Option("--name", metavar="TEXT", help="What to call the activation.")]
-Output = Annotated[
-    Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
-]
-Plot = Annotated[
-    Path | None, typer.Option("--plot", metavar="FILE", help="Draw a figure: .pdf, .png or .svg.")
-]
-Prove = Annotated[
-    bool, typer.Option("--prove", help="Also give an interval that is proved to hold the answer.")
-]
-Jobs = Annotated[int, typer.Option("--jobs", metavar="N", help="Processes for a sweep.")]
-Param = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--param",
-        metavar="NAME=VALUE",
-        help="A value for a free symbol; a grid sweeps it, where a command can. Repeatable.",
-    ),
-]
-Assume = Annotated[
-    list[str] | None,
-    typer.Option("--assume", metavar="TEXT", help='The sign of a free symbol, as in "a > 0". Repeatable.'),
-]
-
-_TEXT = str | None
-ModelFile = option(
-    Path | None, "--model", metavar="FILE", help="A TOML file with these flags as keys; a flag overrides it."
+NAME = flag("--name", "TEXT", "What to call the activation.")
+PROVE = flag("--prove", "", "Also give an interval that is proved to hold the answer.", False)
+JOBS = flag("--jobs", "N", "Processes for a sweep.", 1)
+PARAM = flag(
+    "--param", "NAME=VALUE", "A value for a free symbol; a grid sweeps it, where a command can. Repeatable."
 )
-_PAPER = {
-    "standalone": option(bool | None, "--standalone", help="Make LaTeX a whole document."),
-    "labels": option(_TEXT, "--labels", metavar="PREFIX", help="Number the formulas, and label them."),
-    "line_width": option(
-        _TEXT, "--line-width", metavar="WIDTH", help="column, or a length such as 8cm. [default: 345pt]"
-    ),
-}
+ASSUME = flag("--assume", "TEXT", 'The sign of a free symbol, as in "a > 0". Repeatable.')
 
 
-def or_usual(digits: int | None) -> int:
-    """The value of `UsualDigits`."""
-    from ..api.specification import USUAL
+class FlagGroup:
+    """Several flags that a command takes as one argument of this type."""
 
-    return USUAL if digits is None else digits
+    @classmethod
+    def declared(cls) -> Declared:
+        """The flags, under the keywords with which the group is made."""
+        raise NotImplementedError
 
 
-class ModelFlags:
-    """The model and learner flags that were given, on top of the model file."""
+class ModelFlags(FlagGroup):
+    """The flags that state a built-in problem, on top of the model file."""
 
-    def __init__(self, **given: Any) -> None:
+    takes_theory = False  # whether the model file may state a theory of the user's own
+
+    @classmethod
+    def options(cls) -> tuple[Option, ...]:
+        """The options that become flags."""
+        from ..api.options import model_options
+
+        return model_options()
+
+    @classmethod
+    def declared(cls) -> Declared:
+        file = flag("--model", "FILE", "A TOML file with these flags as keys; a flag overrides it.")
+        return {each.keyword: _declared(each) for each in cls.options()} | {"model_file": (Path | None, file)}
+
+    def __init__(self, model_file: Path | None, **given: Several) -> None:
         from ..api import options
+        from ..engine.typed import states_theory
 
-        self.files = [path] if (path := given.pop("model_file")) else []
-        self.flags = options.normalised(
-            {key: value for key, value in given.items() if value != []}, "The command"
-        )
-        stored = options.read_model(path) if path else {}
-        self.is_theory = bool({"potential", "unknown"} & stored.keys())
-        if self.is_theory and not isinstance(self, ModelOrTheoryFlags):
-            raise InputError(f"{path} states a potential. Give it to equations, solve, check or potential.")
-        for key in (key for key in self.flags if self.is_theory and key not in options.THEORY_KEYS):
-            raise InputError(
-                f"--{key} is for a built-in problem, but {path} states a potential. Use --param."
-            )
+        self.files = [model_file] if model_file else []
+        self.spare: Callable[[tuple[str | Path, ...]], None] = lambda paths: None  # a `Delivery` sets it
+        flags = {key: value for key, value in given.items() if value != []}
+        self.flags = options.from_keywords(self.options(), flags, "The command")
+        stored = options.read_model(model_file) if model_file else {}
         self.inputs = options.overridden(stored, self.flags)
+        self.is_theory = states_theory(self.inputs)
+        if self.is_theory and not self.takes_theory:
+            raise InputError(
+                f"{model_file} states a potential. Give it to equations, solve, check or potential."
+            )
+        for key in self.flags if self.is_theory else ():
+            if key not in options.THEORY_KEYS:
+                raise InputError(
+                    f"--{key} is for a built-in problem, but {model_file} states a potential. Use --param."
+                )
 
     def own(self, **flags: Several) -> Inputs:
         """A command's own flags, or else the model file's values for them. What has neither is left out."""
-        values = {key: flag or self.inputs.get(key) for key, flag in flags.items()}
+        values = {key: value or self.inputs.get(key) for key, value in flags.items()}
         return {key: value for key, value in values.items() if value is not None}
+
+    def problem(self) -> "Problem":
+        """The problem that the flags state."""
+        from ..api.described import spec_of
+        from ..api.problem import Problem
+
+        problem = Problem.from_inputs(self.inputs)
+        self.spare(spec_of(problem).network.spectrum.paths)
+        return problem
+
+    def at(self, changes: dict[str, Json]) -> "Specification":
+        """The problem at one point of the grids, whose values are the `changes`."""
+        from ..api.learner import at_depth, specify
+        from ..api.options import swept
+
+        spec = specify(at_depth(self.inputs | {"param": swept(self.inputs["param"])[0]}, changes))
+        self.spare(spec.network.spectrum.paths)
+        return spec
 
 
 class ModelOrTheoryFlags(ModelFlags):
-    """The same, for a command whose model file may be a user's theory."""
+    """The same flags, for a command whose model file may state a theory of the user's own."""
+
+    takes_theory = True
+
+
+class TheoryFlags(ModelOrTheoryFlags):
+    """The keys of a theory's file as flags, with the potential as an argument."""
+
+    @classmethod
+    def options(cls) -> tuple[Option, ...]:
+        from ..engine.typed import THEORY_OPTIONS
+
+        return tuple(THEORY_OPTIONS)
+
+    @classmethod
+    def declared(cls) -> Declared:
+        about = "The potential. E[...] is the mean over a Gaussian xi, and eta."
+        return super().declared() | {"potential": (str | None, argument("EXPR", about, None))}
 
 
 class NetworkFlags(ModelFlags):
-    """The same, for a command that takes a network with no labels and no learner."""
+    """The flags of a network that has no labels and no learner."""
+
+    @classmethod
+    def options(cls) -> tuple[Option, ...]:
+        from ..models.networks.options import TARGET_OPTIONS
+
+        return tuple(each for each in TARGET_OPTIONS if each.key != "noise")
 
 
-@dataclass(frozen=True)
-class Paper:
-    """The flags for LaTeX, and what a model file says of them."""
-
-    standalone: bool | None
-    labels: str | None
-    line_width: str | None
-    stored: Mapping[str, Json] = field(default_factory=dict)
-
-    def over(self, stored: Mapping[str, Json]) -> "Paper":
-        return replace(self, stored=stored)
-
-    @property
-    def page(self) -> Inputs:
-        """The keywords of `.latex()`."""
-        return {
-            "labels": self.stored.get("labels") if self.labels is None else self.labels,
-            "line_width": self.line_width or self.stored.get("line-width"),
-        }
-
-
-def _flag(declared: Option, choices: str = "") -> Any:
-    """The annotation of the flag for a declared option."""
-    flag = f"--{declared.key}"
-    if not declared.metavar:
-        return option(bool | None, f"{flag}/--no-{declared.key}", help=declared.help)
-    words = [declared.help, choices, "Repeatable." if declared.is_repeatable else ""]
-    words += [] if declared.default is None else [f"[default: {declared.default}]"]
-    kind = list[str] | None if declared.is_repeatable else _TEXT
-    names = filter(None, (declared.short, flag))
-    return option(kind, *names, metavar=declared.metavar, help=" ".join(filter(None, words)))
-
-
-def _model_flags() -> dict[str, Any]:
-    from ..api.options import model_options
+def _declared(option: Option) -> tuple[object, object]:
+    """The flag for an option. It is None unless it is given, so that a model file can supply the value."""
     from ..theories.catalogue import DEFAULT_METHOD, methods
 
-    choices = {"method": f"One of {', '.join(methods())}. [default: {DEFAULT_METHOD}, or erm with a --loss]"}
-    flags = {each.keyword: _flag(each, choices.get(each.key, "")) for each in model_options()}
-    return flags | {"model_file": ModelFile}
+    if not option.metavar:
+        return bool | None, flag(f"--{option.key}/--no-{option.key}", "", option.help)
+    words = [option.help]
+    if option.key == "method":
+        words.append(f"One of {', '.join(methods())}. [default: {DEFAULT_METHOD}, or erm with a --loss]")
+    if option.is_repeatable:
+        words.append("Repeatable.")
+    if option.default is not None:
+        words.append(f"[default: {option.default}]")
+    kind = list[str] | None if option.is_repeatable else str | None
+    return kind, flag(f"{option.short} --{option.key}", option.metavar, " ".join(words))
 
 
-def _network_flags() -> dict[str, Any]:
-    from ..models.networks.options import TARGET_OPTIONS
+def with_groups(command: Command) -> Command:
+    """A command in which each argument that is a `FlagGroup` is replaced by the flags of that group.
 
-    flags = {each.keyword: _flag(each) for each in TARGET_OPTIONS if each.key != "noise"}
-    return flags | {"model_file": ModelFile}
-
-
-# A command's argument of one of these types stands for several flags, and gets them gathered.
-_SHARED: dict[type, Callable[[], dict[str, Any]]] = {
-    ModelFlags: _model_flags,
-    ModelOrTheoryFlags: _model_flags,
-    NetworkFlags: _network_flags,
-    Paper: lambda: _PAPER,
-}
-
-
-def with_shared_flags(command: Command) -> Command:
-    """A command with the flags that its arguments of the shared types stand for.
-
-    The model's flags are read off the theories, which import sympy. So this is only done for the command that
-    is run.
+    The model's flags are read off the theories, which import sympy. So this is done only for the command that
+    is run. A group that comes after the model's is made with the model too.
     """
     parameters: list[inspect.Parameter] = []
-    gathered = {}
+    groups: dict[str, tuple[type, Declared]] = {}
     for p in inspect.signature(command).parameters.values():
-        if shared := next((flags() for kind, flags in _SHARED.items() if p.annotation is kind), None):
-            gathered[p.name] = p.annotation, shared
-            parameters += (p.replace(name=key, default=None, annotation=a) for key, a in shared.items())
+        if p.annotation is not p.empty and FlagGroup in getattr(p.annotation, "__mro__", ()):
+            groups[p.name] = p.annotation, (flags := p.annotation.declared())
+            parameters += (p.replace(name=key, annotation=a, default=d) for key, (a, d) in flags.items())
         else:
             parameters.append(p)
 
     @functools.wraps(command)
-    def wrapped(**values: Any) -> None:
-        for name, (kind, flags) in gathered.items():
-            values[name] = kind(**{key: values.pop(key) for key in flags})
+    def wrapped(**values: object) -> None:
+        model: dict[str, object] = {}
+        for name, (kind, flags) in groups.items():
+            values[name] = kind(**{key: values.pop(key) for key in flags}, **model)
+            model = {"model": values[name]}
         command(**values)
 
     wrapped.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]

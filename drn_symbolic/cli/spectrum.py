@@ -1,27 +1,18 @@
 """`drn spectrum`."""
 
-from typing import Annotated
-
-import typer
-
-from .flags import Assume, Digits, Format, Output, Paper, Param, Plot
-from .running import Delivery
+from .delivery import DeliveryWithPlot
+from .flags import ASSUME, DIGITS, PARAM, argument, flag
 
 
 def spectrum(
-    spec: Annotated[str, typer.Argument(metavar="SPEC", help="The measure.")],
-    moments: Annotated[
-        int | None, typer.Option("--moments", metavar="N", help="How many moments. [default: 4]")
-    ] = None,
-    at: Annotated[str | None, typer.Option("--at", metavar="S", help="Also the value of A(S).")] = None,
-    param: Param = None,
-    assume: Assume = None,
-    digits: Digits = 30,
-    plot: Plot = None,
-    form: Format = "text",
+    spec: str = argument("SPEC", "The measure."),
+    moments: int | None = flag("--moments", "N", "How many moments. [default: 4]"),
+    at: str | None = flag("--at", "S", "Also the value of A(S)."),
+    param: list[str] | None = PARAM,
+    assume: list[str] | None = ASSUME,
+    digits: int = DIGITS,
     *,
-    paper: Paper,
-    output: Output = None,
+    out: DeliveryWithPlot,
 ) -> None:
     """Moments, free cumulants and the transform A of a measure.
 
@@ -38,7 +29,6 @@ def spectrum(
     from ..api.options import assignments
     from ..api.spectrum import Spectrum
 
-    delivery = Delivery(form, "text json latex csv", paper, output, plot)
     measure = Spectrum(spec, assignments(param or []), assume)
-    delivery.spare(measure.paths)
-    delivery.send(measure.summary(moments, at, digits), measure.plot)
+    out.spare(measure.paths)
+    out.send(measure.summary(moments, at, digits), measure.plot)

@@ -16,7 +16,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from typing import Any
 
 from ..errors import InputError, PrecisionError
-from .running import hide_progress
+from .progress import hide_progress
 
 MAX_JOBS = 256
 _MAX_PROCESSES = 61  # Windows cannot wait for more

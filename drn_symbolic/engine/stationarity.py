@@ -1,15 +1,15 @@
 """The one step from a potential to its equations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import sympy as sp
 
 from ..symbolic.functions import factorised, smooth_part
 from ..symbolic.integrals import Mean
+from .statement import Equation, Named, Rule, Statement
 from .stein import gathered, linear, stein, terms
-from .system import Chain, Equation, Named, Step, System, Unknown
+from .system import Chain, Step, System
 
-Rule = tuple[str, Callable[[sp.Expr], sp.Expr]]  # a name, and a rewriting that keeps the value
 DIFFERENTIATION, STEIN = "differentiation", "Stein's lemma"
 
 
@@ -33,59 +33,56 @@ def _coupled(slope: sp.Expr, free: Sequence[sp.Symbol], varying: set[sp.Symbol])
     return min(factors.items(), key=lambda pair: slope.count(pair[0]), default=(sp.S.Zero, sp.S.Zero))
 
 
-def stationary(
-    potential: Equation,
-    unknowns: Sequence[Unknown],
-    definitions: Named | None = None,
-    identities: Named | None = None,
-    rules: Sequence[Rule] = (),
-    first: Sequence[Rule] = (),
-) -> System:
+def derived(statement: Statement) -> System:
     """Set each derivative of the potential to zero, and solve it for the unknown that it is coupled to.
 
-    `identities` may be put in to shorten the equations. The rules `first` are applied before Stein's lemma
-    and after it, since it differentiates again; the other `rules` come last.
-
+    >>> from drn_symbolic.engine.statement import Unknown
     >>> from drn_symbolic.symbolic.functions import LogCosh
     >>> from drn_symbolic.symbolic.printing import text
     >>> from drn_symbolic.symbolic.symbols import q, xi
     >>> glass = Equation(sp.Symbol("F"), (1 - q) ** 2 + Mean(LogCosh(2 * sp.sqrt(q) * xi)))
-    >>> [f"{left} = {text(right)}" for left, right, _ in stationary(glass, [Unknown(q)]).equations]
+    >>> [f"{left} = {text(right)}" for left, right, _ in derived(Statement(glass, [Unknown(q)])).equations]
     ['q = E[tanh(2*sqrt(q)*xi)**2]']
     """
-    definitions, symbols = definitions or {}, [unknown.symbol for unknown in unknowns]
-    varying = {*symbols, *definitions}
-
-    def tidy(e: sp.Expr) -> sp.Expr:
-        return gathered(e, lambda factor: factorised(sp.S(factor.xreplace(identities or {}))))
-
+    symbols = [unknown.symbol for unknown in statement.unknowns]
     chains: list[Chain] = []
     for variable in symbols:
-        raw = smooth_part(derivative(potential.right, variable, definitions))
         taken = [chain.equation.left for chain in chains]
-        left, factor = _coupled(raw, [v for v in symbols if v not in taken], varying)
-        steps = [Step(DIFFERENTIATION, slope := gathered(linear(raw), lambda k: k))]
-        for name, rule in (*first, (STEIN, stein), *first, *rules):
-            if (after := rule(slope)) != slope:
-                after = linear(after) if (name, rule) in first else after
-                slope = (
-                    gathered(after, lambda k: k) if left == 0 else factor * left + tidy(after - factor * left)
-                )
-                steps.append(Step(name, slope))
-        right = _essential(tidy(slope), varying) if left == 0 else tidy(left - slope / factor)
-        chains.append(Chain(variable, tuple(steps), Equation(left, right)))
-    order = [*symbols, 0]
+        chains.append(_chain(statement, variable, [v for v in symbols if v not in taken]))
     return System(
-        tuple(unknowns),
-        definitions,
-        tuple(sorted((chain.equation for chain in chains), key=lambda e: order.index(e.left))),
-        potential=potential._replace(right=_applied(potential.right, rules)),
-        stated=potential.right,
-        chains=tuple(chains),
+        tuple(statement.unknowns),
+        statement.definitions,
+        tuple(sorted((chain.equation for chain in chains), key=lambda e: [*symbols, 0].index(e.left))),
+        statement.observables,
+        statement.potential._replace(right=applied(statement.rules, statement.potential.right)),
+        statement,
+        tuple(chains),
     )
 
 
-def _applied(e: sp.Expr, rules: Sequence[Rule]) -> sp.Expr:
+def _chain(statement: Statement, variable: sp.Symbol, free: Sequence[sp.Symbol]) -> Chain:
+    """The steps from ∂F/∂variable to an equation, whose left side is a `free` unknown, or else 0."""
+    varying = {*(unknown.symbol for unknown in statement.unknowns), *statement.definitions}
+
+    def tidy(e: sp.Expr) -> sp.Expr:
+        return gathered(e, lambda factor: factorised(sp.S(factor.xreplace(statement.identities))))
+
+    raw = smooth_part(derivative(statement.potential.right, variable, statement.definitions))
+    left, factor = _coupled(raw, free, varying)
+    steps = [Step(DIFFERENTIATION, slope := gathered(linear(raw), lambda k: k))]
+    early = statement.early_rules
+    for name, rule in (*early, (STEIN, stein), *early, *statement.rules):
+        if (after := rule(slope)) == slope:
+            continue
+        after = linear(after) if (name, rule) in early else after
+        slope = gathered(after, lambda k: k) if left == 0 else factor * left + tidy(after - factor * left)
+        steps.append(Step(name, slope))
+    right = _essential(tidy(slope), varying) if left == 0 else tidy(left - slope / factor)
+    return Chain(variable, tuple(steps), Equation(left, right))
+
+
+def applied(rules: Sequence[Rule], e: sp.Expr) -> sp.Expr:
+    """`e` after each of the rules in turn."""
     for _, rule in rules:
         e = rule(e)
     return e

@@ -6,52 +6,11 @@ from typing import Literal, NamedTuple
 
 import sympy as sp
 
-from ..symbolic.functions import Sigmoid
 from ..symbolic.integrals import Mean
 from ..symbolic.symbols import LOG_DET, TRANSFORMS, error, s
+from .statement import Equation, Named, Statement, Unknown
 
-Named = Mapping[sp.Symbol, sp.Expr]
 AT_INFINITY = "The best λ is infinite; the error is its limit there."
-
-
-class Unknown(NamedTuple):
-    """An unknown, its open interval, and where a search for it starts."""
-
-    symbol: sp.Symbol
-    low: sp.Expr = sp.S.Zero
-    high: sp.Expr = sp.oo
-    start: sp.Expr = sp.S.One
-
-    def at(self, t: sp.Expr) -> sp.Expr:
-        """The unknown as a function of a coordinate t that runs over the whole line.
-
-        Newton's method works in t, and so cannot leave the interval. The map is low + eᵗ on a half-line,
-        low + (high − low)/(1 + e⁻ᵗ) on a finite interval, and sinh t on the whole line.
-
-        >>> Unknown(sp.Symbol("q")).at(sp.Symbol("t"))
-        exp(t)
-        """
-        if self.low.is_infinite:
-            return sp.sinh(t) if self.high.is_infinite else self.high - sp.exp(-t)
-        return self.low + (sp.exp(t) if self.high.is_infinite else (self.high - self.low) * Sigmoid(t))
-
-    def coordinate(self, value: sp.Expr) -> sp.Expr:
-        """The inverse of `at`."""
-        if self.low.is_infinite:
-            return sp.asinh(value) if self.high.is_infinite else -sp.log(self.high - value)
-        return sp.log((value - self.low) / (1 if self.high.is_infinite else self.high - value))
-
-
-class Equation(NamedTuple):
-    """left = right. Where both sides are positive it is best solved `in_logs`."""
-
-    left: sp.Expr
-    right: sp.Expr
-    in_logs: bool = False
-
-    @property
-    def residual(self) -> sp.Expr:
-        return sp.log(self.right / self.left, evaluate=False) if self.in_logs else self.right - self.left
 
 
 class Step(NamedTuple):
@@ -134,10 +93,7 @@ class System:
     potential: Equation | None = None  # its name and its formula
 
     # How the equations were derived, for the printer.
-    stated: sp.Expr | None = None  # the potential that was differentiated, before any rule was applied to it
-    glossary: tuple[tuple[str, tuple[Equation, ...]], ...] = ()  # remarks on the functions in `stated`
-    legend: tuple[tuple[str, tuple[Equation, ...]], ...] = ()  # remarks on the functions in the equations
-    written_out: Callable[[sp.Expr], sp.Expr] = sp.S  # replaces the legend's functions by their formulas
+    statement: Statement | None = None
     chains: tuple[Chain, ...] = ()  # the steps from the potential to each equation
     printed: "System | None" = None  # all the equations of a reduced limit that has a potential of its own
 
@@ -159,6 +115,10 @@ class System:
     def symbols(self) -> tuple[sp.Symbol, ...]:
         """The unknowns' symbols."""
         return tuple(unknown.symbol for unknown in self.unknowns)
+
+    def written_out(self, e: sp.Expr) -> sp.Expr:
+        """`e` with formulas for the functions that stay abstract in print."""
+        return self.statement.written_out(e) if self.statement else e
 
     @property
     def error(self) -> sp.Expr:

@@ -1,13 +1,14 @@
 """A potential that the user types, with a box for its unknowns."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import sympy as sp
 
 from ..errors import InputError
 from ..models.activations.catalogue import VOCABULARY
+from ..options import option, options_of
 from ..symbolic.functions import guarded, outermost
 from ..symbolic.gaussian.kinks import KINKS, split
 from ..symbolic.gaussian.signs import Facts, NoClosedForm, Undecided
@@ -19,13 +20,35 @@ from ..symbolic.parsing.parameters import split as parts_of
 from ..symbolic.parsing.tokens import NAME, spelled
 from ..symbolic.printing import text as as_text
 from ..symbolic.symbols import eta, typed_name, x, xi
-from .stationarity import stationary
+from .statement import Statement
+from .stationarity import derived
 from .system import Equation, System, Unknown
 
 MAX_UNKNOWNS = 6
 NORMALS = {"xi": xi, "eta": eta}
 _E = sp.Function("E", real=True)
 POTENTIAL = sp.Symbol("potential")
+
+
+@dataclass(frozen=True)
+class TheoryOptions:
+    """The keys of a theory's file, and so the flags of `drn potential` and the keywords of `Theory`."""
+
+    potential: str = option("The potential.", "EXPR")
+    unknown: Mapping[str, str] = option("An unknown and its interval.", "NAME=LOW:HIGH", is_repeatable=True)
+    observable: Mapping[str, str] = option("Evaluate this at each solution.", "NAME=EXPR", is_repeatable=True)
+    param: Mapping[str, str] = option(
+        "A value for a free symbol; a grid sweeps it.", "NAME=VALUE", is_repeatable=True
+    )
+    assume: Sequence[str] = option('The sign of a free symbol, as in "a > 0".', "TEXT", is_repeatable=True)
+
+
+THEORY_OPTIONS = options_of(TheoryOptions)
+
+
+def states_theory(inputs: Mapping[str, object]) -> bool:
+    """Whether some inputs state a theory of the user's own, and not a built-in problem."""
+    return any(key.strip().lower() in ("potential", "unknown") for key in inputs)
 
 
 def _own(e: sp.Expr) -> sp.Expr:
@@ -123,5 +146,5 @@ def read_potential(
     for name in {symbol.name for symbol in reported} & set(names):
         raise InputError(f"{name} names both an unknown and an observable. Rename the observable.")
     parameters.check_used([text, *box.values(), *observables.values()])
-    system = stationary(Equation(sp.Symbol("F"), formula), list(unknowns.values()))
-    return replace(system, observables={POTENTIAL: formula, **{v: v for v in system.symbols}, **reported})
+    named = {POTENTIAL: formula, **{v.symbol: v.symbol for v in unknowns.values()}, **reported}
+    return derived(Statement(Equation(sp.Symbol("F"), formula), list(unknowns.values()), observables=named))

@@ -1,13 +1,13 @@
 """The report of `check`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
-from ..results.checks import CheckRecord, decimal_text
-from ..symbolic.aliases import Json
+from ..results.checks import CheckedRow, decimal_text, first_wrong
+from ..symbolic.aliases import Inputs, Json
 from ..symbolic.document import Block, Code, Paragraph, Table
 from .description import describe
-from .proofs import ERROR, POINT, proof_json, proof_row
+from .proofs import proof_json, proof_row
 from .result import Result
 
 SHOWN = 40  # more rows would scroll off a screen
@@ -18,8 +18,30 @@ FINITE_SIZE = (
 
 
 @dataclass(frozen=True, repr=False)
-class CheckReport(CheckRecord, Result):
+class CheckReport(Result):
     """Whether another program's numbers match, row by row, with a `hint` if a known slip explains them."""
+
+    inputs: Inputs
+    rows: tuple[CheckedRow, ...]
+    hint: str | None
+    notes: tuple[str, ...]
+    claim: str  # what a proof of our values shows
+    residuals: dict[str, float] = field(default_factory=dict)  # each equation's worst, at their own numbers
+    wrong_equations: tuple[str, ...] = ()
+
+    @property
+    def first_wrong_stage(self) -> str | None:
+        """A constant that is wrong; else an equation that their numbers break; else a column that differs."""
+        stage = first_wrong(self.rows)
+        return self.wrong_equations[0] if self.wrong_equations and stage in self.residuals else stage
+
+    @property
+    def passed(self) -> bool:
+        """Whether every value of every row is within the tolerance."""
+        return all(row.passed for row in self.rows)
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     @property
     def verdict(self) -> str:
@@ -31,11 +53,10 @@ class CheckReport(CheckRecord, Result):
     @property
     def _remarks(self) -> list[str]:
         is_noisy = any(row.has_stderr and not row.columns[row.leading].passed for row in self.rows)
-        what, claim = ("points", POINT) if self.rows[0].alpha is None else ("errors", ERROR)
-        proved = [f"Our {what} are proved; the JSON and CSV formats have their intervals. {claim}"]
+        proved = f"Our values are proved; the JSON and CSV formats have their intervals. {self.claim}"
         return [
             *([FINITE_SIZE] if is_noisy else []),
-            *(proved if self.rows[0].enclosure else []),
+            *([proved] if self.rows[0].enclosure else []),
             *self.notes,
         ]
 
@@ -85,7 +106,7 @@ class CheckReport(CheckRecord, Result):
             self.rows, key=lambda row: (row.columns[row.leading].passed, row.columns[row.leading].digits)
         )
         place = ", ".join(f"{'α' if key == 'alpha' else key} = {value}" for key, value in worst.place.items())
-        what, digits = worst.leading if worst.alpha is None else "error", worst.columns[worst.leading].digits
+        what, digits = worst.leading, worst.columns[worst.leading].digits
         where = f"is at {place}, with" if place else "has"
         blocks.append(Paragraph(f"{self.verdict} The worst {what} {where} {digits} matching digits."))
         return [
@@ -95,7 +116,6 @@ class CheckReport(CheckRecord, Result):
 
     def _record(self) -> dict[str, Json]:
         return {
-            "inputs": self.inputs,
             "passed": self.passed,
             "rows": [row.record() | proof_json(row.enclosure) for row in self.rows],
             "first_wrong_stage": self.first_wrong_stage,
@@ -108,8 +128,9 @@ class CheckReport(CheckRecord, Result):
     def _rows(self) -> list[dict[str, Json]]:
         return [
             row.place
-            | {k: v for k, v in row.record().items() if k not in ("params", "other_columns")}
+            | {k: v for k, v in row.record().items() if k not in ("params", "other_columns", "column")}
             | {"row_passed": row.passed}
             | proof_row(row.enclosure)
+            | {"column": row.leading}
             for row in self.rows
         ]

@@ -19,6 +19,10 @@ from .plots import against_longest
 from .proofs import VALUES, proof_blocks
 from .result import Result, inputs_digits
 
+SweptCoefficients = tuple[
+    dict[str, Mpf], Coefficients | str
+]  # the parameters, and the result or why it failed
+
 
 def _symbols(k: Coefficients) -> list[sp.Symbol]:
     return [*KAPPAS, *(indexed("h", n) for n in range(len(k.values) - len(KAPPAS)))]
@@ -63,18 +67,17 @@ class Catalogue(Result):
 
     def _record(self) -> dict[str, Json]:
         return {
-            "inputs": self.inputs,
             "catalogue": [coefficients_json(entry) for entry in self.entries.values()],
         }
 
 
 @dataclass(frozen=True, repr=False)
 class CoefficientSweep(Result):
-    """Coefficients over a grid of parameter values. A point is its parameters, and its result or failure."""
+    """Coefficients over a grid of parameter values."""
 
     inputs: Inputs
     digits: int
-    points: list[tuple[dict[str, Mpf], Coefficients | str]]
+    points: list[SweptCoefficients]
 
     @property
     def failed(self) -> bool:
@@ -133,7 +136,7 @@ class CoefficientSweep(Result):
             )
             for p, k in self.points
         ]
-        return {"inputs": self.inputs, "digits": self.digits, "points": points}
+        return {"points": points}
 
     def plot(self, ax: Axes) -> Axes:
         """Draw the κ against the swept parameter."""

@@ -1,13 +1,13 @@
 """Errors as float64 arrays: the theory's curves, and simulated points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ..results.curves import CurveRecord, SimulationRecord
+from ..numerics.arithmetic import Array
 from ..symbolic import symbols
-from ..symbolic.aliases import Axes, Json
+from ..symbolic.aliases import Axes, Inputs, Json
 from ..symbolic.document import Block, Paragraph, Table
 from ..theories.catalogue import theory_of
 from . import plots
@@ -18,8 +18,17 @@ IN_FLOATS = "These values are from float64, and only the digits that it can be t
 
 
 @dataclass(frozen=True, eq=False)
-class Curve(CurveRecord, Result):
+class Curve(Result):
     """A learning curve as float64 arrays. `lam` is None for Bayes; NaN marks what does not apply."""
+
+    inputs: Inputs = field(repr=False)
+    alpha: Array
+    error: Array
+    lam: Array | None
+    order_parameters: dict[str, Array] = field(repr=False)
+    rho: float
+    eps_r: float
+    error_amp: Array | None = None
 
     def _rows(self) -> list[dict[str, Json]]:
         pairs = zip(self.alpha.tolist(), self.error, strict=True)
@@ -45,7 +54,6 @@ class Curve(CurveRecord, Result):
 
     def _record(self) -> dict[str, Json]:
         return {
-            "inputs": self.inputs,
             "points": self._rows(),
             "notes": [IN_FLOATS, theory_of(self.inputs).source],
         }
@@ -59,8 +67,15 @@ class Curve(CurveRecord, Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Simulation(SimulationRecord, Result):
+class Simulation(Result):
     """Mean test errors of real networks, with their standard errors, as arrays."""
+
+    inputs: Inputs
+    settings: dict[str, Json]
+    alpha: Array
+    error: Array
+    stderr: Array
+    notes: tuple[str, ...] = ()
 
     def _rows(self) -> list[dict[str, Json]]:
         points = zip(self.alpha.tolist(), self.error, self.stderr, strict=True)
@@ -77,7 +92,6 @@ class Simulation(SimulationRecord, Result):
 
     def _record(self) -> dict[str, Json]:
         return {
-            "inputs": self.inputs,
             "simulation": self.settings,
             "points": self._rows(),
             "notes": list(self.notes),

@@ -31,7 +31,7 @@ def transform_blocks(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> list
 
 
 def transform_record(transforms: Transforms, floor: sp.Expr = sp.S.Zero) -> dict[str, Json]:
-    """The same for JSON."""
+    """A and B, with the equations for their unknowns, for JSON."""
     return {
         "A": formula(transforms.a + floor / s),
         "B": formula(transforms.b),

@@ -1,5 +1,6 @@
 """A problem in words, for legends and opening sentences."""
 
+from ..engine.typed import states_theory
 from ..models.networks.options import TARGET_OPTIONS
 from ..symbolic.aliases import Inputs, Json
 from ..symbolic.document import Code, Echo, Part
@@ -30,7 +31,7 @@ def describe_network(inputs: Inputs) -> list[Part]:
 
 def describe(inputs: Inputs) -> Echo:
     """The problem in a sentence."""
-    if "potential" in inputs:
+    if states_theory(inputs):
         leads = {"param": ", with ", "assume": ", assuming "}
         words = [part for key, lead in leads.items() if inputs[key] for part in (lead, _listed(inputs[key]))]
         return Echo("The stationary points of ", Code(inputs["potential"]), *words, ".")

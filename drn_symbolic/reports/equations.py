@@ -87,6 +87,7 @@ def _stationary(record: EquationsRecord, shown: Stationarity, contents: Contents
 
 
 def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) -> list[Block]:
+    """A sentence on each piece of notation that the formulas use."""
     words: list[Part] = []
     if formulas.has(Mean):
         words += ["The expectation is over a standard normal ", xi]
@@ -98,7 +99,7 @@ def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) ->
         words += [
             "A zero is a ",
             xi,
-            " at which its argument changes sign; one that lacks is the one before. ",
+            " at which its argument changes sign. A zero that does not exist equals the previous zero. ",
         ]
     if formulas.has(Phi, Mass):
         words += [NORMAL_LAW]
@@ -168,7 +169,7 @@ def learner_blocks(record: EquationsRecord, contents: Contents) -> list[Block]:
 
 
 def equations_blocks(record: EquationsRecord, contents: Contents) -> list[Block]:
-    """The document. A part on its own has no heading."""
+    """The document of a problem's equations. If only one part is printed, its heading is left out."""
     blocks: list[Block] = []
     if "model" in contents.parts:
         blocks += [
@@ -187,15 +188,13 @@ def equations_blocks(record: EquationsRecord, contents: Contents) -> list[Block]
 
 
 def equations_json(record: EquationsRecord, has_steps: bool) -> dict[str, Json]:
-    """The same for JSON."""
+    """The definitions, the potential, the equations and the error, for JSON."""
     point, student = (
         record.fixed_point,
         record.model.student if record.model and record.is_determined else None,
     )
     optional = {"error_closed_form": point.closed_error, "best_lambda": point.best_lambda, "xi": point.xi}
     return {
-        "inputs": record.inputs,
-        "digits": record.digits,
         "definitions": definition_records(record.definitions or [], record.digits),
         "potential": formula(point.potential),
         "equations": [{"lhs": str(left), "rhs": formula(right)} for left, right in point.equations],

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..results.expansion import ExpansionRecord
+from ..engine.solving.expansion import Quantity
 from ..results.target import Definitions
-from ..symbolic.aliases import Json
+from ..symbolic.aliases import Inputs, Json, Mpf
 from ..symbolic.document import CONJECTURE, Block, Formula, Formulas, Paragraph
+from ..symbolic.functions import plain
 from ..symbolic.printing import formula
 from ..symbolic.symbols import alpha, error, indexed
 from .definitions import definition_lines, definition_records
@@ -15,13 +16,34 @@ from .description import describe
 from .result import Result, digits_of
 
 
+@dataclass(frozen=True)
+class SeriesTerm:
+    """The coefficient of α to a `power`. It has no `value` while a symbol is free."""
+
+    power: sp.Rational
+    exact: sp.Expr
+    value: Mpf
+
+    @property
+    def formula(self) -> sp.Expr:
+        """The coefficient in plain sympy."""
+        return plain(self.exact)
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class Expansion(ExpansionRecord, Result):
+class Expansion(Result):
     """The `terms` of the error's series, each with its `power` of α, its `formula` and its `value`."""
+
+    inputs: Inputs
+    digits: int
+    terms: tuple[SeriesTerm, ...]
+    quantities: tuple[Quantity, ...]  # the names in the coefficients
+    is_exact: bool  # whether the series has no remainder near its end
+    notes: tuple[str, ...]
 
     @property
     def _definitions(self) -> Definitions:
-        return [(name, f, value) for name, _, f, value in self.quantities]
+        return [(each.symbol, each.formula, each.value and each.value.value) for each in self.quantities]
 
     def _blocks(self) -> list[Block]:
         kept = [term for term in self.terms if term.exact != 0]
@@ -41,7 +63,7 @@ class Expansion(ExpansionRecord, Result):
         shown = definition_lines(self._definitions, self.digits)
         if shown := [line for line in shown if line.right is not None or line.value]:
             blocks += [Paragraph("Here"), Formulas(shown)]
-        meanings = [part for name, words, *_ in self.quantities if words for part in (name, f" is {words}. ")]
+        meanings = [part for q in self.quantities if q.meaning for part in (q.symbol, f" is {q.meaning}. ")]
         blocks += [Paragraph(*meanings)] if meanings else []
         return [*blocks, *map(Paragraph, (*self.notes, CONJECTURE))]
 
@@ -53,8 +75,6 @@ class Expansion(ExpansionRecord, Result):
 
     def _record(self) -> dict[str, Json]:
         return {
-            "inputs": self.inputs,
-            "digits": self.digits,
             "terms": self._rows(),
             "definitions": definition_records(self._definitions, self.digits),
             "notes": [*self.notes, CONJECTURE],

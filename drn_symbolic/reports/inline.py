@@ -18,7 +18,7 @@ _WORD = re.compile(r".{1,20}$|.{1,19}[ ,(+*/=-]|.{1,20}", re.S)  # where typewri
 
 
 def prose(text: str) -> str:
-    """Our own words."""
+    """Prose of ours as LaTeX, with its Greek letters and signs in math mode."""
     words = "".join(f"${_SIGNS[c]}$" if c in _SIGNS else r"\'a" if c == "á" else escape(c) for c in text)
     return re.sub(r"\$ \$\\to\$ (\$[^$]+\$|0)", lambda m: rf"\to {m[1].strip('$')}$", words).replace(
         "$$", " "

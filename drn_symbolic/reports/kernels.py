@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import sympy as sp
 
 from ..models.networks.kernels import NNGP, NTK
-from ..results.kernels import EdgeRecord, KernelsRecord, t
-from ..symbolic.aliases import Axes, Json
+from ..results.kernels import KernelPoint, t
+from ..results.target import Definitions
+from ..symbolic.aliases import Axes, Inputs, Json, Mpf
 from ..symbolic.document import Block, Code, Echo, Formula, Formulas, Paragraph, Table
 from ..symbolic.functions import plain
 from ..symbolic.integrals import Bound
@@ -29,8 +30,15 @@ NAMES = NNGP, NTK
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Kernels(KernelsRecord, Result):
+class Kernels(Result):
     """`points` with a `correlation`, `nngp` and `ntk` each; or with no grid, `nngp` and `ntk` in t."""
+
+    inputs: Inputs
+    digits: int
+    notes: tuple[str, ...]
+    points: tuple[KernelPoint, ...] = ()
+    _formulas: tuple[sp.Expr, ...] = ()
+    _definitions: Definitions | None = None
 
     @property
     @exclusive
@@ -60,7 +68,7 @@ class Kernels(KernelsRecord, Result):
         if not self.points:
             own |= dict(zip(("nngp", "ntk"), map(formula, self._formulas), strict=True))
             own["definitions"] = definition_records(self._definitions or [], self.digits)
-        return {"inputs": self.inputs, "digits": self.digits, **own, "notes": self._remarks}
+        return {**own, "notes": self._remarks}
 
     def _blocks(self) -> list[Block]:
         blocks: list[Block] = [Echo("The kernels of a network", *describe_network(self.inputs), ".")]
@@ -87,8 +95,16 @@ class Kernels(KernelsRecord, Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Edge(EdgeRecord, Result):
-    """`weight_variance`, `gain` and `variance` as mpmath numbers or None, and whether it is `stable`."""
+class Edge(Result):
+    """The critical `weight_variance`, its root `gain`, and the fixed point `variance`, or None."""
+
+    inputs: Inputs
+    digits: int
+    weight_variance: Mpf
+    gain: Mpf
+    variance: Mpf
+    stable: bool | None
+    notes: tuple[str, ...]
 
     def _rows(self) -> list[dict[str, Json]]:
         names = ("weight_variance", "variance", "gain")
@@ -98,8 +114,6 @@ class Edge(EdgeRecord, Result):
 
     def _record(self) -> dict[str, Json]:
         return {
-            "inputs": self.inputs,
-            "digits": self.digits,
             **self._rows()[0],
             "notes": [*self.notes, MEAN_FIELD],
         }

@@ -127,7 +127,10 @@ def _name(symbol: sp.Basic) -> str:
 def against_longest(
     ax: Axes | None, points: Sequence[tuple[dict[sp.Symbol, Mpf], sp.Basic | None, Mpf]], quantity: str
 ) -> Axes:
-    """Points (place, what is measured, value), against the coordinate that has the most values."""
+    """Draw points against the coordinate that takes the most values, with a curve for each of the others.
+
+    A point is its coordinates, the name of what is measured there, and the value.
+    """
     ax = _or_current(ax)
     counts = {name: len({place[name] for place, _, _ in points}) for name in points[0][0]}
     along = max(reversed(counts), key=counts.__getitem__)

@@ -9,7 +9,8 @@ import sympy as sp
 from ..engine.system import System
 from ..errors import InputError
 from ..results.equations import steps_record
-from ..results.potential import Search, StationaryPoint
+from ..results.potential import Search
+from ..results.solutions import SolutionRecord
 from ..symbolic.aliases import Axes, Inputs, Json, Mpf
 from ..symbolic.document import NORMAL_LAW, Block, Code, Formula, Formulas, Heading, Paragraph, Part, Table
 from ..symbolic.functions import Phi, phi
@@ -44,7 +45,7 @@ def derivation_blocks(system: System, has_steps: bool = False) -> list[Block]:
 
 
 def derivation_json(system: System, has_steps: bool = False) -> dict[str, Json]:
-    """The same for JSON."""
+    """The potential, its equations and their steps, for JSON."""
     assert system.potential is not None
     return {
         "potential": formula(system.potential.right),
@@ -62,7 +63,7 @@ class StationaryPoints(Result):
     _swept: tuple[str, ...]  # the parameters that have a grid
 
     @property
-    def points(self) -> tuple[StationaryPoint, ...]:
+    def points(self) -> tuple[SolutionRecord, ...]:
         """Each has `params`, `unknowns`, `potential` and `observables`."""
         return tuple(point for search in self._searches for point in search.points)
 
@@ -118,7 +119,7 @@ class StationaryPoints(Result):
     def _digits(self, values: Mapping[str, Mpf]) -> dict[str, Json]:
         return {name: digits_of(value, self.digits) for name, value in values.items()}
 
-    def _point(self, point: StationaryPoint) -> dict[str, Json]:
+    def _point(self, point: SolutionRecord) -> dict[str, Json]:
         enclosures = {name: interval(ends) for name, ends in point.enclosures.items()}
         return {
             "params": inputs_digits(point.params, self.digits),
@@ -166,8 +167,6 @@ class StationaryPoints(Result):
 
     def _record(self) -> dict[str, Json]:
         return {
-            "inputs": self.inputs,
-            "digits": self.digits,
             "points": list(map(self._point, self.points)),
             "complete": self.complete,
             "notes": self._remarks,

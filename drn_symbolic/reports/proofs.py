@@ -23,7 +23,7 @@ def interval(enclosure: Enclosure) -> dict[str, Json]:
 
 
 def proof_json(enclosure: Enclosure | None, box: Mapping[str, Enclosure] | None = None) -> dict[str, Json]:
-    """The fields of a proved value; none for any other."""
+    """The JSON fields of a proved value. A value with no enclosure has none."""
     if enclosure is None:
         return {}
     own = {} if box is None else {"box": {name: interval(ends) for name, ends in box.items()}}
@@ -31,7 +31,7 @@ def proof_json(enclosure: Enclosure | None, box: Mapping[str, Enclosure] | None 
 
 
 def proof_row(enclosure: Enclosure | None, prefix: str = "enclosure") -> dict[str, Json]:
-    """The same as columns."""
+    """The ends of an enclosure, as two columns of a CSV row."""
     return {f"{prefix}_{end}": text for end, text in interval(enclosure).items()} if enclosure else {}
 
 

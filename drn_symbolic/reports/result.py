@@ -46,10 +46,12 @@ class Result(ABC):
     """A result that prints all its digits, and typesets itself in Jupyter."""
 
     @abstractmethod
-    def _blocks(self) -> list[Block]: ...
+    def _blocks(self) -> list[Block]:
+        """The document from which the text and the LaTeX are set."""
 
     @abstractmethod
-    def _record(self) -> dict[str, Json]: ...
+    def _record(self) -> dict[str, Json]:
+        """The JSON fields that follow the result's `inputs` and `digits`."""
 
     def _rows(self) -> list[dict[str, Json]]:
         raise InputError("--format csv is for results that are rows; use text, json or latex.")
@@ -75,7 +77,8 @@ class Result(ABC):
     @exclusive
     def json(self) -> str:
         """The result as JSON, with real numbers as decimal strings."""
-        return json.dumps({"schema": SCHEMA, **self._record()}, indent=2)
+        head = {key: getattr(self, key) for key in ("inputs", "digits") if hasattr(self, key)}
+        return json.dumps({"schema": SCHEMA, **head, **self._record()}, indent=2)
 
     @exclusive
     def csv(self) -> str:

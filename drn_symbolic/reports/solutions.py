@@ -1,7 +1,7 @@
 """Certified solutions, at one point or many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, overload
 
 import sympy as sp
@@ -9,7 +9,7 @@ import sympy as sp
 from ..results.solutions import SolutionRecord
 from ..results.target import SHALLOW_NAMES
 from ..symbolic import symbols
-from ..symbolic.aliases import Axes, Inputs, Json
+from ..symbolic.aliases import Axes, Inputs, Json, Mpf
 from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Table
 from ..symbolic.symbols import parameter
 from ..theories.catalogue import theory_of
@@ -21,11 +21,16 @@ from .result import Result, digits_of, input_digits, inputs_digits
 _VARIED = {"layers": sp.Symbol("L"), "noise": sp.Symbol("Delta"), "lambda": symbols.lam}
 
 
-@dataclass(frozen=True, repr=False)
-class Solution(SolutionRecord, Result):
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Solution(Result, SolutionRecord):
     """The fixed point at one α. Numbers are mpmath's, right to `digits` digits, or None where not defined."""
 
-    _notes: tuple[str, ...] = ()
+    inputs: Inputs
+    digits: int
+    alpha: Mpf = None
+    varied: dict[str, Mpf] = field(default_factory=dict)  # the layers, noise and λ that a sweep gave it
+    upper_bound: bool | None = None  # at n ∝ d², whether `error` only bounds the Bayes error
+    notes: tuple[str, ...] = ()
 
     def _point(self) -> dict[str, Json]:
         def shown(*names: str) -> dict[str, Json]:
@@ -70,7 +75,7 @@ class Solution(SolutionRecord, Result):
             for text in (
                 self.note,
                 self.failure,
-                *self._notes,
+                *self.notes,
                 f"{estimate} {theory_of(self.inputs).source}".strip(),
             )
             if text
@@ -79,7 +84,7 @@ class Solution(SolutionRecord, Result):
         return [describe(self.inputs), Formulas(lines), *proof, *remarks]
 
     def _record(self) -> dict[str, Json]:
-        return Sweep(self.inputs, self.digits, (self,), self._notes)._record()
+        return Sweep(self.inputs, self.digits, (self,), self.notes)._record()
 
     def _rows(self) -> list[dict[str, Json]]:
         point = self._point()
@@ -161,8 +166,6 @@ class Sweep(Result, Sequence[Solution]):
     def _record(self) -> dict[str, Json]:
         points = [point._point() for point in self.points]
         return {
-            "inputs": self.inputs,
-            "digits": self.digits,
             **self._constants(),
             "points": points,
             "notes": [
@@ -176,7 +179,7 @@ class Sweep(Result, Sequence[Solution]):
         rows = [row for point in self.points for row in point._rows()]
         added = {
             name for point in self.points for name in point.observables
-        }  # later releases' columns go last
+        }  # the observables go last, so that a new one moves no other column
         names = sorted(dict.fromkeys(name for row in rows for name in row), key=added.__contains__)
         return [{name: row.get(name) for name in names} for row in rows]
 

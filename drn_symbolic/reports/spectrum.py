@@ -83,8 +83,6 @@ class SpectrumSummary(Result):
         )
         exact = list(map(_exact, self._found.written))
         return {
-            "inputs": self.inputs,
-            "digits": self.digits,
             "moments": exact[:half],
             "free_cumulants": exact[half:],
             "moment_values": values[:half],

@@ -42,7 +42,7 @@ def steps_blocks(record: StepsRecord) -> list[Block]:
 
 
 def steps_json(record: StepsRecord) -> list[dict[str, Json]]:
-    """The same for JSON."""
+    """Each derivative of the potential after each rule, for JSON."""
     return [
         {"of": chain.variable.name, "rule": rule, "derivative": formula(slope.xreplace(dict(record.where)))}
         for chain in record.chains

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..results.thresholds import THRESHOLDS, ThresholdsRecord, Transition
-from ..symbolic.aliases import Axes, Json
+from ..results.thresholds import THRESHOLDS, Transition
+from ..symbolic.aliases import Axes, Inputs, Json, Mpf
 from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Table
 from ..symbolic.symbols import parameter
 from ..theories.catalogue import theory_of
@@ -23,8 +23,26 @@ _NONE = "There is no threshold: at every α there is one stable solution, and it
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Thresholds(ThresholdsRecord, Result):
-    """`alpha_c`, `alpha_spinodal`, `alpha_it` and `alpha_amp`, as mpmath numbers or None."""
+class Thresholds(Result):
+    """`alpha_c`, `alpha_spinodal`, `alpha_it` and `alpha_amp`, as mpmath numbers or None.
+
+    Over a grid they are those of each of the `points`.
+    """
+
+    inputs: Inputs
+    digits: int
+    points: tuple[Transition, ...]
+    notes: tuple[str, ...]
+
+    def __getattr__(self, name: str) -> Mpf:
+        if name not in THRESHOLDS or self.points[1:]:
+            raise AttributeError(name)
+        return getattr(self.points[0], name)
+
+    @property
+    def failed(self) -> bool:
+        """Whether any point has no answer."""
+        return any(point.failure for point in self.points)
 
     def _values(self, point: Transition) -> dict[str, Json]:
         values = {name: digits_of(getattr(point, name), self.digits) for name in THRESHOLDS}
@@ -40,8 +58,6 @@ class Thresholds(ThresholdsRecord, Result):
         ]
         own = {"points": points} if self.points[0].params else self._values(self.points[0])
         return {
-            "inputs": self.inputs,
-            "digits": self.digits,
             **own,
             "notes": [*self.notes, theory_of(self.inputs).source],
         }

@@ -1,10 +1,10 @@
 """Another program's numbers beside ours."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 
 from ..engine.proofs.claims import Enclosure
-from ..symbolic.aliases import Inputs, Json
+from ..symbolic.aliases import Json
 from ..theories.catalogue import further_errors
 
 # A row of a built-in problem needs one of these, and is about the first that it has.
@@ -30,12 +30,15 @@ def decimal_text(number: Decimal) -> str:
 class CheckedRow:
     """The comparisons of one row, from the earliest stage of the computation to the error."""
 
-    alpha: Decimal | None  # None for a user's theory, whose rows have `params`
+    params: dict[str, Decimal]  # the inputs that tell this row from the others
     columns: dict[str, Comparison]
     leading: str  # the column that the row is about
     has_stderr: bool = False
     enclosure: Enclosure | None = None  # of our value in that column, if a proof was asked for
-    params: dict[str, Decimal] = field(default_factory=dict)
+
+    @property
+    def alpha(self) -> Decimal | None:
+        return self.params.get("alpha")
 
     @property
     def passed(self) -> bool:
@@ -43,9 +46,8 @@ class CheckedRow:
 
     @property
     def place(self) -> dict[str, str]:
-        """The inputs that tell this row from the others."""
-        inputs = self.params if self.alpha is None else {"alpha": self.alpha}
-        return {name: decimal_text(value) for name, value in inputs.items()}
+        """The `params` as text."""
+        return {name: decimal_text(value) for name, value in self.params.items()}
 
     def record(self) -> dict[str, Json]:
         columns = {
@@ -57,34 +59,9 @@ class CheckedRow:
             }
             for name, c in self.columns.items()
         }
-        place = {"params": self.place, "column": self.leading} if self.alpha is None else self.place
-        return {**place, **columns.pop(self.leading), "other_columns": columns}
-
-
-@dataclass(frozen=True, repr=False)
-class CheckRecord:
-    """The rows, and the slip that explains them if one does."""
-
-    inputs: Inputs
-    rows: tuple[CheckedRow, ...]
-    hint: str | None
-    notes: tuple[str, ...] = ()
-    residuals: dict[str, float] = field(default_factory=dict)  # each equation's worst, at their own numbers
-    wrong_equations: tuple[str, ...] = ()
-
-    @property
-    def first_wrong_stage(self) -> str | None:
-        """A constant that is wrong; else an equation that their numbers break; else a column that differs."""
-        stage = first_wrong(self.rows)
-        return self.wrong_equations[0] if self.wrong_equations and stage in self.residuals else stage
-
-    @property
-    def passed(self) -> bool:
-        """Whether every value of every row is within the tolerance."""
-        return all(row.passed for row in self.rows)
-
-    def __bool__(self) -> bool:
-        return self.passed
+        alpha = {name: text for name, text in self.place.items() if name == "alpha"}
+        leading = columns.pop(self.leading)
+        return {**alpha, **leading, "other_columns": columns, "params": self.place, "column": self.leading}
 
 
 def first_wrong(rows: tuple[CheckedRow, ...]) -> str | None:

@@ -39,7 +39,7 @@ class CoefficientsRecord:
 
 
 def _steps(sigma: Sigma) -> dict[str, list[Rewrite]]:
-    """The three integrals. A lemma stands where it is first needed."""
+    """The steps of E σ, E xσ and E σ². A lemma is listed only where it is first needed."""
     integrands = {"the mean": sigma.f, "the linear part": x * sigma.f, "the second moment": sigma.f**2}
     quoted: set[Rewrite] = set()
     found = {}

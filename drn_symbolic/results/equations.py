@@ -1,13 +1,14 @@
 """A problem's equations as they are shown: the solver's own, with the model's exact constants put in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
 from ..engine.solving.model import Model
 from ..engine.solving.regimes import Regimes
-from ..engine.system import Chain, Equation, Named, Step, System
+from ..engine.statement import Remark
+from ..engine.system import Chain, Named, Step, System
 from ..engine.traits import Derivable, Traits
 from ..models.networks.student import Student
 from ..models.spectra.transforms import Transforms
@@ -51,7 +52,7 @@ class Stationarity:
     proximal_points: list[sp.Symbol]
     general: sp.Tuple  # the formulas before the constants are put in, which say what needs explaining
     note: str
-    legend: tuple[tuple[str, tuple[Equation, ...]], ...]
+    legend: Sequence[Remark]
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,14 @@ class StepsRecord:
     """The potential as it was differentiated, remarks on its functions, and the way to each equation."""
 
     potential: tuple[sp.Expr, sp.Expr]
-    glossary: tuple[tuple[str, tuple[Equation, ...]], ...]
+    glossary: Sequence[Remark]
     chains: tuple[Chain, ...]
     where: Sides  # the abbreviations that the chains use
 
 
 @dataclass(frozen=True)
 class LearnerRecord:
-    """`loss` is None for Bayes, and `penalty` where λ is the best one."""
+    """The learner as it is printed. `loss` is None for Bayes, and `penalty` is None at the best λ."""
 
     has_labels: bool
     loss: sp.Expr | None
@@ -79,7 +80,7 @@ class LearnerRecord:
 
 @dataclass(frozen=True)
 class FixedPointRecord:
-    """What a theory says of one model, or of any."""
+    """A theory's formulas, for one model or with the model left symbolic."""
 
     stationarity: Stationarity
     limits: list[Stationarity]  # the further cases at λ = 0
@@ -89,14 +90,14 @@ class FixedPointRecord:
     xi: sp.Expr | None  # in terms of the proximal point, if there is just one
     closed_error: sp.Expr | None
     best_lambda: sp.Expr | None
-    closed_forms: Sides  # those two as they are printed
+    closed_forms: Sides  # the closed error and the best λ as they are printed
     log_det: sp.Expr | None  # Λ(s), for this spectrum
     steps: StepsRecord
 
 
 @dataclass(frozen=True)
 class EquationsRecord:
-    """`model` and `target` are None when the model is left symbolic."""
+    """All that is printed of a problem's equations. With a symbolic model, `model` and `target` are None."""
 
     inputs: Inputs
     digits: int
@@ -105,7 +106,7 @@ class EquationsRecord:
     model: Model | None = None
     target: TargetRecord | None = None
     definitions: Definitions | None = None
-    by_name: Definitions | None = None  # the same as they are printed
+    by_name: Definitions | None = None  # the definitions as they are printed
     is_determined: bool = True  # False where moments only bound the spectrum
     notes: tuple[str, ...] = ()
 
@@ -173,10 +174,10 @@ def fixed_point(
 
 def steps_record(system: System) -> StepsRecord:
     """The System's own steps, with each mean over ξ as in its printed equations."""
-    assert system.potential is not None
+    assert system.potential and system.statement
     names = _chart_names(sp.Tuple(system.potential.right))
 
-    calls = sp.Tuple(system.stated).atoms(Abstract, Phi)
+    calls = sp.Tuple(system.statement.potential.right).atoms(Abstract, Phi)
     fields = [
         [f.args[0] for f in sp.ordered(calls) if isinstance(f, kind) and f.has(xi)]
         for kind in (Abstract, Phi)
@@ -199,7 +200,8 @@ def steps_record(system: System) -> StepsRecord:
         for v, steps, last in system.chains
     )
     where = [(name, e) for e, name in short.items()]
-    return StepsRecord((system.potential.left, shown(system.stated)), system.glossary, tuple(chains), where)
+    name, potential, _ = system.statement.potential
+    return StepsRecord((name, shown(potential)), system.statement.glossary, tuple(chains), where)
 
 
 def learner_record(method: Method, penalty: sp.Expr | None, student: Student | None = None) -> LearnerRecord:
@@ -224,7 +226,7 @@ def _is_short(transforms: Transforms) -> bool:
 
 
 def _stationarity(system: System, specialised: Callable[[sp.Expr], sp.Expr]) -> Stationarity:
-    assert system.potential is not None
+    assert system.potential and system.statement
     further = (each.symbol for each in further_errors().values())
     errors = [
         (k, e)
@@ -239,7 +241,14 @@ def _stationarity(system: System, specialised: Callable[[sp.Expr], sp.Expr]) -> 
     where += [(xi, chart) for chart in charts.values()]
     count = len(system.equations)
     return Stationarity(
-        potential, where, lines[:count], lines[count:], list(charts), general, system.note, system.legend
+        potential,
+        where,
+        lines[:count],
+        lines[count:],
+        list(charts),
+        general,
+        system.note,
+        system.statement.legend,
     )
 
 

@@ -1,4 +1,4 @@
-"""The kernels of an infinitely wide network, and its edge of chaos."""
+"""The kernels of an infinitely wide network."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from ..models.networks.target import Target
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import Scope, as_numbers
-from ..symbolic.aliases import Inputs, Mpf
+from ..symbolic.aliases import Mpf
 from ..symbolic.gaussian.tidy import collected
 from ..symbolic.integrals import is_closed
 from .target import Definitions, definitions
@@ -24,31 +24,6 @@ class KernelPoint:
     correlation: Mpf
     nngp: Mpf
     ntk: Mpf
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class KernelsRecord:
-    """The `points` of a grid; or with no grid, `nngp` and `ntk` as formulas in t."""
-
-    inputs: Inputs
-    digits: int
-    notes: tuple[str, ...]
-    points: tuple[KernelPoint, ...] = ()
-    _formulas: tuple[sp.Expr, ...] = ()
-    _definitions: Definitions | None = None
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class EdgeRecord:
-    """The critical `weight_variance`, its root `gain`, and the fixed point `variance`; or None."""
-
-    inputs: Inputs
-    digits: int
-    weight_variance: Mpf
-    gain: Mpf
-    variance: Mpf
-    stable: bool | None
-    notes: tuple[str, ...]
 
 
 def kernel_point(base: Scope, target: Target, correlation: sp.Expr, digits: int) -> KernelPoint:

@@ -1,13 +1,13 @@
 """The stationary points of a typed potential."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 import sympy as sp
 
-from ..engine.proofs.claims import Enclosure, prove_point
+from ..engine.proofs.claims import prove_point
 from ..engine.roots.domain import require_finite_means, require_real
 from ..engine.roots.equations import IsolatedRoot, SquareSystem
 from ..engine.roots.finder import RootList, find_roots, square_system, values_at
@@ -17,6 +17,7 @@ from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
 from ..symbolic.aliases import Mpf
+from .solutions import SolutionRecord
 
 SHOWN_DOUBTS = 5
 NO_DIGITS = (
@@ -25,38 +26,10 @@ NO_DIGITS = (
 )
 
 
-@dataclass(frozen=True)
-class StationaryPoint:
-    """One solution. Numbers are mpmath's, or None where no digit could be certified."""
-
-    unknowns: dict[str, Mpf]
-    potential: Mpf
-    observables: dict[str, Mpf]
-    error_estimate: Mpf  # the largest of those of its numbers
-    multiple: bool = False  # the Jacobian of the equations is singular here
-    enclosures: dict[str, Enclosure] = field(default_factory=dict)  # of the potential and the observables
-    box: dict[str, Enclosure] | None = None  # which holds exactly one solution
-    params: dict[str, Mpf] = field(default_factory=dict)
-
-    @property
-    def values(self) -> dict[str, Mpf]:
-        """The unknowns, the potential and the observables, by name."""
-        return {**self.unknowns, POTENTIAL.name: self.potential, **self.observables}
-
-    @property
-    def enclosure(self) -> Enclosure | None:
-        """That of the potential, if a proof was asked for."""
-        return self.enclosures.get(POTENTIAL.name)
-
-    @property
-    def proved(self) -> bool:
-        return self.box is not None
-
-
 class Search(NamedTuple):
     """The search at one value of each parameter: its `points`, lowest potential first, or why it failed."""
 
-    points: tuple[StationaryPoint, ...] = ()
+    points: tuple[SolutionRecord, ...] = ()
     complete: bool = False  # it is proved that there is no other point
     notes: tuple[str, ...] = ()
     failure: str | None = None
@@ -65,17 +38,19 @@ class Search(NamedTuple):
 
 def _point(
     system: System, square: SquareSystem, root: IsolatedRoot, digits: int, prove: bool
-) -> StationaryPoint:
+) -> SolutionRecord:
     formulas = {name: e for name, e in system.observables.items() if e is not None}
     require_finite_means(square, list(formulas.values()), root.point, bits_for(digits))
     reals = values_at(root, square, formulas, bits_for(digits))
     values = {name: certified(real and real.value, digits) for name, real in reals.items()}
-    point = StationaryPoint(
-        {v.name: values[v] for v in system.symbols},
-        values[POTENTIAL],
-        {name.name: value for name, value in values.items() if name not in (POTENTIAL, *system.symbols)},
-        max(real.error for real in reals.values() if real),
-        root.is_multiple,
+    point = SolutionRecord(
+        unknowns={v.name: values[v] for v in system.symbols},
+        quantities={POTENTIAL.name: values[POTENTIAL]},
+        observables={
+            name.name: value for name, value in values.items() if name not in (POTENTIAL, *system.symbols)
+        },
+        error_estimate=max(real.error for real in reals.values() if real),
+        multiple=root.is_multiple,
     )
     if not prove:
         return point

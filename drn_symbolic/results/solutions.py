@@ -1,4 +1,4 @@
-"""Certified solutions."""
+"""The one record of a solution, and how a built-in problem fills it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,118 +8,120 @@ from ..engine.proofs.claims import Enclosure
 from ..engine.proofs.solutions import prove_solution, require_provable
 from ..engine.solving.model import Point
 from ..engine.solving.regimes import Regimes
-from ..engine.solving.solver import solve
+from ..engine.solving.solver import Solved, solve
 from ..errors import PrecisionError
 from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
-from ..symbolic.aliases import Inputs, Mpf
+from ..symbolic.aliases import Mpf
 from ..symbolic.symbols import error, lam
 from ..theories.catalogue import further_errors
 
+# What a built-in problem's solution has as attributes, which are None where its theory does not report them.
+ATTRIBUTES = (
+    "error", "lam", "rho", "eps_r", "offset_variance", "error_low", "error_high", "error_amp", "train_loss",
+    "train_error", "intercept", "free_energy", "mutual_information", "potential", *further_errors(),
+)  # fmt: skip
 
-@dataclass(frozen=True, repr=False)
+
+@dataclass(frozen=True, kw_only=True)
 class SolutionRecord:
-    """The fixed point at one α."""
+    """One solution of any theory. Its numbers are mpmath's, or None where no digit could be certified.
 
-    inputs: Inputs
-    digits: int
-    alpha: Mpf
-    error: Mpf = None
+    The `quantities` and the built-in `observables` are also attributes, as `error` and `potential` are.
+    """
+
+    params: dict[str, Mpf] = field(default_factory=dict)  # the values of the user's symbols
+    unknowns: dict[str, Mpf] = field(default_factory=dict)
+    quantities: dict[str, Mpf] = field(default_factory=dict)  # the potential; or the error, λ, ρ and ε_r
+    observables: dict[str, Mpf] = field(default_factory=dict)  # whatever else the theory reports
     error_estimate: Mpf = None
-    lam: Mpf = None
-    order_parameters: dict[str, Mpf] = field(default_factory=dict)
-    rho: Mpf = None
-    eps_r: Mpf = None
-    offset_variance: Mpf = None
-    error_low: Mpf = None
-    error_high: Mpf = None
-    params: dict[str, Mpf] = field(default_factory=dict)
+    multiple: bool = False  # whether the Jacobian of the equations is singular here
+    enclosures: dict[str, Enclosure] = field(default_factory=dict)  # if a proof was asked for
+    box: dict[str, Enclosure] | None = None  # which is proved to hold exactly one solution
     note: str = ""
     failure: str = ""
-    observables: dict[str, Mpf] = field(default_factory=dict)  # whatever else the theory reports
-    varied: dict[str, Mpf] = field(default_factory=dict)  # the layers, noise and λ that a sweep gave it
-    upper_bound: bool | None = None  # at n ∝ d²: whether `error` only bounds the Bayes error
-    enclosure: Enclosure | None = None  # of the error, if a proof was asked for
-    box: dict[str, Enclosure] | None = None  # which holds exactly one solution
+
+    @property
+    def values(self) -> dict[str, Mpf]:
+        """The unknowns, the quantities and the observables, by name."""
+        return self.unknowns | self.quantities | self.observables
+
+    @property
+    def order_parameters(self) -> dict[str, Mpf]:
+        """The unknowns, as the paper calls them."""
+        return self.unknowns
+
+    @property
+    def enclosure(self) -> Enclosure | None:
+        """The interval that is proved to hold the error, or the potential."""
+        return next(iter(self.enclosures.values()), None)
 
     @property
     def proved(self) -> bool:
-        """Whether the error is proved to lie in `enclosure`."""
-        return self.enclosure is not None
+        """Whether the solution has a `box` and an `enclosure`."""
+        return self.box is not None
 
     def __getattr__(self, name: str) -> Mpf:
-        """A further error that some theory reports; None if this problem's theory does not."""
-        if name not in further_errors():
+        if name not in ATTRIBUTES:
             raise AttributeError(f"{type(self).__name__} has no attribute {name}.")
-        return self.observables.get(name)
+        return (self.observables | self.quantities).get("lambda" if name == "lam" else name)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *further_errors()]
-
-    @property
-    def train_loss(self) -> Mpf:
-        """The mean loss on the training samples, without the penalty."""
-        return self.observables.get("train_loss")
-
-    @property
-    def train_error(self) -> Mpf:
-        """The test error's counterpart on the training samples."""
-        return self.observables.get("train_error")
-
-    @property
-    def intercept(self) -> Mpf:
-        """The fitted intercept; in regression, less the target's own constant."""
-        return self.observables.get("intercept")
-
-    @property
-    def error_amp(self) -> Mpf:
-        """The error that message passing reaches, for a channel or a prior of your own."""
-        return self.observables.get("error_amp")
-
-    @property
-    def free_energy(self) -> Mpf:
-        """−F, per dimension."""
-        return self.observables.get("free_energy")
-
-    @property
-    def mutual_information(self) -> Mpf:
-        """Between the labels and the weights of the shallow equivalent, in nats per dimension."""
-        return self.observables.get("mutual_information")
+        return [*super().__dir__(), *ATTRIBUTES]
 
 
 S = TypeVar("S", bound=SolutionRecord)
 
 
-def filled(blanks: Sequence[S], regimes: Sequence[Regimes], points: Sequence[Point], prove: bool) -> list[S]:
+def _record(blank: S, regimes: Regimes, point: Point, solved: Solved, digits: int, prove: bool) -> S:
+    values = {name.name: real and certified(real.value, digits) for name, real in solved.values.items()}
+    unknowns = {name.name: values.pop(name.name) for name in regimes.system.order_parameters}
+    quantities = blank.quantities | {name.name: values.pop(name.name, None) for name in (error, lam)}
+    estimate = (real := solved.values[error]) and real.error
+    record = replace(
+        blank,
+        unknowns=unknowns,
+        quantities=quantities,
+        observables=values,
+        error_estimate=estimate,
+        note=solved.note,
+    )
+    if not prove:
+        return record
+    try:
+        proof = prove_solution(regimes, point, solved, digits)
+    except NoProof as lacking:
+        return replace(blank, failure=str(lacking))
+    return replace(record, enclosures={error.name: proof.enclosures[0]}, box=proof.box)
+
+
+def _bounded(blank: S, low: S, high: S, digits: int) -> S:
+    """The solution for a spectrum that lies between two measures. It has an `error` if the bounds agree."""
+    agree = decimal(low.error, digits) == decimal(high.error, digits)
+    errors = {"error": high.error if agree else None, "error_low": low.error, "error_high": high.error}
+    estimate = max(low.error_estimate, high.error_estimate)
+    quantities = blank.quantities | errors
+    return replace(
+        blank, unknowns=dict.fromkeys(low.unknowns), quantities=quantities, error_estimate=estimate
+    )
+
+
+def filled(
+    blanks: Sequence[S], regimes: Sequence[Regimes], points: Sequence[Point], digits: int, prove: bool
+) -> list[S]:
     """Each record with the solution at its point, or with a `failure`. Two `regimes` bound the error."""
-    digits, results = blanks[0].digits, []
     if prove and regimes[1:]:
         raise NoProof("moments(...) only bound the spectrum")
     for point in points if prove else ():
         require_provable(regimes[0], point)
-    for blank, point, *solved in zip(
+    results = []
+    for blank, point, *outcomes in zip(
         blanks, points, *(solve(each, points, bits_for(digits)) for each in regimes), strict=True
     ):
-        if failure := next((s for s in solved if isinstance(s, PrecisionError)), None):
+        if failure := next((each for each in outcomes if isinstance(each, PrecisionError)), None):
             results.append(replace(blank, failure=str(failure)))
             continue
-        values = {name: real and certified(real.value, digits) for name, real in solved[0].values.items()}
-        fields = {"error": values.pop(error), "lam": values.pop(lam, None), "note": solved[0].note}
-        order = {name.name: values.pop(name) for name in regimes[0].system.order_parameters}
-        fields["observables"] = {name.name: value for name, value in values.items()}
-        if solved[1:]:
-            low, high = (certified(s.values[error].value, digits) for s in solved)
-            agree = decimal(low, digits) == decimal(high, digits)
-            fields = {"error": high if agree else None, "error_low": low, "error_high": high}
-            order = dict.fromkeys(order)
-        if prove:
-            try:
-                proof = prove_solution(regimes[0], point, solved[0], digits)
-            except NoProof as lacking:
-                results.append(replace(blank, failure=str(lacking)))
-                continue
-            fields |= {"enclosure": proof.enclosures[0], "box": proof.box}
-        estimate = max(s.values[error].error for s in solved)
-        results.append(replace(blank, error_estimate=estimate, order_parameters=order, **fields))
+        first, *second = (_record(blank, regimes[0], point, each, digits, prove) for each in outcomes)
+        results.append(_bounded(blank, first, second[0], digits) if second else first)
     return results

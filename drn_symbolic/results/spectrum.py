@@ -18,7 +18,7 @@ from .target import Definitions, definitions
 
 @dataclass(frozen=True)
 class SpectrumRecord:
-    """`transforms` is None where moments only bound them. `values` and `exact_a` are at s = `at`."""
+    """A measure in print. `transforms` is None where moments only bound them. `values` are at s = `at`."""
 
     definitions: Definitions
     series: Definitions  # the moments, then the cumulants, in the names defined

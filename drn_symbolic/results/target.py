@@ -36,7 +36,7 @@ class TargetRecord:
 
 
 def target_record(target: Target) -> TargetRecord:
-    """Layers with the same activation share its formulas."""
+    """The target for print. Layers with the same activation share its formulas."""
     activations = []
     for sigma in dict.fromkeys(layer.sigma for layer in target.layers):
         used = {i: layer for i, layer in enumerate(target.layers, 1) if layer.sigma == sigma}

@@ -8,7 +8,7 @@ from ..engine.solving.regimes import Regimes
 from ..errors import PrecisionError
 from ..numerics.certify import bits_for, certify_each, height
 from ..numerics.digits import certified
-from ..symbolic.aliases import Inputs, Mpf
+from ..symbolic.aliases import Mpf
 
 
 @dataclass(frozen=True)
@@ -21,26 +21,6 @@ class Transition:
     alpha_amp: Mpf = None  # the worse branch ends
     params: dict[str, Mpf] = field(default_factory=dict)
     failure: str = ""
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class ThresholdsRecord:
-    """One of `points` for each value of a grid. With no grid, its thresholds are attributes here too."""
-
-    inputs: Inputs
-    digits: int
-    points: tuple[Transition, ...]
-    notes: tuple[str, ...]
-
-    def __getattr__(self, name: str) -> Mpf:
-        if name not in THRESHOLDS or self.points[1:]:
-            raise AttributeError(name)
-        return getattr(self.points[0], name)
-
-    @property
-    def failed(self) -> bool:
-        """Whether any point has no answer."""
-        return any(point.failure for point in self.points)
 
 
 def transition(regimes: Regimes, digits: int) -> Transition:

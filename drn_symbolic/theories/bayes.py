@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ..engine.solving.model import Model
-from ..engine.stationarity import Rule, stationary
+from ..engine.stationarity import applied, derived
+from ..engine.statement import Remark, Rule, Statement
 from ..engine.system import Branching, Equation, Limit, Named, Sign, System, Unknown
 from ..engine.traits import Derivable, Traits, angle, flattened
 from ..errors import InputError
@@ -51,7 +52,7 @@ _GLOSSARY = {
 
 @dataclass(frozen=True)
 class Bayes:
-    """The potential whose Ψ is `channel`, a function of q and V. With `weights`, ψ is theirs."""
+    """The parts of F: Ψ is `channel`, a function of q and V, and ψ is `prior`, or that of `weights`."""
 
     channel: sp.Expr
     error: sp.Expr
@@ -105,14 +106,14 @@ def bayes(channel: Channel, has_labels: bool, has_offset: bool, weights: Prior |
     return replace(theory, prior=entropic(Evidence(sp.sqrt(r) * xi, r, 0)), weights=weights)
 
 
-def glossary_of(potential: sp.Expr) -> tuple[tuple[str, tuple[Equation, ...]], ...]:
+def glossary_of(potential: sp.Expr) -> tuple[Remark, ...]:
     """What the steps need to say of the functions in a potential."""
     return tuple(entry for kind, entry in _GLOSSARY.items() if potential.has(kind))
 
 
 def computable(channel: sp.Expr, rules: list[Rule]) -> sp.Expr:
     """Ψ with the rules applied, in the form that is evaluated."""
-    return absolute(floored(functools.reduce(lambda e, rule: rule[1](e), rules, channel)))
+    return absolute(floored(applied(rules, channel)))
 
 
 def rules_of(theory: Bayes, renamed: Named | None = None) -> list[Rule]:
@@ -131,21 +132,21 @@ def rules_of(theory: Bayes, renamed: Named | None = None) -> list[Rule]:
 @functools.lru_cache(maxsize=32)
 def _stationary(theory: Bayes) -> System:
     potential = -q * q_hat / 2 + theory.prior + alpha * theory.channel
-    system = stationary(
+    identities = {m_1: B(0, s) + A(0, s) / (q_hat * D), r: q_hat * D}
+    statement = Statement(
         Equation(sp.Symbol("F"), potential),
         [Unknown(q), Unknown(q_hat, start=alpha)],
         definitions=({r: q_hat * D} if theory.weights else {s: 1 / (q_hat * D)}) | {V: T - K * q},
-        identities={m_1: B(0, s) + A(0, s) / (q_hat * D), r: q_hat * D}
-        | ({} if theory.labels else {T: V + K * q}),
+        observables={error: theory.error, q: q, q_hat: q_hat},
         rules=rules_of(theory),
+        identities=identities if theory.labels else identities | {T: V + K * q},
+        glossary=glossary_of(potential),
     )
-    return replace(
-        system, observables={error: theory.error, q: q, q_hat: q_hat}, glossary=glossary_of(potential)
-    )
+    return derived(statement)
 
 
-class _Potential:
-    """The System of a theory, as it is solved: in one unknown, and at its ends."""
+class _Forms:
+    """The forms in which a Bayes potential is solved: one equation for q̂, and its limits at the ends of α."""
 
     def __init__(self, theory: Bayes, traits: Traits) -> None:
         self.theory, self.traits, self.system = theory, traits, _stationary(theory)
@@ -161,31 +162,35 @@ class _Potential:
     def reporting(
         self, values: Named, potential: sp.Expr, information: sp.Expr | None = None
     ) -> dict[sp.Symbol, sp.Expr | None]:
-        """Some observables, and those that follow from F."""
+        """The `values`, with the free energy −F and the mutual information αΨ₀ − F, for F = `potential`."""
         if information is None:
             information = sp.oo if self.ceiling == sp.oo else alpha * self.ceiling - potential
         amp = {} if self.is_unique else {error_amp: values[error]}
         return {**values, **amp, free_energy: -potential, mutual_information: information}
 
     def reduced(self) -> System:
-        """T − Kq cancels at large α, so V is written as a sum of positive terms."""
+        """One equation for q̂, with q put in. T − Kq cancels at large α, so V is a sum of positive terms."""
         theory, definitions, (overlap, conjugate) = (
             self.theory,
             self.system.definitions,
             self.system.equations,
         )
         if theory.weights:
-            own = {r: definitions[r], q: overlap.right, V: K * D * theory.weights.unknown(r, eps_r / (K * D))}
+            named = {
+                r: definitions[r],
+                q: overlap.right,
+                V: K * D * theory.weights.unknown(r, eps_r / (K * D)),
+            }
             prior = absolute(theory.weights.potential(r))
         else:
             gap = (K * D * m_1 + eps_r - K * flattened(overlap.right)).xreplace({B0: m_1 - s * A0})
-            own = {s: definitions[s], q: flattened(overlap.right), V: sp.expand(gap)}
+            named = {s: definitions[s], q: flattened(overlap.right), V: sp.expand(gap)}
             prior = theory.prior.xreplace({LogDet(0, s): LOG_DET})
         right = floored(conjugate.right) if theory.labels else conjugate.right
         observables = self.reporting(
             {error: self.error, q: q, q_hat: q_hat}, prior - q * q_hat / 2 + alpha * self.channel
         )
-        return System(self.system.unknowns[1:], own, (Equation(q_hat, right, True),), observables).given(
+        return System(self.system.unknowns[1:], named, (Equation(q_hat, right, True),), observables).given(
             self.traits.nothing
         )
 
@@ -232,29 +237,33 @@ class _Potential:
 
 @functools.lru_cache(maxsize=64)
 def _system(theory: Bayes, traits: Traits) -> System:
-    own = _Potential(theory, traits)
-    recovery, labels = own.recovery(), theory.labels
+    forms = _Forms(theory, traits)
+    recovery, labels = forms.recovery(), theory.labels
     is_symmetric = (
         labels and labels.channel.is_even and labels.b == 0 and not (theory.weights and theory.weights.mean)
     )
-    limits = [Limit((Sign(alpha),), functools.cache(lambda: (own.untrained(ZERO),)))]
+    limits = [Limit((Sign(alpha),), functools.cache(lambda: (forms.untrained(ZERO),)))]
     if traits.is_blind:
-        limits.append(Limit((), functools.cache(lambda: (own.untrained(alpha),))))
-    limits.append(Limit((Sign(SCARCITY),), functools.cache(lambda: (own.infinite_data_limit(),))))
-    if own.is_unique and recovery is not None:
-        limits.append(Limit((Sign(alpha - recovery, ">="),), functools.cache(lambda: (own.recovered(),))))
+        limits.append(Limit((), functools.cache(lambda: (forms.untrained(alpha),))))
+    limits.append(Limit((Sign(SCARCITY),), functools.cache(lambda: (forms.infinite_data_limit(),))))
+    if forms.is_unique and recovery is not None:
+        limits.append(Limit((Sign(alpha - recovery, ">="),), functools.cache(lambda: (forms.recovered(),))))
     branching = Branching(
-        scale=1 / own.known,
-        uninformative=own.untrained(alpha) if is_symmetric else None,
-        recovered=None if recovery is None else (recovery, own.recovered()),
-        is_unique=own.is_unique,
+        scale=1 / forms.known,
+        uninformative=forms.untrained(alpha) if is_symmetric else None,
+        recovered=None if recovery is None else (recovery, forms.recovered()),
+        is_unique=forms.is_unique,
     )
-    observables = own.reporting(own.system.observables, ZERO) | {
+    observables = forms.reporting(forms.system.observables, ZERO) | {
         free_energy: None,
         mutual_information: None,
     }
     return replace(
-        own.system, observables=observables, reduced=own.reduced(), limits=tuple(limits), branching=branching
+        forms.system,
+        observables=observables,
+        reduced=forms.reduced(),
+        limits=tuple(limits),
+        branching=branching,
     )
 
 
@@ -276,7 +285,7 @@ class BayesOptimal(BuiltIn):
         return setup.model(self.potential(setup.method, b_0 in setup.constants | setup.random))
 
     def general(self, method: Method) -> Derivable:
-        return super().general(method) if self.title else self.potential(method)
+        return self.potential(method)
 
     @property
     def learner_name(self) -> str:

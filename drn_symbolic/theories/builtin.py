@@ -123,7 +123,14 @@ class BuiltIn:
 
     def general(self, method: Method) -> Derivable:
         """The potential with the model left symbolic."""
-        raise InputError(f"The equations of {self.title} depend on the model. Leave out --general.")
+        raise NotImplementedError
+
+    def require_general(self) -> None:
+        """Refuse a theory whose equations depend on the model."""
+        if self.title or type(self).general is BuiltIn.general:
+            raise InputError(
+                f"The equations of {self.title or self.method} depend on the model. Leave out --general."
+            )
 
     def notes(self, setup: Setup) -> tuple[str, ...]:
         """What the user is told beside every result."""

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ..engine.solving.model import Model
-from ..engine.stationarity import stationary
+from ..engine.stationarity import derived
+from ..engine.statement import Statement
 from ..engine.system import Branching, Equation, Limit, Named, Sign, System, Unknown
 from ..engine.traits import Traits, angle
 from ..errors import InputError
@@ -51,7 +52,7 @@ class Covariance(Abstract):
 
 @dataclass(frozen=True)
 class Units:
-    """What the degrees of σ above 1 give, as formulas in q; and how they behave at its ends."""
+    """The part of C(q) that comes from the degrees of σ above 1, and how it behaves at q = 0 and q = 1."""
 
     learnt: sp.Expr  # C(q) − ρq
     slope: sp.Expr  # its derivative
@@ -63,7 +64,7 @@ class Units:
 
 @dataclass(frozen=True)
 class Committee:
-    """The channel of `bayes`, behind these units."""
+    """The committee's potential: its `units` feed the channel of `bayes`."""
 
     bayes: Bayes
     units: Units
@@ -179,6 +180,7 @@ def _units(setup: Setup, layer: Layer) -> Units:
 
 
 def _precise(units: Units, overlap: sp.Expr, odds: sp.Expr) -> list[sp.Expr]:
+    """`learnt`, `slope` and `left` at this overlap. They cancel at both ends of the `odds` q/(1 − q)."""
     formulas = sp.Tuple(units.learnt, units.slope, units.left).xreplace({q: overlap})
     return [Precise(formulas, sp.Integer(i), odds) for i in range(3)]
 
@@ -187,13 +189,21 @@ def _precise(units: Units, overlap: sp.Expr, odds: sp.Expr) -> list[sp.Expr]:
 def _system(bayes: Bayes, units: Units, traits: Traits) -> System:
     inner, rules = {K: ONE, q: m}, rules_of(bayes, {K: ONE, q: m})
     channel, wrong = (e.xreplace(inner) for e in (bayes.channel, bayes.error))
-    printed = stationary(
+    learnt, slope, _ = _precise(units, q, q / (1 - q))
+    meanings = {Covariance(q, 0): rho * q + learnt, Covariance(q, 1): rho + slope}
+    lines = [Equation(name, e.replace(Precise, lambda fs, i, _: fs[i])) for name, e in meanings.items()]
+    statement = Statement(
         Equation(sp.Symbol("F"), PRIOR + alpha * channel),
         [Unknown(q), Unknown(q_hat, start=alpha)],
         definitions={m: Covariance(q, 0) + rho * (1 - q), V: T - m},
-        identities={} if bayes.labels else {T: V + m},
+        observables={error: wrong, q: q, q_hat: q_hat, error_amp: wrong, free_energy: None},
         rules=rules,
+        identities={} if bayes.labels else {T: V + m},
+        glossary=glossary_of(channel),
+        legend=[("C is the covariance of two committees whose units have a given overlap:", tuple(lines))],
+        written_out=lambda e: e.xreplace(meanings),
     )
+    printed = derived(statement)
     channel = computable(channel, rules)
     stable = wrong.replace(sp.acos, lambda cosine: angle(cosine, {T: V + m}))
 
@@ -226,28 +236,14 @@ def _system(bayes: Bayes, units: Units, traits: Traits) -> System:
         is_unique=False,
         stays_uninformative=is_flat or not units.has_square,
     )
-    endless = closed({m: T - units.noise, V: units.noise}, known, None)
+    infinite_data = closed({m: T - units.noise, V: units.noise}, known, None)
     if branching.stays_uninformative:
         uninformative = branching.uninformative.error.xreplace({m: rho, V: eps_r})  # type: ignore[union-attr]
-        endless = replace(endless, observables={**endless.observables, error_amp: uninformative}).given(
-            traits.nothing
-        )
-    learnt, slope, _ = _precise(units, q, q / (1 - q))
-    meanings = {Covariance(q, 0): rho * q + learnt, Covariance(q, 1): rho + slope}
-    lines = tuple(
-        Equation(name, sp.S(e.xreplace({p: p.formula for p in e.atoms(Precise)})))
-        for name, e in meanings.items()
+        infinite_data = replace(
+            infinite_data, observables={**infinite_data.observables, error_amp: uninformative}
+        ).given(traits.nothing)
+    limits = (
+        Limit((Sign(alpha),), functools.cache(lambda: (plateau(ZERO),))),
+        Limit((Sign(SCARCITY),), lambda: (infinite_data,)),
     )
-    return replace(
-        printed,
-        observables={error: wrong, q: q, q_hat: q_hat, error_amp: wrong, free_energy: None},
-        glossary=glossary_of(printed.stated),
-        legend=(("C is the covariance of two committees whose units have a given overlap:", lines),),
-        written_out=lambda e: e.xreplace(meanings),
-        reduced=reduced,
-        limits=(
-            Limit((Sign(alpha),), functools.cache(lambda: (plateau(ZERO),))),
-            Limit((Sign(SCARCITY),), lambda: (endless,)),
-        ),
-        branching=branching,
-    )
+    return replace(printed, reduced=reduced, limits=limits, branching=branching)

@@ -161,7 +161,7 @@ def _small_gap(gap: sp.Expr) -> sp.Expr:
 
 
 def _conjugates(system: System, risk: Risk, traits: Traits, homotopy: Named) -> System:
-    """The overlaps are explicit, so the conjugates and the intercept are the unknowns that are left."""
+    """The System in q̂, m̂, V̂ and the intercept. The equations give q, m and V explicitly in terms of those."""
     overlaps = {left: flattened(right) for left, right, _ in system.equations if left in ORDER}
     stable = system.error.replace(sp.acos, lambda cosine: angle(cosine, {T: (w + m**2) / q}))
     may_collapse = eps_r in traits.zeros if not risk.loss.of_margin else risk.c != 0
@@ -212,6 +212,7 @@ def _shortest_fit(risk: Risk) -> System:
 
 
 def _shortest(risk: Risk, traits: Traits) -> System:
+    """`_shortest_fit` as it is solved: by continuation from a small α, where a perfect fit is easy."""
     system = _shortest_fit(risk)
     reduced = _conjugates(system, risk, traits, {alpha: 1 / (100 + 100 * alpha)})
     return replace(reduced, note=system.note, printed=system)
@@ -230,6 +231,7 @@ def _located(system: System, loss: Loss) -> System:
 
 
 def _peak(risk: Risk, traits: Traits) -> System:
+    """λ = 0 at α = the rank: the interpolator is a coin toss, or has an infinite error unless it is exact."""
     if risk.loss.of_margin:
         return _only(risk, {error: sp.S.Half}, PEAK)
     is_exact = T in traits.zeros or (eps_r in traits.zeros and traits.is_lossless)
@@ -312,6 +314,7 @@ def _population(risk: Risk, traits: Traits) -> System:
 
 
 def _penalty(risk: Risk, traits: Traits) -> Penalty:
+    """The range of λ, its best value if that has a closed form, and the cases where λ does not matter."""
     is_quadratic = risk.loss.is_quadratic
     settled = [_when(Sign(alpha))(lambda: _untrained(risk, traits, None))]
     settled += [_when(Sign(SCARCITY))(lambda: _population(risk, traits))] if risk.c == 0 else []
@@ -319,7 +322,7 @@ def _penalty(risk: Risk, traits: Traits) -> Penalty:
         hopeless = risk.prior_error if risk.loss.of_margin else (sp.Add(*risk.loss.least) / 2) ** 2
         settled.append(_when()(lambda: _located(_only(risk, {error: hopeless}, NO_SIGNAL), risk.loss)))
     elif traits.is_blind and is_quadratic:
-        settled.append(_when()(lambda: _endless(ridge.silent(risk, traits))))
+        settled.append(_when()(lambda: _at_infinite_penalty(ridge.silent(risk, traits))))
     has_form = is_quadratic and traits.is_wide and not (traits.is_blind or risk.has_offset)
     # On a noiseless linear target the shortest interpolator has the Bayes error, which nothing beats.
     is_plain = traits.is_wide and {eps_r, FLOOR} <= traits.zeros and not traits.is_blind
@@ -333,12 +336,13 @@ def _penalty(risk: Risk, traits: Traits) -> Penalty:
     )
 
 
-def _endless(system: System) -> System:
+def _at_infinite_penalty(system: System) -> System:
     return replace(system, observables={**system.observables, lam: sp.oo}, note=AT_INFINITY)
 
 
 @functools.lru_cache(maxsize=64)
 def _system(risk: Risk, traits: Traits) -> System:
+    """The general System, with its reduced form and with its limits in the order in which they are tried."""
     limits = [
         _when(Sign(SCARCITY))(lambda: _population(risk, traits)),
         _when(Sign(alpha), Sign(lam))(lambda: _untrained(risk, traits, sp.oo)),

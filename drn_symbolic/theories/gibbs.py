@@ -12,6 +12,7 @@ import sympy as sp
 
 from ..engine.solving.model import Model
 from ..engine.stationarity import DIFFERENTIATION, derivative
+from ..engine.statement import Statement
 from ..engine.system import Chain, Equation, Limit, Sign, Step, System, Unknown
 from ..engine.traits import FLAT, SHARE, Traits
 from ..errors import InputError
@@ -33,6 +34,7 @@ MAX_WIDTHS = 12  # different ones: each is an unknown
 RIDGE = Equation(s * alpha, tau / Q + s * A(0, s), in_logs=True)
 DATA = alpha * sp.log(Q * s) + LogDet(0, s) + (tau + T - rho * B(0, s)) / (Q * s)
 DECADES = range(-16, 25)  # twice the powers of ten of Q from which the minima are looked for
+THROUGH_S = "The potential is least among its stationary points. It is differentiated through s, the root of"
 COLD = (
     "At --temperature 0 a linear student must fit every sample, which needs α below the rank of the inputs."
 )
@@ -144,22 +146,10 @@ def _system(widths: tuple[sp.Expr, ...], traits: Traits) -> System:
         chains.append(Chain(v, steps, Equation(v, sp.expand_mul(v - v * own / (counts[g] * g)) - force / g)))
     mean = squared_error()
     reported = {error: mean, error_gibbs: mean + Q * s * A(0, s), Q: Q, **{v: v for v in scales}, s: s}
-    printed = System(
-        (*map(Unknown, scales), Unknown(s)),
-        definitions,
-        (*(chain.equation for chain in chains), Equation(s, sp.expand(RIDGE.right / alpha))),
-        reported,
-        potential=Equation(sp.Symbol("S"), prior + DATA),
-        stated=prior + DATA,
-        chains=tuple(chains),
-        legend=(
-            (
-                "The potential is least among its stationary points. It is differentiated through s, the "
-                "root of",
-                (RIDGE,),
-            ),
-        ),
-    )
+    potential, unknowns = Equation(sp.Symbol("S"), prior + DATA), (*map(Unknown, scales), Unknown(s))
+    statement = Statement(potential, unknowns, definitions, reported, legend=[(THROUGH_S, (RIDGE,))])
+    equations = (*(chain.equation for chain in chains), Equation(s, sp.expand(RIDGE.right / alpha)))
+    printed = System(unknowns, definitions, equations, reported, potential, statement, tuple(chains))
     untrained = {**dict.fromkeys(reported, ONE), error: T, error_gibbs: T + POWER, s: sp.oo}
     limit = Limit(
         (Sign(alpha),), functools.cache(lambda: (System(observables=untrained).given(traits.nothing),))

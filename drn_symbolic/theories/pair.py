@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ..engine.solving.model import Model
-from ..engine.stationarity import stationary
+from ..engine.stationarity import derived
+from ..engine.statement import Statement
 from ..engine.system import Equation, Limit, Sign, System, Unknown
 from ..engine.traits import Traits
 from ..errors import InputError
@@ -90,6 +91,7 @@ class CommitteeOfTwo(CommitteeMachine):
 
 
 def _derivative(z: sp.Expr, *directions: sp.Symbol) -> sp.Expr:
+    """The derivative of a function of h₁ and h₂ in the fields ω₁ or ω₂, by the chain rule."""
     for direction in directions:
         z = sp.expand(
             sp.Add(*(z.diff(h) * sp.sign(FIELDS[h].diff(direction)) for h in (h_1, h_2))), deep=False
@@ -120,14 +122,23 @@ def _put_in(e: sp.Expr) -> sp.Expr:
 @functools.cache
 def _system() -> System:
     z, prior = Orthants(*AT.values(), V_plus, V, 0, 0), PRIOR + PRIOR.xreplace({q: q_plus, q_hat: q_hat_plus})
-    printed = stationary(
+    reported = {error: ERROR, **{v: v for v in (q_plus, q, q_hat_plus, q_hat)}}
+    law = (
+        {sp.Symbol(name): e for name, e in LAW.items()}
+        | FIELDS
+        | {Excess(h_1, h_2, c): Excess(h_1, h_2, c).plain()}
+    )
+    statement = Statement(
         Equation(sp.Symbol("F"), prior + alpha * Mean(InnerMean(z * sp.log(z)))),
         [Unknown(q_plus), Unknown(q), Unknown(q_hat_plus, start=alpha), Unknown(q_hat, start=alpha / 4)],
         definitions={V_plus: 1 - q_plus, V: 1 - q},
+        observables=reported,
+        legend=[(LEGEND, tuple(Equation(*sides) for sides in law.items()))],
+        written_out=_put_in,
     )
+    printed = derived(statement)
     overlaps, conjugates = dict(e[:2] for e in printed.equations[:2]), printed.equations[2:]
     known = overlaps | {name: sp.factor(e.xreplace(overlaps)) for name, e in printed.definitions.items()}
-    reported = {error: ERROR, **{v: v for v in printed.symbols}}
     specialised = System(
         printed.unknowns[2:],
         known,
@@ -153,14 +164,8 @@ def _system() -> System:
         System(observables=dict(zip(reported, (1 - end, end, end, hat, hat), strict=True)))
         for end, hat in ((ZERO, ZERO), (ONE, sp.oo))
     ]
-    law = [Equation(sp.Symbol(name), e) for name, e in LAW.items()] + [
-        Equation(*pair) for pair in FIELDS.items()
-    ]
     return replace(
         printed,
-        observables=reported,
-        legend=((LEGEND, (*law, Equation(Excess(h_1, h_2, c), Excess(h_1, h_2, c).plain()))),),
-        written_out=_put_in,
         reduced=specialised,
         limits=(
             Limit((Sign(alpha),), lambda: (ends[0],)),

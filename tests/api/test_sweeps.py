@@ -95,7 +95,7 @@ def test_a_killed_worker_is_a_clear_failure():
 ANNOUNCING = """
 import contextlib, sys
 import drn_symbolic.cli as cli
-cli.solve.progress_bar = lambda: contextlib.nullcontext(lambda *_: print("some done", flush=True))
+cli.delivery.progress_bar = lambda: contextlib.nullcontext(lambda *_: print("some done", flush=True))
 cli.main()
 """
 

@@ -67,7 +67,7 @@ def test_each_line_equals_the_one_before(name):
     assert [chain.variable for chain in system.chains] == list(system.symbols)
     for variable, steps, (left, right, _) in system.chains:
         moved = (AT | {variable.name: AT[variable.name] + h} for h in (H, -H))
-        above, below = (value(system.stated, system, at, known) for at in moved)
+        above, below = (value(system.statement.potential.right, system, at, known) for at in moved)
         slope = (above - below) / (2 * H)
         for rule, e in steps:
             assert value(e, system, AT, known) == pytest.approx(slope, rel=2e-3), (variable, rule)

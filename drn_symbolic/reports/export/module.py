@@ -44,7 +44,7 @@ LEAST, SCALE, RECOVERY = sp.symbols("_least _scale _recovery", real=True)
 
 
 @dataclass(frozen=True)
-class Task:
+class Exported:
     """One problem of a module. `penalty` is None where λ is the best one, or does not apply."""
 
     inputs: Mapping[str, object]
@@ -151,7 +151,7 @@ def _transforms(transforms: Transforms, style: Style) -> Iterator[str]:
 class _Printed:
     """The source of one task, and the constants that it needs."""
 
-    def __init__(self, task: Task, suffix: str) -> None:
+    def __init__(self, task: Exported, suffix: str) -> None:
         self.regimes = regimes = Regimes(task.model)
         self.suffix, model = suffix, task.model
         self.penalty = regimes.completed([Point(alpha, task.penalty)])[0].lam
@@ -237,7 +237,7 @@ def _has_algorithm(e: sp.Expr) -> bool:
     return any(not isinstance(node, Precise) for node in e.atoms(Computed))
 
 
-def module(tasks: Sequence[Task], style: Style, about: str, facts: Sequence[sp.Expr] = ()) -> str:
+def module(tasks: Sequence[Exported], style: Style, about: str, facts: Sequence[sp.Expr] = ()) -> str:
     """The source of a module with `solve(alpha)`. With two tasks, the task is its last argument."""
     model = tasks[0].model
     printed = [_Printed(task, f"_{task.inputs['task']}" if tasks[1:] else "") for task in tasks]

@@ -6,7 +6,8 @@ import sympy as sp
 
 from ...symbolic.functions import Phi
 from ...symbolic.symbols import B_AT_0, ROUNDING, T, b_0, c_0, eps_r, error, intercept, m, m_1, q, rho, w
-from ...engine.stationarity import stationary
+from ...engine.stationarity import derived
+from ...engine.statement import Statement
 from ...engine.system import Equation, System, Unknown
 from .envelope import Fitted, unfitted
 from .risk import Risk, general
@@ -37,7 +38,7 @@ def population(risk: Risk, traits: Traits) -> System:
         definitions = {m: sp.sqrt(seen * q), w: unseen * q}
     if risk.c != 0 and unseen != 0 and not (traits.is_blind and risk.loss.of_margin):
         expected = unfitted(risk.mean(Fitted), risk.loss).xreplace(definitions)
-        system = stationary(Equation(sp.Symbol("G"), expected), unknowns)
+        system = derived(Statement(Equation(sp.Symbol("G"), expected), unknowns))
         observables = nothing | {error: wrong, intercept: c_0}
         return replace(system, definitions=definitions, observables=observables, potential=None)
     if not risk.loss.of_margin:

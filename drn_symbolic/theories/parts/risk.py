@@ -11,7 +11,8 @@ from ...symbolic.integrals import Mean
 from ...symbolic.symbols import T, V, V_hat, alpha, b_0, c_0, lam, m, m_hat, q, q_hat, rho, s, w, xi
 
 from ...symbolic.symbols import error, intercept, train_error, train_loss
-from ...engine.stationarity import stationary
+from ...engine.stationarity import derived
+from ...engine.statement import Statement
 from ...engine.stein import gathered, stein
 from ...engine.system import Equation, System, Unknown
 from .envelope import Envelope, Fitted, Proximal, concrete, envelope_rule, glossary
@@ -96,17 +97,18 @@ def general(risk: Risk, penalty: sp.Expr = lam) -> System:
     loss, is_closed = risk.loss, risk.loss.is_quadratic
     potential = PRIOR - alpha * (risk.expected if is_closed else risk.mean)(Envelope)
     unknowns = [Unknown(q), Unknown(m, -sp.oo), Unknown(V), *(Unknown(v, start=alpha) for v in CONJUGATES)]
-    system = stationary(
-        Equation(sp.Symbol("G"), potential),
-        unknowns + ([Unknown(c_0, -sp.oo, start=sp.S.Zero)] if risk.c != 0 else []),
-        definitions={s: penalty / V_hat} | ({} if is_closed else {w: risk.gap}),
-        identities={T: (w + m**2) / q} if loss.of_margin and not is_closed else {},
-        rules=[("putting in the loss and its proximal point", lambda e: concrete(e, loss))],
-        first=[("the envelope rule", envelope_rule)],
-    )
     errors = _errors(risk)
     observables = {error: errors[error], **{v: v for v in ORDER + CONJUGATES}}
     observables |= {train_loss: gathered(risk.expected(Fitted), sp.factor), train_error: errors[train_error]}
-    observables |= {intercept: risk.c} if risk.has_intercept else {}
-    definitions, words = {**system.definitions, w: risk.gap}, () if is_closed else glossary()
-    return replace(system, definitions=definitions, observables=observables, glossary=words)
+    statement = Statement(
+        Equation(sp.Symbol("G"), potential),
+        unknowns + ([Unknown(c_0, -sp.oo, start=sp.S.Zero)] if risk.c != 0 else []),
+        definitions={s: penalty / V_hat} | ({} if is_closed else {w: risk.gap}),
+        observables=observables | ({intercept: risk.c} if risk.has_intercept else {}),
+        rules=[("putting in the loss and its proximal point", lambda e: concrete(e, loss))],
+        early_rules=[("the envelope rule", envelope_rule)],
+        identities={T: (w + m**2) / q} if loss.of_margin and not is_closed else {},
+        glossary=() if is_closed else glossary(),
+    )
+    # A quadratic loss has w written out in its potential, but its errors still use the name.
+    return replace(derived(statement), definitions={**statement.definitions, w: risk.gap})
