@@ -1,4 +1,4 @@
-"""Long formulas as LaTeX lines that fit the page. TeX breaks no display, so parts get names."""
+"""Long formulas as LaTeX lines that fit the page. TeX cannot break a display, so wide parts get names."""
 
 import re
 from collections.abc import Iterator
@@ -12,23 +12,24 @@ from .symbols import indexed
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
 _WORDS = r"\sin \cos \tan \sinh \cosh \tanh \ln \max \min \exp \arcsin \arccos \arctan \cot \coth \sec \csc"
-_WIDTHS = {"+": 2.5, "-": 2.5, "=": 2.7, "<": 2.7, ">": 2.7, ",": 0.9, ";": 0.9, "'": 0.6, ".": 0.6}
+_OPERATORS = r"= < > & \wedge \vee \leq \geq \neq \cdot \times \sim"
+# The width of each token, in digits of 10 pt.
+_WIDTHS = {"+": 2.5, "-": 2.5, ",": 0.9, ";": 0.9, "'": 0.6, ".": 0.6}
 _WIDTHS |= {"(": 0.8, ")": 0.8, "[": 0.6, "]": 0.6, "|": 0.6, "m": 1.8, "w": 1.5, "M": 2.4, "W": 2.2}
 _WIDTHS |= {word: 0.9 * len(word) - 0.6 for word in _WORDS.split()} | {r"\sqrt": 1.9, r"\int": 2.6}
-_WIDTHS |= dict.fromkeys(
-    (r"\wedge", r"\vee", r"\leq", r"\geq", r"\neq", r"\cdot", r"\times", r"\sim", "&"), 2.7
-)
+_WIDTHS |= dict.fromkeys(_OPERATORS.split(), 2.7)
 _WIDTHS |= dict.fromkeys((r"\right", r"\mathbb", r"\mathcal", r"\mathrm", r"\hat", r"\bar", r"\limits"), 0.0)
 _WIDTHS |= {r"\left": 0.65, r"\!": -0.3, r"\,": 0.35, r"\operatorname": 0.3, r"\text": 0.0, r"\prod": 2.9}
 _WIDTHS |= dict.fromkeys((r"\Phi", r"\Delta", r"\Lambda", r"\Gamma", r"\Sigma", r"\Omega", r"\infty"), 1.7)
 _WIDTHS |= dict.fromkeys((r"\alpha", r"\varphi", r"\omega", r"\chi", r"\psi"), 1.35)
 TALL, RAISED = 1.5, 0.4  # what a pair of brackets gains around a fraction, and around a power or a root
+INDENT = 2  # the \quad before each line of a formula but the first
 
 
 def width(code: str) -> float:
     """An estimate, on the high side, of the width of LaTeX mathematics, in digits of 10 pt."""
     tokens = iter(_TOKEN.findall(code))
-    growths = [0.0]  # of the brackets that are open
+    growths = [0.0]  # for each bracket that is open, the width that it gains from its tallest content
 
     def item(token: str) -> float:
         growths[-1] = max(growths[-1], {r"\frac": TALL, "^": RAISED, r"\sqrt": RAISED}.get(token, 0))
@@ -65,13 +66,11 @@ def width(code: str) -> float:
 
 
 def _long_number(number: sp.Rational, room: float) -> list[str]:
+    """A rational in lines of digits. A backslash ends a line whose integer goes on in the next."""
     size = int(room) - 4
     above, below = (re.findall(f".{{1,{size}}}", str(Decimal(n))) for n in (number.p, number.q))
-    lines = above if number.q == 1 else [*above, r"\big/\," + below[0], *below[1:]]
-    return [
-        line if i in (len(above) - 1, len(lines) - 1) else line + r"\backslash"
-        for i, line in enumerate(lines)
-    ]
+    above, below = ([line + r"\backslash" for line in lines[:-1]] + lines[-1:] for lines in (above, below))
+    return above if number.q == 1 else [*above, r"\big/\," + below[0], *below[1:]]
 
 
 def _is_long_product(e: sp.Basic) -> bool:
@@ -103,9 +102,11 @@ class Breaker:
             return _long_number(e, room)
         lines: list[str] = []
         for term in _addends(e, room - 5):
-            first, *rest = self._factors(term, room - (2 if _is_negative(term) else 4.5) * bool(lines))
+            has_minus = isinstance(term, sp.Expr) and term.could_extract_minus_sign()
+            margin = INDENT if has_minus else INDENT + _WIDTHS["+"]
+            first, *rest = self._factors(term, room - margin if lines else room)
             first = first if not lines or first.startswith("-") else "+ " + first
-            if lines and not rest and width(lines[-1] + first) <= room - 2 * bool(lines[1:]):
+            if lines and not rest and width(lines[-1] + first) <= room - INDENT * bool(lines[1:]):
                 lines[-1] += " " + first
             else:
                 lines += [first, *rest]
@@ -116,29 +117,29 @@ class Breaker:
         return latex(self._shorten(e, room))
 
     def definitions(self) -> Iterator[tuple[sp.Symbol, sp.Basic]]:
-        """The names that are new, with their parts; also those that are made while these are printed."""
+        """Each name not yet defined, with its part. Printing a part may add names, which then follow."""
         while self._undefined:
             part = self._undefined.pop(0)
             yield self._names[part], part
 
     def _factors(self, term: sp.Basic, room: float) -> list[str]:
-        """One term. A product of many factors, or of an integral and what stands before it, is cut."""
-        tall = [f for f in term.args if isinstance(f, Bound)] if term.is_Mul else []
-        if width(latex(term)) <= room or not (_is_long_product(term) or tall):
+        """The lines of one term. Only a long product, or a product with an integral, is cut."""
+        integrals = [f for f in term.args if isinstance(f, Bound)] if term.is_Mul else []
+        if width(latex(term)) <= room or not (_is_long_product(term) or integrals):
             return [self.short(term, room)]
-        if tall:
-            rest = sp.Mul(*(f for f in term.args if f not in tall))
-            lines = ["-" if rest == -1 else "" if rest == 1 else self._bracketed(rest, room)]
-        else:
-            lines = [""]
-        for factor in tall or sorted(term.args, key=lambda e: (len(str(e)), str(e))):  # χ₂ before χ₁₀
-            code = self._bracketed(factor, room - 4.7, after=lines[-1])
-            if width(lines[-1] + code) > room - 2 * bool(lines[1:]) and lines[-1].strip("-"):
+        rest = sp.Mul(*(f for f in term.args if f not in integrals)) if integrals else sp.S.One
+        lines = ["-" if rest == -1 else ""]
+        if rest not in (1, -1):
+            lines = [self._bracketed(rest, room)]
+        for factor in integrals or sorted(term.args, key=lambda e: (len(str(e)), str(e))):  # χ₂ before χ₁₀
+            code = self._bracketed(factor, room - (INDENT + _WIDTHS[r"\times"]), after=lines[-1])
+            if width(lines[-1] + code) > room - INDENT * bool(lines[1:]) and lines[-1].strip("-"):
                 lines.append(r"\times")
-            lines[-1] += r"\," * bool(tall) + " " + code
+            lines[-1] += r"\," * bool(integrals) + " " + code
         return lines
 
     def _bracketed(self, factor: sp.Basic, room: float, after: str = "") -> str:
+        """A factor, in brackets if it is a sum, or if it could run into the code that it comes `after`."""
         code = self.short(factor, room - 4 * factor.is_Add)
         is_apart = not factor.is_Add and (not after or code.lstrip("\\")[0].isalpha())
         return code if is_apart else rf"\left({code}\right)"
@@ -150,7 +151,7 @@ class Breaker:
         return self._names[part]
 
     def _shorten(self, whole: sp.Basic, room: float) -> sp.Basic:
-        """Name parts of a term until it fits: the one that saves most, and a whole argument if it can."""
+        """Name the part that saves most width, by preference a sum or a whole argument, until all fits."""
         while width(latex(whole)) > room:
             if _is_long_product(whole):
                 return self._name(whole)
@@ -161,12 +162,8 @@ class Breaker:
                 break
             arguments = {a for e in (whole, *nodes) if e.is_Function or isinstance(e, Bound) for a in e.args}
             arguments -= {e.args[0] for e in whole.atoms(Bound)}  # a mean of a bare name would say little
-            whole_ones = [e for e in sizes if sizes[e] > 6 and (e.is_Add or e.is_Rational or e in arguments)]
-            known = [e for e in whole_ones if e in self._names]
-            part = max(known or whole_ones or sizes, key=lambda e: sizes[e] * nodes.count(e))
+            natural = [e for e in sizes if sizes[e] > 6 and (e.is_Add or e.is_Rational or e in arguments)]
+            named = [e for e in natural if e in self._names]
+            part = max(named or natural or sizes, key=lambda e: sizes[e] * nodes.count(e))
             whole = whole.xreplace({part: self._name(part)})
         return whole
-
-
-def _is_negative(term: sp.Basic) -> bool:
-    return isinstance(term, sp.Expr) and term.could_extract_minus_sign()

@@ -1,4 +1,4 @@
-"""The settings of `decimal`, gmpy2 and numpy that a caller may have changed, and that must not reach us."""
+"""Shielding the package from the settings of `decimal`, gmpy2 and numpy that a caller may have changed."""
 
 import decimal
 from collections.abc import Iterator

@@ -13,13 +13,13 @@ class Partial(sp.Expr):
 
 
 class Minimum(Bound):
-    """Minimum(f) is the least f over u."""
+    """Minimum(f) is the minimum of f over u."""
 
     variable = u
 
 
 class Within(Bound):
-    """Within(f, r, low, high) is E[f(x); low < x < high] for x ~ N(0, r). The r goes without saying."""
+    """Within(f, r, low, high) is E[f(x); low < x < high] for x ~ N(0, r). The variance r is not printed."""
 
     def plain(self) -> sp.Expr:
         whole = Expectation(*self.args[:2]).plain()

@@ -38,11 +38,11 @@ class Paragraph:
 
 
 class Echo(Paragraph):
-    """What was asked for. A paper does not print that, so in LaTeX it is a comment."""
+    """The user's inputs, repeated. A paper does not print them, so in LaTeX they are a comment."""
 
 
 class Formula(NamedTuple):
-    """left = right, and perhaps = value."""
+    """The line left = right = value, in which `right` and `value` may each be left out."""
 
     left: sp.Basic
     right: sp.Basic | None
@@ -74,7 +74,7 @@ Block: TypeAlias = Heading | Paragraph | Formulas | Display | Table | Figure
 
 
 def label_display(text: str, tex: str, output: str) -> Display:
-    """y as a field, which may pass through the function `output`."""
+    """The line y = output(field), from the field as text and as LaTeX. An empty `output` is the identity."""
     if output:
         name = r"\operatorname{sign}" if output == "sign" else output
         text, tex = f"{output}({text})", rf"{name}\Bigl({tex}\Bigr)"

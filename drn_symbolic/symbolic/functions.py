@@ -3,6 +3,7 @@
 from typing import Any
 
 import sympy as sp
+from sympy.printing.printer import Printer
 
 from .symbols import z
 
@@ -13,7 +14,7 @@ class Special(sp.Function):
     is_real = True
 
     def plain(self) -> sp.Expr:
-        """The same function in sympy's own vocabulary."""
+        """This function, written with sympy's own functions."""
         raise NotImplementedError
 
     def _eval_evalf(self, prec: int) -> sp.Expr:
@@ -21,7 +22,7 @@ class Special(sp.Function):
 
 
 class Phi(Special):
-    """The normal distribution function."""
+    """The standard normal distribution function Φ(u)."""
 
     @classmethod
     def eval(cls, at: sp.Expr) -> sp.Expr | None:
@@ -35,7 +36,7 @@ class Phi(Special):
 
 
 class phi(Special):
-    """The normal density."""
+    """The standard normal density φ(u)."""
 
     @classmethod
     def eval(cls, at: sp.Expr) -> sp.Expr | None:
@@ -71,7 +72,9 @@ class Mass(Special):
 
     @classmethod
     def eval(cls, a: sp.Expr, b: sp.Expr) -> sp.Expr | None:
-        return Phi(b) if a == -sp.oo else Phi(-a) if b == sp.oo else None
+        if a == -sp.oo:
+            return Phi(b)
+        return Phi(-a) if b == sp.oo else None
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return phi(self.args[1]) if argindex == 2 else -phi(self.args[0])
@@ -128,7 +131,9 @@ class LogCosh(Special):
 
     @classmethod
     def eval(cls, at: sp.Expr) -> sp.Expr | None:
-        return at if at == 0 else cls(-at) if at.could_extract_minus_sign() else None
+        if at == 0:
+            return sp.S.Zero
+        return cls(-at) if at.could_extract_minus_sign() else None
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return sp.tanh(*self.args)
@@ -146,7 +151,9 @@ class Round(Special):
     def eval(cls, u: sp.Expr) -> sp.Expr | None:
         if u.is_number:
             return cls(u, evaluate=False).plain()
-        return u if u.is_integer else -cls(-u) if u.could_extract_minus_sign() else None
+        if u.is_integer:
+            return u
+        return -cls(-u) if u.could_extract_minus_sign() else None
 
     def plain(self) -> sp.Expr:
         return sp.ceiling((2 * self.args[0] - 1) / 4) + sp.floor((2 * self.args[0] + 1) / 4)
@@ -179,19 +186,18 @@ class Constant(sp.AtomicExpr):
         self.name, self.value = name, value
         return self
 
-    def __getnewargs__(self) -> tuple[str, sp.Rational]:
-        return self.name, self.value
-
     def _hashable_content(self) -> tuple[str, sp.Rational]:
         return self.name, self.value
+
+    __getnewargs__ = _hashable_content  # what pickle passes to `__new__`
 
     def _eval_evalf(self, prec: int) -> sp.Expr:
         return self.value._eval_evalf(prec)
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Printer) -> str:
         return f"({self.value})"
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         return printer._print(sp.Symbol(self.name))
 
     def plain(self) -> sp.Expr:
@@ -215,7 +221,7 @@ class Computed(sp.Expr):
 
 
 class Transform(sp.Function):
-    """A function of (order, s) whose derivative raises the order."""
+    """A transform of the spectrum μ. Transform(n, s) is its n-th derivative at s."""
 
     is_real = True
 
@@ -263,7 +269,7 @@ class Average(sp.Function):
 
 
 def guarded(e: sp.Expr) -> sp.Expr:
-    """`e` with Φ, ln(1 + eᵘ) and ln cosh u kept whole: they then keep their digits far out."""
+    """`e` with Φ, ln(1 + eᵘ) and ln cosh u as single nodes, which keep their digits at large |u|."""
 
     def logarithm(inside: sp.Expr) -> sp.Expr:
         scale, core = inside.as_coeff_Mul()
@@ -274,7 +280,7 @@ def guarded(e: sp.Expr) -> sp.Expr:
             return Softplus(core.args[0] + sp.log(scale))
         return sp.log(inside)
 
-    def normal(*terms: sp.Expr) -> sp.Expr:
+    def with_Phi(*terms: sp.Expr) -> sp.Expr:  # h ± h erf(u) = 2h Φ(±√2 u)
         height, rest = sp.Add(*terms).as_coeff_Add()
         scale, core = rest.as_coeff_Mul()
         if isinstance(core, sp.erf) and abs(scale) == abs(height):
@@ -282,13 +288,13 @@ def guarded(e: sp.Expr) -> sp.Expr:
         return height + rest
 
     e = e.replace(sp.erfc, lambda at: 2 * Phi(-sp.sqrt(2) * at))
-    return e.replace(sp.Add, normal).replace(sp.log, logarithm)
+    return e.replace(sp.Add, with_Phi).replace(sp.log, logarithm)
 
 
 def factorised(e: sp.Expr) -> sp.Expr:
     """sympy's `factor`, with exponentials such as exp(2.7u) kept whole.
 
-    sympy would take that one for the 27th power of exp(u/10), and factoring at such degrees can take hours.
+    sympy would take exp(2.7u) for the 27th power of exp(u/10), and factoring at such degrees can take hours.
 
     >>> factorised(z * sp.exp(-((z - 100) ** 2)) + z)
     z*(1 + exp(-(z - 100)**2))
@@ -321,6 +327,6 @@ def plain(expression: sp.Basic) -> sp.Basic:
     return sp.bottom_up(expression, lambda e: e.plain() if hasattr(e, "plain") else e, atoms=True)
 
 
-def outermost(e: sp.Basic, kinds: type | tuple[type, ...]) -> list[Any]:
-    """The nodes of these kinds in `e` that lie inside no other."""
+def outermost(e: sp.Basic, kinds: type | tuple[type, ...]) -> list[sp.Basic]:
+    """The nodes of these kinds in `e` that lie inside no other such node."""
     return [e] if isinstance(e, kinds) else [node for arg in e.args for node in outermost(arg, kinds)]

@@ -1,4 +1,4 @@
-"""Integrals as sympy objects. Each binds a variable, and none is evaluated by sympy."""
+"""Integrals as sympy objects. Each binds a variable, and sympy's unchecked quadrature evaluates none."""
 
 import sympy as sp
 
@@ -15,9 +15,6 @@ class Bound(sp.Expr):
     @property
     def free_symbols(self) -> set[sp.Symbol]:
         return set().union(*(arg.free_symbols for arg in self.args)) - {self.variable}
-
-    def _eval_evalf(self, prec: int) -> None:
-        return None  # sympy's own quadrature is unchecked
 
 
 def _normal(at: sp.Expr, variance: sp.Expr) -> sp.Expr:
@@ -80,7 +77,7 @@ class Mean(Bound):
         return super().free_symbols - (set() if self.chart is None else {u})
 
     def edges(self, f: sp.Expr, low: sp.Expr = sp.S.One, high: sp.Expr = sp.S.One) -> sp.Expr:
-        """φ·f at the upper end times `high`, less the same at the lower end."""
+        """The boundary terms high·φ(b) f(b) − low·φ(a) f(a) of a mean from a to b."""
         pairs = zip(self.ends, (-low, high), strict=True)
         return sp.Add(*(k * phi(at) * f.subs(self.variable, at) for at, k in pairs if not at.is_infinite))
 
@@ -98,13 +95,13 @@ class Mean(Bound):
 
 
 class InnerMean(Mean):
-    """The same over a second standard normal η, at a given ξ."""
+    """A `Mean` over a second standard normal η, at a given ξ."""
 
     variable = eta
 
 
 class Crossing(Bound):
-    """Crossing(h, i) is the i-th ξ, from 0, at which h changes sign; or the last one, if it has too few."""
+    """Crossing(h, i) is the i-th sign change of h(ξ), counted from 0, or the last if h has too few."""
 
     variable = xi
 

@@ -11,7 +11,7 @@ from .contexts import own_contexts
 
 P = ParamSpec("P")
 R = TypeVar("R")
-# While another thread waits, one may keep the lock for as many seconds as it waited itself, within these.
+# While others wait, a thread keeps the lock for as long as it had to wait, within these bounds in seconds.
 TURN = 0.02, 0.3
 # A fork waits this many seconds for its turn. The limit is for a holder that is itself waiting for the fork.
 FORK_PATIENCE = 2.0
@@ -25,7 +25,7 @@ class _FairLock(threading.local):
 
     _depth = 0
     _until: float | None = None  # the end of this thread's turn; None while it does not hold the lock
-    _lock, _turnstile = threading.Lock(), threading.Lock()
+    _lock, _turnstile = threading.Lock(), threading.Lock()  # the next thread in line holds the turnstile
 
     def _take(self, timeout: float = -1) -> None:
         asked = time.monotonic()
@@ -98,26 +98,26 @@ def exclusive(function: Callable[P, R]) -> Callable[P, R]:
 
 
 class lazy(Generic[R]):
-    """A cached property. Python 3.11's holds a lock of its own, with which giving way could deadlock."""
+    """A cached property. Python 3.11's `cached_property` has its own lock, so `give_way` could deadlock."""
 
     def __init__(self, compute: Callable[[Any], R]) -> None:
         self._compute, self.__doc__ = compute, compute.__doc__
 
-    def __get__(self, owner: Any, _: type | None = None) -> R:
+    def __get__(self, owner: object, _: type | None = None) -> R:
         if owner is None:
             return self  # type: ignore[return-value]
         return vars(owner).setdefault(self._compute.__name__, self._compute(owner))
 
 
 class Frozen:
-    """An object whose public attributes are set once. Those in `_transient` are caches, never pickled."""
+    """An object whose attributes are set once. `_transient` names its caches, which are never pickled."""
 
     _transient: tuple[str, ...] = ()
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in self.__dict__ or hasattr(type(self), name):
             raise AttributeError(f"{type(self).__name__} is immutable; make a new one to change {name}.")
         super().__setattr__(name, value)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in self.__dict__.items() if name not in self._transient}

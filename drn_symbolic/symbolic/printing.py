@@ -3,23 +3,22 @@
 import builtins
 import keyword
 import re
-from collections.abc import Callable, Sequence
 from decimal import Decimal
-from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter, greek_letters_set
+from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
-from .displays import Abstract
+from .displays import Abstract, Within
 from .functions import Average, Constant, Mass, Phi, Transform, plain
 from .integrals import Bound, Mean
 from .symbols import LATEX, is_reserved, u, x, xi
 
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 _GREEK = (set(greek_letters_set) - {"omicron"}) | set(_CAPITALS.split())
-_OURS = {
+_LATEX_NAMES = {name: "\\" + name for name in _GREEK} | LATEX | {
     "M_V": r"\mathcal{M}_V", "M_V'": r"\mathcal{M}_V'", "dM_V": r"\partial_V\mathcal{M}_V",
     "g_out": r"g_{\mathrm{out}}", "g_out'": r"g_{\mathrm{out}}'", "script_l": r"\ell", "y_hat": r"\hat y",
     "Z'": "Z'", "Z''": "Z''", "Z_0'": "Z_0'", "Z_0''": "Z_0''",
@@ -29,7 +28,14 @@ _OURS = {
     "C'": "C'", "mu_s": r"\mu_s", "E_a": r"\mathbb{E}_a",
     "student_gain": r"(\bar\kappa_1^2)", "student_floor": r"(\bar\kappa_*^2)",
 }  # fmt: skip
-_SPELT_OUT = ("LogCosh", "Softplus", "Odds", "Cubed")
+_SPELT_OUT = ("LogCosh", "Softplus", "Odds", "Cubed")  # functions that print as their definitions
+# The notation of a node, as text and as LaTeX. As in a TeX macro, #1 and #2 stand for its arguments.
+_TEMPLATES = {
+    "Expectation": ("E[#1; x ~ N(0, #2)]", r"\mathbb{E}_{x\sim\mathcal{N}(0,\,#2)}\!\left[#1\right]"),
+    "Crossing": ("zero_#2(#1)", r"\operatorname{zero}_{#2}\!\left(#1\right)"),
+    "Minimum": ("min_u[#1]", r"\min_u\left[#1\right]"),
+    "Partial": ("d#1/d#2", r"\frac{\partial #1}{\partial #2}"),
+}
 _ESCAPES = {c: "\\" + c for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -49,7 +55,7 @@ class Radical(sp.Function):
     """A square root that sympy does not take apart. For printing only."""
 
     def sort_key(self, order: str | None = None) -> tuple[object, ...]:
-        """That of a number stands with the numbers: 2√2 a."""
+        """The root of an integer sorts with the numbers of a product, as in 2√2 a."""
         return sp.oo.sort_key(order) if self.args[0].is_Integer else super().sort_key(order)
 
 
@@ -65,7 +71,7 @@ def _gather_roots(product: sp.Mul) -> sp.Expr:
         below.insert(0, n)
         rest *= n
     if len(roots) < 2 and [*above, *below] == [roots[0].base] and bool(above) == (roots[0].exp > 0):
-        return product
+        return product  # its only root has not moved
     if not above:
         return rest / Radical(sp.Mul(*below, evaluate=False))
     return rest * Radical(sp.Mul(*above, *(1 / f for f in below)))
@@ -78,20 +84,36 @@ def terms(e: sp.Expr) -> list[sp.Expr]:
     return [ordered.pop(first), *ordered]
 
 
-def _range(variable: sp.Symbol, ends: Sequence[sp.Expr], show: Callable[[sp.Expr], str], gap: str) -> str:
-    """The condition under a mean that is taken over part of the line."""
-    parts = [part for part in (ends[0], variable, ends[1]) if not part.is_infinite]
-    if parts == [ends[0], variable]:
-        return f";{gap}{show(variable)} > {show(ends[0])}"
-    return f";{gap}" + " < ".join(map(show, parts)) if parts[1:] else ""
+class _Notation(Printer):
+    """What the text and LaTeX printers have in common."""
 
+    is_latex = False
 
-def _ends(mean: Mean) -> tuple[sp.Symbol, Sequence[sp.Expr]]:
-    return mean.variable if mean.chart is None else u, mean.ends
+    def _as_ordered_terms(self, e: sp.Expr, order: str | None = None) -> list[sp.Expr]:
+        return terms(e)
+
+    def _from_template(self, e: sp.Expr) -> str:
+        template = _TEMPLATES[type(e).__name__][self.is_latex]
+        return re.sub(r"#(\d)", lambda place: self._print(e.args[int(place[1]) - 1]), template)
+
+    _print_Expectation = _print_Crossing = _print_Minimum = _print_Partial = _from_template
+
+    def _print_Area(self, e: sp.Expr) -> str:
+        return self._print(e.plain())
+
+    def _integrand_and_range(self, mean: Mean | Within) -> str:
+        """What stands in the brackets of E[f; low < ξ < high]. An infinite end is left out."""
+        variable = u if isinstance(mean, Mean) and mean.chart is not None else mean.variable
+        low, high = mean.ends if isinstance(mean, Mean) else mean.args[2:]
+        f, gap = self._print(mean.args[0]), r"\," if self.is_latex else " "
+        chain = [self._print(part) for part in (low, variable, high) if not part.is_infinite]
+        if len(chain) == 1:
+            return f
+        return f"{f};{gap}" + (" > ".join(reversed(chain)) if high.is_infinite else " < ".join(chain))
 
 
 class _Exact(StrPrinter):
-    """Python refuses `str` of very long integers; Decimal does not."""
+    """Prints integers through Decimal, since `str` refuses an integer of more than 4300 digits."""
 
     def _print_Integer(self, e: sp.Integer) -> str:
         return str(Decimal(e.p))
@@ -106,11 +128,8 @@ class _Formula(_Exact):
         return f"Symbol({e.name!r})" if taken or not (e.name.isidentifier() and e.name.isascii()) else e.name
 
 
-class _Text(_Exact):
-    printmethod = "_text"
-
-    def _as_ordered_terms(self, e: sp.Expr, order: Any = None) -> list[sp.Expr]:
-        return terms(e)
+class _Text(_Notation, _Exact):
+    printmethod = "_text"  # so that a node's own `_sympystr` is passed over
 
     def _print_Indexed(self, e: sp.Indexed) -> str:
         return f"{e.base.label}[{self._print(e.indices[0])}]"
@@ -128,57 +147,40 @@ class _Text(_Exact):
     def _print_Constant(self, e: Constant) -> str:
         return e.name
 
-    def _print_Expectation(self, e: sp.Expr) -> str:
-        return f"E[{self._print(e.args[0])}; x ~ N(0, {self._print(e.args[1])})]"
-
     def _print_Correlation(self, e: sp.Expr) -> str:
         f, r, c, n = map(self._print, e.args)
         slope = {"0": "", "1": "d/dc "}.get(n, f"(d/dc)**{n} ")
         return f"{slope}E[f(x)*f(x'); f = {f}, variance {r}, covariance c = {c}]"
 
-    def _print_Mean(self, e: sp.Expr) -> str:
-        name = "E" if e.variable == xi else f"E_{e.variable}"
-        return f"{name}[{self._print(e.args[0])}{_range(*_ends(e), self._print, ' ')}]"
+    def _print_Mean(self, e: Mean | Within) -> str:
+        name = "E" if e.variable in (x, xi) else f"E_{e.variable}"
+        return f"{name}[{self._integrand_and_range(e)}]"
 
-    def _print_Within(self, e: sp.Expr) -> str:
-        return f"E[{self._print(e.args[0])}{_range(x, e.args[2:], self._print, ' ')}]"
-
-    def _print_Crossing(self, e: sp.Expr) -> str:
-        return f"zero_{e.args[1]}({self._print(e.args[0])})"
-
-    def _print_Minimum(self, e: sp.Expr) -> str:
-        return f"min_u[{self._print(e.args[0])}]"
-
-    def _print_Partial(self, e: sp.Expr) -> str:
-        return f"d{self._print(e.args[0])}/d{self._print(e.args[1])}"
+    _print_Within = _print_Mean
 
     def _print_Equality(self, e: sp.Eq) -> str:
         return f"{self._print(e.lhs)} = {self._print(e.rhs)}"
 
     def _print_Function(self, e: sp.Expr) -> str:
         if isinstance(e, Transform):
-            return f"{type(e).__name__}{chr(39) * int(e.args[0])}({self._print(e.args[1])})"
+            return type(e).__name__ + "'" * int(e.args[0]) + f"({self._print(e.args[1])})"
         if isinstance(e, Average):
             return f"Integral({self._print(e.integrand())}, dmu_{e.args[3]}(z))"
         if isinstance(e, Mass):
             return f"({self._print(Phi(e.args[1]) - Phi(e.args[0]))})"
         if isinstance(e, Abstract) or type(e).__name__ in (*_SPELT_OUT, "ReErfc", "ImErfc"):
             return self._print(e.plain())
-        if isinstance(e, AppliedUndef):
-            return super()._print_Function(e).removeprefix("script_")
-        return super()._print_Function(e)
-
-    def _print_Area(self, e: sp.Expr) -> str:
-        return self._print(e.plain())
+        return super()._print_Function(e).removeprefix("script_")  # text has no script letters
 
 
 def _latex_name(name: str) -> str:
-    if name in LATEX:
-        return LATEX[name]
-    if name in _OURS:
-        return _OURS[name]
-    if name in _GREEK:
-        return "\\" + name
+    r"""The LaTeX of a symbol's name.
+
+    >>> print(*map(_latex_name, ["kappa1_2", "student_r_1", "alpha_", "m_neg1", "slope"]))
+    \kappa_1^{(2)} \bar{r}_{1} {\tilde{\alpha}} m_{-1} \textit{slope}
+    """
+    if name in _LATEX_NAMES:
+        return _LATEX_NAMES[name]
     if name.endswith("_*"):
         return f"{{{_latex_name(name[:-2])}_*}}"
     if match := re.fullmatch(r"<(.+)\^2>(?:_(\d+))?", name):
@@ -190,32 +192,27 @@ def _latex_name(name: str) -> str:
     family, _, rest = name.partition("_")
     if is_reserved(name) and family in ("student", "input"):
         mark = r"\bar" if family == "student" else r"\check"
-        return re.sub(
-            r"\\(?:kappa|sigma|chi|Theta)|^[A-Za-z]",
-            lambda m: f"{mark}{{{m[0]}}}",
-            _latex_name(rest),
-            count=1,
-        )
+        letter = r"\\(?:kappa|sigma|chi|Theta)|^[A-Za-z]"
+        return re.sub(letter, lambda first: f"{mark}{{{first[0]}}}", _latex_name(rest), count=1)
     if match := re.fullmatch(r"taylor_([abC]|Theta)_(\d+)(?:_(\d+))?", name):
         return f"{_latex_name(match[1])}_{{{match[2]}}}" + (f"^{{({match[3]})}}" if match[3] else "")
     stem, _, index = name.rpartition("_")
     if stem in LATEX and re.fullmatch(r"\d+|l|L", index):
         return f"{LATEX[stem]}^{{({index})}}"
     if (stem in _GREEK or re.fullmatch("[A-Za-z]", stem)) and re.fullmatch("[A-Za-z0-9]+", index):
-        return f"{_latex_name(stem)}_{{{index if len(index) == 1 else rf'{chr(92)}mathrm{{{index}}}'}}}"
+        return _latex_name(stem) + (f"_{{{index}}}" if len(index) == 1 else rf"_{{\mathrm{{{index}}}}}")
     return name if re.fullmatch("[A-Za-z]", name) else rf"\textit{{{escape(name)}}}"
 
 
-class _Latex(LatexPrinter):
+class _Latex(_Notation, LatexPrinter):
+    is_latex = True
+
     def _print_Symbol(self, e: sp.Symbol, style: str = "plain") -> str:
         return _latex_name(e.name)
 
     def _print_Indexed(self, e: sp.Indexed) -> str:
         name, index = _latex_name(e.base.label.name), self._print(e.indices[0])
         return f"{name}^{{({index})}}" if "_" in name else f"{name}_{{{index}}}"
-
-    def _as_ordered_terms(self, e: sp.Expr, order: Any = None) -> list[sp.Expr]:
-        return terms(e)
 
     def _print_Pow(self, e: sp.Pow) -> str:
         if isinstance(e.base, sp.Indexed) and e.exp == 2:
@@ -226,38 +223,32 @@ class _Latex(LatexPrinter):
         return rf"\bigl({text}\bigr)" if "^" in text else text
 
     def _print_Mul(self, e: sp.Mul) -> str:
-        tall = [f for f in e.args if isinstance(f, Bound)] if e.is_Mul else []
-        rest = sp.Mul(*(f for f in e.args if f not in tall)) if tall else e
-        if len(tall) == 1 and sp.denom(rest) != 1:  # an integral stands beside a fraction, not on it
-            return rf"{self._print(rest)}\,{self._print(tall[0])}"
+        integrals = [f for f in e.args if isinstance(f, Bound)] if e.is_Mul else []
+        rest = sp.Mul(*(f for f in e.args if f not in integrals)) if integrals else e
+        if len(integrals) == 1 and sp.denom(rest) != 1:  # an integral stands beside a fraction, not on it
+            return rf"{self._print(rest)}\,{self._print(integrals[0])}"
         gathered = _gather_roots(e) if e.is_Mul else e  # sympy sends negative powers here too
         return super()._print_Mul(gathered) if gathered.is_Mul or gathered is e else self._print(gathered)
 
-    def _call(self, name: str, inside: str, exp: str | None = None) -> str:
-        return name + (f"^{{{exp}}}" if exp else "") + rf"\!\left({inside}\right)"
+    def _call(self, name: str, *arguments: sp.Expr) -> str:
+        return rf"{name}\!\left({', '.join(map(self._print, arguments))}\right)"
 
     def _print_Function(self, e: sp.Expr, exp: str | None = None) -> str:
-        name = type(e).__name__
+        name, power = type(e).__name__, f"^{{{exp}}}" if exp else ""
         if isinstance(e, Abstract):
             return self._print_Function(e.plain(), exp)
         if isinstance(e, AppliedUndef):
-            upright = _latex_name(name).replace(r"\textit", r"\text")
-            text = self._call(upright, ", ".join(map(self._print, e.args)))
-            return f"{text}^{{{exp}}}" if exp else text
-        if name in ("Phi", "phi"):
-            return self._call(r"\Phi" if name == "Phi" else r"\varphi", self._print(e.args[0]), exp)
-        if name == "Sigmoid":
-            return self._call(r"\operatorname{sig}", self._print(e.args[0]), exp)
+            return self._call(_latex_name(name).replace(r"\textit", r"\text"), *e.args) + power
+        if letter := {"Phi": r"\Phi", "phi": r"\varphi", "Sigmoid": r"\operatorname{sig}"}.get(name):
+            return self._call(letter + power, *e.args)
         if isinstance(e, Transform):
-            text = self._call(
-                name.replace("LogDet", r"\Lambda") + "'" * int(e.args[0]), self._print(e.args[1])
-            )
+            text = self._call(name.replace("LogDet", r"\Lambda") + "'" * int(e.args[0]), e.args[1])
         elif isinstance(e, Average):
             text = rf"\left(\int {self._print(e.integrand())}\,d\mu_{{{e.args[3]}}}(z)\right)"
         elif name == "Radical":
             text = rf"\sqrt{{{self._print(e.args[0])}}}"
         elif name in ("ReErfc", "ImErfc"):
-            at = self._print(e.args[0] + sp.I * e.args[1])
+            at = e.args[0] + sp.I * e.args[1]
             text = self._call(rf"\operatorname{{{name[:2]}}}\operatorname{{erfc}}", at)
         elif isinstance(e, Mass):
             text = rf"\left({self._print(Phi(e.args[1]) - Phi(e.args[0]))}\right)"
@@ -265,11 +256,7 @@ class _Latex(LatexPrinter):
             text = self._print(e.plain())
         else:
             return super()._print_Function(e, exp)
-        return rf"\left[{text}\right]^{{{exp}}}" if exp else text
-
-    def _print_Expectation(self, e: sp.Expr) -> str:
-        f, variance = map(self._print, e.args)
-        return rf"\mathbb{{E}}_{{x\sim\mathcal{{N}}(0,\,{variance})}}\!\left[{f}\right]"
+        return rf"\left[{text}\right]{power}" if exp else text
 
     def _print_Correlation(self, e: sp.Expr) -> str:
         f, r, c, n = e.args
@@ -277,28 +264,14 @@ class _Latex(LatexPrinter):
         law = rf"\langle x^2\rangle={self._print(r)},\,\langle xx'\rangle={self._print(c)}"
         return rf"{slope}\mathbb{{E}}_{{{law}}}\prod_{{y=x,x'}}\left[{self._print(f)}\right]_{{{x}=y}}"
 
-    def _print_Mean(self, e: sp.Expr) -> str:
-        inside = self._print(e.args[0]) + _range(*_ends(e), self._print, r"\,")
-        return rf"\mathbb{{E}}_{self._print(e.variable)}\!\left[{inside}\right]"
+    def _print_Mean(self, e: Mean | Within) -> str:
+        subscript = "" if e.variable == x else f"_{self._print(e.variable)}"
+        return rf"\mathbb{{E}}{subscript}\!\left[{self._integrand_and_range(e)}\right]"
 
-    def _print_Within(self, e: sp.Expr) -> str:
-        inside = self._print(e.args[0]) + _range(x, e.args[2:], self._print, r"\,")
-        return rf"\mathbb{{E}}\!\left[{inside}\right]"
-
-    def _print_Crossing(self, e: sp.Expr) -> str:
-        return self._call(rf"\operatorname{{zero}}_{{{e.args[1]}}}", self._print(e.args[0]))
-
-    def _print_Minimum(self, e: sp.Expr) -> str:
-        return rf"\min_u\left[{self._print(e.args[0])}\right]"
-
-    def _print_Partial(self, e: sp.Expr) -> str:
-        return rf"\frac{{\partial {self._print(e.args[0])}}}{{\partial {self._print(e.args[1])}}}"
-
-    def _print_Area(self, e: sp.Expr) -> str:
-        return self._print(e.plain())
+    _print_Within = _print_Mean
 
 
-def text(expression: Any) -> str:
+def text(expression: sp.Basic) -> str:
     """A formula for the terminal."""
     return _Text().doprint(expression)
 
@@ -313,6 +286,6 @@ def formula(expression: sp.Basic) -> str:
     return _Formula({"order": "none" if expression.has(Bound) else None}).doprint(plain(expression))
 
 
-def latex(expression: Any) -> str:
+def latex(expression: sp.Basic) -> str:
     """A formula in the paper's notation, on one line."""
     return _Latex({"ln_notation": True, "inv_trig_style": "full"}).doprint(expression)

@@ -16,7 +16,7 @@ error_amp, free_energy, mutual_information = sp.symbols("error_amp free_energy m
 tau = sp.Symbol("tau", positive=True)  # the temperature of a posterior
 ACTION, STABILITY = sp.symbols("_action _stability", real=True)  # observables that choose among solutions
 
-# What a model tells a System. No user's parameter can start with an underscore.
+# The symbols through which a model passes its quantities to a System. No user's parameter starts with _.
 A0, B0, A1, B1 = sp.symbols("_A _B _sA _sB", real=True)  # A less a kernel's floor; B; sA′; sB′
 A2, B2 = sp.symbols("_A2 _B2", real=True)  # A + sA′ and B + sB′, whose terms cancel at large s
 TRANSFORMS = A0, B0, A1, B1, A2, B2
@@ -24,7 +24,7 @@ LOG_DET = sp.Symbol("_log_det", real=True)  # Λ(s)
 ROUNDING = sp.Symbol("_rounding", positive=True)  # the relative size of the last bit
 FLOOR, GAIN = sp.symbols("_floor _gain", positive=True)  # a kernel's κ_*² and κ₁²
 POWER, RANK, B_AT_0 = sp.symbols("_power _rank _B_at_0", positive=True)  # a feature's variance; A(0⁺); B(0⁺)
-EXCESS = sp.Symbol("_excess", positive=True)  # λ less the least one allowed, so that nothing cancels there
+EXCESS = sp.Symbol("_excess", positive=True)  # λ − λ_min, so that no digits cancel near the least λ
 SCARCITY = 1 / (1 + alpha)  # 0 at α = ∞ alone, and finite at α = 0
 
 LATEX = {
@@ -64,11 +64,10 @@ def is_reserved(name: str) -> bool:
 
 
 def parameter(name: str, **assumptions: bool) -> sp.Symbol:
-    """A user's parameter. One named like a symbol of the theory gains an underscore."""
+    """The symbol of a user's parameter. A name that the theory also uses gains a trailing underscore."""
     return sp.Symbol(name + "_" if is_reserved(name.rstrip("_")) else name, real=True, **assumptions)
 
 
 def typed_name(symbol: sp.Symbol) -> str:
     """The name under which the user knows a parameter."""
-    name: str = symbol.name
-    return name.removesuffix("_") if is_reserved(name.rstrip("_")) else name
+    return symbol.name.removesuffix("_") if is_reserved(symbol.name.rstrip("_")) else symbol.name

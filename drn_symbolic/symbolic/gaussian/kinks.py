@@ -11,7 +11,7 @@ from ..symbols import x
 from .signs import Facts, NoClosedForm, sign
 
 KINKS = (sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside, sp.Rel, *STAIRS)
-MAX_PIECES = 40
+MAX_PIECES = 40  # a function with more pieces is left to quadrature
 MAX_STEPS = 8  # of a staircase that is written out step by step
 
 # Increasing functions: the ends of the range, and the inverse.
@@ -37,7 +37,7 @@ class Piece(NamedTuple):
 
 
 def lifted(stair: sp.Expr) -> sp.Expr:
-    """The u for which this staircase is floor(u), but at its jumps."""
+    """The u for which this staircase equals floor(u), except at its jumps."""
     return stair.args[0] + {sp.floor: 0, Round: sp.S.Half, sp.ceiling: 1}[stair.func]
 
 
@@ -48,14 +48,14 @@ def floored(f: sp.Expr) -> sp.Expr:
     0
     """
 
-    def normal(stair: sp.Expr) -> sp.Expr:
+    def canonical(stair: sp.Expr) -> sp.Expr:
         shift, u = sp.expand_mul(lifted(stair)).as_independent(x, as_Add=True)
         scale, core = u.as_coeff_Mul()
         is_nested = stair.func is core.func is sp.floor and not core.args[0].has(*KINKS)
         if is_nested and abs(scale.p) == 1 and shift.is_Rational:
             # floor((floor(v) + k)/n) = floor((v + k)/n) for whole k and n.
             inner = core.args[0] if scale > 0 else core.args[0] - 1
-            return normal(sp.floor(scale * inner + sp.floor(shift * scale.q) / scale.q, evaluate=False))
+            return canonical(sp.floor(scale * inner + sp.floor(shift * scale.q) / scale.q, evaluate=False))
         if u.has(*KINKS) or not u.has(x):
             return stair
         side = -1 if u.could_extract_minus_sign() else 1
@@ -64,8 +64,15 @@ def floored(f: sp.Expr) -> sp.Expr:
 
     if not f.has(*STAIRS):
         return f
-    f = f.replace(lambda node: isinstance(node, STAIRS), normal)
+    f = f.replace(lambda node: isinstance(node, STAIRS), canonical)
     return f.replace(sp.sign, lambda u: -sp.sign(-u) if u.could_extract_minus_sign() else sp.sign(u))
+
+
+def _as_level(u: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+    """The scale, core and level in u = scale·(core − level), where only the core depends on x."""
+    shift, rest = u.as_independent(x, as_Add=True)
+    scale, core = rest.as_independent(x, as_Add=False)
+    return scale, core, -shift / scale
 
 
 def _crossings(u: sp.Expr, facts: Facts) -> tuple[int, list[sp.Expr]]:
@@ -78,31 +85,30 @@ def _crossings(u: sp.Expr, facts: Facts) -> tuple[int, list[sp.Expr]]:
         parts = [_crossings(factor, facts) for factor in u.args]
         return int(sp.prod(s for s, _ in parts)), [root for _, roots in parts for root in roots]
     if u.is_Pow and u.exp.is_Integer:
-        last, roots = _crossings(u.base, facts)
-        return (last, roots) if u.exp % 2 else (abs(last), [])
+        final_sign, roots = _crossings(u.base, facts)
+        return (final_sign, roots) if u.exp % 2 else (abs(final_sign), [])
     if u.is_polynomial(x) and sp.degree(u, x) <= 2:
         c, b, a = (sp.expand(u).coeff(x, n) for n in range(3))
         if a == 0:
             return (sign(b, facts), [sp.factor(-c / b)]) if b != 0 else (sign(c, facts), [])
         if not sp.factor(u).is_Mul or sum(f.has(x) for f in sp.factor(u).args) < 2:
-            gap = b * b - 4 * a * c
-            roots = [(-b + side * sp.sqrt(gap)) / (2 * a) for side in (1, -1)] if sign(gap, facts) > 0 else []
-            return sign(a, facts), roots
-    shift, rest = u.as_independent(x, as_Add=True)
-    scale, core = rest.as_independent(x, as_Add=False)
-    if isinstance(core, STAIRS) and not core.args[0].has(*KINKS) and (level := -shift / scale).is_number:
+            discriminant = b * b - 4 * a * c
+            sides = (1, -1) if sign(discriminant, facts) > 0 else ()
+            return sign(a, facts), [(-b + side * sp.sqrt(discriminant)) / (2 * a) for side in sides]
+    scale, core, level = _as_level(u)
+    if isinstance(core, STAIRS) and not core.args[0].has(*KINKS) and level.is_number:
         # A step at the level itself is cut in its middle, which keeps any symmetry.
         edge = (sp.floor(level) + sp.ceiling(level) + 1) / 2
-        last, roots = _crossings(lifted(core) - edge, facts)
-        return last * sign(scale, facts), roots
+        final_sign, roots = _crossings(lifted(core) - edge, facts)
+        return final_sign * sign(scale, facts), roots
     if core.func in _INCREASING:
-        (low, high, inverse), level = _INCREASING[core.func], -shift / scale
+        low, high, inverse = _INCREASING[core.func]
         for end, side in ((sp.S(low), 1), (sp.S(high), -1)):
             if end.is_finite and sign(end - level, facts) * side >= 0:
                 return side * sign(scale, facts), []
         if inverse or level == 0:
-            last, roots = _crossings(core.args[0] - (inverse(level) if inverse else 0), facts)
-            return last * sign(scale, facts), roots
+            final_sign, roots = _crossings(core.args[0] - (inverse(level) if inverse else 0), facts)
+            return final_sign * sign(scale, facts), roots
     factored = sp.factor(u) if sp.count_ops(u) < 40 else u
     is_product = factored.is_Pow or (not factored.is_Add and sum(f.has(x) for f in factored.args) > 1)
     if factored != u and is_product:
@@ -111,7 +117,7 @@ def _crossings(u: sp.Expr, facts: Facts) -> tuple[int, list[sp.Expr]]:
 
 
 def _resolved(node: sp.Basic, side: int) -> sp.Basic:
-    """A kink, on a stretch where its switch has this sign."""
+    """What a kink equals where its switch, which is u for |u| and a − b for Max(a, b), has this sign."""
     if isinstance(node, sp.Max | sp.Min):
         loser = int((side > 0) == isinstance(node, sp.Max))
         return node.func(*node.args[:loser], *node.args[loser + 1 :])
@@ -133,6 +139,7 @@ def _steps(stair: sp.Expr, piece: Piece) -> sp.Expr | None:
 
 
 def _cut(piece: Piece, facts: Facts) -> list[Piece]:
+    """The smooth pieces: cut at the zeros of the innermost kink's switch, and cut each part again."""
     for node in (n for n in sp.postorder_traversal(piece.f) if isinstance(n, KINKS) and n.has(x)):
         if not isinstance(node, STAIRS):
             break
@@ -147,7 +154,9 @@ def _cut(piece: Piece, facts: Facts) -> list[Piece]:
     side, roots = _crossings(switch, facts)
 
     def order(a: sp.Expr, b: sp.Expr) -> int:
-        return sign(a - b, facts) if (a - b).is_finite is not False else 1 if a - b == sp.oo else -1
+        if (a - b).is_finite is False:
+            return 1 if a - b == sp.oo else -1
+        return sign(a - b, facts)
 
     pieces: list[Piece] = []
     high = piece.high
@@ -157,19 +166,18 @@ def _cut(piece: Piece, facts: Facts) -> list[Piece]:
         if is_last or order(low, high) < 0:
             pieces = _cut(Piece(low, high, piece.f.xreplace({node: _resolved(node, side)})), facts) + pieces
             high = low
-        if is_last or len(pieces) > MAX_PIECES:
+        if len(pieces) > MAX_PIECES:
+            raise NoClosedForm(f"there are more than {MAX_PIECES} pieces")
+        if is_last:
             break
         side = -side
-    if len(pieces) > MAX_PIECES:
-        raise NoClosedForm(f"there are more than {MAX_PIECES} pieces")
     return pieces
 
 
 def _cut_levels(node: sp.Basic, switch: sp.Expr, piece: Piece, facts: Facts) -> list[Piece]:
-    """A jump whose switch is a staircase, and so may be 0 on a whole step."""
-    shift, rest = switch.as_independent(x, as_Add=True)
-    scale, stair = rest.as_independent(x, as_Add=False)
-    if not isinstance(stair, STAIRS) or stair.args[0].has(*KINKS) or not (level := -shift / scale).is_number:
+    """`_cut` for a jump whose switch is a staircase, and so may be 0 on a whole step."""
+    scale, stair, level = _as_level(switch)
+    if not isinstance(stair, STAIRS) or stair.args[0].has(*KINKS) or not level.is_number:
         raise NoClosedForm(f"the zeros of {switch} have no closed form")
     above, at, below = (_resolved(node, side * sign(scale, facts)) for side in (1, 0, -1))
     is_above, is_below = lifted(stair) > sp.floor(level) + 1, lifted(stair) < sp.ceiling(level)

@@ -7,7 +7,7 @@ from .kinks import floored, split
 from .signs import Facts, NoClosedForm, Undecided
 from .terms import Term, expand
 
-MAX_OPERATIONS = 150
+MAX_OPERATIONS, MAX_EXPONENT = 150, 12  # a formula past either limit is not handed to sympy's `cancel`
 
 
 def cancelled(f: sp.Expr) -> sp.Expr:
@@ -31,7 +31,7 @@ def cancelled(f: sp.Expr) -> sp.Expr:
 
     result = sp.bottom_up(f, rewrite)
     is_fraction = any(p.exp.is_negative for p in result.atoms(sp.Pow))
-    if any(p.exp.is_Integer and abs(p.exp) > 12 for p in result.atoms(sp.Pow)):
+    if any(p.exp.is_Integer and abs(p.exp) > MAX_EXPONENT for p in result.atoms(sp.Pow)):
         return f
     if is_fraction and not result.has(sp.Piecewise):
         result = sp.cancel(result)
@@ -40,9 +40,9 @@ def cancelled(f: sp.Expr) -> sp.Expr:
     return result
 
 
-def part(f: sp.Expr, parity: int) -> sp.Expr:
-    """The even (parity 0) or odd (parity 1) part of f."""
-    return cancelled((f + (-1) ** parity * f.xreplace({x: -x})) / 2)
+def symmetrised(f: sp.Expr, parity: int = 0) -> sp.Expr:
+    """f(x) ± f(−x): twice the even part of f for parity 0, and twice the odd part for parity 1."""
+    return f + (-1) ** parity * f.xreplace({x: -x})
 
 
 def uncancelled(f: sp.Expr, facts: Facts) -> sp.Expr:
@@ -54,7 +54,7 @@ def uncancelled(f: sp.Expr, facts: Facts) -> sp.Expr:
     Piecewise((0, x < 20), (tanh(x), True))
     """
     try:
-        pieces = [p for p in split(f + f.xreplace({x: -x}), facts) if not p.high.is_nonpositive]
+        pieces = [p for p in split(symmetrised(f), facts) if not p.high.is_nonpositive]
     except (NoClosedForm, Undecided):
         return f
     if not pieces[1:] or not pieces[0].high.is_positive or cancelled(pieces[0].f) != 0:
@@ -69,12 +69,11 @@ def degree(f: sp.Expr, parity: int) -> int | None:
     (1, None, -1)
     """
     try:
-        pieces = split(floored(f + (-1) ** parity * f.xreplace({x: -x})), keep_stairs=True)
+        pieces = split(floored(symmetrised(f, parity)), keep_stairs=True)
         first, *others = (expand(cancelled(piece.f)) for piece in pieces)
     except NoClosedForm:
         return None
-    if any(terms != first for terms in others) or any(
-        s != Term(s.power) or not s.power.is_Integer for s in first
-    ):
+    is_polynomial = all(shape == Term(shape.power) and shape.power.is_Integer for shape in first)
+    if not is_polynomial or any(terms != first for terms in others):
         return None
     return int(max((shape.power for shape in first), default=-1))

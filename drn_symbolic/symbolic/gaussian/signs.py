@@ -17,8 +17,9 @@ class Undecided(Exception):
 
 
 def _known(e: sp.Expr, facts: Facts) -> int | None:
+    """The sign of e, if sympy knows it, or if e is a number times (a fact + a nonnegative rest)."""
     if e.is_zero or e.is_positive or e.is_negative:
-        return 0 if e.is_zero else 1 if e.is_positive else -1
+        return bool(e.is_positive) - bool(e.is_negative)
     for fact in facts:
         for symbol in sorted(e.free_symbols & fact.free_symbols, key=str):
             ratio = sp.cancel(e.diff(symbol) / fact.diff(symbol))
@@ -30,7 +31,7 @@ def _known(e: sp.Expr, facts: Facts) -> int | None:
 
 
 def sign(e: sp.Expr, facts: Facts) -> int:
-    """−1, 0 or 1."""
+    """The sign of e: −1, 0 or 1. `Undecided` names the first factor whose sign the facts leave open."""
     if (result := _known(e, facts)) is not None:
         return result
     if e.is_number:

@@ -8,8 +8,9 @@ from ..symbols import x
 from .signs import NoClosedForm
 from .tidy import work
 
-MAX_TERMS = 400
+MAX_TERMS = 400  # a longer expansion is left to quadrature
 ZERO, ONE = sp.S.Zero, sp.S.One
+Erfs = tuple[tuple[sp.Expr, sp.Expr], ...]  # the pair (a, b) of each factor erf(ax + b)
 
 
 class Term(NamedTuple):
@@ -18,7 +19,7 @@ class Term(NamedTuple):
     power: sp.Expr = ZERO
     square: sp.Expr = ZERO
     linear: sp.Expr = ZERO
-    erfs: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    erfs: Erfs = ()
     rest: sp.Expr = ONE
 
     def times(self, other: "Term") -> "Term":
@@ -58,18 +59,14 @@ def multiply(left: Terms, right: Terms) -> Terms:
     return product
 
 
-def _quadratic(argument: sp.Expr) -> list[sp.Expr] | None:
-    """The coefficients of 1, x and x², if there is nothing else."""
-    terms = expand(argument)
-    coefficients = [terms.pop(Term(sp.Integer(n)), ZERO) for n in range(3)]
-    return None if terms else coefficients
-
-
 def _function(f: sp.Expr) -> Terms | None:
-    known = isinstance(f, sp.exp | sp.sin | sp.cos | sp.sinh | sp.cosh | sp.erf | sp.erfc)
-    if not known or not (coefficients := _quadratic(f.args[0])):
+    """The terms of exp, sinh or cosh of ax² + bx + c, or of sin, cos, erf or erfc of bx + c; else None."""
+    if not isinstance(f, sp.exp | sp.sin | sp.cos | sp.sinh | sp.cosh | sp.erf | sp.erfc):
         return None
-    c, b, a = coefficients
+    argument = expand(f.args[0])
+    c, b, a = (argument.pop(Term(sp.Integer(n)), ZERO) for n in range(3))
+    if argument:
+        return None
 
     def exponential(unit: sp.Expr, weight: sp.Expr) -> Terms:
         return {Term(square=unit * a, linear=unit * b): weight * sp.exp(unit * c)}

@@ -9,9 +9,9 @@ import sympy as sp
 from ..functions import ImErfc, ReErfc
 from .signs import NoClosedForm
 
-MAX_WORK = 20_000
-MAX_PRODUCTS = 4000
-NEAT = 80  # operations in a formula that may still come out short
+MAX_WORK = 20_000  # nodes that are tidied for one mean, before it is left to quadrature
+MAX_PRODUCTS = 4000  # terms of one product, multiplied out
+MAX_NEAT = 80  # operations in a formula that `neat` tries to shorten
 MAX_DEGREE = 24  # of a polynomial that sympy may factor, or find the roots of to learn its sign
 
 
@@ -25,7 +25,7 @@ def _degree(e: sp.Expr) -> int:
 
 
 def work(e: sp.Expr, spent: int = 0) -> int:
-    """`spent` plus the cost of tidying e. Past the limit, the search for a closed form gives way.
+    """`spent` plus the cost of tidying e. Past the limit, the search for a closed form is given up.
 
     The cost is a count, not a time, so that every machine gives the same formula.
     """
@@ -47,18 +47,16 @@ def collected(e: sp.Expr) -> sp.Expr:
     2*t*asin(t) + t + sqrt(1 - t**2)
     """
 
-    def joined(*factors: sp.Expr) -> sp.Expr:
+    def with_joined_roots(*factors: sp.Expr) -> sp.Expr:
         roots = [f for f in factors if f.is_Pow and f.base.is_Add and f.exp.is_Rational and f.exp.q == 2]
         bases = {n: sp.expand(sp.Mul(*(f.base for f in roots if f.exp == n))) for n in {f.exp for f in roots}}
         return sp.Mul(*(f for f in factors if f not in roots), *(base**n for n, base in bases.items()))
 
     if sp.count_ops(e) > 400:
         return e
-    e = e.replace(sp.Mul, joined)
-    nodes = (
-        n for n in e.atoms(sp.Function, sp.Pow) if n.free_symbols and not (n.is_Pow and n.exp.is_Integer)
-    )
-    hidden = {node: sp.Dummy() for node in nodes}
+    e = e.replace(sp.Mul, with_joined_roots)
+    irrational = (n for n in e.atoms(sp.Function, sp.Pow) if not (n.is_Pow and n.exp.is_Integer))
+    hidden = {node: sp.Dummy() for node in irrational if node.free_symbols}
     groups: dict[sp.Expr, sp.Expr] = {}
     for term in sp.Add.make_args(sp.expand(e.xreplace(hidden))):
         factor, rest = term.as_independent(*hidden.values(), as_Add=False) if hidden else (term, sp.S.One)
@@ -100,7 +98,7 @@ def root(e: sp.Expr) -> sp.Expr:
     return sp.sqrt(factored(e))
 
 
-def _parts(e: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+def _real_and_imaginary(e: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     above, below = sp.fraction(sp.together(e))
     real, imaginary = sp.expand(above).as_independent(sp.I, as_Add=True)
     return factored(real / below), factored(sp.expand(imaginary / sp.I) / below)
@@ -108,11 +106,13 @@ def _parts(e: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
 
 def erfc(e: sp.Expr) -> sp.Expr:
     """erfc in real functions, with the sign out of its argument so that tails never cancel."""
-    u, v = _parts(e) if e.has(sp.I) else (factored(e), sp.S.Zero)
+    u, v = _real_and_imaginary(e) if e.has(sp.I) else (factored(e), sp.S.Zero)
     if u.is_negative or (not u.is_positive and u.could_extract_minus_sign()):
         return 2 - erfc(-e)
-    if v == 0 or u == 0:
-        return sp.erfc(u) if v == 0 else 1 - sp.I * sp.erfi(v)
+    if v == 0:
+        return sp.erfc(u)
+    if u == 0:
+        return 1 - sp.I * sp.erfi(v)
     side = -1 if v.could_extract_minus_sign() else 1
     return ReErfc(u, side * v) + sp.I * side * ImErfc(u, side * v)
 
@@ -124,7 +124,7 @@ def _is_rational(e: sp.Expr) -> bool:
 
 
 def _products(e: sp.Expr) -> list[sp.Expr]:
-    """The terms of e multiplied out, but for sums that are rational and the insides of functions."""
+    """The terms of e, multiplied out. Rational functions and the arguments of functions stay whole."""
     if _is_rational(e):
         return [e]
     if e.is_Add:
@@ -135,13 +135,13 @@ def _products(e: sp.Expr) -> list[sp.Expr]:
             raise NoClosedForm("the formula is too long")
         return [sp.Mul(*choice) for choice in itertools.product(*factors)]
     if isinstance(e, sp.exp) and e.has(sp.I):
-        u, v = _parts(e.args[0])
+        u, v = _real_and_imaginary(e.args[0])
         return [sp.exp(u) * sp.cos(v), sp.I * sp.exp(u) * sp.sin(v)]
     return [e]
 
 
 def _separate(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    """(rational coefficient, irrational factor)."""
+    """A product as a rational function times an irrational factor. A root √b is written b·(1/√b)."""
     rational, irrational, exponent = [], [], sp.S.Zero
     for factor in sp.Mul.make_args(term):
         base, power = factor.as_base_exp()
@@ -175,9 +175,9 @@ def tidy(e: sp.Expr) -> sp.Expr:
 
 
 def _in_powers(e: sp.Expr) -> tuple[sp.Expr, sp.Dummy, sp.Expr] | None:
-    """`e` as a rational function of one exponential t that falls, with t and its exponent."""
+    """`e` as a rational function of one exponential t ≤ 1, followed by t and ln t; or None."""
     exponents = [node.args[0] for node in e.atoms(sp.exp)]
-    if not exponents or len({a.as_coeff_Mul()[1] for a in exponents}) > 1 or sp.count_ops(e) > NEAT:
+    if not exponents or len({a.as_coeff_Mul()[1] for a in exponents}) > 1 or sp.count_ops(e) > MAX_NEAT:
         return None
     unit = sp.gcd_list([a.as_coeff_Mul()[0] for a in exponents]) * -exponents[0].as_coeff_Mul()[1]
     t = sp.Dummy(positive=True)
@@ -196,12 +196,10 @@ def neat(e: sp.Expr, is_square: bool = False) -> sp.Expr:
     (1 - exp(-r))/r
     """
     plain = sp.sqrt(e) if is_square else e
-    if not (found := _in_powers(e)):
+    if not (substituted := _in_powers(e)):
         return plain
-    rational, t, exponent = found
+    rational, t, exponent = substituted
     gap = sp.Dummy(nonnegative=True)  # 1 − t, whose sign a root must know
     product = sp.factor(rational).xreplace({t - 1: -gap})
-    shown = (
-        (sp.sqrt(product) if is_square else product).xreplace({gap: 1 - t}).xreplace({t: sp.exp(exponent)})
-    )
-    return min(shown, plain, key=sp.count_ops)
+    shown = sp.sqrt(product) if is_square else product
+    return min(shown.xreplace({gap: 1 - t}).xreplace({t: sp.exp(exponent)}), plain, key=sp.count_ops)

@@ -1,19 +1,18 @@
-"""Matching a typed call to a function: ours, or a library's as `libraries.py` describes it."""
+"""Applying a typed call: to a function of the package, or to a library's, as `libraries.py` defines it."""
 
 import functools
-import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from inspect import BoundArguments, Parameter, Signature
+from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 
 from ...errors import InputError, suggestion
 from ..printing import text
 from .functions import Value, as_value
-from .libraries import ALIASES, INERT, LAYERS, LIBRARIES, SHARED, Noted, Refused
+from .libraries import ALIASES, INERT, LAYERS, LIBRARIES, SAME, SHARED, Noted, Refused
 
-Reader: TypeAlias = Callable[[str, Mapping[str, Value]], Value]  # a formula, with values for its names
-_Parameter = inspect.Parameter
+Reader: TypeAlias = Callable[[str, Mapping[str, Value]], Value]  # parses a formula, given its names' values
 
 
 class Call(NamedTuple):
@@ -23,7 +22,7 @@ class Call(NamedTuple):
     positional: tuple[Value, ...] = ()
     named: Mapping[str, Value] = {}
 
-    def bound(self, signature: inspect.Signature) -> inspect.BoundArguments:
+    def bound(self, signature: Signature) -> BoundArguments:
         try:
             return signature.bind(*self.positional, **self.named)
         except TypeError as reason:
@@ -31,20 +30,20 @@ class Call(NamedTuple):
 
 
 class Definition(NamedTuple):
-    """One signature of a name in one library; a constant has none."""
+    """What a name means in one library, under one signature. The signature of a constant is None."""
 
     library: str
     signature: str | None
     meaning: str | Noted | Refused
 
 
-def own(function: Callable[..., Value], call: Call, takes_conditions: bool) -> Value:
-    """One of our functions, applied. None and text reach only an argument whose default is None or text."""
-    signature = inspect.signature(function)
+def call_function(function: Callable[..., sp.Basic], call: Call, takes_conditions: bool) -> sp.Basic:
+    """Apply a function of a vocabulary. Only an argument whose default is None or text can take either."""
+    signature = Signature.from_callable(function)
     bound = call.bound(signature)
     for name, value in () if takes_conditions else bound.arguments.items():
         parameter = signature.parameters[name]
-        if parameter.kind is _Parameter.VAR_POSITIONAL:
+        if parameter.kind is Parameter.VAR_POSITIONAL:
             bound.arguments[name] = tuple(map(as_value, value))
         elif not (isinstance(value, str | None) and isinstance(parameter.default, str | None)):
             bound.arguments[name] = as_value(value)
@@ -52,6 +51,7 @@ def own(function: Callable[..., Value], call: Call, takes_conditions: bool) -> V
 
 
 def _libraries(prefix: str) -> tuple[str, ...]:
+    """The libraries that answer to a prefix, once its longest alias is written out."""
     start = max((s for s in ALIASES if f"{prefix}.".startswith(f"{s}.")), key=len, default="")
     prefix = ALIASES.get(start, "") + prefix.removeprefix(start)
     return SHARED.get(prefix) or ((prefix,) if prefix in LIBRARIES else ())
@@ -64,15 +64,14 @@ def known_names(prefix: str) -> dict[str, list[Definition]]:
     for library in _libraries(prefix):
         for entry, meaning in LIBRARIES[library].items():
             names, bracket, signature = entry.removesuffix(")").partition("(")
-            for each in names.split():
-                known.setdefault(each, []).append(
-                    Definition(library, signature if bracket else None, meaning)
-                )
+            definition = Definition(library, signature if bracket else None, meaning)
+            for name in names.split():
+                known.setdefault(name, []).append(definition)
     return known
 
 
 def definitions(dotted: str) -> list[Definition]:
-    """What a dotted name may mean. An unknown one is refused.
+    """What a dotted name may mean. An unknown name is refused.
 
     >>> definitions("tf.nn.leaky_relu")[0].signature
     'features, alpha=0.2, name=None'
@@ -97,23 +96,22 @@ def is_layer(name: str) -> bool:
     return "." in name and definitions(name)[0].library in LAYERS
 
 
-def _signature(listed: str, read: Reader) -> inspect.Signature:
+def _signature(listed: str, read: Reader) -> Signature:
+    """A signature such as `x, /, alpha=0.2`, with exact numbers for its defaults."""
     parts, parameters = listed.split(", ") if listed else [], []
-    kind: Any = _Parameter.POSITIONAL_ONLY if "/" in parts else _Parameter.POSITIONAL_OR_KEYWORD
-    for part in parts:
+    for i, part in enumerate(parts):
         name, _, default = part.partition("=")
-        if part in ("/", "*"):
-            kind = _Parameter.POSITIONAL_OR_KEYWORD if part == "/" else _Parameter.KEYWORD_ONLY
-        elif name.startswith("*"):
-            parameters.append(_Parameter(name[1:], _Parameter.VAR_POSITIONAL))
-        else:
-            parameters.append(
-                _Parameter(name, kind, default=read(default, {}) if default else _Parameter.empty)
-            )
-    return inspect.Signature(parameters)
+        if name.isidentifier():
+            by_name = Parameter.KEYWORD_ONLY if "*" in parts[:i] else Parameter.POSITIONAL_OR_KEYWORD
+            kind = Parameter.POSITIONAL_ONLY if "/" in parts[i:] else by_name
+            value = read(default, {}) if default else Parameter.empty
+            parameters.append(Parameter(name, kind, default=value))
+        elif name not in ("/", "*"):
+            parameters.append(Parameter(name.removeprefix("*"), Parameter.VAR_POSITIONAL))
+    return Signature(parameters)
 
 
-def _arguments(call: Call, signature: inspect.Signature) -> dict[str, Value]:
+def _arguments(call: Call, signature: Signature) -> dict[str, Value]:
     bound = call.bound(signature)
     bound.apply_defaults()
     arguments: dict[str, Value] = {}
@@ -123,15 +121,15 @@ def _arguments(call: Call, signature: inspect.Signature) -> dict[str, Value]:
             raise InputError(f"The argument {name} of {call.name} is True or False.")
         if name == "name" and not isinstance(value, str | None):
             raise InputError(f"Wrong arguments for {call.name}: {value} would be its name.")
-        if parameter.kind is _Parameter.VAR_POSITIONAL:
-            arguments |= {f"{name}{i}": each for i, each in enumerate(value)}
+        if parameter.kind is Parameter.VAR_POSITIONAL:
+            arguments |= {f"{name}{i}": item for i, item in enumerate(value)}
         else:
             arguments[name] = value
     return arguments
 
 
-def borrowed(call: Call, read: Reader, notes: list[str], is_reused: Callable[[Value], bool]) -> Value:
-    """A library's function or constant. Where several libraries answer to the prefix, they must agree."""
+def call_library(call: Call, read: Reader, notes: list[str], is_reused: Callable[[Value], bool]) -> Value:
+    """Apply a library's function or constant. All libraries that answer to the prefix must agree."""
     values: dict[str, Value] = {}
     failures = []
     for library, listed, meaning in definitions(call.name):
@@ -147,8 +145,8 @@ def borrowed(call: Call, read: Reader, notes: list[str], is_reused: Callable[[Va
         if isinstance(meaning, Noted):
             notes.append(meaning.note)
             meaning = meaning.formula
-        same = f"{call.name.rpartition('.')[2]}({', '.join(n for n in arguments if n not in INERT)})"
-        values[library] = read(str(meaning) or same, arguments)
+        namesake = f"{call.name.rpartition('.')[2]}({', '.join(n for n in arguments if n not in INERT)})"
+        values[library] = read(namesake if meaning == SAME else str(meaning), arguments)
     if not values:
         raise failures[-1]
     if len(set(values.values())) > 1:

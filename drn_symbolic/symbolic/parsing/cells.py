@@ -10,9 +10,7 @@ from .numerals import FAULT, has_thousands, is_numeral, plain_numerals
 
 _COMMENT = re.compile(rf"\s*(?!{FAULT})(#|%|//|!)+\s*")
 _REMARK = re.compile(rf'("[^"]*")|\s(?!{FAULT})#.*')  # the first group is a quoted cell, which stays
-_FIXED_SPACE = re.compile(
-    "(?<=[0-9])[\u00a0\u202f\u2009](?=[0-9]{3}(?![0-9]))"
-)  # it stands between thousands
+_FIXED_SPACE = re.compile("(?<=[0-9])[\u00a0\u202f\u2009](?=[0-9]{3}(?![0-9]))")  # between thousands
 # Empty rows, rules, Excel's hint and pandas' footer. A lone "" or dash is how a missing value is written.
 _DECORATION = re.compile(r'(?!(""|--?)$)([\s,;|"]*|[-=+|:\s]+)|```\w*|"?sep=.?"?|(Name: .*, )?dtype: \w+')
 _MAYBE_MARKED = re.compile("[0-9][,'’ ][0-9]|,|\\.[0-9]{3}\\.")  # a cell that may not be a plain numeral
@@ -42,12 +40,12 @@ def _array_rows(body: str, number: int) -> Iterator[tuple[int, str]]:
     """The rows of an array in brackets. A list that was wrapped over several lines becomes a column."""
     widths = {len(line.split()) for line in body[1:-1].split("\n") if line.strip()}
     if re.search(r"[\[{]", body[1:]):
-        ends = ""
+        row_ends = ""  # the inner brackets end the rows
     elif ";" not in body and (len(widths) > 1 or re.search(r",\s*\n", body)):
-        ends = r"\s,"
+        row_ends = r"\s,"
     else:
-        ends = r"\n"
-    for piece in re.split(rf"([\[\]{{}};{ends}])", body):
+        row_ends = r"\n"
+    for piece in re.split(rf"([\[\]{{}};{row_ends}])", body):
         if row := " ".join(piece.split()).strip("[]{};, "):
             yield number + piece[: -len(piece.lstrip())].count("\n"), row
         number += piece.count("\n")
@@ -80,10 +78,8 @@ def _cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         return [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+', line)]
     try:
-        cells = [
-            cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        ]
-    except csv.Error:  # a cell too long for a number, as when the separator is another
+        cells = list(map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True))))
+    except csv.Error:  # the wrong separator can leave a cell longer than csv allows
         return [line]
     while cells[1:] and not cells[-1]:
         cells.pop()
@@ -93,27 +89,23 @@ def _cells(line: str, separator: str) -> list[str]:
 def _separator(lines: list[str]) -> str:
     """The separator under which most of the last lines are rows of numbers.
 
-    A comma or a space may also stand inside a number, so a rarer sign wins even if it explains fewer lines.
+    A comma or a space may also stand inside a number, so rows under any other separator weigh more.
     """
-    last = lines[-50:]
 
-    def score(separator: str) -> int:
-        return sum(
-            separator in line.strip(" ") and any(map(is_numeral, _cells(line, separator))) for line in last
-        )
+    def score(separator: str) -> float:
+        candidates = (line for line in lines[-50:] if separator in line.strip(" "))
+        rows = sum(any(map(is_numeral, _cells(line, separator))) for line in candidates)
+        return rows if separator in ", " else 2.5 * rows
 
     spaced = any(re.search(r"[0-9] +[-+0-9]", line) for line in lines[-3:])
-    best = max(";\t| ," if spaced else ";\t|, ", key=lambda sign: score(sign) * (1 if sign in ", " else 2.5))
+    best = max(";\t| ," if spaced else ";\t|, ", key=score)  # in a tie, the earlier separator wins
     # Tabs that only align columns leave empty cells.
     is_aligned = best == "\t" and spaced and any(re.search(r"\S\t\t+\S", line) for line in lines)
     return best if score(best) and not is_aligned else " "
 
 
 def _is_one_column(lines: list[str]) -> bool:
-    """Whether some lines, such as 1 250,5, are whole numbers that a separator would cut in two.
-
-    That is sure if other numbers have no such mark, so that the rows could not have equal lengths.
-    """
+    """Whether lines such as 1 250,5 are single numbers, since cutting them would leave unequal rows."""
     numerals = [line.strip() for line in lines if re.match(r"\s*[-+−.]?[0-9]", line)]
     grouped = [line for line in numerals if has_thousands(line) and re.search("[ ,]", line)]
     if not grouped or not all(map(is_numeral, numerals)):
@@ -122,7 +114,7 @@ def _is_one_column(lines: list[str]) -> bool:
 
 
 def _records(text: str, skip: int) -> Numbered:
-    """The lines of a text, where one that ends inside a quoted cell is joined with the rest of its row."""
+    """The lines of a text. A line that ends inside a quoted cell is joined with the rest of its row."""
     lines = list(enumerate(text.split("\n")[skip:], skip + 1))
     if '"' not in text or not any(line.count('"') % 2 for _, line in lines):
         return lines
@@ -138,13 +130,6 @@ def _records(text: str, skip: int) -> Numbered:
         records.append((number, " ".join(line for _, line in lines[i : i + count])))
         i += count
     return records
-
-
-def _with_plain_numerals(lines: list[TableLine]) -> list[TableLine]:
-    if not any(_MAYBE_MARKED.search(cell) for line in lines for cell in line.cells):
-        return lines
-    plain = plain_numerals((line.number, cell) for line in lines for cell in line.cells)
-    return [line._replace(cells=[plain.get(cell, cell) for cell in line.cells]) for line in lines]
 
 
 def lines_of(text: str, skip: int = 0) -> list[TableLine]:
@@ -163,9 +148,10 @@ def lines_of(text: str, skip: int = 0) -> list[TableLine]:
     data = _without_brackets(data)
     texts = [line for _, line in data]
     separator = ";" if _is_one_column(texts) else _separator(texts)
-    lines = _with_plain_numerals([TableLine(number, _cells(line, separator), line) for number, line in data])
-    lines += [
-        TableLine(n, _cells(line, separator if separator in line else " "), line, True)
-        for n, line in comments
-    ]
+    lines = [TableLine(number, _cells(line, separator), line) for number, line in data]
+    if any(_MAYBE_MARKED.search(cell) for line in lines for cell in line.cells):
+        plain = plain_numerals((line.number, cell) for line in lines for cell in line.cells)
+        lines = [line._replace(cells=[plain.get(cell, cell) for cell in line.cells]) for line in lines]
+    for number, line in comments:
+        lines.append(TableLine(number, _cells(line, separator if separator in line else " "), line, True))
     return sorted(lines, key=lambda line: line.number)

@@ -2,21 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 import sympy as sp
 
 from ...errors import DrnError, InputError, suggestion
 from . import limits
-from .calls import Call, borrowed, definitions, is_layer, own
+from .calls import Call, call_function, call_library, definitions, is_layer
 from .functions import AUXILIARY, LOGICAL, USUAL, Value, Vocabulary, as_condition, as_value, key
 from .tokens import METHOD, NAME, NUMBER, QUOTED, tokenize
 
+Parsed = TypeVar("Parsed")
 _COMPARISONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "==": sp.Eq, "!=": sp.Ne}
 _CONSTANTS = {"pi": sp.pi, "e": sp.E, "True": sp.true, "False": sp.false, "None": None, "inf": sp.oo}
-_INFINITE = (sp.oo, -sp.oo)  # they may be an argument, such as an end of clip
+_INFINITE = (sp.oo, -sp.oo)  # allowed only as an argument, such as an end of clip
+_SIGNS = {"+": 1, "-": -1}
 _DIVISIONS = {"/": lambda a, b: a / b, "//": lambda a, b: sp.floor(a / b), "%": USUAL["mod"]}
 _KEYWORDS = ("if", "else", "and", "or", "not", "for", "in", "is")
-_ALSO_PARAMETERS = ("gamma", "phi")
+_ALSO_PARAMETERS = ("gamma", "phi")  # names of functions that mean a parameter when no bracket follows
 
 
 class _Parser:
@@ -25,13 +28,13 @@ class _Parser:
     def __init__(
         self, tokens: list[str], resolve: Callable[[str], sp.Expr], vocabulary: Vocabulary, notes: list[str]
     ) -> None:
-        self.tokens, self.resolve = ["", *reversed(tokens)], resolve
+        self.tokens, self.resolve = ["", *reversed(tokens)], resolve  # a stack, with "" for the end
         self.functions = {**LOGICAL, **USUAL, **{key(name): f for name, f in vocabulary.items()}}
         self.names = [*vocabulary, *USUAL]
         self.known: Mapping[str, Value] = _CONSTANTS
         self.notes, self.uses = notes, Counter(tokens)
         self.depth = 0
-        self.in_bars = False
+        self.in_bars = False  # inside |…|, a bar closes the absolute value and does not mean `or`
 
     @property
     def next(self) -> str:
@@ -42,9 +45,13 @@ class _Parser:
 
     def expect(self, token: str) -> None:
         if not self.accept(token):
-            raise InputError(f"Expected {token!r} but found {repr(self.next) if self.next else 'the end'}.")
+            raise self.missing(repr(token))
 
-    def nested(self, rule: Callable[[], Value], in_bars: bool = False) -> Value:
+    def missing(self, expected: str) -> InputError:
+        return InputError(f"Expected {expected} but found {repr(self.next) if self.next else 'the end'}.")
+
+    def nested(self, rule: Callable[[], Parsed], in_bars: bool = False) -> Parsed:
+        """Apply a rule one level deeper, and check its value against the limits."""
         self.depth += 1
         if self.depth > limits.NESTING:
             raise InputError(f"Brackets and powers are nested deeper than the limit of {limits.NESTING}.")
@@ -54,20 +61,20 @@ class _Parser:
         return limits.checked(value) if isinstance(value, sp.Basic) and value not in _INFINITE else value
 
     def conditional(self) -> Value:
-        value = self.either()
+        value = self.disjunction()
         if not self.accept("if"):
             return value
-        condition = self.either()
+        condition = self.disjunction()
         self.expect("else")
         return LOGICAL["where"](condition, value, self.nested(self.conditional, self.in_bars))
 
-    def either(self) -> Value:
-        value = self.both()
+    def disjunction(self) -> Value:
+        value = self.conjunction()
         while self.accept("or") or (not self.in_bars and self.accept("|")):
-            value = sp.Or(as_condition(value), as_condition(self.both()))
+            value = sp.Or(as_condition(value), as_condition(self.conjunction()))
         return value
 
-    def both(self) -> Value:
+    def conjunction(self) -> Value:
         value = self.comparison()
         while self.accept("and", "&"):
             value = sp.And(as_condition(value), as_condition(self.comparison()))
@@ -88,11 +95,12 @@ class _Parser:
 
     def sum(self) -> Value:
         terms = [self.product()]
-        while sign := self.accept("+", "-"):
-            terms.append(as_value(self.product()) * (1 if sign == "+" else -1))
+        while sign := self.accept(*_SIGNS):
+            terms.append(as_value(self.product()) * _SIGNS[sign])
         return sp.Add(*map(as_value, terms)) if terms[1:] else terms[0]
 
     def starts_operand(self, left: Value) -> bool:
+        """Whether the next token begins a factor that follows `left` without a *, as in 2x."""
         if self.next == "|":
             return not self.in_bars and isinstance(left, sp.Expr)
         return self.next in ("(", "√") or (bool(NAME.match(self.next)) and self.next not in _KEYWORDS)
@@ -100,23 +108,22 @@ class _Parser:
     def product(self) -> Value:
         value, operator = self.signed(), ""
         while True:
-            before, operator = operator, self.accept("*", *_DIVISIONS)
+            previous, operator = operator, self.accept("*", *_DIVISIONS)
             if not operator and not self.starts_operand(value):
                 return value
-            if not operator and before in _DIVISIONS:
-                raise InputError(
-                    f"A product after {before} is ambiguous: write (1{before}2)*x or 1{before}(2*x)."
-                )
+            if not operator and previous in _DIVISIONS:
+                readings = f"(1{previous}2)*x or 1{previous}(2*x)"
+                raise InputError(f"A product after {previous} is ambiguous: write {readings}.")
             value = limits.checked(_DIVISIONS.get(operator, sp.Mul)(as_value(value), as_value(self.signed())))
 
     def signed(self) -> Value:
-        if sign := self.accept("+", "-"):
-            return as_value(self.nested(self.signed, self.in_bars)) * (1 if sign == "+" else -1)
+        if sign := self.accept(*_SIGNS):
+            return as_value(self.nested(self.signed, self.in_bars)) * _SIGNS[sign]
         if self.accept("√"):
-            return sp.sqrt(self.tight("√"))
+            return sp.sqrt(self.operand_of("√"))
         base = self.with_methods(self.atom())
         if operator := self.accept("**", "^"):
-            return limits.checked(limits.power(as_value(base), self.tight(operator)))
+            return limits.checked(limits.power(as_value(base), self.operand_of(operator)))
         return base
 
     def with_methods(self, value: Value) -> Value:
@@ -124,11 +131,11 @@ class _Parser:
         while METHOD.match(self.next):
             call = self.nested(lambda: self.arguments("torch" + self.tokens.pop()))
             call = call._replace(positional=(value, *call.positional))
-            value = limits.checked(borrowed(call, self.definition, self.notes, lambda _: False))
+            value = limits.checked(call_library(call, self.definition, self.notes, lambda _: False))
         return value
 
-    def tight(self, operator: str) -> sp.Expr:
-        """An exponent or a radicand. Readers disagree on where e^2x and √2x end."""
+    def operand_of(self, operator: str) -> sp.Expr:
+        """An exponent or a radicand. e^2x and √2x are refused, since readers disagree on where they end."""
         bracketed = self.next == "("
         value = as_value(self.nested(self.signed, self.in_bars))
         if not bracketed and self.starts_operand(value) and (operator == "√" or self.tokens[-2] != "("):
@@ -147,9 +154,7 @@ class _Parser:
         if QUOTED.match(self.next):
             return self.tokens.pop()[1:-1]
         if not NAME.match(self.next) or self.next in _KEYWORDS:
-            raise InputError(
-                f"Expected a number or a name but found {repr(self.next) if self.next else 'the end'}."
-            )
+            raise self.missing("a number or a name")
         name = self.tokens.pop()
         if name in _CONSTANTS or (name in self.known and self.next != "("):
             return self.known[name]
@@ -192,10 +197,10 @@ class _Parser:
         if key(name) not in self.functions or name == "phi":
             hint = suggestion(name, self.names) if len(name) > 1 and name != "phi" else ""
             raise InputError(f"Unknown function {name}.{hint or f' For a product, write {name}*(...).'}")
-        return own(self.functions[key(name)], self.arguments(name), key(name) in LOGICAL)
+        return call_function(self.functions[key(name)], self.arguments(name), key(name) in LOGICAL)
 
     def powered_call(self, name: str) -> Value:
-        """sin^2(x), which is sin(x)^2. With −1 it could be the inverse."""
+        """sin^2(x), which is sin(x)^2. The power −1 is refused, since it could mean the inverse."""
         exponent = self.nested(self.bracket) if self.accept("(") else None
         if exponent is None and NUMBER.match(self.next):
             exponent = limits.literal(self.tokens.pop())
@@ -209,7 +214,7 @@ class _Parser:
             call = call._replace(positional=(self.nested(self.bracket), *call.positional))
         elif is_layer(name) and not (call.positional and as_value(call.positional[0]).free_symbols):
             raise InputError(f"{name} is a class: write {name}(...)(x).")
-        return borrowed(call, self.definition, self.notes, lambda value: self.uses[str(value)] > 1)
+        return call_library(call, self.definition, self.notes, lambda value: self.uses[str(value)] > 1)
 
     def definition(self, formula: str, arguments: Mapping[str, Value]) -> Value:
         """A library's formula. The usual functions keep their meaning in it, whatever the vocabulary."""
@@ -223,7 +228,7 @@ def parse(
     resolve: Callable[[str], sp.Expr],
     vocabulary: Vocabulary | None = None,
     notes: list[str] | None = None,
-) -> Value:
+) -> sp.Basic:
     """A formula or a condition. `resolve` gives the meaning of each name that is no function or constant.
 
     A prefix says whose definition is meant. What the user should know of that choice is added to `notes`.

@@ -4,8 +4,8 @@ import io
 import math
 import sys
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,20 +14,22 @@ from ...errors import InputError
 MAX_BYTES = 200 * 2**20
 
 
+def _require_within_limit(size: int, subject: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{subject} the limit of {MAX_BYTES // 2**20} MB.")
+
+
 def content(path: str | Path) -> bytes:
     """The bytes of a file, or of standard input for `-`."""
     try:
-        if str(path) == "-":
-            data = sys.stdin.buffer.read(MAX_BYTES + 1)
-        else:
-            with open(Path(path).expanduser(), "rb") as file:
-                data = file.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as reason:
-        raise InputError(
-            f"Cannot read {path}: {getattr(reason, 'strerror', reason)}. Check the path."
-        ) from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
+        with (
+            nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).expanduser().open("rb") as file
+        ):
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as failure:
+        reason = getattr(failure, "strerror", failure)
+        raise InputError(f"Cannot read {path}: {reason}. Check the path.") from None
+    _require_within_limit(len(data), f"{path} is larger than")
     return data
 
 
@@ -40,53 +42,46 @@ def decode(data: bytes, path: str | Path) -> str:
     from bs4 import UnicodeDammit
 
     text = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if "\0" in text or data.startswith((b"\x89HDF", b"\x80")):
+    if "\0" in text or data.startswith((b"\x89HDF", b"\x80")):  # HDF5 and pickle files start so
         raise InputError(f"{path} is not a text file. Save it as CSV, as plain text or as .npy.")
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
-def _matlab_arrays(data: bytes, path: str | Path) -> dict[str, Any]:
+def _matlab_arrays(data: bytes, path: str | Path) -> dict[str, np.ndarray]:
     """The numeric variables of a .mat file. Sparse matrices are made dense."""
-    import scipy.io  # slow to import
-    import scipy.sparse
+    from scipy.io import loadmat, whosmat  # SciPy is slow to import
+    from scipy.sparse import issparse
 
     numeric = ("double", "single", "sparse", "int", "uint")
-    try:
-        listed = [entry for entry in scipy.io.whosmat(io.BytesIO(data)) if entry[2].startswith(numeric)]
-        if 8 * sum(math.prod(shape) for _, shape, _ in listed) > MAX_BYTES:
-            raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES // 2**20} MB.")
-        names = [name for name, _, _ in listed]
-        loaded = scipy.io.loadmat(io.BytesIO(data), variable_names=names)
-    except InputError:
-        raise
-    except Exception as reason:  # SciPy raises errors of many kinds for a damaged file, and for version 7.3
-        raise InputError(f"{path} cannot be read ({reason}). Save it again with save(..., '-v7').") from None
-    if not names:
+    variables = [(name, shape) for name, shape, kind in whosmat(io.BytesIO(data)) if kind.startswith(numeric)]
+    if not variables:
         raise InputError(f"{path} has no numeric variable. Save the array itself, not a struct or a table.")
-    return {
-        name: loaded[name].toarray() if scipy.sparse.issparse(loaded[name]) else loaded[name]
-        for name in names
-    }
+    _require_within_limit(8 * sum(math.prod(shape) for _, shape in variables), f"{path} unpacks to more than")
+    loaded = loadmat(io.BytesIO(data), variable_names=[name for name, _ in variables])
+    return {name: loaded[name].toarray() if issparse(loaded[name]) else loaded[name] for name, _ in variables}
 
 
-def arrays(data: bytes, path: str | Path) -> dict[str, Any] | None:
+def _numpy_arrays(data: bytes, path: str | Path) -> dict[str, np.ndarray]:
+    """The arrays of an .npz file, or the one array of an .npy file under an empty name."""
+    members = zipfile.ZipFile(io.BytesIO(data)).infolist() if data.startswith(b"PK") else []
+    if not all(member.filename.endswith(".npy") for member in members):
+        raise InputError(f"{path} is a workbook or an archive. Save it as CSV.")
+    _require_within_limit(sum(member.file_size for member in members), f"{path} unpacks to more than")
+    loaded = np.load(io.BytesIO(data), allow_pickle=False)
+    return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+
+
+def arrays(data: bytes, path: str | Path) -> dict[str, np.ndarray] | None:
     """The arrays of an .npy, .npz or .mat file, or None for any other file. Pickles are never loaded."""
     if data.startswith(b"MATLAB ") and data[126:128] in (b"IM", b"MI"):
-        return _matlab_arrays(data, path)
-    if not data.startswith((b"\x93NUMPY", b"PK\x03\x04")):
+        read, complaint = _matlab_arrays, "cannot be read ({}). Save it again with save(..., '-v7')."
+    elif data.startswith((b"\x93NUMPY", b"PK\x03\x04")):
+        read, complaint = _numpy_arrays, "is not a plain numeric array (pickles are never loaded): {}"
+    else:
         return None
     try:
-        if data.startswith(b"PK"):
-            members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            if not all(member.filename.endswith(".npy") for member in members):
-                raise InputError(f"{path} is a workbook or an archive. Save it as CSV.")
-            if sum(member.file_size for member in members) > MAX_BYTES:
-                raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES // 2**20} MB.")
-        loaded = np.load(io.BytesIO(data), allow_pickle=False)
-        return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+        return read(data, path)
     except InputError:
         raise
-    except (ValueError, OSError, EOFError, MemoryError, zipfile.BadZipFile) as reason:
-        raise InputError(
-            f"{path} is not a plain numeric array (pickles are never loaded): {reason}"
-        ) from None
+    except Exception as reason:  # a damaged file, or MATLAB's version 7.3, raises errors of many kinds
+        raise InputError(f"{path} {complaint.format(reason)}") from None

@@ -1,6 +1,6 @@
 """What a float in a callable or a sympy formula stands for.
 
-A short one, such as 0.1, is the decimal that was typed. A long one is what rounding left of another number:
+A short float, such as 0.1, is the decimal that was typed. A long float is the rounding of another number:
 taking np.pi at its 16 digits would give 30 digits of the wrong activation.
 """
 
@@ -17,7 +17,7 @@ _FACTORS = (sp.S.One, sp.pi, 1 / sp.pi, sp.pi**2, sp.pi**-2, sp.E, 1 / sp.E, sp.
 
 
 def meant(value: float | np.floating) -> sp.Expr:
-    """The exact number that a float stands for. One that is long and matches no short formula is refused.
+    """The exact number that a float stands for. A long float that matches no short formula is refused.
 
     >>> meant(0.1), meant(0.1 + 0.2), meant(1 / 3), meant(-np.pi / 2), meant(np.sqrt(2 / np.pi))
     (1/10, 3/10, 1/3, -pi/2, sqrt(2)/sqrt(pi))
@@ -29,13 +29,13 @@ def meant(value: float | np.floating) -> sp.Expr:
     short = f"{value:.{max(precision.precision - 6, 3)}e}"  # ten digits of a float64, four of a float32
     if abs(float(short) - float(value)) <= tolerance * size:
         return sp.Rational(short)
-    # The denominators stay so small that a match by chance is unlikely.
-    largest = round(float(precision.eps) ** -0.19)
+    # For a float64 this is 942, so that a number near 1 matches by chance about once in 10⁸ times.
+    max_denominator = round(float(precision.eps) ** -0.19)
     for power in (1, 2):
         for factor in _FACTORS:
             ratio = size**power / float(factor) if size < 1e100 else 0
-            near = Fraction(ratio).limit_denominator(largest)
-            if 0 < near.numerator < 10 * largest and abs(near / ratio - 1) < power * tolerance:
+            near = Fraction(ratio).limit_denominator(max_denominator)
+            if 0 < near.numerator < 10 * max_denominator and abs(near / ratio - 1) < power * tolerance:
                 return sp.root(sp.Rational(near) * factor, power) * (1 if value > 0 else -1)
     if len(np.format_float_scientific(value).lstrip("-").partition("e")[0]) <= precision.precision - 1:
         return sp.Rational(np.format_float_scientific(value))  # it leaves digits unused, so it was typed
@@ -47,5 +47,5 @@ def meant(value: float | np.floating) -> sp.Expr:
 
 
 def without_floats(e: sp.Expr) -> sp.Expr:
-    """A sympy formula with what each of its float64 numbers stands for. Other floats stay."""
+    """A sympy formula with each float64 replaced by the number that it stands for. Other floats stay."""
     return e.xreplace({f: meant(float(f)) for f in e.atoms(sp.Float) if f._prec == 53})

@@ -1,4 +1,4 @@
-"""The usual functions, as they are meant with no prefix."""
+"""The functions that a formula may call without a library's prefix, and the values that they take."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
@@ -9,24 +9,26 @@ from ...errors import InputError
 from ..functions import Round
 from .limits import EXPONENT, power
 
-Vocabulary: TypeAlias = Mapping[str, Any]  # functions; each signature says what typed text may pass
-Value: TypeAlias = Any  # a formula or a condition; as an argument, also a tuple, a quoted word or None
+# Functions by name. The Python signature of each says which arguments typed text may pass.
+Vocabulary: TypeAlias = Mapping[str, Any]  # mypy cannot match a lambda that has defaults with a Callable
+# A formula or a condition. An argument may also be a quoted word, a tuple or None.
+Value: TypeAlias = sp.Basic | str | tuple["Value", ...] | None
 
 
 def key(name: str) -> str:
-    """What `LeakyReLU` and `leaky_relu` have in common."""
+    """A function's name without capitals or underscores, so that `LeakyReLU` is `leaky_relu`."""
     return name.lower().replace("_", "")
 
 
 def as_condition(value: Value) -> sp.Basic:
-    """`value`, if it is true or false at each x."""
+    """`value`, which must be a condition."""
     if isinstance(value, sp.Expr | tuple | str | None):
         raise InputError(f"Expected a condition such as x > 0, not {value}.")
     return value
 
 
 def as_value(value: Value) -> sp.Expr:
-    """A formula; a condition counts as 1 where it holds and 0 elsewhere."""
+    """`value` as a formula. A condition counts as 1 where it holds and 0 elsewhere."""
     if isinstance(value, tuple):
         raise InputError(
             "A comma inside brackets makes a pair, which only Piecewise takes. Decimals need a point."
@@ -36,8 +38,9 @@ def as_value(value: Value) -> sp.Expr:
     return value if isinstance(value, sp.Expr) else sp.Piecewise((1, value), (0, True))
 
 
-def _piecewise(*pairs: Any) -> sp.Expr:
-    if not pairs or not all(isinstance(pair, tuple) and len(pair) == 2 for pair in pairs):
+def _piecewise(*arguments: Value) -> sp.Expr:
+    pairs = [pair for pair in arguments if isinstance(pair, tuple) and len(pair) == 2]
+    if not pairs or len(pairs) < len(arguments):
         raise InputError("Piecewise takes pairs: Piecewise((x, x > 0), (0, True)).")
     return sp.Piecewise(*((as_value(value), as_condition(condition)) for value, condition in pairs))
 
@@ -85,10 +88,10 @@ def _unary(function: Callable[[sp.Expr], sp.Expr]) -> Callable[[sp.Expr], sp.Exp
     return lambda value: function(value)  # hides sympy's further arguments
 
 
-_OWN = "sqrt sin cos tan cot sec csc sinh cosh tanh coth sech csch erf erfc erfi sign floor ceiling Abs"
+_FROM_SYMPY = "sqrt sin cos tan cot sec csc sinh cosh tanh coth sech csch erf erfc erfi sign floor Abs"
 _INVERSES = "sin cos tan sinh cosh tanh"
 
-# These take conditions; the rest take values only.
+# The functions that take conditions. In the arguments of all others, a condition counts as 0 or 1.
 LOGICAL: Vocabulary = {
     "piecewise": _piecewise,
     "where": lambda condition, yes, no: _piecewise((yes, condition), (no, sp.true)),
@@ -99,7 +102,7 @@ LOGICAL: Vocabulary = {
     "ne": lambda a, b: sp.Ne(as_value(a), as_value(b)),
 }
 USUAL: Vocabulary = {
-    **{key(name): _unary(getattr(sp, name)) for name in _OWN.split()},
+    **{key(name): _unary(getattr(sp, name)) for name in _FROM_SYMPY.split()},
     **{arc + name: _unary(getattr(sp, "a" + name)) for name in _INVERSES.split() for arc in ("a", "arc")},
     **dict.fromkeys(("max", "maximum", "fmax"), lambda a, b, *more: sp.Max(a, b, *more)),
     **dict.fromkeys(("min", "minimum", "fmin"), lambda a, b, *more: sp.Min(a, b, *more)),
@@ -116,7 +119,7 @@ USUAL: Vocabulary = {
     "log10": lambda value: sp.log(value) / sp.log(10),
     "cbrt": lambda value: sp.sign(value) * abs(value) ** sp.Rational(1, 3),
     "sgn": _unary(sp.sign),
-    "ceil": _unary(sp.ceiling),
+    **dict.fromkeys(("ceiling", "ceil"), _unary(sp.ceiling)),
     "round": _round,
     "trunc": _trunc,
     "mod": lambda a, b: a - b * sp.floor(a / b),
@@ -127,7 +130,7 @@ USUAL: Vocabulary = {
     "gamma": _gamma,
     "logaddexp": lambda a, b: sp.log(power(sp.E, a) + power(sp.E, b)),
 }
-# What only the libraries' definitions call, so that these names stay free for parameters.
+# Only the formulas in `libraries.py` can call these functions, so their names stay free for parameters.
 AUXILIARY: Vocabulary = {
     "add": lambda a, b: a + b,
     "subtract": lambda a, b: a - b,

@@ -1,10 +1,9 @@
 """Grids of exact numbers: 2, or 0.5,1,2, or START:STOP:COUNT, or START:STOP:COUNT:log."""
 
 import math
-from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from ...errors import InputError
@@ -19,9 +18,7 @@ def _range(parts: list[str], flag: str) -> list[sp.Expr]:
         raise InputError(f"{flag} takes START:STOP:COUNT or START:STOP:COUNT:log, not {':'.join(parts)!r}.")
     start, stop, count = (number(part, flag) for part in parts[:3])
     if not count.is_Integer or not 1 <= count <= MAX_POINTS:
-        raise InputError(
-            f"The COUNT of the {flag} grid must be a whole number from 1 to {MAX_POINTS}, not {count}."
-        )
+        raise InputError(f"The COUNT of {flag} must be a whole number from 1 to {MAX_POINTS}, not {count}.")
     if count == 1 and start != stop:
         raise InputError(f"The {flag} grid includes both ends, so it needs a COUNT of 2 or more.")
     shares = [sp.Rational(i, max(count - 1, 1)) for i in range(count)]
@@ -34,7 +31,7 @@ def _range(parts: list[str], flag: str) -> list[sp.Expr]:
 
 
 def _point(value: Typed, flag: str, infinite: bool) -> sp.Expr:
-    if isinstance(value, float) and math.isfinite(value):  # curves pass hundreds
+    if isinstance(value, float) and math.isfinite(value):  # a curve passes hundreds, so they skip the parser
         return sp.Rational.from_coprime_ints(*Decimal(repr(float(value))).as_integer_ratio())
     if infinite and str(value).lower().lstrip("+") in (*INFINITY, "∞"):
         return sp.oo
@@ -48,18 +45,14 @@ def grid(value: Several, flag: str, infinite: bool = False) -> list[sp.Expr]:
     >>> grid("0:1:3", "--alpha"), grid("0.01:1:3:log", "--alpha")
     ([0, 1/2, 1], [1/100, 1/10, 1])
     """
+    points = []
     if isinstance(value, str):
-        items = [split(item, ":") for item in split(value) if item]
-        points = [
-            p
-            for parts in items
-            for p in (_range(parts, flag) if parts[1:] else [_point(parts[0], flag, infinite)])
-        ]
+        for item in filter(None, split(value)):
+            parts = split(item, ":")
+            points += _range(parts, flag) if parts[1:] else [_point(item, flag, infinite)]
     else:
-        values: Iterable[Any] = (
-            value if isinstance(value, Iterable) and getattr(value, "ndim", None) != 0 else [value]
-        )
-        points = [_point(v, flag, infinite) for v in values]
+        values = value if np.iterable(value) else [value]
+        points = [_point(item, flag, infinite) for item in values]
     if not points:
         raise InputError(f"The {flag} grid is empty. Give 2, or 0.5,1,2, or START:STOP:COUNT.")
     if len(points) > MAX_POINTS:

@@ -1,4 +1,4 @@
-"""Whose definition each prefix means. Only data; `calls.py` applies it.
+"""The functions of numpy, PyTorch and other libraries, as each library defines them.
 
 A key is one or more names and the library's own signature; with no signature they are constants. Its value is
 a formula in the arguments, or SAME for our function of that name. The first signature that fits is used.
@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 
 class Noted(NamedTuple):
-    """A formula that the user should know something about."""
+    """A formula, with a note to the user on how it differs from the library's function."""
 
     formula: str
     note: str

@@ -53,34 +53,35 @@ def is_numeral(cell: str) -> bool:
 
 
 def _reading(cell: str) -> tuple[str, str]:
-    """A numeral with a decimal point and no other mark; and the decimal mark of its file, if it shows it."""
+    """A numeral with a decimal point and no other mark; and the decimal mark that it implies, or ""."""
     if not (grouped := _THOUSANDS.fullmatch(cell)):
         # A comma at the end only separates, and says nothing of the decimals.
-        return cell.replace(",", "."), "," if "," in cell[:-1] else "." if "." in cell else ""
+        mark = "," if "," in cell[:-1] else "."
+        return cell.replace(",", "."), mark if mark in cell else ""
     decimals = grouped["decimals"] or ""
-    shown = decimals[:1] or {".": ",", ",": "."}.get(grouped["mark"], "")
-    return grouped["whole"].replace(grouped["mark"], "") + decimals.replace(",", "."), shown
+    mark = decimals[:1] or {".": ",", ",": "."}.get(grouped["mark"], "")
+    return grouped["whole"].replace(grouped["mark"], "") + decimals.replace(",", "."), mark
 
 
 def plain_numerals(cells: Iterable[tuple[int, str]]) -> dict[str, str]:
     """The plain spelling of those cells of a file that need one. Each cell comes with its line's number.
 
-    1,250 and 1.250 can be read in two ways, and the file's other numbers must decide. Only in a file that has
-    no decimal comma is a point taken for a decimal one without such evidence.
+    1,250 and 1.250 can be read in two ways, and the file's other numbers must decide. Where they show no
+    decimal mark, 1.250 is read as 1.25, and 1,250 is refused.
 
     >>> plain_numerals([(1, "1.250,5"), (2, "2,25"), (3, "1.250")])
     {'1.250,5': '1250.5', '2,25': '2.25', '1.250': '1250'}
     """
     numerals = {cell: line for line, cell in reversed(list(cells)) if is_numeral(cell)}
-    unsure = {cell: match[1] for cell in numerals if (match := _EITHER_WAY.fullmatch(cell))}
-    readings = {cell: _reading(cell) for cell in reversed(numerals) if cell not in unsure}
-    marks = {mark for _, mark in readings.values()} - {""}
-    groups = {match["mark"] for cell in readings if (match := _THOUSANDS.fullmatch(cell))}
+    ambiguous = {cell: match[1] for cell in numerals if (match := _EITHER_WAY.fullmatch(cell))}
+    readings = {cell: _reading(cell) for cell in reversed(numerals) if cell not in ambiguous}
+    decimal_marks = {mark for _, mark in readings.values()} - {""}
+    thousands_marks = {match["mark"] for cell in readings if (match := _THOUSANDS.fullmatch(cell))}
     plain = {cell: text for cell, (text, _) in readings.items()}
-    for cell, mark in reversed(unsure.items()):
-        if marks == {mark} or (mark == "." and not marks):
+    for cell, mark in reversed(ambiguous.items()):
+        if decimal_marks == {mark} or (mark == "." and not decimal_marks):
             plain[cell] = cell.replace(",", ".")
-        elif mark in groups and mark not in marks:
+        elif mark in thousands_marks and mark not in decimal_marks:
             plain[cell] = cell.replace(mark, "")
         else:
             raise InputError(

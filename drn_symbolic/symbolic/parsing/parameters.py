@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
 import sympy as sp
 from sympy.printing.latex import greek_letters_set
@@ -23,18 +22,17 @@ INFINITY = ("inf", "infinity", "oo")
 _PREFIXED_INFINITY = re.compile(r"(np|numpy|jnp|math|mp|mpmath|torch)\.inf|(sp|sympy)\.oo")
 
 
-def typed(value: Any) -> str:
+def typed(value: object) -> str:
     """A Python or sympy value as the text that means it. A float means its shortest decimal form."""
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, sp.Basic):
-        exact = {
-            f: limits.literal(repr(float(f)) if f._prec <= 53 else str(f)) for f in value.atoms(sp.Float)
-        }
-        # Printed bare, sympy's constants would be read as parameters, and its sinc as anyone's.
+        floats = value.atoms(sp.Float)
+        exact = {f: limits.literal(repr(float(f)) if f._prec <= 53 else str(f)) for f in floats}
+        # Printed bare, sympy's constants would be read as parameters, and its sinc would be ambiguous.
         constants = value.atoms(sp.NumberSymbol, type(sp.I)) - {sp.pi, sp.E}
-        value = value.xreplace(exact | {c: sp.Symbol(f"sympy.{c}") for c in constants})
-        return as_text(value.replace(sp.sinc, sp.Function("sympy.sinc")))
+        formula = value.xreplace(exact | {c: sp.Symbol(f"sympy.{c}") for c in constants})
+        return as_text(formula.replace(sp.sinc, sp.Function("sympy.sinc")))
     if hasattr(value, "_mpf_"):
         return str(sp.Float(value, precision=max(53, value._mpf_[3] + 8)))
     if isinstance(value, bool) or not isinstance(value, numbers.Real | Decimal):
@@ -46,9 +44,8 @@ def split(text: str, separator: str = ",") -> list[str]:
     """The parts of `text` between separators that are outside brackets and quotes."""
     parts, depth, quote = [""], 0, ""
     for character in text:
-        if character == quote or (
-            not quote and character in "'\"" and parts[-1].rstrip().endswith(("(", "="))
-        ):
+        opens_quote = not quote and character in "'\"" and parts[-1].rstrip().endswith(("(", "="))
+        if opens_quote or character == quote:
             quote = "" if quote else character
         depth += 0 if quote else (character in "([") - (character in ")]")
         if character == separator and not depth and not quote:
@@ -67,7 +64,7 @@ def several(value: Several) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Parameters:
-    """What is known of the free symbols. Values are put in as text is read."""
+    """The values and assumptions for the free symbols. A value replaces its symbol while text is parsed."""
 
     given: tuple[tuple[str, str], ...] = ()
     assumed: tuple[str, ...] = ()
@@ -83,7 +80,7 @@ class Parameters:
             if not NAME.fullmatch(name) or name in (variable, "e", "pi"):
                 raise InputError(f"--param cannot set {name!r}; it takes NAME=VALUE for a free symbol.")
             number(value, f"--param {name}")
-        self.facts()
+        self.facts()  # refuses values and assumptions that contradict each other
         return self
 
     def inputs(self) -> Inputs:
@@ -92,17 +89,17 @@ class Parameters:
 
     def _inequalities(self) -> list[tuple[str, sp.Expr, bool]]:
         """Each assumption's text, a quantity that it makes positive, and whether strictly."""
-        found = []
+        inequalities = []
         for text in self.assumed:
             for link in sp.And.make_args(parse(text, parameter)):
-                if link is not sp.true and not isinstance(link, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+                if isinstance(link, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+                    inequalities.append((text, link.gts - link.lts, isinstance(link, sp.Lt | sp.Gt)))
+                elif link is not sp.true:
                     raise InputError(f"--assume takes an inequality such as 'a > 0', not {text!r}.")
-                if link is not sp.true:
-                    found.append((text, link.gts - link.lts, isinstance(link, sp.Lt | sp.Gt)))
-        return found
+        return inequalities
 
     def resolve(self, name: str) -> sp.Expr:
-        """The value of a parameter, or its symbol."""
+        """The value of a parameter; or its symbol, with the sign that a linear assumption on it implies."""
         if name.lower() in (*INFINITY, "nan"):
             raise InputError(f"{name} is not allowed here; give a finite number.")
         if name in dict(self.given):
@@ -116,7 +113,7 @@ class Parameters:
         return symbol
 
     def facts(self) -> tuple[sp.Expr, ...]:
-        """Quantities assumed positive that still have free symbols. A value that breaks one is refused."""
+        """Quantities assumed positive that still have free symbols. A contradiction is refused."""
         facts = []
         for text, positive, strict in self._inequalities():
             value = positive.xreplace({s: self.resolve(typed_name(s)) for s in positive.free_symbols})
@@ -127,14 +124,14 @@ class Parameters:
 
     def check_used(self, texts: Iterable[str]) -> None:
         """Refuse a --param or --assume whose symbol is in none of the inputs."""
+        # The names are found twice: with numbers set apart, for the a of 1e3a, and without, for a1b.
         names = {name for text in texts for name in NAME.findall(NUMBER.sub(r"\g<0> ", spelled(text)))}
         names |= {name for text in texts for name in NAME.findall(spelled(text))}
         assumed = [typed_name(s) for _, positive, _ in self._inequalities() for s in positive.free_symbols]
         for flag, name in [("--param", n) for n, _ in self.given] + [("--assume", n) for n in assumed]:
             if name not in names:
-                raise InputError(
-                    f"{flag} names {name}, which is in none of the inputs.{suggestion(name, names)}"
-                )
+                hint = suggestion(name, names)
+                raise InputError(f"{flag} names {name}, which is in none of the inputs.{hint}")
 
     def number(self, value: Typed, flag: str, infinite: bool = False) -> sp.Expr:
         """A constant expression, which may hold parameters."""
@@ -175,7 +172,7 @@ class Parameters:
         return read("z") if variable == "z" else expression
 
     def check_products(self, names: Iterable[str], variables: Sequence[str], vocabulary: Vocabulary) -> None:
-        """Refuse a name with no value that is two others run together, as ax is, or a call, as sinx is."""
+        """Refuse a name without a value that looks like a product, such as ax, or a call, such as sinx."""
         known = {*names, *variables, *dict(self.given), "pi"}
         for name in sorted(known - {*variables, *dict(self.given), *greek_letters_set}):
             for first, second in ((name[:i], name[i:]) for i in range(1, len(name))):

@@ -11,9 +11,9 @@ from ..aliases import Json
 from .cells import TableLine, lines_of
 from .numerals import decimal, is_value
 
-MAX_TITLES = 100  # lines, among which a row of units is looked for
+MAX_TITLES = 100  # a line of units is looked for among this many first lines
 _ROW_NAME = re.compile(r'\s*"[^",.]*"[\s,;]+[^"\s,;]')  # R quotes the names of rows, and no number
-# A unit in brackets, or a word for having none. One that starts with a number is a factor, and no unit.
+# A unit in brackets, or a word for having none. A bracket that starts with a number is a factor, not a unit.
 _UNIT = re.compile(
     r"[(\[]\s*(1|1/[^\W\d].*|(?![x×*]? ?[-+]?\.?\d).*)[)\]]"
     r"|a\.?\s?u\.?|arb\.? ?units?|units?|unitless|dimensionless|%",
@@ -27,7 +27,7 @@ class Sheet(NamedTuple):
 
     above: list[TableLine]
     rows: list[TableLine]
-    units: TableLine | None = None  # the line under the header that gives them
+    units: TableLine | None = None  # the line of units under the header
 
     @property
     def titles(self) -> list[TableLine]:
@@ -72,7 +72,7 @@ def is_units(line: TableLine) -> bool:
     return all(map(_UNIT.fullmatch, units)) and (bool(units) or line.cells.count("-") > 1)
 
 
-def _shape(line: TableLine) -> tuple[bool, ...]:
+def _value_pattern(line: TableLine) -> tuple[bool, ...]:
     return tuple(map(is_value, line.cells))
 
 
@@ -81,17 +81,17 @@ def _has_word(line: TableLine) -> bool:
 
 
 def _is_row(line: TableLine) -> bool:
-    """Whether a line can be no title. MATLAB's common factor, 1.0e+03 *, must not pass for one either."""
+    """Whether a line is surely data. So is MATLAB's common factor, 1.0e+03 *, which must not be skipped."""
     values = [is_value(cell) for cell in line.cells if cell]
     return 2 * sum(values) > len(values) or (any(values[:1]) and not _has_word(line))
 
 
-def _is_like(line: TableLine, row: TableLine) -> bool:
+def _belongs_with(line: TableLine, row: TableLine) -> bool:
     """Whether a line belongs with the row below it, though it has more labels or a cell that is spoilt."""
-    own, other = _shape(line), _shape(row)
-    if len(own) != len(other):
-        return any(own) and own == other[: len(own)]
-    cells = [cell for cell, is_due in zip(line.cells, other, strict=True) if is_due]
+    pattern, expected = _value_pattern(line), _value_pattern(row)
+    if len(pattern) != len(expected):
+        return any(pattern) and pattern == expected[: len(pattern)]
+    cells = [cell for cell, is_due in zip(line.cells, expected, strict=True) if is_due]
     if all(map(is_value, cells)):
         return True
     values = [decimal(cell) is not None for cell in cells]  # beside words, `missing` may well be a heading
@@ -99,7 +99,7 @@ def _is_like(line: TableLine, row: TableLine) -> bool:
     return values[0] or 2 * sum(values) >= len(values) or is_garbled
 
 
-def _numbers_columns(line: TableLine, row: TableLine) -> bool:
+def _is_numbered_header(line: TableLine, row: TableLine) -> bool:
     """Whether a line is a header such as pandas' `,0,1,2`: an empty corner, then whole numbers."""
     corner = [below for cell, below in zip(line.cells, row.cells, strict=False) if not cell]
     return any(corner) and not line.cells[0] and bool(re.fullmatch(r",+\d+(,\d+)*", ",".join(line.cells)))
@@ -107,15 +107,15 @@ def _numbers_columns(line: TableLine, row: TableLine) -> bool:
 
 def _first_row(lines: list[TableLine]) -> int:
     first = next((i for i, line in enumerate(lines) if _is_row(line)), None)
-    if first is None:  # labels are half of every row, or more
-        shapes = list(map(_shape, lines))
-        if not any(map(any, shapes)):
+    if first is None:  # at least half of every row is labels, so the commonest pattern decides
+        patterns = list(map(_value_pattern, lines))
+        if not any(map(any, patterns)):
             return len(lines)
-        first = shapes.index(mode(filter(any, reversed(shapes))))
-    if lines[first + 1 :] and _numbers_columns(lines[first], lines[first + 1]):
+        first = patterns.index(mode(filter(any, reversed(patterns))))
+    if lines[first + 1 :] and _is_numbered_header(lines[first], lines[first + 1]):
         return first + 1
     row = lines[first]
-    while first and _is_like(lines[first - 1], row):
+    while first and _belongs_with(lines[first - 1], row):
         first -= 1
     return first
 
@@ -147,29 +147,22 @@ def json_data(text: str, source: str) -> dict[str, Json] | list[Json] | None:
     if not re.match(r"\s*(\[\s*)?\{(?!\s*[-+.\d{])", text):  # Mathematica's lists have braces too
         return None
     decode = json.JSONDecoder(parse_float=str, parse_int=str).decode
-    is_one_to_a_line = re.match(r"\s*\{.*\}\s*\n\s*\{", text)
+    is_json_lines = re.match(r"\s*\{.*\}\s*\n\s*\{", text)
     try:
-        data = (
-            [decode(line) for line in text.split("\n") if line.strip()] if is_one_to_a_line else decode(text)
-        )
+        data = list(map(decode, filter(str.strip, text.split("\n")))) if is_json_lines else decode(text)
     except (json.JSONDecodeError, RecursionError) as reason:
         raise InputError(f"{source} is not valid JSON: {reason}.") from None
-    if isinstance(data, list):
-        return data
-    match data:
-        case {"schema": {"fields": _}, "data": list(records)} | {
-            "name": _,
-            "index": _,
-            "data": list(records),
-        }:
-            return records
-        case {"columns": list(names), "data": list(rows)} if all(
-            isinstance(row, list) and len(row) == len(names) for row in rows
-        ):
-            return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+    match data:  # pandas' orient="table", and its orient="split" of a series and of a frame
+        case list():
+            return data
+        case {"schema": {"fields": _}, "data": list(rows)} | {"name": _, "index": _, "data": list(rows)}:
+            return rows
+        case {"columns": list(names), "data": list(rows)}:
+            if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+                return [dict(zip(map(str, names), row, strict=True)) for row in rows]
     parts = list(data.values())
     if not parts or not all(isinstance(part, dict) and part.keys() == parts[0].keys() for part in parts):
         return data
-    if all(map(str.isdigit, data)) and not all(map(str.isdigit, parts[0])):  # one part for each row
+    if all(map(str.isdigit, data)) and not all(map(str.isdigit, parts[0])):  # orient="index"
         return parts
-    return [{name: column[key] for name, column in data.items()} for key in parts[0]]
+    return [{name: column[key] for name, column in data.items()} for key in parts[0]]  # orient="columns"

@@ -14,9 +14,10 @@ NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 DOTTED = re.compile(rf"{NAME.pattern}(?:\.{NAME.pattern})*")
 METHOD = re.compile(rf"\.{NAME.pattern}")
-_VARIABLE = re.compile(r"[xz](?=\.[A-Za-z])")  # in x.tanh() it is no prefix of a library
+_VARIABLE = re.compile(r"[xz](?=\.[A-Za-z])")  # the x of x.tanh(), which is no library's prefix
 QUOTED = re.compile(r"'[\w ./-]*'|\"[\w ./-]*\"")
 _OPERATOR = re.compile(r"\*\*|//|[<>=!]=|[-+*/%^(),<>=|&~√]")
+_TOKEN = "|".join(kind.pattern for kind in (NUMBER, _VARIABLE, DOTTED, METHOD, QUOTED, _OPERATOR))
 
 
 def _greek(match: re.Match[str]) -> str:
@@ -33,20 +34,15 @@ def spelled(text: str) -> str:
     """
     if len(text) > LENGTH:
         raise InputError(f"The text has {len(text)} characters; the limit is {LENGTH}.")
-    for theirs, ours in _SPELLINGS.items():
-        text = text.replace(theirs, ours)
+    for variant, standard in _SPELLINGS.items():
+        text = text.replace(variant, standard)
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻ˣ]+", lambda m: f"^({m[0].translate(_RAISED)})", text)
     return re.sub("([α-ωΑ-ΡΣ-Ω])(_[A-Za-z0-9]+)?", _greek, text)
 
 
 def tokenize(text: str) -> list[str]:
     """The numbers, names, methods, quoted words and operators of `text`."""
-    tokens, rest = [], spelled(text).strip()
-    while rest:
-        kinds = (NUMBER, _VARIABLE, DOTTED, METHOD, QUOTED, _OPERATOR)
-        match = next(filter(None, (kind.match(rest) for kind in kinds)), None)
-        if not match:
-            raise InputError(f"{rest[0]!r} has no meaning in a formula. Write one such as x*tanh(2*x).")
-        tokens.append(match[0])
-        rest = rest[match.end() :].lstrip()
-    return tokens
+    matches = re.findall(rf"({_TOKEN})|(\S)", spelled(text))
+    if stray := "".join(character for _, character in matches):
+        raise InputError(f"{stray[0]!r} has no meaning in a formula. Write one such as x*tanh(2*x).")
+    return [token for token, _ in matches]

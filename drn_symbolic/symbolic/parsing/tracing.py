@@ -1,7 +1,7 @@
 """The formula of a Python callable, written down as the callable runs on a stand-in for x.
 
-numpy and PyTorch hand each of their functions to an argument that asks for it. The stand-in records the call
-as text with the library's prefix, so `libraries.py` gives it the same meaning as when it is typed.
+numpy and PyTorch let an argument intercept their calls (`__array_ufunc__`, `__torch_function__`). The
+stand-in records each call as text with the library's prefix, so that it means what it would mean if typed.
 """
 
 import functools
@@ -80,7 +80,7 @@ def _operation(name: str, left: object, right: object) -> "Traced":
 
 @functools.cache
 def _torch_names() -> dict[object, str]:
-    """PyTorch's own functions, with their names. It is loaded already, since one of them has been called."""
+    """PyTorch's own functions, with their names. PyTorch is loaded already, since it has called us."""
     pairs = ((library, name) for library in reversed(_TORCH) for name in known_names(library))
     return {
         function: f"{library}.{name}"
@@ -124,11 +124,8 @@ class Traced:
         kwargs: Mapping[str, object] | None = None,
     ) -> "Traced":
         name = function.__name__.strip("_")
-        if (
-            function not in _torch_names()
-            and (name := _SPELT_OUT.get(name, name)) in _OPERATORS
-            and not kwargs
-        ):
+        name = _SPELT_OUT.get(name, name)
+        if function not in _torch_names() and name in _OPERATORS and not kwargs:
             return _operation(name, *args)
         return _call(_torch_names().get(function, f"torch.{name}"), args, kwargs or {})
 
@@ -167,17 +164,13 @@ class Traced:
         return Traced(f"not {_text(self)}")
 
 
-def _add_operator(name: str) -> None:
-    setattr(Traced, f"__{name}__", lambda self, other: _operation(name, self, other))
-    setattr(Traced, f"__r{name}__", lambda self, other: _operation(name, other, self))
-
-
 for _name in _OPERATORS:
-    _add_operator(_name)
+    setattr(Traced, f"__{_name}__", lambda self, other, *, name=_name: _operation(name, self, other))
+    setattr(Traced, f"__r{_name}__", lambda self, other, *, name=_name: _operation(name, other, self))
 
 
 def traced(function: Callable[[object], object]) -> str:
-    """The text of a function of x. One that needs a real sympy symbol, to differentiate by it say, gets one.
+    """The formula of a callable, as text in x. If the stand-in fails, the callable gets the sympy symbol x.
 
     >>> traced(lambda t: np.where(t > 0, t, t / 3)), traced(lambda t: sp.sin(np.pi * t))
     ('np.where(x > 0, x, x/3)', 'sin(pi*x)')
