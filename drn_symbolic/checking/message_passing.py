@@ -15,7 +15,7 @@ from ..theories.parts.priors import Component, Prior, moments
 
 GAUSSIAN = Prior((Component(sp.S.One, sp.S.Zero, sp.S.One),))
 DAMPING, STEPS = 0.7, 400
-SETTLED = 1e-7  # of T: a variance or a squared step this small ends the iteration
+SETTLED = 1e-7  # the iteration ends at a variance this small beside T, or a squared step this small beside V
 
 
 def _is_left(f: Compiled, y: Array, ar: Arithmetic, at: Array) -> Array:
@@ -34,38 +34,29 @@ class MessagePassing:
         weights = labels.weights(x)
         self._values = np.array(list(weights), float)
         self._scores = compiled((x, V), tuple(sp.log(z).diff(x) for z in weights.values()))
-        self._folds = [
-            (float(low), float(high), compiled((x,), (f, f.diff(x))))
-            for low, high, f, _ in labels.channel.folds
-        ]
+        folds = labels.channel.folds
+        self._folds = [(float(low), float(high), compiled((x,), (f, f.diff(x)))) for low, high, f, _ in folds]
         self._guess = means((weights[sp.S.One] - sp.S.Half if has_labels else labels.moment(1, x),))
 
     def _preimages(self, y: Array, reach: float, ar: Arithmetic) -> tuple[Array, Array]:
         """For each fold, the argument that gives y, by bisection; and its log weight, −∞ if there is none."""
         places, logs = np.zeros((2, len(self._folds), len(y)))
         for k, (low, high, f) in enumerate(self._folds):
-            left, right = (
-                np.full(len(y), np.clip(end, self._b - reach, self._b + reach)) for end in (low, high)
-            )
+            left, right = np.clip([low, high], self._b - reach, self._b + reach)
             places[k] = bisected(functools.partial(_is_left, f, y, ar), left, right, 60)
             value, slope = f(ar, places[k])
             logs[k] = np.where(np.isclose(value, y, 1e-9, 1e-12), -np.log(abs(slope)), -np.inf)
         return places, logs
 
-    def _score(
-        self, y: Array, preimages: tuple[Array, Array], omega: Array, v: float, ar: Arithmetic
-    ) -> Array:
-        """∂ ln Z/∂ω of each sample."""
+    def _score(self, y: Array, places: Array, logs: Array, omega: Array, v: float, ar: Arithmetic) -> Array:
+        """g = ∂ ln Z/∂ω of each sample. For a label with a density, Vg is the mean of its `places` − ω."""
         from scipy.special import softmax
 
-        places, logs = preimages
-        g = (
-            (softmax(logs - (places - omega) ** 2 / (2 * v), axis=0) * (places - omega)).sum(axis=0) / v
-            if len(logs)
-            else 0 * y
-        )
-        for value, own in zip(self._values, self._scores(ar, omega, v), strict=True):
-            g = np.where(y == value, own, g)
+        g, distances = 0 * y, places - omega
+        if self._folds:
+            g = (softmax(logs - distances**2 / (2 * v), axis=0) * distances).sum(axis=0) / v
+        for label, score in zip(self._values, self._scores(ar, omega, v), strict=True):
+            g = np.where(y == label, score, g)
         return np.nan_to_num(g, posinf=0, neginf=0)
 
     def scores(self, train: Array, test: Array, y: Array, lam: float, is_kernel: bool) -> Array:
@@ -77,21 +68,17 @@ class MessagePassing:
         theta = self._mean + 0.03 * np.sqrt(self._power) * np.sign(train[0])
         spread, smooth, g, fisher = squares.sum() * (self._power - self._mean**2), theta, 0 * y, 0.0
         with float64() as ar:
-            preimages = self._preimages(y, 12 * np.sqrt(total), ar)
+            places, logs = self._preimages(y, 12 * np.sqrt(total), ar)
             for step in range(STEPS):
                 share = DAMPING if step else 1
-                new = self._score(
-                    y, preimages, self._b + train @ theta - spread * g, spread + self._noise, ar
-                )
+                omega = self._b + train @ theta - spread * g  # the last term is Onsager's
+                new = self._score(y, places, logs, omega, spread + self._noise, ar)
                 g, fisher = g + share * (new - g), fisher + share * (np.mean(new**2) - fisher)
                 smooth, precision = smooth + share * (theta - smooth), fisher * len(y) * squares
-                before, (theta, variance) = (
-                    theta,
-                    self._posterior(ar, precision * smooth + g @ train, precision),
-                )
+                before = theta
+                theta, variance = self._posterior(ar, precision * smooth + g @ train, precision)
                 spread += DAMPING * (np.sum(squares * variance) - spread)
-                if spread < SETTLED * total or (
-                    step > 50 and squares @ (theta - before) ** 2 < SETTLED * spread
-                ):
+                is_still = step > 50 and squares @ (theta - before) ** 2 < SETTLED * spread
+                if is_still or spread < SETTLED * total:
                     break
             return self._guess(ar, {x: self._b + test @ theta, V: spread + self._noise})[0]

@@ -21,7 +21,7 @@ from ..theories.parts.priors import Prior
 from .message_passing import MessagePassing
 from .training import Trainer
 
-TEST_SAMPLES = {False: 4000, True: 1500}  # for features, and for kernels
+TEST_SAMPLES = {False: 4000, True: 1500}  # by whether the student has a kernel
 
 
 def _memory() -> float:
@@ -68,20 +68,21 @@ class Experiment:
             )
 
     def _weights(self, count: int, rng: np.random.Generator) -> Array:
+        """The readout weights, drawn from the prior."""
         shares, means, variances = np.array([list(map(self.value, c)) for c in self.prior.components]).T
         kinds = rng.choice(len(shares), count, p=shares) if shares[1:].size else 0
         return means[kinds] + np.sqrt(variances[kinds]) * rng.standard_normal(count)
 
     def _labels(self, h: Array, power: float, rng: np.random.Generator) -> Array:
+        """Draw the target network, and give its labels for the inputs h, whose mean square is `power`."""
         target, value = self.target, self.value
         bias = value(target.bias_variance)
         for layer, width in zip(target.layers, self.target_widths, strict=True):
             units, weight = max(1, round(width * self.dim)), value(layer.weight_variance)
             fields = h @ rng.normal(0, math.sqrt(weight / h.shape[1]), (h.shape[1], units))
             mean, variance = empirical.mean_and_variance(layer.sigma, weight * power + bias)
-            h = empirical.apply(layer.sigma, fields + rng.normal(0, math.sqrt(bias), units)) - (
-                mean if target.center else 0
-            )
+            h = empirical.apply(layer.sigma, fields + rng.normal(0, math.sqrt(bias), units))
+            h -= mean if target.center else 0
             power = variance if target.center else variance + mean**2
             if target.normalize:
                 h, power = h / math.sqrt(power), 1.0
@@ -95,7 +96,7 @@ class Experiment:
         return np.where(rng.random(len(y)) < flip, -y, y) if flip else y
 
     def _features(self, h: Array, power: float, count: int, rng: np.random.Generator) -> tuple[Array, bool]:
-        """The features over √p, or their kernel with the first `count` samples; and which it is."""
+        """The student's features over √p, or their kernel with the first `count` samples; and `is_kernel`."""
         h, is_kernel = h / math.sqrt(h.shape[1]), False
         count = count if self.student.is_wide else len(h)  # a finite layer needs the whole kernel before it
         for layer in self.student.layers:
@@ -109,13 +110,12 @@ class Experiment:
                 values, basis = np.linalg.eigh(h)
                 h, is_kernel = basis * np.sqrt(values.clip(0)), False
             units = max(1, round(self.value(layer.gamma) * self.dim))
-            h = (
-                empirical.apply(layer.sigma, h @ rng.standard_normal((h.shape[1], units))) - mean
-            ) / math.sqrt(units)
+            fields = h @ rng.standard_normal((h.shape[1], units))
+            h = (empirical.apply(layer.sigma, fields) - mean) / math.sqrt(units)
         return h, is_kernel
 
     def errors(self, alphas: Sequence[float], lams: Sequence[float], rng: np.random.Generator) -> list[float]:
-        """The test errors on one network, each α taking the first of the same samples."""
+        """The test error at each α on one network. Each α trains on the first n of one set of samples."""
         measure, count = self.student.measure, self.samples(max(alphas))
         with LOCK:
             power = self.value(measure.mean)

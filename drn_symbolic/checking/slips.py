@@ -7,10 +7,10 @@ from functools import partial
 import sympy as sp
 
 from ..engine.solving.model import Model
-from ..models.activations.definitions import define_kappas
+from ..models.activations.definitions import define_kappas, layer_symbols
 from ..models.networks.target import Target
 from ..symbolic.parsing.parameters import typed
-from ..symbolic.symbols import D, K, T, alpha, eps_r, error, error_amp, indexed, lam, m_1, m_hat, q, rho
+from ..symbolic.symbols import D, K, T, alpha, eps_r, error, error_amp, lam, m_1, m_hat, q, rho
 from ..theories.bayes import Bayes
 
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -27,28 +27,20 @@ class Slip:
     ratio: sp.Expr = alpha
 
 
-def _paper(model: Model, target: Target, mean_in: str = "", at: sp.Expr | None = None) -> Model:
-    """The paper's recursion for centred activations, with κ₀ left in "r" or "noise", or with a fixed r."""
+def _paper(model: Model, target: Target, mean_is_noise: bool = False, at: sp.Expr | None = None) -> Model:
+    """The paper's recursion, which leaves κ₀² in r. It may also count κ₀² as noise, or take r = `at`."""
     scope = model.scope.copy()
     power, gain, added = target.constants[m_1], ONE, ZERO
     for index, layer in enumerate(target.layers, 1):
-        name = partial(_slipped, index)
+        name = layer_symbols("slip_", index)
         r = scope.define(name("r"), at or layer.weight_variance * power + target.bias_variance)
-        kappa0, kappa1, kappa_star = define_kappas(scope, layer.sigma, r, name)
-        power, gain = kappa0**2 + r * kappa1**2 + kappa_star**2, scope.define(name("K"), gain * kappa1**2)
-        own = kappa_star**2 + (kappa0**2 if mean_in == "noise" else 0)
-        added = scope.define(name("Z"), own + kappa1**2 * layer.weight_variance * added)
-    constants = {
-        K: gain,
-        rho: gain * target.constants[D],
-        eps_r: target.noise + target.readout_variance * added,
-    }
-    constants[T] = constants[rho] * target.constants[m_1] + constants[eps_r]
+        kappa0, kappa1, kappa_star = kappas = define_kappas(scope, layer.sigma, r, name)
+        power, gain = kappas.power(r), scope.define(name("K"), gain * kappa1**2)
+        residual = kappa_star**2 + (kappa0**2 if mean_is_noise else 0)
+        added = scope.define(name("Z"), residual + kappa1**2 * layer.weight_variance * added)
+    signal, noise = gain * target.constants[D], target.noise + target.readout_variance * added
+    constants = {K: gain, rho: signal, eps_r: noise, T: signal * target.constants[m_1] + noise}
     return replace(model, scope=scope, constants=model.constants | constants)
-
-
-def _slipped(index: int, stem: str) -> sp.Symbol:
-    return indexed(f"slip_{stem}", index)
 
 
 def _halved(model: Model, theory: Bayes) -> Model:
@@ -56,7 +48,7 @@ def _halved(model: Model, theory: Bayes) -> Model:
 
 
 def _conventions(target: Target, has_labels: bool) -> Iterator[tuple[str, sp.Symbol, sp.Expr]]:
-    """The right problem, with one column that means something else."""
+    """For each slip in one column: its hint, the column, and what the code reports under that name."""
     if has_labels:
         yield "the accuracy is given in place of the error", error, 1 - error
     else:
@@ -70,40 +62,8 @@ def _conventions(target: Target, has_labels: bool) -> Iterator[tuple[str, sp.Sym
     for name, factor in (("√α", sp.sqrt(alpha)), ("ρ", rho), ("√ρ", sp.sqrt(rho))):
         yield f"m_hat is multiplied by {name}", m_hat, m_hat * factor
         yield f"m_hat is divided by {name}", m_hat, m_hat / factor
-    yield (
-        "rho is the variance of the whole field, which is T here, as in GCMProject (use --ignore rho)",
-        rho,
-        T,
-    )
-
-
-def _models(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
-    depth, noise = len(target.layers), typed(target.noise)
-    if target.noise != 0:
-        yield Slip("the label noise is left out of the model", partial(rebuilt, noise=0))
-        words = "the noise is taken as a standard deviation (--noise is a variance)"
-        yield Slip(words, partial(rebuilt, noise=f"({noise})^2"))
-        yield Slip(
-            "the noise's standard deviation stands for its variance", partial(rebuilt, noise=f"sqrt({noise})")
-        )
-    if any(layer.kappas.kappa0 != 0 for layer in target.layers):
-        yield Slip("the mean κ₀ is not subtracted from κ*²", partial(_paper, model, target, "noise"))
-        yield Slip(
-            "the mean κ₀ is not subtracted from each layer's variance r", partial(_paper, model, target, "r")
-        )
-        what = "not subtracted from" if target.center else "subtracted, as with --center, from"
-        yield Slip(f"the mean is {what} the activation", partial(rebuilt, center=not target.center))
-    if any(layer.r != 1 for layer in target.layers):
-        words = "the κ are taken at r = 1 in every layer, and not at the layer's own variance"
-        yield Slip(words, partial(_paper, model, target, at=ONE))
-    for other in (depth - 1, depth + 1) if depth else ():
-        words = (
-            f"L is off by one: these are the errors for {other} hidden layers (the paper's depth is L + 1)"
-        )
-        yield Slip(words, partial(rebuilt, layers=other))
-    if isinstance(model.theory, Bayes) and not model.theory.weights:
-        words = "the equation for q has the factor ½ that is misprinted in the talk's slides"
-        yield Slip(words, partial(_halved, model, model.theory))
+    gcm = "as in GCMProject (use --ignore rho)"
+    yield f"rho is the variance of the whole field, which is T here, {gcm}", rho, T
 
 
 def conventions(model: Model, target: Target, has_labels: bool, degree: int) -> Iterator[Slip]:
@@ -127,7 +87,27 @@ def conventions(model: Model, target: Target, has_labels: bool, degree: int) -> 
 
 def slips(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterator[Slip]:
     """The slips in the model and its equations. `rebuilt(**inputs)` is the model with other inputs."""
-    yield from _models(model, target, rebuilt)
+    depth, noise, paper = len(target.layers), typed(target.noise), partial(_paper, model, target)
+    if target.noise != 0:
+        yield Slip("the label noise is left out of the model", partial(rebuilt, noise=0))
+        words = "the noise is taken as a standard deviation (--noise is a variance)"
+        yield Slip(words, partial(rebuilt, noise=f"({noise})^2"))
+        words = "the noise's standard deviation stands for its variance"
+        yield Slip(words, partial(rebuilt, noise=f"sqrt({noise})"))
+    if any(layer.kappas.kappa0 != 0 for layer in target.layers):
+        yield Slip("the mean κ₀ is not subtracted from κ*²", partial(paper, mean_is_noise=True))
+        yield Slip("the mean κ₀ is not subtracted from each layer's variance r", paper)
+        what = "not subtracted from" if target.center else "subtracted, as with --center, from"
+        yield Slip(f"the mean is {what} the activation", partial(rebuilt, center=not target.center))
+    if any(layer.r != 1 for layer in target.layers):
+        words = "the κ are taken at r = 1 in every layer, and not at the layer's own variance"
+        yield Slip(words, partial(paper, at=ONE))
+    for L in (depth - 1, depth + 1) if depth else ():
+        words = f"L is off by one: these are the errors for {L} hidden layers (the paper's depth is L + 1)"
+        yield Slip(words, partial(rebuilt, layers=L))
+    if isinstance(model.theory, Bayes) and not model.theory.weights:
+        words = "the equation for q has the factor ½ that is misprinted in the talk's slides"
+        yield Slip(words, partial(_halved, model, model.theory))
     scalings = {
         "multiplied by α (the loss is a sum here, not a mean)": lam * alpha,
         "divided by α": lam / alpha,

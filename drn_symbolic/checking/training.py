@@ -14,20 +14,20 @@ from ..theories.parts.losses import Loss
 Shape = Callable[[Array], list[Array]]  # a loss and its first two derivatives
 ROUNDINGS = (0.3, 0.1, 0.03, 0.01, 0.003)  # a kink is rounded over these widths in turn
 MAX_STEPS = 300
-SETTLED = 1e-6  # of the objective; a gain this small moves no test error by a share of its standard error
+SETTLED = 1e-6  # a gain below this share of the objective is negligible beside a test error's own spread
 
 
 def _design(train: Array, test: Array, is_kernel: bool) -> tuple[Array, Array]:
-    """Features, with no more columns than rank, whose inner products are the given ones."""
-    if not is_kernel:
-        wide = train.shape[1] > train.shape[0]
-        values, basis = np.linalg.eigh(train @ train.T if wide else train.T @ train)
-        keep = values > 1e-12 * values[-1]
-        basis = train.T @ (basis[:, keep] / np.sqrt(values[keep])) if wide else basis[:, keep]
-        return train @ basis, test @ basis
-    values, basis = np.linalg.eigh(train)
-    keep = values > 1e-12 * values[-1]
-    return basis[:, keep] * np.sqrt(values[keep]), test @ (basis[:, keep] / np.sqrt(values[keep]))
+    """Training and test features with the same inner products as those given, and of full column rank."""
+    is_wide = train.shape[1] > train.shape[0]
+    gram = train if is_kernel else (train @ train.T if is_wide else train.T @ train)
+    values, basis = np.linalg.eigh(gram)
+    keep = values > 1e-12 * values[-1]  # the others are taken for rounding noise
+    basis, roots = basis[:, keep], np.sqrt(values[keep])
+    if is_kernel:
+        return basis * roots, test @ (basis / roots)
+    basis = train.T @ (basis / roots) if is_wide else basis
+    return train @ basis, test @ basis
 
 
 def _ridge(train: Array, test: Array, y: Array, lam: float, is_kernel: bool, intercept: bool) -> Array:
@@ -44,9 +44,8 @@ def _ridge(train: Array, test: Array, y: Array, lam: float, is_kernel: bool, int
         if p > n:
             return test @ (np.linalg.solve(train @ train.T + lam * np.eye(n), y) @ train) + mean
         return test @ np.linalg.solve(train.T @ train + lam * np.eye(p), y @ train) + mean
-    dual, ones = np.linalg.solve(
-        train + (lam or 1e-10) * np.eye(len(y)), np.column_stack([y, np.ones(len(y))])
-    ).T
+    regularised = train + (lam or 1e-10) * np.eye(len(y))
+    dual, ones = np.linalg.solve(regularised, np.column_stack([y, np.ones(len(y))])).T
     mean = dual.sum() / ones.sum() if intercept else 0.0
     return test @ (dual - mean * ones) + mean
 
@@ -66,16 +65,14 @@ def _minimised(shape: Shape, design: Array, shift: Array, penalties: Array, w: A
 
     options = {"gtol": 1e-4 * min(1, penalties.max() or 1), "max_trust_radius": 1e12, "maxiter": MAX_STEPS}
     options["initial_trust_radius"] = 1 + np.linalg.norm(w) + np.sqrt(len(w))
-    found = minimize(objective, w, jac=True, hess=hessian, method="trust-exact", options=options)
+    fit = minimize(objective, w, jac=True, hess=hessian, method="trust-exact", options=options)
     # SciPy also reports a failure where only rounding stops it, and then Newton's step has nothing to gain.
-    if not (
-        found.success or found.jac @ np.linalg.lstsq(hessian(found.x), found.jac)[0] < SETTLED * found.fun
-    ):
-        raise PrecisionError(
-            f"The training did not converge, so its error would not be the learner's. SciPy says: "
-            f"{found.message} Try a larger --lambda."
-        )
-    return found.x
+    if fit.success or fit.jac @ np.linalg.lstsq(hessian(fit.x), fit.jac)[0] < SETTLED * fit.fun:
+        return fit.x
+    raise PrecisionError(
+        "The training did not converge, so its error would not be the learner's. SciPy says: "
+        f"{fit.message} Try a larger --lambda."
+    )
 
 
 class Trainer:
@@ -83,19 +80,17 @@ class Trainer:
 
     def __init__(self, loss: Loss, has_intercept: bool) -> None:
         self._of_margin, self._has_intercept = loss.of_margin, has_intercept
-        self._is_quadratic, self._least = loss.is_quadratic, loss.least
+        self._is_quadratic = loss.is_quadratic
         self._curvature = float(loss.pieces[0].f.diff(u, 2)) if loss.is_quadratic else 1.0
         self._shape = compiled((u,), tuple(loss.derivative(n) for n in range(3)))
         self._kinks = [(float(kink), float(jump)) for kink, jump in loss.kinks]
         low, high = loss.least
-        # Any margin gives the same classifier. A least point with no closed form is found below.
-        self._low, self._high = (
-            (1.0, np.inf) if low == sp.oo else (np.nan if e.is_Symbol else float(e) for e in (low, high))
-        )
-        if np.isnan(self._low):
-            self._low = self._high = _minimised(
-                self._rounded(ROUNDINGS[-1]), np.eye(1), np.zeros(1), np.zeros(1), np.zeros(1)
-            )[0]
+        if low == sp.oo:  # the loss falls for ever, and every margin gives the same classifier
+            low, high = 1.0, np.inf
+        elif low.is_Symbol:  # the least point has no closed form
+            zero = np.zeros(1)
+            low = high = _minimised(self._rounded(ROUNDINGS[-1]), np.eye(1), zero, zero, zero)[0]
+        self._low, self._high = float(low), float(high)
 
     def _rounded(self, width: float) -> Shape:
         """The loss with a parabola in place of each kink, which Newton's method needs."""

@@ -27,6 +27,12 @@ def spectrum(cli, tmp_path):
     return run
 
 
+def ridgeless(cli, spec, noise, alpha):
+    """Least squares on a linear target. Above the rank its error is noise/(1 − rank/αd)."""
+    flags = ("--layers", 0, "--noise", noise, "--method", "ridge", "--lambda", 0, "--spectrum", spec)
+    return cli("solve", *flags, "--alpha", alpha, "--format", "json")
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -224,21 +230,7 @@ def test_a_column_or_an_array_is_picked_by_name(cli):
 def test_the_rank_of_a_list_with_no_negative_value(cli, values, options, rank):
     """The ridgeless error at α = 2 is ε_r/(1 − rank/2d)."""
     np.savetxt("z.txt", values)
-    flags = (
-        "--layers",
-        0,
-        "--noise",
-        1,
-        "--method",
-        "ridge",
-        "--lambda",
-        0,
-        "--alpha",
-        2,
-        "--format",
-        "json",
-    )
-    run = cli("solve", *flags, "--spectrum", f"file(z.txt{options})")
+    run = ridgeless(cli, f"file(z.txt{options})", noise=1, alpha=2)
     assert_close(run.json["points"][0]["error"], 1 / (1 - sp.Rational(rank, 2 * len(values))))
     assert ("set to 0" in run.err) == (rank < len(values))
 
@@ -253,8 +245,7 @@ def test_rounding_sized_eigenvalues_do_not_count(cli):
     """With rank 3 of 12 the ridgeless error at α = 1 is ε_r/(1 − 1/4)."""
     data = np.random.default_rng(0).standard_normal((12, 3))
     np.save("low.npy", data @ data.T)
-    flags = ("--layers", 0, "--noise", 3, "--method", "ridge", "--lambda", 0, "--spectrum", "file(low.npy)")
-    run = cli("solve", *flags, "--alpha", 1, "--format", "json")
+    run = ridgeless(cli, "file(low.npy)", noise=3, alpha=1)
     assert_close(run.json["points"][0]["error"], 4)
     assert "rank 3" in run.err
 
@@ -262,8 +253,7 @@ def test_rounding_sized_eigenvalues_do_not_count(cli):
 def test_negative_eigenvalues_measure_the_noise(cli):
     """With rank 2 of 4 the ridgeless error at α = 1 is ε_r/(1 − 1/2)."""
     Path("z.txt").write_text("-2.1e-17\n1.3e-17\n1\n3\n")
-    flags = ("--layers", 0, "--noise", 0.1, "--method", "ridge", "--lambda", 0, "--spectrum", "file(z.txt)")
-    result = cli("solve", *flags, "--alpha", 1, "--format", "json").json
+    result = ridgeless(cli, "file(z.txt)", noise=0.1, alpha=1).json
     assert_close(result["points"][0]["error"], "0.2")
     assert "2 eigenvalue(s) within 8.4e-17" in result["notes"][0] and "rank 2 of 4" in result["notes"][0]
 

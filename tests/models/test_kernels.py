@@ -157,31 +157,14 @@ def test_edges_in_closed_form(name, bias, expected):
 @pytest.mark.parametrize(
     ("arguments", "says"),
     [
-        (("kernel", "-a", "relu", "--correlation", 2), "from -1 to 1"),
-        (("kernel", "-a", "sin(t*x)"), "another name"),
-        (("kernel", "-a", "sin(a*x)", "--correlation", 0.5), "--param a"),
-        (("edge", "0*x + 1"), "constant"),
-        (("solve", "-a", "erf", "--kernel", "ntk", "--alpha", 1), "--student"),
-        (
-            (
-                "solve",
-                "-a",
-                "erf",
-                "--loss",
-                "square",
-                "--student",
-                "erf",
-                "--widths",
-                2,
-                "--kernel",
-                "ntk",
-                "--alpha",
-                1,
-            ),
-            "inf",
-        ),
+        ("kernel -a relu --correlation 2", "from -1 to 1"),
+        ("kernel -a sin(t*x)", "another name"),
+        ("kernel -a sin(a*x) --correlation 0.5", "--param a"),
+        ("edge 0*x+1", "constant"),
+        ("solve -a erf --kernel ntk --alpha 1", "--student"),
+        ("solve -a erf --loss square --student erf --widths 2 --kernel ntk --alpha 1", "inf"),
     ],
 )
 def test_refusals(cli, arguments, says):
-    run = cli(*arguments)
+    run = cli(*arguments.split())
     assert run.status == 2 and says in run.err

@@ -5,9 +5,8 @@ held against the callable itself, on an array of many points, before it is trust
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -24,8 +23,8 @@ from ...symbolic.parsing.tracing import traced
 from ...symbolic.symbols import x
 from .catalogue import VOCABULARY
 
-# Further out or nearer to 0, ordinary float64 formulas lose too many digits to be a witness. No point is a
-# round number, at which a function may jump.
+# Further out or nearer to 0, ordinary float64 formulas lose too many digits for a comparison. No point is a
+# round number, at which a function may jump, and every point is exact in float32.
 POINTS = np.concatenate(
     [np.linspace(-5, 5.1, 180), np.geomspace(0.003, 0.3, 10), -np.geomspace(0.004, 0.4, 10)]
 )
@@ -34,9 +33,9 @@ TOLERANCE = 1e-7  # float32 constants inside a callable are this far from the nu
 PARAMETER = sp.Rational(3, 7)  # the value that every free symbol gets
 
 
-def _as_floats(values: Any) -> Array:
+def _as_floats(output: object) -> Array:
     """The output of a callable in float64, with NaN for what is not real."""
-    values = np.asarray(values.detach().numpy() if hasattr(values, "detach") else values)
+    values = np.asarray(output.detach().numpy() if hasattr(output, "detach") else output)
     if values.dtype == object:
         exact = (sp.S(v) for v in values.flat)
         numbers = (v.subs(dict.fromkeys(v.free_symbols, PARAMETER)).evalf() for v in exact)
@@ -44,41 +43,40 @@ def _as_floats(values: Any) -> Array:
     return values.astype(float)
 
 
-def _outputs(function: Callable[[object], object]) -> Iterator[tuple[Array, float]]:
-    """The callable at all the points, with a tolerance, for each kind of input that it takes."""
-    inputs: list[tuple[Callable[[], object], float]] = [(lambda: function(POINTS.copy()), TOLERANCE)]
+def _outputs(function: Callable[[object], object]) -> tuple[Array | None, float]:
+    """The callable at all the points, given as the first kind of input that it takes; and a tolerance."""
+    calls: list[tuple[Callable[[], object], float]] = [(lambda: function(POINTS.copy()), TOLERANCE)]
     if torch := sys.modules.get("torch"):
-        inputs.append((lambda: function(torch.tensor(POINTS)), TOLERANCE))
-        inputs.append((lambda: function(torch.tensor(POINTS).float()), 1e-4))
-    inputs.append((lambda: np.array([function(sp.Float(point)) for point in POINTS], object), TOLERANCE))
-    for call, tolerance in inputs:
-        with (
-            suppress(Exception),
-            np.errstate(all="ignore"),
-        ):  # each library refuses the others' arrays its own way
-            values = _as_floats(call())
-            yield values, tolerance
+        calls.append((lambda: function(torch.tensor(POINTS)), TOLERANCE))
+        calls.append((lambda: function(torch.tensor(POINTS).float()), 1e-4))
+    calls.append((lambda: np.array([function(sp.Float(point)) for point in POINTS], object), TOLERANCE))
+    for call, tolerance in calls:
+        # Each library refuses the arrays of the others with an exception of its own.
+        with suppress(Exception), np.errstate(all="ignore"):
+            return _as_floats(call()), tolerance
+    return None, 0
 
 
 def _require_agreement(function: Callable[[object], object], text: str) -> None:
+    """Refuse a callable whose values at the `POINTS` are not those of its traced formula."""
     f = as_value(parse(text, lambda name: x if name == "x" else PARAMETER, VOCABULARY))
     with precision(100) as ar:
         formula = compiled((x,), (f,))
-        ours = floats([formula(ar, ar.number(point))[0] for point in POINTS.tolist()])
-    theirs, tolerance = next(_outputs(function), (None, 0))
-    if theirs is None or theirs.shape != POINTS.shape:
+        expected = floats([formula(ar, ar.number(point))[0] for point in POINTS.tolist()])
+    actual, tolerance = _outputs(function)
+    if actual is None or actual.shape != POINTS.shape:
         raise InputError(
             f"The activation was traced as {text}, but it does not give one number for each entry of an "
             "array, so the trace cannot be checked. Give the formula as text if it is right."
         )
     with np.errstate(all="ignore"):
-        is_off = abs(theirs - ours) > tolerance * (abs(ours) + 1e-2 * np.nanmedian(abs(ours)))
+        is_off = abs(actual - expected) > tolerance * (abs(expected) + 1e-2 * np.nanmedian(abs(expected)))
     # A callable may overflow where its formula has a value, but not everywhere.
-    is_off |= np.isfinite(ours) & (not np.isfinite(theirs).any())
+    is_off |= np.isfinite(expected) & (not np.isfinite(actual).any())
     for i in np.flatnonzero(is_off)[:1]:
         raise InputError(
-            f"The activation was traced as {text}, which is {ours[i]:.9g} at x = {POINTS[i]:.6g}; but on "
-            f"an array the callable gives {theirs[i]:.9g} there. It must be a fixed function of one unit. If "
+            f"The activation was traced as {text}, which is {expected[i]:.9g} at x = {POINTS[i]:.6g}; but on "
+            f"an array the callable gives {actual[i]:.9g} there. It must be a fixed function of one unit. If "
             "it is, give its formula as text."
         )
 

@@ -12,7 +12,7 @@ from ...symbolic.functions import ImErfc, ReErfc
 from ...symbolic.gaussian.expectation import expectation
 from ...symbolic.integrals import Correlation, is_closed
 from ...symbolic.printing import text
-from ...symbolic.symbols import c, r, x
+from ...symbolic.symbols import c, indexed, r, x
 from .sigma import Sigma
 
 
@@ -23,31 +23,32 @@ class Kappas(NamedTuple):
     kappa1: sp.Expr
     kappa_star: sp.Expr
 
+    def power(self, variance: sp.Expr, center: bool = False) -> sp.Expr:
+        """E σ² = κ₀² + rκ₁² + κ_*² at r = `variance`. Centring takes κ₀² off."""
+        return (0 if center else self.kappa0**2) + variance * self.kappa1**2 + self.kappa_star**2
 
-def require_finite(scope: Scope, sigma: Sigma, variance: sp.Expr) -> None:
-    """Make the scope refuse a variance at which E σ² diverges."""
+
+KAPPAS = Kappas(symbols.kappa0, symbols.kappa1, symbols.kappa_star)  # as they stand in templates
+
+
+def layer_symbols(prefix: str, index: int) -> Callable[[str], sp.Symbol]:
+    """A function that names a quantity of one layer: "r" becomes the symbol {prefix}r_{index}."""
+    return lambda stem: indexed(prefix + stem, index)
+
+
+def define_kappas(scope: Scope, sigma: Sigma, variance: sp.Expr, name: Callable[[str], sp.Symbol]) -> Kappas:
+    """Define κ₀, κ₁ and κ_* at r = `variance`, under the symbols that `name` makes, if E σ² is finite."""
     if sigma.positive:
         needs = " and ".join(text(condition) for condition in sigma.conditions)
         where = f"{text(sigma.f)} at r = {text(variance)}"
         complaint = f"E σ² diverges for {where}: it needs {needs}. Lower the variance."
         scope.require(sigma.positive, {r: variance}, complaint)
-
-
-def define_kappas(scope: Scope, sigma: Sigma, variance: sp.Expr, name: Callable[[str], sp.Symbol]) -> Kappas:
-    """Define κ₀, κ₁ and κ_* at r = `variance`, under the symbols that `name` makes."""
-    require_finite(scope, sigma, variance)
-    stems = (symbols.kappa0, symbols.kappa1, symbols.E_sigma2)
-    needed = [
-        (stem, f) for stem, f in zip(stems, sigma.kappas, strict=True) if stem != stems[2] or not is_closed(f)
-    ]
-    values = scope.define_all({name(stem.name): f for stem, f in needed}, {r: variance})
-    arguments = {r: variance, **dict(zip(stems, values, strict=False))}
-    return Kappas(values[0], values[1], scope.define(name("kappa_star"), _root(sigma), arguments))
-
-
-@functools.lru_cache(maxsize=256)
-def _root(sigma: Sigma) -> sp.Expr:
-    return sigma.kappa_star
+    needed = dict(zip((symbols.kappa0, symbols.kappa1, symbols.E_sigma2), sigma.kappas, strict=True))
+    if is_closed(needed[symbols.E_sigma2]):
+        del needed[symbols.E_sigma2]  # κ_* has it written out
+    values = scope.define_all({name(stem.name): f for stem, f in needed.items()}, {r: variance})
+    arguments = {r: variance, **dict(zip(needed, values, strict=True))}
+    return Kappas(values[0], values[1], scope.define(name("kappa_star"), sigma.kappa_star, arguments))
 
 
 @functools.lru_cache(maxsize=256)

@@ -18,6 +18,7 @@ _PARTIAL = (
 
 
 def _may_fail(node: sp.Basic) -> bool:
+    """Whether this operation may be undefined, complex or infinite at some real x."""
     if isinstance(node, sp.Piecewise):
         return node.args[-1].cond is not sp.true
     if node.is_Pow:
@@ -26,6 +27,7 @@ def _may_fail(node: sp.Basic) -> bool:
 
 
 def _check_points(f: sp.Expr) -> None:
+    """Refuse an f that is not real between two of its singular points, or whose square has a pole at one."""
     function = compiled((x,), (f,))
     with precision(600) as ar:
         try:
@@ -35,14 +37,9 @@ def _check_points(f: sp.Expr) -> None:
         points = distinct([mark.at for mark in marks if mark.width < ar.tiny(200)], ar)
         ends = [ar.number("-inf"), *(points or [ar.number(0)]), ar.number("inf")]
         for low, high in itertools.pairwise(ends):
-            inside = (
-                high - 0.7
-                if not finite(low)
-                else low + 0.7
-                if not finite(high)
-                else low + (high - low) * 0.382
-            )
-            value = function(ar, inside)[0]
+            # The odd fractions avoid round numbers, at which f may be special.
+            step = (high - low) * 0.382 if finite(high - low) else 0.7
+            value = function(ar, low + step if finite(low) else high - step)[0]
             if value != value:
                 where = f"{float(low):.6g} < x" if finite(low) else "x"
                 where += f" < {float(high):.6g}" if finite(high) else ""
@@ -57,7 +54,7 @@ def _check_points(f: sp.Expr) -> None:
 
 
 def _growth(f: sp.Expr, decades: int) -> float:
-    """The limit of ln|σ|/x², read off far beyond any mass."""
+    """The c for which σ grows like exp(cx²), read off as ln|σ|/x² at x = ±10^decades. It is at least 0."""
     with precision(400, unbounded=True) as ar:
         far = ar.number(10) ** decades
         sizes = [ar.log(abs(compiled((x,), (f,))(ar, side * far)[0])) / far**2 for side in (1, -1)]
@@ -66,13 +63,14 @@ def _growth(f: sp.Expr, decades: int) -> float:
 
 @functools.lru_cache(maxsize=512)
 def tail_conditions(f: sp.Expr) -> tuple[sp.Expr, ...]:
-    """Refuse f if no variance can serve; else give what must be positive at r for its tails to converge."""
+    """(1 − 4cr,) if f grows like exp(cx²), since E σ² needs that positive. Refuse f if no r will do."""
     if any(map(_may_fail, parts(f))):
         _check_points(f)
     exponents = [e.args[0] for e in f.atoms(sp.exp, sp.sinh, sp.cosh)] + [p.exp for p in f.atoms(sp.Pow)]
     if not f.has(sp.erfi, sp.gamma) and not any(e.diff(x).has(x) for e in exponents):
         return ()
     growth = _growth(f, 40)
+    # Growth like exp(cx²) gives the same c at 10³⁰ and at 10⁴⁰. Any faster growth gives a larger one.
     if growth > 1e15 or growth > 1.2 * _growth(f, 30) + 1e-25:
         raise InputError(f"E σ² diverges: the activation {f} grows faster than any exp(c*x**2).")
     return (1 - 4 * sp.Rational(f"{growth:.15g}") * r,) if growth > 1e-25 else ()

@@ -35,8 +35,8 @@ class Critical(NamedTuple):
 
 
 def _exact(weight: sp.Expr, variance: sp.Expr | None, is_stable: bool, note: str, bits: int) -> Critical:
-    first, second, third = Scope().values([weight, sp.sqrt(weight), variance or ZERO], bits)
-    return Critical(first, second, None if variance is None else third, is_stable, note)
+    delta, gain, fixed = Scope().values([weight, sp.sqrt(weight), variance or ZERO], bits)
+    return Critical(delta, gain, None if variance is None else fixed, is_stable, note)
 
 
 def _at_origin(f: sp.Expr) -> list[sp.Expr]:
@@ -49,12 +49,12 @@ def _at_origin(f: sp.Expr) -> list[sp.Expr]:
 
 
 def _bracket(sigma: Sigma, excess: sp.Expr, low: sp.Expr, high: sp.Expr) -> tuple[Number, Number] | None:
-    """Two near values of ln r around the first sign change. The search ends where E σ² diverges."""
+    """Two close values of ln r around the first sign change of `excess`, sought while E σ² is finite."""
     with precision(80 + 2 * int(max(0, -sp.log(low, 2).evalf()))) as ar:
 
         def sign(t: Number) -> int:
             value = formulas((r,), (excess,))(ar, ar.exp(t))[0]
-            return 0 if not abs(value) > ar.tiny(ar.bits - 16) else 1 if value > 0 else -1
+            return (1 if value > 0 else -1) if abs(value) > ar.tiny(ar.bits - 16) else 0
 
         t, end = (ar.log(constant(e, ar)) for e in (low, high))
         last, side = t, sign(t)
@@ -76,31 +76,30 @@ def edge_of_chaos(sigma: Sigma, bias: sp.Expr, bits: int) -> Critical:
     if steep == 0:
         raise InputError("The activation is constant, so it has no edge of chaos.")
     if is_closed(power + steep) and not steep.has(r) and sp.expand(r * steep - power) == 0:
-        if bias == 0:
+        if bias == 0:  # E σ² = r E σ′² at every r, as for ReLU
             return _exact(1 / steep, None, True, EVERY, bits)
         return Critical(note="There is no edge of chaos: with a bias, r grows for ever at Δ = 1/E σ′².")
-    values = _at_origin(frozen(sigma.f))
-    if bias == 0 and values == [0, 0]:
-        first = sp.Add(*(e**2 for e in _at_origin(frozen(sigma.f).diff(x)))) / 2
-        if first.is_finite and first != 0:
+    at_zero = _at_origin(frozen(sigma.f))
+    if bias == 0 and at_zero == [0, 0]:  # r = 0 is a fixed point, with Δ = 1/σ′(0)²
+        slope_squared = sp.Add(*(e**2 for e in _at_origin(frozen(sigma.f).diff(x)))) / 2
+        if slope_squared.is_finite and slope_squared != 0:
             with precision(240) as ar:
-                growth = formulas((r,), (power / first / r - 1,))(ar, ar.tiny(40))[0]
-                return _exact(1 / first, ZERO, bool(growth < ar.tiny(200)), LIMIT, bits)
+                growth = formulas((r,), (power / slope_squared / r - 1,))(ar, ar.tiny(40))[0]
+                return _exact(1 / slope_squared, ZERO, bool(growth < ar.tiny(200)), LIMIT, bits)
     excess, high = 1 - (power / steep + bias) / r, LARGE * (1 + bias)
-    low = bias if bias != 0 else SMALL * sp.Min(1, values[0] ** 2 or 1)
+    low = bias if bias != 0 else SMALL * sp.Min(1, at_zero[0] ** 2 or 1)
     if not (bracket := _bracket(sigma, excess, low, high)):
         return Critical(note=f"No edge of chaos was found at any fixed point r below {float(high):.0e}.")
     growth = sigma.mean((x**2 - r) / (2 * r**2), power=2).formula / steep - 1  # Δ ∂E σ²/∂r − 1
     logs, stable = [sum(bracket) / 2], []
 
     def evaluate(ar: Arithmetic) -> Values:
+        # Newton's method goes on from the last root, and so needs fewer quadratures than a bracketer.
         residual = formulas((r,), (excess,))
         guess = start(ar.array([logs]), ar)
         logs[:] = newton(lambda t, _: ar.array([residual(ar, ar.exp(v)) for (v,) in t]), guess, ar).at[0]
         if not abs(logs[0] - ar.number(bracket[0])) < 0.01:
-            raise PrecisionError(
-                "The fixed point at the edge of chaos could not be refined. It may be double."
-            )
+            raise PrecisionError("The fixed point at the edge of chaos cannot be refined. It may be double.")
         weight, rate = formulas((r,), (1 / steep, growth))(ar, ar.exp(logs[0]))
         stable.append(bool(rate < ar.tiny(ar.bits - 16)))
         return {"weight_variance": weight, "gain": ar.sqrt(weight), "variance": ar.exp(logs[0])}

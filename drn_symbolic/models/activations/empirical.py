@@ -8,7 +8,7 @@ from ...symbolic.lock import exclusive
 from ...symbolic.symbols import x
 from .sigma import Sigma
 
-TERMS = 40
+TERMS = 40  # of Mehler's series, at most
 BLOCK = 32  # rows of a kernel matrix that stay in the cache together
 _NODES = (np.arange(-2000, 2000) + 0.5) / 200
 _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
@@ -21,14 +21,14 @@ def apply(sigma: Sigma, values: Array) -> Array:
 
 
 def mean_and_variance(sigma: Sigma, variance: float) -> tuple[float, float]:
-    """Of σ(x) for x ~ N(0, variance)."""
+    """The mean and the variance of σ(x) for x ~ N(0, variance), by the midpoint rule."""
     values = apply(sigma, np.sqrt(variance) * _NODES)
     mean = values @ _WEIGHTS
     return mean, (values - mean) ** 2 @ _WEIGHTS
 
 
 def expansion(sigma: Sigma, shift: float, variances: Array) -> tuple[Array, Array]:
-    """The Hermite coefficients of σ − shift at each variance, and its second moments."""
+    """The Hermite coefficients hₙ of σ − shift, and E(σ − shift)², interpolated to each variance."""
     basis = [np.ones_like(_NODES), _NODES]
     for n in range(1, TERMS - 1):
         basis.append((_NODES * basis[n] - np.sqrt(n) * basis[n - 1]) / np.sqrt(n + 1))
@@ -40,9 +40,10 @@ def expansion(sigma: Sigma, shift: float, variances: Array) -> tuple[Array, Arra
 
 
 def kernel(sigma: Sigma, shift: float, covariance: Array, variances: Array) -> tuple[Array, Array]:
-    """E[(σ(gᵢ) − shift)(σ(gⱼ) − shift)] by Mehler's formula, and its diagonal, for Gaussians g.
+    """E[(σ(gᵢ) − shift)(σ(gⱼ) − shift)] for Gaussians g, and its diagonal.
 
-    Only the first columns of their `covariance` are needed, and as many are returned.
+    By Mehler's formula it is Σₙ hₙ(rᵢ)hₙ(rⱼ)tᵢⱼⁿ, where t is their correlation. `covariance` may hold only
+    the first columns, and as many are returned.
     """
     coefficients, powers = expansion(sigma, shift, variances)
     shares, scale = (coefficients**2).max(axis=1) / powers.max(), variances**-0.5

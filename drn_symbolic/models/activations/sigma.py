@@ -15,6 +15,7 @@ from ...symbolic.gaussian.parity import uncancelled
 from ...symbolic.gaussian.signs import Facts, NoClosedForm
 from ...symbolic.gaussian.tidy import is_unwieldy, neat, tidy
 from ...symbolic.integrals import Expectation, is_closed
+from ...symbolic.lock import lazy
 from ...symbolic.parsing.calls import definitions, is_layer
 from ...symbolic.parsing.functions import USUAL, key
 from ...symbolic.parsing.parameters import Parameters, typed
@@ -45,21 +46,16 @@ class Sigma:
 
     @property
     def kappas(self) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
-        """κ₀, κ₁ and E σ², in r."""
+        """κ₀ = E σ, κ₁ = E[xσ]/r and E σ², as formulas in r."""
         mean, slope, power = self.results
         return neat(mean.formula), neat(_tidied(slope.formula / r)), power.formula
 
-    @property
-    def residual(self) -> sp.Expr:
-        """κ_*², in r. What has no closed form stands as its symbol."""
+    @lazy
+    def kappa_star(self) -> sp.Expr:
+        """κ_* = √(E σ² − κ₀² − rκ₁²). A term that has no closed form stands as its symbol."""
         pairs = zip(self.kappas, (kappa0, kappa1, E_sigma2), strict=True)
         k0, k1, power = (formula if is_closed(formula) else symbol for formula, symbol in pairs)
-        return _tidied(power - k0**2 - r * k1**2)
-
-    @property
-    def kappa_star(self) -> sp.Expr:
-        """The root of `residual`."""
-        return neat(self.residual, is_square=True)
+        return neat(_tidied(power - k0**2 - r * k1**2), is_square=True)
 
     def hermite(self, n: int) -> sp.Expr:
         """hₙ = E[σ Heₙ(x/√r)]/√n!."""
@@ -75,16 +71,16 @@ class Sigma:
     @property
     def positive(self) -> tuple[sp.Expr, ...]:
         """What must be positive for E σ² to exist."""
-        found = [e for result in self.results for e in result.positive]
+        needed = [e for result in self.results for e in result.positive]
         if self.results[2].obstacle and self.f.free_symbols <= {x}:
-            found += tail_conditions(self.f)
+            needed += tail_conditions(self.f)
         # 4 − r > 0 adds nothing to 2 − r > 0.
-        found = [sp.expand(e).as_content_primitive()[1] for e in found]
-        return tuple(e for e in dict.fromkeys(found) if not any(_implies(other, e) for other in found))
+        needed = [sp.expand(e).as_content_primitive()[1] for e in needed]
+        return tuple(e for e in dict.fromkeys(needed) if not any(_implies(other, e) for other in needed))
 
     @property
     def conditions(self) -> list[sp.Basic]:
-        """Where the formulas hold."""
+        """The conditions on r and the parameters under which the formulas hold."""
         nonzero = dict.fromkeys(e for result in self.results for e in result.nonzero)
         return [
             *map(_inequality, (*self.facts, *self.positive)),
@@ -93,21 +89,22 @@ class Sigma:
 
 
 def _implies(stronger: sp.Expr, weaker: sp.Expr) -> bool:
+    """Whether `stronger` > 0 evidently gives `weaker` > 0, because a multiple of `weaker` exceeds it."""
     return any((weaker * k - stronger).is_positive for k in (sp.S.Half, 1, 2))
 
 
 def _inequality(positive: sp.Expr) -> sp.Basic:
-    for symbol in positive.free_symbols:
-        slope = positive.diff(symbol)
-        if slope.is_number and len(positive.free_symbols) == 1:
-            return (sp.Gt if slope > 0 else sp.Lt)(
-                symbol, sp.expand(symbol - positive / slope), evaluate=False
-            )
+    """`positive` > 0, solved for its symbol if it has only one and is linear in it."""
+    symbols = positive.free_symbols
+    if len(symbols) == 1 and (slope := positive.diff(*symbols)).is_number:
+        (symbol,) = symbols
+        return (sp.Gt if slope > 0 else sp.Lt)(symbol, sp.expand(symbol - positive / slope), evaluate=False)
     return sp.Gt(positive, 0, evaluate=False)
 
 
 @functools.lru_cache(maxsize=1024)
 def _tidied(e: sp.Expr) -> sp.Expr:
+    """`tidy` for each case of a closed form, unless that makes it unwieldy."""
     try:
         if not is_closed(e) or e.has(kappa0, kappa1, E_sigma2):
             return e
@@ -122,7 +119,7 @@ def _tidied(e: sp.Expr) -> sp.Expr:
 
 
 def _check(f: sp.Expr) -> None:
-    """Refuse f if it is no activation; with free symbols, if it is none at any of a few values."""
+    """Refuse an f that is not real or has no E σ². With parameters, it must fail at all the `_TRIALS`."""
     free, failure = f.free_symbols - {x}, None
     for trial in _TRIALS if free else _TRIALS[:1]:
         try:
@@ -139,9 +136,7 @@ def _without_lambda(text: str) -> str:
         return text
     variable, body = pasted[1], pasted[2].strip()
     if variable != "x" and "x" in NAME.findall(body):
-        raise InputError(
-            f"The activation {text!r} is a function of {variable}, but also holds x. Rename that."
-        )
+        raise InputError(f"The activation {text!r} is a function of {variable}, but also holds x. Rename x.")
     return re.sub(rf"(?<![A-Za-z_.]){variable}\b", "x", body)
 
 

@@ -12,12 +12,7 @@ from ...symbolic.gaussian.expectation import expectation
 from ...symbolic.symbols import r, x
 from .sigma import Sigma
 
-NEAREST = 60  # kinks that are looked at; a staircase repeats beyond
-
-
-def slope(sigma: Sigma) -> sp.Expr:
-    """σ′ away from the kinks."""
-    return frozen(sigma.f).diff(x).xreplace({INSIDE: x})
+NEAREST = 60  # how many kinks are examined, from 0 outwards; beyond those a staircase only repeats
 
 
 @functools.lru_cache(maxsize=256)
@@ -28,9 +23,8 @@ def roughness(sigma: Sigma) -> float:
     [0.0, 0.5, 1.0]
     """
     free = sorted(sigma.f.free_symbols - {x}, key=str)
-    f = sigma.f.xreplace(
-        {v: sp.Rational(3 * i + 5, 7) * (-1 if v.is_negative else 1) for i, v in enumerate(free)}
-    )
+    trial = {v: sp.Rational(3 * i + 5, 7) * (-1 if v.is_negative else 1) for i, v in enumerate(free)}
+    f = sigma.f.xreplace(trial)
     least, function = 1.0, compiled((x,), (f,))
     with precision(400) as ar:
         kinks = [mark.at for mark in landmarks((f,)).find(ar.number(1), (), ar) if not mark.width]
@@ -44,14 +38,14 @@ def roughness(sigma: Sigma) -> float:
 
 @functools.lru_cache(maxsize=256)
 def steepness(sigma: Sigma, side: int = 1) -> sp.Expr:
-    """E σ′(x)σ′(±x) at the variance r; ∞ wherever E σ′² is.
+    """E σ′(x)σ′(side·x) at the variance r. It is ∞ at a `roughness` up to ½, where E σ′² diverges.
 
     >>> steepness(Sigma(sp.Max(x, 0))), steepness(Sigma(sp.sign(x)))
     (1/2, oo)
     """
     if roughness(sigma) <= 1 / 2:
         return sp.oo
-    f = slope(sigma)
+    f = frozen(sigma.f).diff(x).xreplace({INSIDE: x})  # σ′ away from the kinks
     if side > 0:
         return expectation(f, r, power=2, facts=sigma.facts).formula
     return expectation(f * f.xreplace({x: -x}), r, facts=sigma.facts).formula

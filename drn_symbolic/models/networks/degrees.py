@@ -15,7 +15,7 @@ from ..activations.sigma import Sigma
 from .student import Student
 from .target import Target
 
-ENDLESS = 10**6  # stands for a series that does not end
+ENDLESS = 10**6  # the degree that stands for a series with no end
 
 
 def _composed(slopes: list[sp.Expr], inner: list[sp.Expr]) -> list[sp.Expr]:
@@ -29,15 +29,14 @@ def _composed(slopes: list[sp.Expr], inner: list[sp.Expr]) -> list[sp.Expr]:
 
 
 def _named(scope: Scope, family: str, index: int, series: list[sp.Expr]) -> list[sp.Expr]:
-    return [
-        scope.define(sp.Symbol(f"taylor_{family}_{i}_{index}", real=True), e) for i, e in enumerate(series, 1)
-    ]
+    names = (sp.Symbol(f"taylor_{family}_{i + 1}_{index}", real=True) for i in range(len(series)))
+    return list(map(scope.define, names, series))
 
 
 def _slopes(
     scope: Scope, name: str, sigma: Sigma, variance: sp.Expr, covariance: sp.Expr, count: int
 ) -> list[sp.Expr]:
-    """The Taylor coefficients of C(r, ·) about c."""
+    """The Taylor coefficients ∂ⁿC/∂cⁿ/n! at c = `covariance`, from n = 1. At c = 0 they are hₙ²/rⁿ."""
     orders = range(1, count + 1)
     formulas = [
         sigma.hermite(n) ** 2 / r**n if covariance == 0 else correlation(sigma, n) / sp.factorial(n)
@@ -48,13 +47,12 @@ def _slopes(
 
 
 def _target_series(scope: Scope, target: Target, count: int) -> list[sp.Expr]:
+    """b₁, …, b_count: the Taylor coefficients in t of the target's kernel Δ_a P_L."""
     series = [sp.S.One] + [sp.S.Zero] * (count - 1)
     for index, layer in enumerate(target.layers, 1):
         slopes = _slopes(scope, f"taylor_C_{{}}_{index}", layer.sigma, layer.r, layer.c, count)
         if target.normalize:
-            kappa0, kappa1, kappa_star = layer.kappas
-            power = (0 if target.center else kappa0**2) + layer.r * kappa1**2 + kappa_star**2
-            slopes = [e / power for e in slopes]
+            slopes = [e / layer.kappas.power(layer.r, target.center) for e in slopes]
         series = _named(scope, "b", index, _composed(slopes, [layer.weight_variance * e for e in series]))
     return [target.readout_variance * e for e in series]
 
@@ -63,14 +61,14 @@ def _highest(sigmas: Sequence[Sigma]) -> tuple[int, int]:
     """The highest even and odd degree in the kernel of these centred layers; 0 where there is none."""
 
     def through(inner: tuple[int, int], sigma: Sigma) -> tuple[int, int]:
-        found = [0, 0]
+        highest = [0, 0]
         for parity in (0, 1):
             n = parity_degree(sigma.f, parity)
             n = ENDLESS + parity if n is None else n
             for odd in {0, 1, n - 1, n} if n > 0 else ():  # how many of the n factors have odd degree
                 if (inner[1] or not odd) and (inner[0] or odd == n):
-                    found[odd % 2] = max(found[odd % 2], odd * inner[1] + (n - odd) * inner[0])
-        return found[0], found[1]
+                    highest[odd % 2] = max(highest[odd % 2], odd * inner[1] + (n - odd) * inner[0])
+        return highest[0], highest[1]
 
     return functools.reduce(through, sigmas, (0, 1))
 
@@ -78,13 +76,11 @@ def _highest(sigmas: Sequence[Sigma]) -> tuple[int, int]:
 def _constants(
     scope: Scope, target: Target, b: Sequence[sp.Expr], learnt: sp.Expr
 ) -> dict[sp.Symbol, sp.Expr]:
-    """ρ is the last of the `b`, and ε_r is all that is not `learnt`."""
+    """The target's constants, with the last of the `b` for ρ, and T − `learnt` for ε_r."""
     rest = target.constants[T] - learnt
-    constants = target.constants | {rho: scope.define(sp.Symbol("taylor_rho", real=True), b[-1])}
-    constants[eps_r] = scope.define(
-        sp.Symbol("taylor_eps_r", real=True), sp.S.Zero if scope.is_zero(rest) else rest
-    )
-    return constants | {T: constants[rho] + constants[eps_r]}
+    signal = scope.define(sp.Symbol("taylor_rho", real=True), b[-1])
+    noise = scope.define(sp.Symbol("taylor_eps_r", real=True), sp.S.Zero if scope.is_zero(rest) else rest)
+    return target.constants | {rho: signal, eps_r: noise, T: signal + noise}
 
 
 def second_degree(scope: Scope, target: Target) -> dict[sp.Symbol, sp.Expr]:
@@ -127,5 +123,5 @@ def at_degree(
     floor = (tangent or student).power - sp.Add(*a) if max(highest) > j else sp.S.Zero
     if a[-1] == 0 and floor == 0:
         raise InputError(f"The student's kernel has no term of degree {j} or above. Lower --degree.")
-    one = replace(student.layers[0], r=sp.S.One, gain=a[-1], floor=floor)
-    return _constants(scope, target, b, learnt), Student(student.measure, (one,))
+    layer = replace(student.layers[0], r=sp.S.One, gain=a[-1], floor=floor)
+    return _constants(scope, target, b, learnt), Student(student.measure, (layer,))

@@ -16,8 +16,8 @@ from ...symbolic.gaussian.parity import degree
 from ...symbolic.gaussian.tidy import collected
 from ...symbolic.integrals import Correlation, is_closed
 from ...symbolic.printing import text
-from ...symbolic.symbols import c, indexed, kappa0, kappa1, kappa_star, m_1, r, x
-from ..activations.definitions import correlation
+from ...symbolic.symbols import c, indexed, kappa0, kappa1, m_1, r, x
+from ..activations.definitions import KAPPAS, correlation
 from ..activations.sigma import Sigma
 from ..activations.slopes import steepness
 from .student import Student
@@ -30,20 +30,21 @@ Pair = tuple[sp.Expr, sp.Expr]  # C and χ, in r, κ and the covariance
 
 
 def _positive(sigma: Sigma) -> Pair:
+    """C and χ for a covariance c > 0."""
     return correlation(sigma, 0), correlation(sigma, 1)
 
 
 @functools.lru_cache(maxsize=64)
 def _either_sign(sigma: Sigma) -> Pair:
-    """C(−c) = C(c) − 2C_odd(c), where C_odd belongs to the odd part of σ."""
+    """C and χ for a covariance of either sign, by C(−c) = C(c) − 2C_odd(c) with the odd part of σ."""
     whole, (even, odd) = _positive(sigma), (degree(sigma.f, parity) for parity in (0, 1))
     if odd in (-1, 1):
-        part = kappa1**2 * c, kappa1**2
+        of_odd_part = kappa1**2 * c, kappa1**2
     elif even in (-1, 0):
-        part = whole[0] - kappa0**2, whole[1]
+        of_odd_part = whole[0] - kappa0**2, whole[1]
     else:
-        part = _positive(Sigma((sigma.f - sigma.f.xreplace({x: -x})) / 2, sigma.facts))
-    mirrored = whole[0] - 2 * part[0], 2 * part[1] - whole[1]
+        of_odd_part = _positive(Sigma((sigma.f - sigma.f.xreplace({x: -x})) / 2, sigma.facts))
+    mirrored = whole[0] - 2 * of_odd_part[0], 2 * of_odd_part[1] - whole[1]
     first, second = (
         sp.Piecewise((above.xreplace({c: _signed}), _signed > 0), (below.xreplace({c: -_signed}), True))
         for above, below in zip(whole, mirrored, strict=True)
@@ -52,7 +53,7 @@ def _either_sign(sigma: Sigma) -> Pair:
 
 
 def _symbolic(sigma: Sigma) -> Pair:
-    """Formulas for every covariance. C is analytic in c, so one that has no root of c holds below 0 too."""
+    """C and χ for a symbolic covariance. C is analytic, so a formula with no root of c holds below 0."""
 
     def continued(order: int) -> sp.Expr:
         formula = correlation(sigma, order)
@@ -64,19 +65,22 @@ def _symbolic(sigma: Sigma) -> Pair:
 
 
 def _pair(layer: Layer, covariance: sp.Expr, side: int, t: sp.Expr) -> Pair:
-    """`side` is ±1 where the covariance is ±r, and else 0."""
+    """C and χ of one layer. `side` is ±1 if the covariance is exactly ±r, and else 0."""
     sigma = layer.sigma
     if covariance == 0 or layer.kappas.kappa_star == 0:
         return kappa0**2 + c * kappa1**2, kappa1**2
     if side > 0:
-        return kappa0**2 + r * kappa1**2 + kappa_star**2, steepness(sigma)
+        return KAPPAS.power(r), steepness(sigma)
     if side < 0:
         product = expectation(sigma.f * sigma.f.xreplace({x: -x}), r, facts=sigma.facts).formula
         return product, sp.nan if steepness(sigma) == sp.oo else steepness(sigma, -1)
-    return _symbolic(sigma) if t.free_symbols else _positive(sigma) if t >= 0 else _either_sign(sigma)
+    if t.free_symbols:
+        return _symbolic(sigma)
+    return _positive(sigma) if t >= 0 else _either_sign(sigma)
 
 
 def _next_side(layer: Layer, side: int, target: Target) -> int:
+    """The `side` of the next layer: 1 if the two outputs of this layer are equal, −1 if they are opposite."""
     f = layer.sigma.f
     if side > 0 or layer.kappas[1:] == (0, 0) or (side < 0 and degree(f, 1) == -1):
         return 1
@@ -86,8 +90,12 @@ def _next_side(layer: Layer, side: int, target: Target) -> int:
 
 def coefficients_of(scope: Scope, target: Target) -> Scope:
     """The definitions that the kernels rest on: those that do not depend on the correlation."""
-    own = (e for layer in target.layers for e in (layer.r, *layer.kappas))
-    return scope.only([target.constants[m_1], *own])
+    coefficients = (e for layer in target.layers for e in (layer.r, *layer.kappas))
+    return scope.only([target.constants[m_1], *coefficients])
+
+
+def _named(scope: Scope, stem: str, index: int, e: sp.Expr) -> sp.Expr:
+    return e if e.is_Atom or (e.is_number and not e.is_finite) else scope.define(indexed(stem, index), e)
 
 
 def define_kernels(scope: Scope, target: Target, t: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -95,28 +103,23 @@ def define_kernels(scope: Scope, target: Target, t: sp.Expr) -> tuple[sp.Expr, s
     side = 1 if t == 1 else -1 if t == -1 and target.bias_variance == 0 else 0
     shared, carried = t * target.constants[m_1], ZERO  # P_l, and χ_l Θ_l
     for index, layer in enumerate(target.layers, 1):
-
-        def named(stem: str, e: sp.Expr, index: int = index) -> sp.Expr:
-            return (
-                e if e.is_Atom or (not e.is_finite and e.is_number) else scope.define(indexed(stem, index), e)
-            )
-
-        covariance = named("c", layer.weight_variance * shared + target.bias_variance)
-        theta = named("Theta", covariance + layer.weight_variance * carried)
-        at = dict(zip((kappa0, kappa1, kappa_star), layer.kappas, strict=True))
-        at |= {r: layer.r, c: covariance, _signed: covariance}
+        covariance = _named(scope, "c", index, layer.weight_variance * shared + target.bias_variance)
+        theta = _named(scope, "Theta", index, covariance + layer.weight_variance * carried)
+        at = dict(zip(KAPPAS, layer.kappas, strict=True)) | {r: layer.r, c: covariance, _signed: covariance}
         mean_square = kappa0**2 if target.center else ZERO
-        power = kappa0**2 - mean_square + r * kappa1**2 + kappa_star**2 if target.normalize else sp.S.One
+        power = KAPPAS.power(r, target.center) if target.normalize else sp.S.One
         product, chi = _pair(layer, covariance, side, t)
         templates = {indexed("P", index): (product - mean_square) / power, indexed("chi", index): chi / power}
         if chi in (sp.oo, sp.nan):
             shared = scope.define(*next(iter(templates.items())), at)
         else:
             shared, chi = scope.define_all(templates, at)
-        is_endless = sp.oo in (chi, theta)
-        carried = (
-            ZERO if chi == 0 else (sp.oo if side > 0 and t == 1 else sp.nan) if is_endless else chi * theta
-        )
+        if chi == 0:
+            carried = ZERO
+        elif sp.oo in (chi, theta):
+            carried = sp.oo if side > 0 and t == 1 else sp.nan
+        else:
+            carried = chi * theta
         side = _next_side(layer, side, target)
     nngp = scope.define(NNGP, target.readout_variance * shared)
     if carried in (sp.oo, sp.nan):
@@ -127,12 +130,12 @@ def define_kernels(scope: Scope, target: Target, t: sp.Expr) -> tuple[sp.Expr, s
 def tangent(scope: Scope, student: Student, m_1: sp.Expr) -> Student:
     """The one layer whose kernel has the linear term and the value at t = 1 of the student's NTK.
 
-    The rest beyond the linear term is summed from positive parts, so that nothing cancels.
+    For L layers the linear term is (L + 1)Πκ₁². The rest is summed from positive parts, so nothing cancels.
     """
     if not student.layers or not student.is_wide:
         raise InputError("--kernel ntk needs a --student whose --widths are all inf.")
-    gain, floor = sp.S.One, ZERO  # of P: the slope, and the rest
-    rest, theta = ZERO, m_1  # of Θ: the rest, and all
+    floor = ZERO  # the NNGP kernel at t = 1, without its linear term
+    rest, theta = ZERO, m_1  # the NTK at t = 1: without its linear term, and with it
     for index, layer in enumerate(student.layers, 1):
         if (formula := steepness(layer.sigma) if layer.floor != 0 else layer.gain) == sp.oo:
             raise InputError(
@@ -140,9 +143,9 @@ def tangent(scope: Scope, student: Student, m_1: sp.Expr) -> Student:
                 "cusp. Use --kernel nngp, or a continuous --student."
             )
         steep = scope.define(indexed("student_chi", index), formula, {r: layer.r})
-        gain, floor = layer.gain * gain, layer.floor + layer.gain * floor
+        floor = layer.floor + layer.gain * floor
         added = (steep - layer.gain) * theta if layer.floor != 0 else ZERO
         rest = scope.define(indexed("student_R", index), floor + layer.gain * rest + added)
         theta = scope.define(indexed("student_Theta", index), layer.power + steep * theta)
-    one = replace(student.layers[0], gain=(len(student.layers) + 1) * gain, floor=rest)
-    return Student(student.measure, (one,))
+    layer = replace(student.layers[0], gain=(len(student.layers) + 1) * student.gain, floor=rest)
+    return Student(student.measure, (layer,))

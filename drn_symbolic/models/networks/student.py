@@ -8,8 +8,7 @@ import sympy as sp
 from ...errors import InputError
 from ...numerics.scope import Scope
 from ...symbolic.lock import lazy
-from ...symbolic.symbols import indexed
-from ..activations.definitions import define_kappas
+from ..activations.definitions import define_kappas, layer_symbols
 from ..activations.sigma import Sigma
 from ..spectra.measure import Implicit, Measure
 from ..spectra.transforms import Transforms
@@ -27,6 +26,7 @@ class StudentLayer:
 
     @property
     def power(self) -> sp.Expr:
+        """The mean square of a unit, rκ₁² + κ_*²."""
         return self.gain * self.r + self.floor
 
 
@@ -43,6 +43,7 @@ class Student:
 
     @lazy
     def _split(self) -> tuple[tuple[StudentLayer, ...], sp.Expr, sp.Expr]:
+        """The layers up to the last finite one; and κ₁² and κ_*² of the infinite layers after it, as one."""
         count = max((i + 1 for i, layer in enumerate(self.layers) if layer.gamma != sp.oo), default=0)
         gain, floor = sp.S.One, sp.S.Zero
         for layer in self.layers[count:]:
@@ -69,6 +70,7 @@ class Student:
 
     @property
     def has_signal(self) -> bool:
+        """Whether the features have any linear part in the inputs."""
         return all(layer.gain != 0 for layer in self.layers)
 
     @lazy
@@ -88,23 +90,23 @@ class Student:
         )
 
     def _state(self, depth: int, s: sp.Expr, system: Implicit) -> tuple[sp.Expr, ...]:
+        """A and B after `depth` layers: A_l(s) = A_{l−1}(t) + κ_*²/(κ₁²t), where κ₁²t(1 − A_l/γ) = s."""
         if not depth:
             return self.measure.transforms(s, system)
         layer = self.layers[depth - 1]
         if layer.gain == 0:
             return layer.floor / (s + layer.floor / layer.gamma), sp.S.Zero
-        is_finite = layer.gamma != sp.oo
-        before = (
-            system.unknown("s", (s + layer.power / layer.gamma) / layer.gain) if is_finite else s / layer.gain
-        )
-        a, b, *_ = self._state(depth - 1, before, system)
+        t, is_finite = s / layer.gain, layer.gamma != sp.oo
         if is_finite:
-            system.equate(layer.gain * before, s + (layer.gain * before * a + layer.floor) / layer.gamma)
-        return a + layer.floor / (layer.gain * before), b
+            t = system.unknown("s", (s + layer.power / layer.gamma) / layer.gain)
+        a, b, *_ = self._state(depth - 1, t, system)
+        if is_finite:
+            system.equate(layer.gain * t, s + (layer.gain * t * a + layer.floor) / layer.gamma)
+        return a + layer.floor / (layer.gain * t), b
 
     @lazy
     def transforms(self) -> Transforms:
-        """A, less floor/s, and B."""
+        """A(s) − floor/s and B(s). The infinite layers at the end only divide s by their gain."""
         layers, gain, _ = self._split
 
         def state(s: sp.Expr, system: Implicit) -> tuple[sp.Expr, ...]:
@@ -119,10 +121,7 @@ def build_student(
     """Define the student's coefficients along its own recursion, from r₁ = m₁."""
     layers: list[StudentLayer] = []
     for index, (sigma, gamma) in enumerate(zip(sigmas, widths, strict=True), 1):
-
-        def name(stem: str, index: int = index) -> sp.Symbol:
-            return indexed(f"student_{stem}", index)
-
+        name = layer_symbols("student_", index)
         variance = scope.define(name("r"), layers[-1].power if layers else m_1)
         _, kappa1, kappa_star = define_kappas(scope, sigma, variance, name)
         layers.append(StudentLayer(sigma, gamma, variance, kappa1**2, kappa_star**2))

@@ -15,7 +15,7 @@ from ...errors import InputError
 from ...numerics.scope import Scope
 from ...symbolic import symbols
 from ...symbolic.symbols import c, indexed, kappa0, kappa1, kappa_star, r
-from ..activations.definitions import Kappas, correlation, define_kappas
+from ..activations.definitions import KAPPAS, Kappas, correlation, define_kappas, layer_symbols
 from ..activations.sigma import Sigma
 
 Q, P, C, R, M, Z, chi = (indexed(name, "l") for name in ("Q", "P", "C", "R", "M", "Z", "chi"))
@@ -48,7 +48,7 @@ class Target:
     noise: sp.Expr
     center: bool
     normalize: bool
-    power: sp.Expr
+    power: sp.Expr  # E θ² under the prior
     constants: dict[sp.Symbol, sp.Expr]  # m₁, D, K, ρ, ε_r, T and the offset
 
 
@@ -56,9 +56,8 @@ def _layer(
     scope: Scope, index: int, sigma: Sigma, weight: sp.Expr, bias: sp.Expr, before: Layer | None,
     m_1: sp.Expr, *, center: bool, normalize: bool,
 ) -> Layer:  # fmt: skip
-    def name(stem: str) -> sp.Symbol:
-        return indexed(stem, index)
-
+    """Define one layer: r = ΔQ + Δ_b and c = ΔP + Δ_b, then Q = E σ², P = C(r, c), χ = ∂C/∂c and R."""
+    name = layer_symbols("", index)
     at = {_weight: weight, _bias: bias, Q: before.Q if before else m_1, P: before.P if before else sp.S.Zero}
     at[r] = scope.define(name("r"), _weight * Q + _bias, at)
     if at[r] == 0:
@@ -67,9 +66,9 @@ def _layer(
         )
     at[c] = scope.define(name("c"), _weight * P + _bias, at) if at[P] != 0 or bias != 0 else sp.S.Zero
     kappas = define_kappas(scope, sigma, at[r], name)
-    at |= dict(zip((kappa0, kappa1, kappa_star), kappas, strict=True))
+    at |= dict(zip(KAPPAS, kappas, strict=True))
     mean_square = sp.S.Zero if center else kappa0**2
-    power = mean_square + r * kappa1**2 + kappa_star**2
+    power = KAPPAS.power(r, center)
     is_constant = bool(before and before.is_constant) or kappas[1:] == (0, 0)
     if is_constant:
         formulas = {Q: power, P: power, chi: sp.S.Zero, R: sp.S.Zero}
@@ -78,8 +77,7 @@ def _layer(
     else:
         raw = {name("C"): correlation(sigma, 0), name("M" if normalize else "chi"): correlation(sigma, 1)}
         at[C], at[M] = scope.define_all(raw, at)
-        rest = r * kappa1**2 + kappa_star**2 + kappa0**2 - C - M * (r - c)
-        formulas = {Q: power, P: C - kappa0**2 + mean_square, chi: M, R: rest}
+        formulas = {Q: power, P: C - kappa0**2 + mean_square, chi: M, R: KAPPAS.power(r) - C - M * (r - c)}
     if normalize:
         if all(kappa == 0 for kappa in (kappas[1:] if center else kappas)):
             raise InputError(f"Layer {index} is identically 0, so --normalize cannot scale it.")
@@ -97,11 +95,10 @@ def _layer(
 
 
 def _product(scope: Scope, name: sp.Symbol, factors: Iterable[sp.Expr]) -> sp.Expr:
-    """High powers stay powers of an argument: 3¹⁰⁰⁰ written out would count as an input of 500 digits."""
+    """Define a product. A high power keeps a symbol as its base, or 3¹⁰⁰⁰ would be a 500-digit input."""
     counts = Counter(factors)
-    bases = {
-        f: sp.Symbol(f"_base{i}", real=True) for i, (f, n) in enumerate(counts.items()) if n > 8 and f != 1
-    }
+    repeated = [(i, f) for i, (f, n) in enumerate(counts.items()) if n > 8 and f != 1]
+    bases = {f: sp.Symbol(f"_base{i}", real=True) for i, f in repeated}
     template = sp.S.Zero if 0 in counts else sp.Mul(*(bases.get(f, f) ** n for f, n in counts.items()))
     return scope.define(name, template, {base: f for f, base in bases.items()})
 
@@ -111,7 +108,10 @@ def build_target(
     bias: sp.Expr, readout: sp.Expr, noise: sp.Expr, center: bool = False, normalize: bool = False,
     power: sp.Expr = sp.S.One,
 ) -> Target:  # fmt: skip
-    """Define every layer's quantities in `scope`, then ρ = KD and ε_r. `power` is E θ², for another prior."""
+    """Define every layer's quantities in `scope`, then those of the shallow equivalent. `power` is E θ².
+
+    D = Δ_a ΠΔ_l, K = Πχ_l, ρ = KD E θ² and ε_r = Δ + Δ_a Z_L, where Z_l = R_l + χ_l Δ_l Z_{l−1}.
+    """
     m_1 = scope.define(symbols.m_1, m_1)
     layers: list[Layer] = []
     added = sp.S.Zero  # Z_l, the noise that the layers so far have added
@@ -121,10 +121,7 @@ def build_target(
         layers.append(layer)
         at = {chi: layer.chi, R: layer.R, _weight: weight, Z: added}
         added = scope.define(indexed("Z", index), R + chi * _weight * Z, at) if added != 0 else layer.R
-    constants = {
-        symbols.m_1: m_1,
-        symbols.D: _product(scope, symbols.D, [readout, *weights]),
-    }
+    constants = {symbols.m_1: m_1, symbols.D: _product(scope, symbols.D, [readout, *weights])}
     constants[symbols.K] = _product(scope, symbols.K, (layer.chi for layer in layers))
     constants[symbols.rho] = scope.define(symbols.rho, symbols.K * symbols.D * power, constants)
     constants[symbols.eps_r] = scope.define(symbols.eps_r, noise + readout * added)

@@ -12,17 +12,15 @@ from .series import cumulants, from_cumulants
 
 @dataclass(frozen=True)
 class Affine(Measure):
-    """The law of scale·z + shift for z ~ `base`."""
+    """The law of scale·z + shift for z ~ `base`. Its free cumulants are scaleⁿ kₙ, and k₁ gains the shift."""
 
     base: Measure
     scale: sp.Expr
     shift: sp.Expr
 
     def moments(self, count: int) -> list[sp.Expr]:
-        first, *rest = (
-            k if k == sp.oo else self.scale**n * k
-            for n, k in enumerate(cumulants(self.base.moments(count)), 1)
-        )
+        unscaled = enumerate(cumulants(self.base.moments(count)), 1)
+        first, *rest = (k if k == sp.oo else self.scale**n * k for n, k in unscaled)
         return from_cumulants([first + self.shift, *rest])
 
     @property
@@ -34,7 +32,7 @@ class Affine(Measure):
         return moment if moment in (None, sp.oo) else moment / self.scale**k
 
     def transforms(self, s: sp.Expr, system: Implicit) -> State:
-        c = self.shift
+        c = self.shift  # A(s) = (c + s A_base((s + c)/scale))/(s + c)
         a, b, log_det = self.base.transforms((s + c) / self.scale, system)
         shifted = (c + s * a) / (s + c)
         return shifted, self.scale * b + c * (a + shifted), log_det + sp.log(1 + c / s)

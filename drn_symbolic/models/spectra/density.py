@@ -1,6 +1,5 @@
 """A measure given by its density."""
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,16 +11,16 @@ from ...numerics.lambdify import compiled, constant
 from ...numerics.landmarks import landmarks
 from ...numerics.pieces import Chart
 from ...numerics.quadrature import between, rule
-from ...symbolic.functions import Average
 from ...symbolic.gaussian.signs import NoClosedForm
 from ...symbolic.gaussian.terms import Term, expand
 from ...symbolic.integrals import Area
 from ...symbolic.lock import exclusive, lazy
 from ...symbolic.symbols import x
-from .measure import Implicit, State, Tabulated, Value
+from .measure import Tabulated, Value
 
 
-def _term(shape: Term, low: sp.Expr, high: sp.Expr) -> sp.Expr:
+def _term_integral(shape: Term, low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    """∫ xᵖ⁻¹ dx between any ends, or ∫ xᵖ⁻¹ exp(−bx) dx = Γ(p)/bᵖ from 0 to ∞."""
     p = shape.power + 1
     if shape == Term(shape.power) and (p.is_positive or (low.is_positive and p.is_number)):
         return sp.log(high / low) if p == 0 else (high**p - low**p) / p
@@ -54,9 +53,7 @@ class Density(Tabulated):
             return
         with precision(200) as ar:
             pieces = self._pieces(ar, sp.Heaviside(self.f, evaluate=False))
-            points = [
-                piece.node(ar.number(t), ar)[0] for piece, t in itertools.product(pieces, (-1.1, 0.1, 1.2))
-            ]
+            points = [piece.node(ar.number(t), ar)[0] for piece in pieces for t in (-1.1, 0.1, 1.2)]
             values = [compiled((x,), (self.f,))(ar, at)[0] for at in points]
             for at, value in zip(points, values, strict=True):
                 if not value >= -ar.tiny(150):
@@ -68,28 +65,25 @@ class Density(Tabulated):
                 f"The density {self.f} has no finite mean, and m1 must be finite. Give it a lighter tail."
             )
 
+    def _order(self, direction: int) -> float:
+        """The p for which f falls like x⁻ᵖ at ∞ (direction 1), or like xᵖ at 0 (direction −1)."""
+        with precision(1000, unbounded=True) as ar:
+            near, far = (compiled((x,), (self.f,))(ar, ar.number(10) ** (direction * k))[0] for k in (40, 80))
+            if not far:
+                return np.inf
+            return float(ar.log(near / far) / ar.log(10) / 40) if finite(far) else 0.0
+
     @lazy
     def _decay(self) -> float:
-        """p, where the density falls like x⁻ᵖ."""
-        if self.high != sp.oo or not self._is_numeric:
-            return np.inf
-        with precision(1000, unbounded=True) as ar:
-            near, far = (compiled((x,), (self.f,))(ar, ar.number(10) ** k)[0] for k in (40, 80))
-            return (
-                float(ar.log(near / far) / ar.log(10) / 40)
-                if far and finite(far)
-                else np.inf
-                if not far
-                else 0.0
-            )
+        return self._order(1) if self.high == sp.oo and self._is_numeric else np.inf
 
     def _integral(self, n: int) -> sp.Expr:
+        """∫ xⁿ f dx: infinite if the tail is too heavy, and else in closed form where each term has one."""
         if n + 1 >= self._decay - 1e-12:
             return sp.oo
         try:
-            total = sp.Add(
-                *(c * _term(shape, self.low, self.high) for shape, c in expand(x**n * self.f).items())
-            )
+            terms = expand(x**n * self.f).items()
+            total = sp.Add(*(c * _term_integral(shape, self.low, self.high) for shape, c in terms))
         except NoClosedForm:
             total = sp.nan
         return Area(x**n * self.f, self.low, self.high) if total.has(sp.nan) else total
@@ -102,21 +96,15 @@ class Density(Tabulated):
         if not self.low.is_positive:
             if not self._is_numeric:
                 return None
-            with precision(1000, unbounded=True) as ar:
-                near, nearer = (compiled((x,), (self.f,))(ar, ar.number(10) ** -n)[0] for n in (40, 80))
-                # The density rises like xᵖ, and p must be above k − 1.
-                if nearer and not ar.log(near / nearer) / ar.log(10) / 40 > k - 1 + 1e-12:
-                    return sp.oo
+            if not self._order(-1) > k - 1 + 1e-12:  # ∫ xᵖ⁻ᵏ dx diverges at 0
+                return sp.oo
         return self._integral(-k) / self._integral(0)
-
-    def transforms(self, s: sp.Expr, system: Implicit) -> State:
-        index = system.table(self)
-        return Average(1, 1, s, index), Average(2, 1, s, index), Average(0, 0, s, index)
 
     def nodes(self, ar: Arithmetic) -> tuple[Array, Array]:
         function = compiled((x,), (self.f,))
 
         def tests(ar: Arithmetic, at: Number) -> list[Number]:
+            """The integrands that the rule must get right: those of m₀, m₁ and −A′(s) at four scales of s."""
             (w,) = function(ar, at)
             return [w, w * at, *(w * at / (at + ar.tiny(k)) ** 2 for k in (-20, 0, 20, 40))]
 

@@ -1,6 +1,7 @@
 """The numbers in a file of eigenvalues or of a covariance matrix, without their labels."""
 
 import re
+from collections.abc import Collection
 from decimal import Decimal
 
 import numpy as np
@@ -24,14 +25,20 @@ _LABEL_AND_COMMA = re.compile(r"[^,]*[^\W\d][^,]*\s[-+]?[0-9.]+,[0-9]+")  # PC1 
 _HOLDS_NUMBER = re.compile(r"^[-+.]*\d|\b\d+\.?$|\d\.\d")
 
 
+def _chosen_array(arrays: list[str], contents: Collection[str], column: str | None, path: str) -> str:
+    """Which of the named `arrays` in a JSON or binary file to read. A file's only content needs no name."""
+    name = chosen(arrays, column, path)
+    if name is None and len(contents) != 1:
+        raise InputError(
+            f"{path} holds {', '.join(contents)}. Pick the eigenvalues with file(PATH, column=NAME)."
+        )
+    return arrays[0] if name is None else name
+
+
 def _json_table(data: dict[str, Json] | list[Json], path: str, column: str | None) -> Sheet:
-    """Records, a single one, or a list under a name."""
+    """JSON as a table. It may be a list of records, a single record, or a list of numbers under a name."""
     if isinstance(data, dict) and (lists := [name for name, part in data.items() if isinstance(part, list)]):
-        name = chosen(lists, column, path) or (lists[0] if len(data) == 1 else None)
-        if name is None:
-            raise InputError(
-                f"{path} holds {', '.join(data)}. Pick the eigenvalues with file(PATH, column=NAME)."
-            )
+        name = _chosen_array(lists, data, column, path)
         data = [item if isinstance(item, list | dict) else {name: item} for item in data[name]]
     records = [data] if isinstance(data, dict) else data
     names = list(records[0]) if records and isinstance(records[0], dict) else []
@@ -63,9 +70,9 @@ def _require_whole_numbers(rows: list[TableLine], path: str) -> None:
     )
 
 
-def _with_decimal_commas(found: Sheet, path: str, notes: list[str]) -> list[TableLine]:
-    """1,5 on each line is one number under a single heading, and two under two. With none, who knows?"""
-    rows, headings = found.rows, len(found.titles[-1].cells) if found.titles else 0
+def _with_decimal_commas(sheet: Sheet, path: str, notes: list[str]) -> list[TableLine]:
+    """Read 1,5 on each line as one number under one heading, as two under two, and refuse it under none."""
+    rows, headings = sheet.rows, len(sheet.titles[-1].cells) if sheet.titles else 0
     pairs = [row for row in rows if len(row.cells) > 1]
     if not pairs or headings > 1:
         return rows
@@ -88,77 +95,73 @@ def _with_decimal_commas(found: Sheet, path: str, notes: list[str]) -> list[Tabl
     return [row._replace(cells=[".".join(row.cells)]) for row in rows]
 
 
-def _without_column_numbers(found: Sheet) -> Sheet:
-    """pandas heads its columns 0, 1, 2, …. A matrix then has one line too many, or a short first line."""
-    first, *rest = found.rows
+def _without_column_numbers(sheet: Sheet) -> Sheet:
+    """Take pandas' 0, 1, 2, … as the header. It shows as one line too many in a matrix, or a short line."""
+    first, *rest = sheet.rows
     if not rest:
-        return found
-    numbers = [cell for cell in first.cells if is_value(cell)]
-    is_short = (
-        len(first.cells) == len(rest[0].cells) - 1 and "," not in rest[0].text and first.cells[0] == "0"
-    )
-    is_indexed_list = found.titles and len(numbers) == 2 and counts([row.cells[0] for row in found.rows])
+        return sheet
+    second, numbers = rest[0], [cell for cell in first.cells if is_value(cell)]
+    is_short = len(first.cells) + 1 == len(second.cells) and "," not in second.text and first.cells[0] == "0"
+    is_indexed_list = sheet.titles and len(numbers) == 2 and counts([row.cells[0] for row in sheet.rows])
     is_extra = len(numbers) == len(rest) > 1 and not is_indexed_list
     header = first._replace(cells=["", *first.cells]) if is_short else first
-    return Sheet([header], rest) if (is_short or is_extra) and counts(numbers) else found
+    return Sheet([header], rest) if (is_short or is_extra) and counts(numbers) else sheet
 
 
-def _require_no_total(found: Sheet, path: str, unit: str) -> None:
-    last = found.rows[-1]
-    is_variable = len(last.cells) > 2 and last.cells[0] in found.header  # of a covariance, such as "total"
-    if (
-        last.cells[1:]
-        and re.fullmatch(r"(?i)(total|sum|trace|mean|average):?", last.cells[0])
-        and not is_variable
-    ):
-        raise InputError(f"{path}, {unit} {last.number}: {last.cells[0]} is no eigenvalue. Delete that row.")
+def _require_no_total(sheet: Sheet, path: str, unit: str) -> None:
+    """Refuse a last row that sums up the others, as a spreadsheet may have."""
+    line, (label, *values) = sheet.rows[-1].number, sheet.rows[-1].cells or [""]
+    is_variable = len(values) > 1 and label in sheet.header  # a covariance may have a variable called total
+    if values and re.fullmatch(r"(?i)(total|sum|trace|mean|average):?", label) and not is_variable:
+        raise InputError(f"{path}, {unit} {line}: {label} is no eigenvalue. Delete that row.")
 
 
-def _check_rows(found: Sheet, path: str, unit: str) -> None:
-    first = found.rows[0]
-    for row in found.rows:
+def _check_rows(sheet: Sheet, path: str, unit: str) -> None:
+    """Refuse rows of unequal lengths, and an index whose column of values is empty."""
+    first = sheet.rows[0]
+    for row in sheet.rows:
         if len(row.cells) != len(first.cells):
             raise InputError(
                 f"{path}: {unit} {first.number} has {len(first.cells)} cell(s), but {unit} {row.number} has "
                 f"{len(row.cells)}. {_SHAPES} {_SKIP}"
             )
-    is_headed_beyond = found.titles and len(found.titles[-1].cells) > 1 == len(first.cells)
-    if is_headed_beyond and first.empty_cells and counts([row.cells[0] for row in found.rows]):
+    is_headed_beyond = sheet.titles and len(sheet.titles[-1].cells) > 1 == len(first.cells)
+    if is_headed_beyond and first.empty_cells and counts([row.cells[0] for row in sheet.rows]):
         raise InputError(f"{path} has an index, but the column beside it is empty. Save the file again.")
 
 
-def _without_last_labels(found: Sheet) -> Sheet:
-    """Under a heading, remarks or an index may also stand to the right of the numbers."""
-    width = len(found.rows[0].cells)
-    while width > 1 and found.header:
-        column = [row.cells[width - 1] for row in found.rows]
+def _without_last_labels(sheet: Sheet) -> Sheet:
+    """Drop the remarks or the index that, under a header, may stand to the right of the numbers."""
+    width = len(sheet.rows[0].cells)
+    while width > 1 and sheet.header:
+        column = [row.cells[width - 1] for row in sheet.rows]
         is_words = all(re.match(r"[^\W\d]+(?![-+]\d)", cell) and not is_value(cell) for cell in column)
-        if not (is_words or (found.is_index(width - 1) and counts(column))):
+        if not (is_words or (sheet.is_index(width - 1) and counts(column))):
             break
         width -= 1
         above, rows = (
-            [line._replace(cells=line.cells[:width]) for line in part] for part in (found.titles, found.rows)
+            [line._replace(cells=line.cells[:width]) for line in part] for part in (sheet.titles, sheet.rows)
         )
-        found = Sheet(above, rows)
-    return found
+        sheet = Sheet(above, rows)
+    return sheet
 
 
-def _label_columns(found: Sheet, path: str, notes: list[str]) -> int:
-    """How many columns at the left name the rows. Numbers are only dropped with a reason."""
-    height, width = len(found.rows), len(found.rows[0].cells)
+def _label_columns(sheet: Sheet, path: str, notes: list[str]) -> int:
+    """How many columns at the left name the rows. A column of numbers counts only on good evidence."""
+    height, width = len(sheet.rows), len(sheet.rows[0].cells)
 
     def is_text(k: int) -> bool:
-        return 2 * sum(is_value(row.cells[k]) for row in found.rows) < height
+        return 2 * sum(is_value(row.cells[k]) for row in sheet.rows) < height
 
     for k in range(width - 1):
-        if height == 1 and _HOLDS_NUMBER.search(found.rows[0].cells[k]) and is_text(k):
+        if height == 1 and _HOLDS_NUMBER.search(sheet.rows[0].cells[k]) and is_text(k):
             return k  # in x = 1.5, 2.5 the first cell is no mere label
         if is_text(k):
             continue
-        column, left = [row.cells[k] for row in found.rows], width - k - 1
-        is_counter, is_marked = counts(column), found.is_index(k)
-        is_extra = is_counter and left in (1, height) and left + 1 != height
-        precedes_names = is_text(k + 1) and (is_counter or left == height + 1)
+        column, remaining = [row.cells[k] for row in sheet.rows], width - k - 1
+        is_counter, is_marked = counts(column), sheet.is_index(k)
+        is_extra = is_counter and remaining in (1, height) and remaining + 1 != height
+        precedes_names = is_text(k + 1) and (is_counter or remaining == height + 1)
         is_label = is_marked or (height > 1 and (is_extra or precedes_names))
         if not is_label:
             return k
@@ -170,29 +173,30 @@ def _label_columns(found: Sheet, path: str, notes: list[str]) -> int:
 def _from_text(
     text: str, path: str, skip: int, column: str | None, notes: list[str]
 ) -> tuple[Array, list[str]]:
-    """The exact numbers as rows, and where each row stands."""
+    """The exact numbers as rows, and the line or record in which each row stands, for messages."""
     data = json_data(text.split("\n", skip)[-1], path)
-    found, unit = (table(text, skip), "line") if data is None else (_json_table(data, path, column), "record")
-    if not found.rows or not found.rows[0].cells:
+    sheet, unit = (table(text, skip), "line") if data is None else (_json_table(data, path, column), "record")
+    if not sheet.rows or not sheet.rows[0].cells:
         raise InputError(f"{path} has no line of numbers. {_SHAPES}")
-    _require_no_total(found, path, unit)
+    _require_no_total(sheet, path, unit)
+    # A second title, or one with a number in it, may be a spoilt row, so the user is told of it.
     doubtful = [
-        line for i, line in enumerate(found.titles) if i or re.search(r"\d\.\d|(?<!\S)\d+(?!\S)", line.text)
+        line for i, line in enumerate(sheet.titles) if i or re.search(r"\d\.\d|(?<!\S)\d+(?!\S)", line.text)
     ]
     notes += [f"{path}: line {line.number} was skipped as a title." for line in doubtful[:3]]
-    found = _without_column_numbers(found)
+    sheet = _without_column_numbers(sheet)
     if data is None:
-        require_no_lost_row(found, path)
-    is_named_list = data is not None and not found.titles[-1].cells  # its name has been picked already
-    found = picked(found, None if is_named_list else column, path, unit)
-    found = found._replace(rows=_with_decimal_commas(found, path, notes))
-    _check_rows(found, path, unit)
-    found = _without_last_labels(found)
-    first, labels = found.rows[0], _label_columns(found, path, notes)
+        require_no_lost_row(sheet, path)
+    is_named_list = data is not None and not sheet.titles[-1].cells  # its name has been picked already
+    sheet = picked(sheet, None if is_named_list else column, path, unit)
+    sheet = sheet._replace(rows=_with_decimal_commas(sheet, path, notes))
+    _check_rows(sheet, path, unit)
+    sheet = _without_last_labels(sheet)
+    first, labels = sheet.rows[0], _label_columns(sheet, path, notes)
     is_printed = first.text not in text.split("\n", first.number)  # it stood in brackets
-    is_list = 1 in (len(found.rows), len(first.cells) - labels)
-    if is_list and first.cells[labels] == "0" and not (found.titles or is_printed):
-        way_out = f"use file({path}, skip={first.number})" if found.rows[1:] else "delete it"
+    is_list = 1 in (len(sheet.rows), len(first.cells) - labels)
+    if is_list and first.cells[labels] == "0" and not (sheet.titles or is_printed):
+        way_out = f"use file({path}, skip={first.number})" if sheet.rows[1:] else "delete it"
         notes.append(f"{path}: the first 0 was read as an eigenvalue. If it is pandas' label, {way_out}.")
 
     def number(cell: str, row: TableLine) -> Decimal:
@@ -201,20 +205,15 @@ def _from_text(
             raise InputError(f"{path}, {unit} {row.number}: {cell[:40]!r} is not a number. {way_out}")
         return value
 
-    values = [number(cell, row) for row in found.rows for cell in row.cells[labels:]]
-    rows = np.fromiter(values, object, len(values)).reshape(len(found.rows), -1)
-    return rows, [f"{unit} {row.number}" for row in found.rows]
+    values = [number(cell, row) for row in sheet.rows for cell in row.cells[labels:]]
+    rows = np.fromiter(values, object, len(values)).reshape(len(sheet.rows), -1)
+    return rows, [f"{unit} {row.number}" for row in sheet.rows]
 
 
 def _from_arrays(loaded: dict[str, Array], path: str, column: str | None = None) -> tuple[Array, list[str]]:
     if len(loaded) == 1 and (fields := (only := next(iter(loaded.values()))).dtype.names):
         loaded = {name: only[name] for name in fields}
-    name = chosen(list(loaded), column, path)
-    if name is None and len(loaded) != 1:
-        raise InputError(
-            f"{path} holds the arrays {', '.join(loaded)}. Pick the eigenvalues with file(PATH, column=NAME)."
-        )
-    array = next(iter(loaded.values())) if name is None else loaded[name]
+    array = loaded[_chosen_array(list(loaded), loaded, column, path)]
     if array.dtype.kind not in "fiuc" or np.squeeze(array).ndim > 2:
         raise InputError(f"{path} must hold a numeric array: a list of eigenvalues or a square matrix.")
     if np.iscomplexobj(array) and array.imag.any():
@@ -254,6 +253,7 @@ def array_eigenvalues(array: Array) -> Eigenvalues:
 def _measure(
     rows: Array, places: list[str], path: str, notes: list[str], rank: int | None = None
 ) -> Eigenvalues:
+    """The measure of a square matrix, which is diagonalised, or of a list. Rounding noise is set to 0."""
     height, width = rows.shape
     epsilon = max(EPSILON, float(np.finfo(rows.dtype).eps)) if rows.dtype.kind == "f" else EPSILON
     if height == width > 1:

@@ -8,9 +8,9 @@ from ...symbolic.parsing.cells import TableLine
 from ...symbolic.parsing.numerals import is_value
 from ...symbolic.parsing.tables import Sheet, without_unit
 
-# These name eigenvalues and nothing else, so such a column is picked from a table unasked.
+# These headings name eigenvalues and nothing else, so such a column is picked from a table by default.
 _EIGENVALUES = re.compile(r"eigen(val|wert)\w*|eig(s|vals?)?|evals")
-# These are likely headings, but a covariance may also have variables that are called so.
+# These headings are likely for eigenvalues, but may also name a variable of a covariance matrix.
 _HEADINGS = re.compile(r"z|x|lambdas?|λ|values?|(explained)?variances?|ev|spectrum")
 
 
@@ -43,30 +43,29 @@ def chosen(names: Sequence[str], column: str | None, path: str) -> str | None:
     return matches[0]
 
 
-def picked(found: Sheet, column: str | None, path: str, unit: str) -> Sheet:
+def picked(sheet: Sheet, column: str | None, path: str, unit: str) -> Sheet:
     """The one column that is asked for, or that is headed as eigenvalues; else the whole table."""
-    width = len(found.rows[0].cells) + found.rows[0].empty_cells
-    headers = [line.cells for line in found.titles[-1:] or found.above[-1:]]
-    names = headers[0] if headers else []
-    if len(names) + 1 == len(found.rows[0].cells) and names[1:]:  # R puts no heading over the names of rows
+    width = len(sheet.rows[0].cells) + sheet.rows[0].empty_cells
+    names = (sheet.titles or sheet.above)[-1].cells if sheet.above else []
+    if len(names) + 1 == len(sheet.rows[0].cells) and names[1:]:  # R puts no heading over the names of rows
         names = ["", *names]
-    if not len(found.rows[0].cells) <= len(names) <= width:
+    if not len(sheet.rows[0].cells) <= len(names) <= width:
         names = []
     if column and column.isdecimal() and column not in names:
-        names = names or [""] * len(found.rows[0].cells)
+        names = names or [""] * len(sheet.rows[0].cells)
         if not 0 <= (k := int(column) - 1) < len(names):
             raise InputError(f"{path} has the columns 1 to {len(names)}, and no column {column}.")
     elif (name := chosen(names, column, path)) is not None:
         k = names.index(name)
     else:
-        return found
-    for row in found.rows:
+        return sheet
+    for row in sheet.rows:
         if not len(row.cells) <= len(names) <= len(row.cells) + row.empty_cells:
             raise InputError(
                 f"{path}, {unit} {row.number}: {len(row.cells)} cell(s) for {len(names)} columns. "
                 "Correct it. With decimal commas, separate the columns by semicolons."
             )
-    rows = [TableLine(row.number, row.cells[k : k + 1] or [""]) for row in found.rows]
+    rows = [TableLine(row.number, row.cells[k : k + 1] or [""]) for row in sheet.rows]
     return Sheet([TableLine(0, ["eigenvalue"])], rows)
 
 
@@ -76,26 +75,24 @@ def _is_known_header(line: TableLine) -> bool:
 
 def _has_label_of(line: TableLine, row: TableLine) -> bool:
     """Whether a line starts with a label like that of the row: PC1 above PC2, or a above b."""
-    own, other = line.cells[0], row.cells[0]
-    if is_value(other) or not (own and row.cells[1:]):
+    label, row_label = line.cells[0], row.cells[0]
+    if is_value(row_label) or not (label and row.cells[1:]):
         return False
-    return len(own) == len(other) == 1 or (
-        own != other and re.sub("[0-9]+", "0", own) == re.sub("[0-9]+", "0", other)
-    )
+    is_renumbered = label != row_label and re.sub("[0-9]+", "0", label) == re.sub("[0-9]+", "0", row_label)
+    return is_renumbered or len(label) == len(row_label) == 1
 
 
-def require_no_lost_row(found: Sheet, path: str) -> None:
+def require_no_lost_row(sheet: Sheet, path: str) -> None:
     """Refuse a table whose last title may be its first row, with a value that is missing or unreadable.
 
-    That is so if a header stands above it, if it has a label like the next row's, or if it has no word.
+    A title is suspect if a header stands above it, if it has a label like the next row's, or has no word.
     """
-    titles, row = found.titles, found.rows[0]
+    titles, row = sheet.titles, sheet.rows[0]
     if not titles or (_is_known_header(last := titles[-1]) and not is_value(last.cells[-1])):
         return
-    width = len(row.cells)
 
     def is_header(line: TableLine) -> bool:
-        is_full = len(line.cells) == width and all(line.cells[1:])
+        is_full = len(line.cells) == len(row.cells) and all(line.cells[1:])
         return is_full and (_is_known_header(line) or all(len(cell.split()) <= 1 for cell in line.cells))
 
     is_under_header = any(map(is_header, titles[:-1]))

@@ -9,10 +9,9 @@ import sympy as sp
 
 from ...numerics.arithmetic import Arithmetic, Array
 from ...symbolic.contexts import decimal_context
-from ...symbolic.functions import Average
 from ...symbolic.lock import lazy
 from .atoms import quantiles
-from .measure import Implicit, State, Tabulated, Value
+from .measure import Tabulated, Value
 
 _EXACT = decimal_context(decimal.MAX_PREC)
 
@@ -32,10 +31,6 @@ class Eigenvalues(Tabulated):
     @lazy
     def mean(self) -> sp.Expr:
         return self.moments(1)[0]
-
-    def transforms(self, s: sp.Expr, system: Implicit) -> State:
-        index = system.table(self)
-        return Average(1, 1, s, index), Average(2, 1, s, index), Average(0, 0, s, index)
 
     @property
     def rank(self) -> sp.Expr:

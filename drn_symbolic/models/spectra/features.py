@@ -7,7 +7,6 @@ import sympy as sp
 
 from ...numerics.arithmetic import Array
 from ..activations import empirical
-from ..activations.definitions import Kappas
 from ..activations.sigma import Sigma
 from .measure import Implicit, Measure, State, Value
 from .series import from_cumulants
@@ -19,40 +18,34 @@ class Features(Measure):
 
     base: Measure
     sigma: Sigma
-    kappas: Kappas
+    gain: sp.Expr  # κ₁²
+    floor: sp.Expr  # κ_*²
     gamma: sp.Expr
-
-    @property
-    def _gain(self) -> sp.Expr:
-        return self.kappas.kappa1**2
-
-    @property
-    def _floor(self) -> sp.Expr:
-        return self.kappas.kappa_star**2
 
     def moments(self, count: int) -> list[sp.Expr]:
         moments = enumerate(self.base.moments(count), 1)
-        first, *rest = (m if m == sp.oo else self._gain**n * self.gamma ** (n - 1) * m for n, m in moments)
-        return from_cumulants([first + self._floor, *rest])
+        first, *rest = (m if m == sp.oo else self.gain**n * self.gamma ** (n - 1) * m for n, m in moments)
+        return from_cumulants([first + self.floor, *rest])
 
     @property
     def mean(self) -> sp.Expr:
-        return self._gain * self.base.mean + self._floor
+        return self.gain * self.base.mean + self.floor
 
     def transforms(self, s: sp.Expr, system: Implicit) -> State:
-        t = system.unknown("s", (s + self.mean) / (self._gain * self.gamma))
+        # A = (A_base(t) + κ_*²/(κ₁²t))/γ, where t solves κ₁²γt(1 − A) = s.
+        t = system.unknown("s", (s + self.mean) / (self.gain * self.gamma))
         a, _, log_det = self.base.transforms(t, system)
-        system.equate(self._gain * self.gamma * t, s + self._gain * t * a + self._floor)
-        log_det = sp.log(self._gain * self.gamma * t / s) + (log_det - a) / self.gamma
-        return self.with_b((a + self._floor / (self._gain * t)) / self.gamma, s, log_det)
+        system.equate(self.gain * self.gamma * t, s + self.gain * t * a + self.floor)
+        log_det = sp.log(self.gain * self.gamma * t / s) + (log_det - a) / self.gamma
+        return self.with_b((a + self.floor / (self.gain * t)) / self.gamma, s, log_det)
 
     @property
     def rank(self) -> sp.Expr:
-        return sp.Min(1, self.base.rank / self.gamma) if self._floor == 0 else sp.S.One
+        return sp.Min(1, self.base.rank / self.gamma) if self.floor == 0 else sp.S.One
 
     def atoms(self, value: Value) -> dict[float, float]:
         weight = value(1 - self.base.rank / self.gamma)
-        return {value(self._floor): weight} if weight > 0 else {}
+        return {value(self.floor): weight} if weight > 0 else {}
 
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
         inputs = self.base.sample(max(1, round(d / value(self.gamma))), rng, value)

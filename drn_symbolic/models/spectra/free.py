@@ -10,10 +10,6 @@ from .measure import Implicit, Measure, State, Value
 from .series import cumulants, free_product, from_cumulants
 
 
-def _odds(a: sp.Expr) -> sp.Expr:
-    return a / (1 - a)
-
-
 @dataclass(frozen=True)
 class _Convolution(Measure):
     left: Measure
@@ -25,13 +21,13 @@ class _Convolution(Measure):
         return self.left.sample(d, rng, value), basis * self.right.sample(d, rng, value) @ basis.T
 
     def _heavy_pairs(self, value: Value) -> list[tuple[float, float, float]]:
-        """Eigenspaces must intersect when their dimensions add up to more than the whole."""
+        """Each pair of atoms with weights v + w > 1, and the share v + w − 1 where their eigenspaces meet."""
         left, right = self.left.atoms(value).items(), self.right.atoms(value).items()
         return [(y, z, v + w - 1) for y, v in left for z, w in right if v + w > 1 + 1e-12]
 
 
 class FreeSum(_Convolution):
-    """μ₁ ⊞ μ₂."""
+    """μ₁ ⊞ μ₂, under which free cumulants add."""
 
     def moments(self, count: int) -> list[sp.Expr]:
         pairs = zip(cumulants(self.left.moments(count)), cumulants(self.right.moments(count)), strict=True)
@@ -42,12 +38,12 @@ class FreeSum(_Convolution):
         return self.left.mean + self.right.mean
 
     def transforms(self, s: sp.Expr, system: Implicit) -> State:
-        # The subordination functions are ωᵢ = s + δᵢ. In the δᵢ nothing cancels.
+        # With ωᵢ = s + δᵢ, subordination reads δ₂ = ω₁A₁(ω₁)/(1 − A₁(ω₁)) and vice versa, so nothing cancels.
         first, second = system.unknown("delta", self.right.mean), system.unknown("delta", self.left.mean)
         total = sp.log(1 + first * second / (s * (s + first + second)))
-        for measure, own, other in ((self.left, first, second), (self.right, second, first)):
-            a, _, log_det = measure.transforms(s + own, system)
-            system.equate(other, (s + own) * _odds(a))
+        for measure, delta, other_delta in ((self.left, first, second), (self.right, second, first)):
+            a, _, log_det = measure.transforms(s + delta, system)
+            system.equate(other_delta, (s + delta) * (a / (1 - a)))
             total += log_det
         return self.with_b((first + second) / (s + first + second), s, total)
 
@@ -64,7 +60,7 @@ class FreeSum(_Convolution):
 
 
 class FreeProduct(_Convolution):
-    """μ₁ ⊠ μ₂."""
+    """μ₁ ⊠ μ₂. Its A(s) is A₁(s₁) = A₂(s₂), where s = s₁s₂A/(1 − A)."""
 
     def moments(self, count: int) -> list[sp.Expr]:
         return free_product(self.left.moments(count), self.right.moments(count))
@@ -75,19 +71,18 @@ class FreeProduct(_Convolution):
 
     def transforms(self, s: sp.Expr, system: Implicit) -> State:
         first, second = system.unknown("s", s / self.right.mean), system.unknown("s", s / self.left.mean)
-        a, _, left = self.left.transforms(first, system)
-        same, _, right = self.right.transforms(second, system)
-        for value in (a, same):
-            system.equate(s, first * second * _odds(value))
-        return self.with_b(a, s, left + right + sp.log(a * first * second / s))
+        a_1, _, log_det_1 = self.left.transforms(first, system)
+        a_2, _, log_det_2 = self.right.transforms(second, system)
+        for a in (a_1, a_2):
+            system.equate(s, first * second * (a / (1 - a)))
+        return self.with_b(a_1, s, log_det_1 + log_det_2 + sp.log(a_1 * first * second / s))
 
     @property
     def rank(self) -> sp.Expr:
         return sp.Min(self.left.rank, self.right.rank)
 
     def atoms(self, value: Value) -> dict[float, float]:
-        kernel = {0.0: value(1 - self.rank)} if self.rank != 1 else {}
-        return {y * z: w for y, z, w in self._heavy_pairs(value) if y * z} | kernel
+        return {y * z: w for y, z, w in self._heavy_pairs(value) if y * z} | super().atoms(value)
 
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
         left, right = self._matrices(d, rng, value)

@@ -12,23 +12,19 @@ from .series import from_cumulants
 
 @dataclass(frozen=True)
 class MarchenkoPastur(Measure):
-    """XXᵀ/p for X of size cp × p."""
+    """The spectrum of XXᵀ/p for a standard normal X of size cp × p. Its free cumulants are kₙ = cⁿ⁻¹."""
 
     c: sp.Expr
 
     def moments(self, count: int) -> list[sp.Expr]:
         return from_cumulants([self.c**n for n in range(count)])
 
-    @property
-    def mean(self) -> sp.Expr:
-        return sp.S.One
-
     def inverse_moment(self, k: int) -> sp.Expr:
-        # z → (1 − c)²/z maps the bulk onto itself.
+        # z → (1 − c)²/z maps the bulk onto itself, so m₋ₖ = mₖ₋₁/|1 − c|²ᵏ⁻¹, with the rank for m₀.
         return sp.oo if self.c == 1 else [self.rank, *self.moments(k)][k - 1] / abs(1 - self.c) ** (2 * k - 1)
 
     def transforms(self, s: sp.Expr, system: Implicit) -> State:
-        # The radicand is (1 + c + s)² − 4c, written so that it cannot cancel.
+        # A = 2/(1 + c + s + √((1 + c + s)² − 4c)), with the radicand written so that it cannot cancel.
         a = 2 / (1 + self.c + s + sp.sqrt((1 - self.c) ** 2 + s * (s + 2 + 2 * self.c)))
         log_det = sp.log(1 + (1 - self.c * a) / s) + sp.log(1 + self.c * (1 - a) / s) / self.c - a
         return a, a * (1 + self.c - self.c * a), log_det
@@ -36,9 +32,6 @@ class MarchenkoPastur(Measure):
     @property
     def rank(self) -> sp.Expr:
         return sp.Min(1, 1 / self.c)
-
-    def atoms(self, value: Value) -> dict[float, float]:
-        return {0.0: value(1 - self.rank)} if self.rank != 1 else {}
 
     def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
         p = max(1, round(d / value(self.c)))

@@ -8,10 +8,11 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Arithmetic, Array
+from ...symbolic.functions import Average
 from ...symbolic.symbols import indexed
 
 Value = Callable[[sp.Expr], float]  # gives the value of a formula, in float64
-State = tuple[sp.Expr, sp.Expr, sp.Expr]  # A(s), B(s) and Λ(s) = ∫ ln(1 + z/s) dμ
+State = tuple[sp.Expr, sp.Expr, sp.Expr]  # A = ∫ z/(z + s) dμ, B = ∫ z²/(z + s) dμ, Λ = ∫ ln(1 + z/s) dμ
 
 
 class Measure(ABC):
@@ -19,7 +20,7 @@ class Measure(ABC):
 
     @abstractmethod
     def moments(self, count: int) -> list[sp.Expr]:
-        """m₁, …, m_count. The later ones may be ∞."""
+        """The moments mₙ = ∫ zⁿ dμ for n = 1, …, count. All but m₁ may be ∞."""
 
     @abstractmethod
     def transforms(self, s: sp.Expr, system: "Implicit") -> State:
@@ -39,12 +40,12 @@ class Measure(ABC):
         return sp.S.One
 
     def inverse_moment(self, k: int) -> sp.Expr | None:
-        """m₋ₖ = ∫ z⁻ᵏ dμ over z > 0, for k ≥ 1. It may be ∞. None where there is no formula for it."""
+        """m₋ₖ = ∫ z⁻ᵏ dμ over z > 0, for k ≥ 1. It may be ∞, and is None if no formula is known."""
         return None
 
     def atoms(self, value: Value) -> dict[float, float]:
-        """The point masses, for drawing."""
-        return {}
+        """The weight of each point mass, in float64. Unless a measure has others, that is 1 − rank at 0."""
+        return {0.0: value(1 - self.rank)} if self.rank != 1 else {}
 
     def with_b(self, a: sp.Expr, s: sp.Expr, log_det: sp.Expr) -> State:
         """A, B = m₁ − sA, and Λ."""
@@ -58,6 +59,11 @@ class Tabulated(Measure):
     def nodes(self, ar: Arithmetic) -> tuple[Array, Array]:
         """Nodes and weights that stand for the measure at this precision."""
 
+    def transforms(self, s: sp.Expr, system: "Implicit") -> State:
+        system.tables.append(self)
+        index = len(system.tables)
+        return Average(1, 1, s, index), Average(2, 1, s, index), Average(0, 0, s, index)
+
 
 @dataclass
 class Implicit:
@@ -65,7 +71,7 @@ class Implicit:
 
     guesses: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
     equations: list[tuple[sp.Expr, sp.Expr]] = field(default_factory=list)
-    tables: list[Tabulated] = field(default_factory=list)
+    tables: list[Tabulated] = field(default_factory=list)  # `Average` counts these from 1
 
     def unknown(self, stem: str, guess: sp.Expr) -> sp.Symbol:
         """A new positive unknown. The guess should be right for large s."""
@@ -76,8 +82,3 @@ class Implicit:
     def equate(self, left: sp.Expr, right: sp.Expr) -> None:
         """A new equation. Both sides must be positive, for it is solved in logarithms."""
         self.equations.append((left, right))
-
-    def table(self, measure: Tabulated) -> sp.Integer:
-        """The index under which `Average` refers to this measure."""
-        self.tables.append(measure)
-        return sp.Integer(len(self.tables))

@@ -1,18 +1,18 @@
 """What finitely many moments say about A.
 
-They fix the first coefficients of Stieltjes' continued fraction, ∫ dμ/(z + s) = 1/(s + c₁/(1 + c₂/(s + …))).
-Cut after an odd number of them it is the Gauss rule, which bounds A from above; after an even number it is
-the Gauss–Radau rule with a node at 0, which bounds A from below. The cᵢ are ratios of Hankel determinants.
+The moments fix the first cᵢ of Stieltjes' continued fraction, ∫ dμ/(z + s) = 1/(s + c₁/(1 + c₂/(s + …))).
+Cut after an odd number of the cᵢ, the fraction is the Gauss rule, which bounds A from above. Cut after an
+even number, it is the Gauss–Radau rule with a node at 0, which bounds A from below.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 import sympy as sp
 
 from ...errors import InputError
-from ...numerics.arithmetic import Array
 from .atoms import Atomic
 from .measure import Implicit, Measure, State, Value
 from .series import reciprocal
@@ -20,7 +20,7 @@ from .series import reciprocal
 
 @dataclass(frozen=True)
 class ContinuedFraction(Atomic):
-    """The atomic measure of a finite fraction. m₁ is always the one given, even where A = 0."""
+    """The atomic measure of a finite fraction. Its mean is the m₁ that was given, even where A = 0."""
 
     coefficients: tuple[sp.Expr, ...]
     first_moment: sp.Expr
@@ -36,7 +36,7 @@ class ContinuedFraction(Atomic):
         return [sp.cancel(m) for m in series[1:]]
 
     def transforms(self, s: sp.Expr, system: Implicit) -> State:
-        # As one ratio of polynomials: on a nested fraction sympy would isolate roots at every level.
+        # A is made one ratio of polynomials, since in a nested fraction sympy isolates roots at every level.
         t = sp.Dummy()
         top, bottom = sp.Poly(0, t, domain=sp.EXRAW), sp.Poly(1, t, domain=sp.EXRAW)
         for level, c in reversed(list(enumerate(self.coefficients))):
@@ -51,6 +51,7 @@ class ContinuedFraction(Atomic):
         return sp.S.One if len(self.coefficients) % 2 else odds / (1 + odds)
 
     def atoms(self, value: Value) -> dict[float, float]:
+        # The nodes and weights come from the eigenvalues and eigenvectors of the Jacobi matrix.
         c = np.array([0.0, *map(value, self.coefficients), *[0.0] * (1 - len(self.coefficients) % 2)])
         side = np.sqrt(c[1:-1:2] * c[2::2])
         nodes, vectors = np.linalg.eigh(np.diag(c[::2] + c[1::2]) + np.diag(side, -1))
@@ -71,14 +72,10 @@ class Moments(Measure):
             )
         return list(self.given[:count])
 
-    def transforms(self, s: sp.Expr, system: Implicit) -> State:
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise InputError(UNDETERMINED)
 
-    def sample(self, d: int, rng: np.random.Generator, value: Value) -> Array:
-        raise InputError(UNDETERMINED)
-
-    def atoms(self, value: Value) -> dict[float, float]:
-        raise InputError(UNDETERMINED)
+    transforms = sample = atoms = _refuse
 
 
 UNDETERMINED = (

@@ -1,7 +1,7 @@
 """Which eigenvalues are rounding noise. They would count towards the rank, and spoil ridgeless errors.
 
-A covariance has no negative eigenvalue, so those that it seems to have measure the noise in its data. An SVD
-leaves no negative one, and its noise shows as a few tiny values far below all the others.
+A covariance has no negative eigenvalue, so any negative value measures the noise in its data. An SVD
+leaves no negative value, and its noise shows as a few tiny values far below all the others.
 """
 
 import itertools
@@ -17,7 +17,7 @@ EPSILON = 2.0**-52  # of float64
 MAX_SIDE = 5000
 # Noise has either sign alike, so its positive values seldom pass a few times the largest negative one.
 _MARGIN = 4
-# Of the largest eigenvalue. float32, or entries printed with five digits, leave less; more is no rounding.
+# The most noise, as a share of the largest eigenvalue. float32, or entries with five digits, leave less.
 _MOST_NOISE = Decimal("1e-4")
 _OVERRIDE = "file(PATH, rank=N) states another rank."
 _GAP = 10**6  # a spectrum that only decays has no such step between neighbours
@@ -77,17 +77,17 @@ def without_noise(
     }
     reason, cutoff = max(cutoffs.items(), key=lambda pair: pair[1])
     kept = [value for value in values if value > cutoff]
-    found = f"rank {len(kept)} of {len(values)}"
+    ranks = f"rank {len(kept)} of {len(values)}"
     notes = []
     if cut := sum(map(bool, values)) - len(kept):
         notes.append(
             f"{path}: {cut} eigenvalue(s) within {cutoff:.2g} of 0 ({reason}) were set to 0, which leaves "
-            f"{found}. The smallest one kept is {min(kept):.2g}. {_OVERRIDE}"
+            f"{ranks}. The smallest one kept is {min(kept):.2g}. {_OVERRIDE}"
         )
     rounding = len(values) * Decimal(epsilon) * most
     if tiny := sum(value <= rounding for value in kept):
         notes.append(
-            f"{path}: {tiny} positive eigenvalue(s) of rounding size are kept, for {found}. {_OVERRIDE}"
+            f"{path}: {tiny} positive eigenvalue(s) of rounding size are kept, for {ranks}. {_OVERRIDE}"
         )
     return [value if value > cutoff else Decimal(0) for value in values], notes
 
@@ -110,13 +110,12 @@ def diagonalised(
             f"{path}, {places[i]}, column {j + 1}: {matrix[i, j]} breaks the symmetry; "
             "give (C + Cᵀ)/2 if that is meant."
         )
-    found = np.linalg.eigvalsh(matrix / 2 + matrix.T / 2).tolist()
+    computed = np.linalg.eigvalsh(matrix / 2 + matrix.T / 2).tolist()
     # Diagonalising adds noise of its own, unless there was nothing to do.
     is_diagonal = np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal())
-    floor = 0 if is_diagonal else d * EPSILON * found[-1]
-    values, notes = without_noise(
-        [Decimal(repr(z)) for z in found], ["diagonalised"] * d, path, epsilon, rank, floor
-    )
+    floor = 0 if is_diagonal else d * EPSILON * computed[-1]
+    decimals = [Decimal(repr(z)) for z in computed]
+    values, notes = without_noise(decimals, ["diagonalised"] * d, path, epsilon, rank, floor)
     kept = list(filter(None, values))
     note = (
         f"{path}: a {d} × {d} matrix of rank {len(kept)}, diagonalised in float64; its eigenvalues, from "

@@ -4,7 +4,6 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import Any
 
 import sympy as sp
 from sympy.polys.rings import PolyElement
@@ -12,14 +11,14 @@ from sympy.polys.rings import PolyElement
 from ...errors import PrecisionError
 from ...symbolic.integrals import Bound
 
-Series = list[Any]  # coefficients from order 0, in a polynomial ring over the rationals
+Series = list[PolyElement]  # the coefficients from order 0: rational numbers, or polynomials over them
 
-# Products of monomials in one coefficient. A series has about 1,000 of those, so this takes a minute.
+# The most products of monomials in one coefficient. A series needs about 1,000 coefficients: a minute's work.
 _MAX_PRODUCTS = 200_000
 
 
-def _coefficient(a: Series, b: Series, n: int) -> Any:
-    """That of uⁿ in a·b, where b may stop short."""
+def _coefficient(a: Series, b: Series, n: int) -> PolyElement:
+    """The coefficient of uⁿ in a·b. The series b may be shorter than a."""
     pairs = list(zip(b, a[n::-1], strict=False))
     if isinstance(a[0], PolyElement) and sum(len(p) * len(q) for p, q in pairs) > _MAX_PRODUCTS:
         raise PrecisionError(
@@ -42,7 +41,7 @@ def reciprocal(a: Series) -> Series:
 
 
 def _without_fractions(operation: Callable[[Series], Series]) -> Callable[[Series], Series]:
-    """Run an operation that commutes with u → cu at a c that clears denominators. That saves the gcds."""
+    """Rescale u → cu to clear denominators, which saves the gcds. The operation must commute with that."""
 
     @functools.wraps(operation)
     def scaled(a: Series) -> Series:
@@ -57,8 +56,8 @@ def _without_fractions(operation: Callable[[Series], Series]) -> Callable[[Serie
 
 @_without_fractions
 def _lagrange(a: Series) -> Series:
-    """b such that u = w·b(w) solves u = w·a(u): (n + 1)bₙ is the nth coefficient of aⁿ⁺¹."""
-    # Only one coefficient of each power is needed, so 2√n whole products do: a¹ … aˢ, then aˢ, a²ˢ, ….
+    """The series b for which u = w·b(w) solves u = w·a(u). By Lagrange's formula, (n + 1)bₙ = [uⁿ] aⁿ⁺¹."""
+    # Only one coefficient of each power is needed, so 2√n products suffice: a¹ … aˢ, then aˢ, a²ˢ, ….
     step = math.isqrt(len(a))
     small = list(accumulate([a] * step, _times))
     large = [a[:1], *accumulate([small[-1]] * ((len(a) - 1) // step), _times)]
@@ -67,7 +66,7 @@ def _lagrange(a: Series) -> Series:
 
 @_without_fractions
 def _inverse(a: Series) -> Series:
-    """b such that w·b(w) inverts u·a(u)."""
+    """The series b for which w·b(w) is the inverse function of u·a(u)."""
     return _lagrange(reciprocal(a))
 
 
@@ -100,7 +99,7 @@ def cumulants(moments: Sequence[sp.Expr]) -> list[sp.Expr]:
 
 
 def from_cumulants(cumulants: Sequence[sp.Expr]) -> list[sp.Expr]:
-    """The moments that have these free cumulants."""
+    """The moments M(u) = 1 + Σ mₙuⁿ that solve M(u) = K(uM(u)), from the free cumulants in K."""
     return _in_ring(_lagrange, cumulants)
 
 

@@ -1,9 +1,9 @@
 """Reading a SPEC, such as `3*freemul(atoms(1, 4), mp(1/2)) + 0.1`."""
 
+import functools
 import hashlib
 import re
 from collections.abc import Callable
-from typing import Any
 
 import sympy as sp
 
@@ -12,12 +12,11 @@ from ...numerics.arithmetic import Array
 from ...numerics.scope import Scope
 from ...symbolic.parsing import limits
 from ...symbolic.parsing.parameters import Parameters, split
-from ...symbolic.symbols import indexed
 from ..activations.catalogue import VOCABULARY
-from ..activations.definitions import define_kappas
+from ..activations.definitions import define_kappas, layer_symbols
 from ..activations.sigma import read
 from .affine import Affine
-from .atoms import IDENTITY, Atoms
+from .atoms import IDENTITY, Atoms, read_atoms
 from .density import Density
 from .eigenvalue_files import array_eigenvalues, read_eigenvalues
 from .features import Features
@@ -37,6 +36,23 @@ def _unquoted(text: str) -> str:
     return re.sub(r"""^(['"])(.*)\1$""", r"\2", text)
 
 
+def _bracket(text: str, usage: str) -> tuple[str, str]:
+    """What stands in the bracket that opens `text`, and what follows it."""
+    if not text.startswith("("):
+        return "", text
+    inside, *after = split(text, ")")
+    if not after:
+        raise InputError(f"A bracket is not closed in the spectrum; write {usage}.")
+    return inside[1:], ")".join(after)
+
+
+def _determined(measure: Measure) -> Measure:
+    """Refuse to build on moments(...), unless the moments determine their measure."""
+    if isinstance(measure, Moments):
+        raise InputError(UNDETERMINED)
+    return measure
+
+
 class Reader:
     """Builds a measure. Named constants go into `scope`, and remarks for the user into `notes`."""
 
@@ -49,7 +65,7 @@ class Reader:
         self._kinds: dict[str, tuple[Callable[..., Measure], str, int, int]] = {
             "identity": (lambda: IDENTITY, "identity", 0, 0),
             "atoms": (self._atoms, "atoms(1, 4) or atoms(1: 1/4, 4: 3/4)", 1, 500),
-            "uniform": (self._uniform, "uniform(a, b)", 2, 2),
+            "uniform": (lambda a, b: Uniform(*self._range(a, b)), "uniform(a, b)", 2, 2),
             "mp": (lambda c: MarchenkoPastur(parameters.positive(c, "The c of mp(c)")), "mp(c)", 1, 1),
             "toeplitz": (self._toeplitz, "toeplitz(a)", 1, 1),
             "density": (self._density, "density(EXPR, a, b)", 3, 3),
@@ -71,20 +87,18 @@ class Reader:
             hint = suggestion(word[0] if word else text, self._kinds) or " For a file, write file(PATH)."
             raise InputError(f"Unknown spectrum {text!r}.{hint} The kinds are {', '.join(self._kinds)}.")
         build, usage, fewest, most = self._kinds[kind := match[1].lower()]
-        inside, after = self._bracket(text[match.end() :], usage)
-        arguments = [] if not inside.strip() else [inside.strip()] if kind == "file" else split(inside)
+        inside, after = _bracket(text[match.end() :], usage)
+        arguments = []
+        if inside.strip():
+            arguments = [inside.strip()] if kind == "file" else split(inside)  # a path may hold commas
         if fewest < most < len(arguments):
             raise InputError(f"{kind}(...) has {len(arguments)} values, and the limit is {most}.")
         if not fewest <= len(arguments) <= most:
             raise InputError(f"Write {usage}, not {text!r}.")
         if names.search(after):
-            raise InputError(
-                f"In {text!r}, combine two measures with freeadd(..., ...) or freemul(..., ...)."
-            )
-        measure = build(*arguments)
-        return (
-            self._affine(measure, text[: match.start()], after) if match.start() or after.strip() else measure
-        )
+            raise InputError(f"In {text!r}, combine two measures with freeadd(...) or freemul(...).")
+        measure, before = build(*arguments), text[: match.start()]
+        return self._affine(_determined(measure), before, after) if before or after.strip() else measure
 
     def array(self, array: Array) -> tuple[Measure, str]:
         """The measure of an array, and a text that tells it from other arrays."""
@@ -93,23 +107,8 @@ class Reader:
         digest = hashlib.sha256(repr(sorted(measure.values)).encode()).hexdigest()[:16]
         return measure, f"array({len(measure.values)} eigenvalues, {digest})"
 
-    def _bracket(self, text: str, usage: str) -> tuple[str, str]:
-        """What stands in the bracket that opens `text`, and what follows it."""
-        if not text.startswith("("):
-            return "", text
-        inside, *after = split(text, ")")
-        if not after:
-            raise InputError(f"A bracket is not closed in the spectrum; write {usage}.")
-        return inside[1:], ")".join(after)
-
-    def _inner(self, text: str) -> Measure:
-        if isinstance(measure := self.read(text), Moments):
-            raise InputError(UNDETERMINED)
-        return measure
-
     def _affine(self, measure: Measure, before: str, after: str) -> Measure:
-        if isinstance(measure, Moments):
-            raise InputError(UNDETERMINED)
+        """The measure scaled and shifted, as the text `before` and `after` its name says."""
         mu = self.parameters.resolve("SPEC")
         form = self.parameters.number(f"{before} SPEC {after}", "--spectrum")
         scale, shift = form.diff(mu), form.subs(mu, 0)
@@ -120,34 +119,19 @@ class Reader:
         return Affine(measure, scale, shift)
 
     def _fold(self, kind: Callable[[Measure, Measure], Measure], parts: tuple[str, ...]) -> Measure:
-        return (
-            kind(self._inner(parts[0]), self._fold(kind, parts[1:])) if parts[1:] else self._inner(parts[0])
-        )
+        measures = [_determined(self.read(part)) for part in parts]
+        return functools.reduce(lambda right, left: kind(left, right), reversed(measures))
 
     def _atoms(self, *items: str) -> Measure:
-        pairs = [split(item, ":") for item in items]
-        if {len(pair) for pair in pairs} not in ({1}, {2}):
-            raise InputError("In atoms(...), give a weight to every atom or to none.")
-        nodes = [self.parameters.positive(pair[0], "An atom", or_zero=True) for pair in pairs]
-        weights = [
-            self.parameters.positive(p[1], "A weight", True) if p[1:] else sp.S.One / len(pairs)
-            for p in pairs
-        ]
-        if sp.cancel(sum(weights) - 1) != 0:
-            raise InputError(
-                f"The weights in atoms(...) add up to {sum(weights)}, not 1. Write them as fractions."
-            )
-        return Atoms(tuple((z, w) for z, w in zip(nodes, weights, strict=True) if w != 0))
+        eigenvalue = functools.partial(self.parameters.positive, flag="An atom", or_zero=True)
+        return Atoms(tuple(read_atoms(items, self.parameters, eigenvalue)))
 
-    def _range(self, a: str, b: str, infinite: bool) -> tuple[sp.Expr, sp.Expr]:
+    def _range(self, a: str, b: str, infinite: bool = False) -> tuple[sp.Expr, sp.Expr]:
         low = self.parameters.positive(a, "The lower end of a spectrum", or_zero=True)
         high = self.parameters.positive(b, "The upper end of a spectrum", infinite=infinite)
         if (high - low).is_nonpositive:
             raise InputError(f"The lower end of a spectrum, {a}, must be below the upper end, {b}.")
         return low, high
-
-    def _uniform(self, a: str, b: str) -> Measure:
-        return Uniform(*self._range(a, b, infinite=False))
 
     def _toeplitz(self, text: str) -> Measure:
         a = self.parameters.number(text, "toeplitz")
@@ -160,10 +144,8 @@ class Reader:
         density.check()
         return density
 
-    def _file(self, text: str) -> Measure:
-        # A path may hold commas, so only the keywords at the end are cut off.
-        path = text
-        options: dict[str, Any] = {}
+    def _file(self, path: str) -> Measure:
+        options: dict[str, str] = {}
         while keyword := _LAST_KEYWORD.fullmatch(path):
             path, name, value = keyword[1], keyword[2].lower(), _unquoted(keyword[3].strip())
             is_count = name in ("skip", "rank") and re.fullmatch("[0-9]{1,9}", value)
@@ -172,8 +154,9 @@ class Reader:
                     "file(PATH, ...) takes skip=N, column=NAME and rank=N, each at most once and with N "
                     f"a whole number; not {name}={value}."
                 )
-            options[name] = int(value) if is_count else value
-        measure = read_eigenvalues(path := _unquoted(path), **options)
+            options[name] = value
+        path, rank = _unquoted(path), int(options["rank"]) if "rank" in options else None
+        measure = read_eigenvalues(path, int(options.get("skip", 0)), options.get("column"), rank)
         self.notes += measure.notes
         self.paths.append(path)
         return measure
@@ -182,14 +165,13 @@ class Reader:
         return from_moments(tuple(self.parameters.number(text, "moments") for text in texts), self.scope.sign)
 
     def _features(self, spec: str, activation: str, width: str) -> Measure:
-        base, sigma = self._inner(spec), read(activation, self.parameters)
+        base, sigma = _determined(self.read(spec)), read(activation, self.parameters)
         gamma = self.parameters.positive(width, "The width in features(...)")
         if base.mean == 0:
             raise InputError("features(...) needs inputs whose mean eigenvalue m1 is positive.")
         self._layers += 1
-        kappas = define_kappas(
-            self.scope, sigma, base.mean, lambda stem: indexed(f"input_{stem}", self._layers)
-        )
-        if kappas.kappa1 == 0:
-            return Atoms(((kappas.kappa_star**2, sp.S.One),))
-        return Features(base, sigma, kappas, gamma)
+        names = layer_symbols("input_", self._layers)
+        _, kappa1, kappa_star = define_kappas(self.scope, sigma, base.mean, names)
+        if kappa1 == 0:
+            return Atoms(((kappa_star**2, sp.S.One),))
+        return Features(base, sigma, kappa1**2, kappa_star**2, gamma)

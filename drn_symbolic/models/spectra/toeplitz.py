@@ -11,16 +11,14 @@ from .measure import Implicit, Measure, State, Value
 
 @dataclass(frozen=True)
 class Toeplitz(Measure):
-    """Σᵢⱼ = a^|i − j|."""
+    """The spectrum of Σᵢⱼ = a^|i − j|. Its A(s) is 1/√(1 + 2ts + s²), where t = (1 + a²)/(1 − a²)."""
 
     a: sp.Expr
 
     def moments(self, count: int) -> list[sp.Expr]:
         # In powers of 1/s, A is the generating function of the Legendre polynomials.
-        return [
-            sp.legendre_poly(n, sp.Symbol("_t")).subs("_t", (1 + self.a**2) / (1 - self.a**2))
-            for n in range(count)
-        ]
+        t = sp.Dummy()
+        return [sp.legendre_poly(n, t).subs(t, (1 + self.a**2) / (1 - self.a**2)) for n in range(count)]
 
     def inverse_moment(self, k: int) -> sp.Expr:
         return self.moments(k + 1)[k]  # since A(1/s) = sA(s)

@@ -24,21 +24,18 @@ class Transforms:
     def __init__(self, state: Callable[[sp.Expr, Implicit], tuple[sp.Expr, ...]], scale: sp.Expr) -> None:
         self.system = Implicit()
         self.a, self.b, *rest = state(s, self.system)
-        self.log_det = rest[0] if rest else sp.nan  # a student's layers have none
+        self.log_det = rest[0] if rest else sp.nan  # Λ, which a student's layers do not give
         self.scale = scale  # a typical eigenvalue
         self.unknowns = tuple(self.system.guesses)
         self._tables: dict[tuple[int, str, int, str], tuple[Array, Array]] = {}
-        everything = sp.Tuple(
-            self.a, self.b, self.log_det, scale, *self.system.equations, *self.system.guesses.values()
-        )
+        sides = *self.system.equations, *self.system.guesses.values()
+        everything = sp.Tuple(self.a, self.b, self.log_det, scale, *sides)
         # Integrals that do not depend on s are constants, like the named coefficients.
-        self._hidden = {
-            node: sp.Symbol(f"_bound{i}") for i, node in enumerate(sp.ordered(everything.atoms(Bound)))
-        }
-        names = sorted(everything.xreplace(self._hidden).free_symbols - {s, *self.unknowns}, key=str)
+        integrals = sp.ordered(everything.atoms(Bound))
+        self._hidden = {node: sp.Symbol(f"_bound{i}") for i, node in enumerate(integrals)}
+        self._names = sorted(everything.xreplace(self._hidden).free_symbols - {s, *self.unknowns}, key=str)
         shown = {name: node for node, name in self._hidden.items()}
-        self._names = tuple(names)
-        self.constants: tuple[sp.Expr, ...] = tuple(shown.get(name, name) for name in names)
+        self.constants: tuple[sp.Expr, ...] = tuple(shown.get(name, name) for name in self._names)
 
     def named(self, e: sp.Expr) -> sp.Expr:
         """`e` with a symbol for each of its integrals."""
@@ -53,15 +50,13 @@ class Transforms:
 
     @lazy
     def _jacobian(self) -> tuple[sp.Expr, ...]:
-        """Logarithmic derivatives of each equation, in s and in each unknown."""
-        variables = (s, *self.unknowns)
-        pairs = self.system.equations
-        return tuple(
-            v * (left.diff(v) / left - right.diff(v) / right) for left, right in pairs for v in variables
-        )
+        """∂ ln(lhs/rhs)/∂ ln v for each equation, where v is s and then each unknown."""
+        variables, pairs = (s, *self.unknowns), self.system.equations
+        return tuple(v * (lhs.diff(v) / lhs - rhs.diff(v) / rhs) for lhs, rhs in pairs for v in variables)
 
     @lazy
     def _slopes(self) -> tuple[sp.Expr, ...]:
+        """A and B, then their partial derivatives in ln s and in the logarithm of each unknown."""
         return (self.a, self.b, *(v * f.diff(v) for f in (self.a, self.b) for v in (s, *self.unknowns)))
 
     def _averages(self, nodes: Sequence[Average], at: Array, ar: Arithmetic) -> list[Array]:
@@ -80,28 +75,30 @@ class Transforms:
             for i, (j, k) in enumerate(node.args[:2] for node in nodes):
                 if j == 0:
                     results[i, row] = weights.dot(ar.log1p(z / point))
+                elif j == 1:
+                    results[i, row] = first.sum() if k == 1 else first.dot(inverse)
                 else:
-                    results[i, row] = (
-                        first.sum() if j == k == 1 else first.dot({1: inverse, 2: z if k == 1 else ratio}[j])
-                    )
+                    results[i, row] = first.dot(z if k == 1 else ratio)
         return list(results)
 
     def _evaluate(
         self, formulas: tuple[sp.Expr, ...], ar: Arithmetic, constants: Constants, *values: Array
     ) -> Array:
         """The formulas at s and the unknowns, one column each."""
-        groups, places, outer = _plan(
-            formulas, (*self._names, s, *self.unknowns), tuple(self._hidden.items())
-        )
+        symbols = (*self._names, s, *self.unknowns)
+        groups, places, outer = _plan(formulas, symbols, tuple(self._hidden.items()))
         arguments = [*(constants[name] for name in self.constants), *values]
-        points = places(ar, *arguments) if groups else []
-        averages = [
-            a for nodes, at in zip(groups, points, strict=True) for a in self._averages(nodes, at, ar)
-        ]
+        averages = []
+        for nodes, at in zip(groups, places(ar, *arguments) if groups else [], strict=True):
+            averages += self._averages(nodes, at, ar)
         columns = np.empty((len(values[0]), len(formulas)), dtype=values[0].dtype)
         for i, column in enumerate(outer(ar, *arguments, *averages)):
             columns[:, i] = column
         return columns
+
+    def _jacobians(self, ar: Arithmetic, constants: Constants, *values: Array) -> Array:
+        n = len(self.unknowns)
+        return self._evaluate(self._jacobian, ar, constants, *values).reshape(-1, n, n + 1)
 
     def guess(self, at: Array, ar: Arithmetic, constants: Constants) -> Root:
         """The logarithms of the unknowns as they are for large s."""
@@ -110,19 +107,17 @@ class Transforms:
 
     def solve(self, at: Array, guess: Root, ar: Arithmetic, constants: Constants, steps: int = 60) -> Root:
         """The logarithms of the unknowns at s = `at`, by Newton's method from `guess`."""
-        n = len(self.unknowns)
 
         def residuals(logs: Array, rows: Array) -> Array:
             return self._evaluate(self._residuals, ar, constants, at[rows], *ar.exp(logs).T)
 
         def jacobian(logs: Array, rows: Array) -> Array:
-            return self._evaluate(self._jacobian, ar, constants, at[rows], *ar.exp(logs).T).reshape(
-                -1, n, n + 1
-            )[:, :, 1:]
+            return self._jacobians(ar, constants, at[rows], *ar.exp(logs).T)[:, :, 1:]
 
         return newton(residuals, guess, ar, jacobian, steps=steps)
 
     def _root(self, at: Array, ar: Arithmetic, constants: Constants) -> Root:
+        """The logarithms of the unknowns at s = `at`. Higher precisions start from the root in float64."""
         if ar.is_float:
             guess = self.guess(at, ar, constants)
         else:
@@ -131,25 +126,21 @@ class Transforms:
             guess = Root(*map(ar.array, rough))
         root = self.solve(at, guess, ar, constants)
         if (rows := np.flatnonzero(~root.found & (at > 0))).size:
-            # Come down from a large s, where the guesses are right.
-            large = (
-                at[rows]
-                + 100
-                * self._evaluate((self.scale,), ar, constants, *[at[rows]] * (1 + len(self.unknowns)))[:, 0]
-            )
+            # Where Newton's method failed, follow the root down from a large s, at which the guesses hold.
+            scale = self._evaluate((self.scale,), ar, constants, *[at[rows]] * (1 + len(self.unknowns)))[:, 0]
+            large = at[rows] + 100 * scale
             span = ar.log(at[rows] / large)
 
-            def step(tau: Array, guess: Root, some: Array) -> Root:
-                return self.solve(large[some] * ar.exp(span[some] * tau), guess, ar, constants, steps=20)
+            def step(tau: Array, guess: Root, active: Array) -> Root:
+                return self.solve(large[active] * ar.exp(span[active] * tau), guess, ar, constants, steps=20)
 
             path = follow(step, self.guess(large, ar, constants), ar)
             root.put(rows, self.solve(at[rows], path, ar, constants))
         return root
 
-    def explicit(self, at: Array, logs: Array, ar: Arithmetic, constants: Constants) -> tuple[Array, Array]:
-        """A and B, given the logarithms of the unknowns."""
-        a, b = self._evaluate((self.a, self.b), ar, constants, at, *ar.exp(logs).T).T
-        return a, b
+    def explicit(self, at: Array, ar: Arithmetic, constants: Constants, *unknowns: Array) -> Array:
+        """A and B as two rows, given the values of the unknowns."""
+        return self._evaluate((self.a, self.b), ar, constants, at, *unknowns).T
 
     def implicit(self, at: Array, ar: Arithmetic, constants: Constants) -> Sequence[Array]:
         """Each unknown, at each s in `at`."""
@@ -163,19 +154,16 @@ class Transforms:
         self, at: Array, ar: Arithmetic, constants: Constants, slopes: bool = False
     ) -> tuple[Array, ...]:
         """A and B at each s in `at`; with `slopes`, also sA′ and sB′, by the implicit function theorem."""
-        n = len(self.unknowns)
-        logs = self._root(at, ar, constants).at if n else np.empty((len(at), 0), dtype=at.dtype)
+        unknowns = self.implicit(at, ar, constants)
         if not slopes:
-            return self.explicit(at, logs, ar, constants)
-        values = at, *ar.exp(logs).T
-        columns = self._evaluate(self._slopes, ar, constants, *values)
-        gradients = columns[:, 2:].reshape(-1, 2, n + 1)
+            return tuple(self.explicit(at, ar, constants, *unknowns))
+        columns = self._evaluate(self._slopes, ar, constants, at, *unknowns)
+        gradients = columns[:, 2:].reshape(-1, 2, 1 + len(unknowns))
         total = gradients[:, :, 0]
-        if n:
-            jacobian = self._evaluate(self._jacobian, ar, constants, *values).reshape(-1, n, n + 1)
-            total = total - times(
-                gradients[:, :, 1:], times(invert(jacobian[:, :, 1:], ar), jacobian[:, :, 0])
-            )
+        if self.unknowns:
+            jacobian = self._jacobians(ar, constants, at, *unknowns)
+            response = times(invert(jacobian[:, :, 1:], ar), jacobian[:, :, 0])  # −d ln(unknown)/d ln s
+            total = total - times(gradients[:, :, 1:], response)
         return (*columns[:, :2].T, *total.T)
 
 
@@ -185,7 +173,7 @@ def _plan(
     arguments: tuple[sp.Symbol, ...],
     hidden: tuple[tuple[sp.Expr, sp.Symbol], ...],
 ) -> tuple[list[list[Average]], Callable[..., list[Number]], Callable[..., list[Number]]]:
-    """The averages grouped by table and argument, those arguments, and the algebra around the averages."""
+    """The averages in groups of one table and argument; code for those arguments, and for the formulas."""
     formulas = tuple(f.xreplace(dict(hidden)) for f in formulas)
     groups: dict[tuple[sp.Expr, ...], list[Average]] = {}
     for node in sp.ordered(sp.Tuple(*formulas).atoms(Average)):

@@ -12,16 +12,14 @@ from .measure import Implicit, Measure, State, Value
 
 @dataclass(frozen=True)
 class Uniform(Measure):
-    """Uniform on [a, b]."""
+    """Uniform on [a, b]. Its moments are Σᵢ aⁱbⁿ⁻ⁱ/(n + 1), and A(s) = 1 − s ln((b + s)/(a + s))/(b − a)."""
 
     a: sp.Expr
     b: sp.Expr
 
     def moments(self, count: int) -> list[sp.Expr]:
-        return [
-            sp.Add(*(self.a**i * self.b ** (n - i) for i in range(n + 1))) / (n + 1)
-            for n in range(1, count + 1)
-        ]
+        a, b = self.a, self.b
+        return [sp.Add(*(a**i * b ** (n - i) for i in range(n + 1))) / (n + 1) for n in range(1, count + 1)]
 
     def inverse_moment(self, k: int) -> sp.Expr:
         if self.a == 0:

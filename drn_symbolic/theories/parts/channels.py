@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from ...models.activations.sigma import read
 from ...errors import InputError
-from ...symbolic.gaussian.kinks import Piece, split
-from ...symbolic.gaussian.signs import Facts, NoClosedForm, Undecided, sign
+from ...models.activations.sigma import read
 from ...symbolic.functions import plain
+from ...symbolic.gaussian.kinks import Piece, split
+from ...symbolic.gaussian.signs import Facts, NoClosedForm, sign
+from ...symbolic.parsing.parameters import Parameters
 from ...symbolic.printing import text as as_text
 from ...symbolic.symbols import x
-from ...symbolic.parsing.parameters import Parameters
+from .pieces import finding_pieces
 
 ZERO = sp.S.Zero
 MAX_PREIMAGES = 4
@@ -48,11 +49,6 @@ class Channel:
         return all(a.mirrored() == b for a, b in zip(self.pieces, reversed(self.pieces), strict=True))
 
     @property
-    def parameters(self) -> list[sp.Symbol]:
-        """The user's symbols that have no value."""
-        return sorted(sp.Tuple(self.flip, *(sp.Tuple(*p) for p in self.pieces)).free_symbols - {x}, key=str)
-
-    @property
     def formula(self) -> sp.Expr:
         return sp.Piecewise(*((f, high == sp.oo or x < high) for _, high, f in self.pieces))
 
@@ -62,15 +58,11 @@ SIGN = (Piece(-sp.oo, ZERO, sp.S.NegativeOne), Piece(ZERO, sp.oo, sp.S.One))
 
 
 def _inside(low: sp.Expr, high: sp.Expr) -> sp.Expr:
-    """Some point between two ends."""
-    if low.is_infinite or high.is_infinite:
-        return (
-            sp.Rational(3, 7)
-            if low.is_infinite and high.is_infinite
-            else high - 1
-            if low.is_infinite
-            else low + 1
-        )
+    """A point between two ends. The sevenths avoid round numbers, at which f may be special."""
+    if low.is_infinite:
+        return sp.Rational(3, 7) if high.is_infinite else high - 1
+    if high.is_infinite:
+        return low + 1
     return (3 * low + 4 * high) / 7
 
 
@@ -82,17 +74,16 @@ def _monotone(piece: Piece, facts: Facts) -> list[Piece]:
 
 
 def _order(a: sp.Expr, b: sp.Expr, facts: Facts) -> int:
+    """The sign of a − b, where either may be infinite."""
+    if a == b:
+        return 0
     if a.is_infinite or b.is_infinite:
-        return 0 if a == b else 1 if a == sp.oo or b == -sp.oo else -1
+        return 1 if a == sp.oo or b == -sp.oo else -1
     return sign(sp.expand(a - b), facts)
 
 
-def _values(piece: Piece) -> list[sp.Expr]:
-    return [sp.limit(plain(piece.f), x, end, side) for end, side in zip(piece[:2], "+-", strict=True)]
-
-
 def _inverse(piece: Piece, y: sp.Expr, near: sp.Expr, facts: Facts) -> sp.Expr:
-    """The v on `piece` at which f is y, a formula in x; the right one at x = `near`."""
+    """The v on `piece` at which f(v) = y. If y is a formula in x, the branch is chosen at x = `near`."""
     v, label = sp.Dummy(real=True), sp.Dummy()
     try:
         roots = sp.solve(plain(piece.f).subs(x, v) - label, v, cubics=False, quartics=False, check=False)
@@ -102,30 +93,25 @@ def _inverse(piece: Piece, y: sp.Expr, near: sp.Expr, facts: Facts) -> sp.Expr:
         at = root.subs(x, near)
         if at.is_real and _order(piece.low, at, facts) <= 0 <= _order(piece.high, at, facts):
             return root
-    raise NoClosedForm(
-        f"{as_text(piece.f)} takes the same values as another piece, and has no closed inverse"
-    )
+    raise NoClosedForm(f"{as_text(piece.f)} shares its values with another piece, and has no closed inverse")
 
 
 def _folds(pieces: list[Piece], facts: Facts) -> list[Fold]:
+    """Cut the monotone pieces at each value that f takes at an end, so that each part has fixed twins."""
     key = functools.cmp_to_key(lambda a, b: _order(a, b, facts))
-    ends = {piece: _values(piece) for piece in pieces}
+    ends = {p: [sp.limit(plain(p.f), x, p.low, "+"), sp.limit(plain(p.f), x, p.high, "-")] for p in pieces}
     folds = []
     for levels in itertools.pairwise(sorted({y for pair in ends.values() for y in pair}, key=key)):
         cover = [p for p in pieces if min(map(key, ends[p])) <= key(levels[0]) < max(map(key, ends[p]))]
         if len(cover) > MAX_PREIMAGES:
             raise NoClosedForm(f"more than {MAX_PREIMAGES} pieces take the same values")
-        for own in cover:
-            known = dict(zip(ends[own], own[:2], strict=True))
-            low, high = sorted(
-                (known[y] if y in known else _inverse(own, y, ZERO, facts) for y in levels), key=key
-            )
-            twins = (
-                -x if other == own.mirrored() else _inverse(other, own.f, _inside(low, high), facts)
-                for other in cover
-                if other != own
-            )
-            folds.append(Fold(low, high, own.f, tuple(twins)))
+        for piece in cover:
+            known = dict(zip(ends[piece], piece[:2], strict=True))
+            cuts = (known[y] if y in known else _inverse(piece, y, ZERO, facts) for y in levels)
+            low, high = sorted(cuts, key=key)
+            others, near = [other for other in cover if other != piece], _inside(low, high)
+            twins = (-x if p == piece.mirrored() else _inverse(p, piece.f, near, facts) for p in others)
+            folds.append(Fold(low, high, piece.f, tuple(twins)))
     return folds
 
 
@@ -146,7 +132,7 @@ def read_channel(text: str, has_labels: bool, flip: sp.Expr, parameters: Paramet
     ([(-oo, 0, -x, (-x,)), (0, oo, x, (-x,))], True)
     """
     f, facts = read(text, parameters).f, parameters.facts()
-    try:
+    with finding_pieces("constant and monotone", f"the channel {text!r}"):
         pieces = split(f, facts)
         if has_labels and {piece.f for piece in pieces} != {1, -1}:
             raise InputError(
@@ -155,13 +141,4 @@ def read_channel(text: str, has_labels: bool, flip: sp.Expr, parameters: Paramet
         if not pieces[1:] and not f.has(x):
             raise InputError(f"The channel {text!r} is constant, so its labels say nothing.")
         folds = _folds([part for p in pieces if p.f.has(x) for part in _monotone(p, facts)], facts)
-    except NoClosedForm as obstacle:
-        raise InputError(
-            f"The constant and monotone pieces of the channel {text!r} cannot be found: {obstacle}."
-        ) from None
-    except Undecided as open_case:
-        raise InputError(
-            f"The shape of the channel {text!r} depends on {as_text(open_case.quantity)}. "
-            "Give its value with --param, or its sign with --assume."
-        ) from None
     return Channel(pieces, tuple(folds), flip)

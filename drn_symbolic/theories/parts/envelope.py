@@ -1,20 +1,21 @@
 """The Moreau envelope M_V(ω) = min_u [(u − ω)²/2V + ℓ(u)]: differentiated for any loss, then made concrete.
 
-A second derivative of the loss would lose its kinks. At a kink a whole interval of ω has the same minimiser,
-and that interval is a stretch of its own here.
+A second derivative of the loss would lose its kinks. So each mean is cut into stretches: one for each smooth
+piece of the loss, and one for each kink, which is the minimiser for a whole interval of ω.
 """
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import sympy as sp
 
+from ...engine.system import Equation
 from ...symbolic.displays import Abstract, Minimum
 from ...symbolic.integrals import Mean
 from ...symbolic.symbols import V, u, xi
-from ...engine.system import Equation
 from .losses import Loss, is_parabola, slope_of
+from .pieces import standardised
 
 _omega = sp.Dummy("omega", real=True)
 
@@ -55,14 +56,14 @@ class Tilt(Abstract):
     """Tilt(ω, V, i) is the derivative of the envelope in its i-th argument."""
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return -Force(*self.args[:2], 1)  # Stein's lemma takes only the first one again, in ω
+        return -Force(*self.args[:2], 1)  # ∂²M/∂ω², which is all that Stein's lemma asks for
 
     def plain(self) -> sp.Expr:
         return sp.Function("M_V'" if self.args[2] == 1 else "dM_V")(self.args[0])
 
 
 def envelope_rule(e: sp.Expr) -> sp.Expr:
-    """The derivative of a minimum needs none of the minimiser."""
+    """Put in ∂M/∂ω = −g and ∂M/∂V = −g²/2: a minimum is differentiated with its minimiser held fixed."""
     return e.replace(Tilt, lambda *at: -Force(*at[:2], 0) if at[2] == 1 else -(Force(*at[:2], 0) ** 2) / 2)
 
 
@@ -71,15 +72,10 @@ def glossary() -> tuple[tuple[str, tuple[Equation, ...]], ...]:
     omega = sp.Symbol("omega")
     least = Minimum((u - omega) ** 2 / (2 * V) + sp.Function("script_l")(u))
     rules = (Equation(tilt, envelope_rule(tilt)) for tilt in (Tilt(omega, V, i) for i in (1, 2)))
+    meanings = Equation(Envelope(omega, V), least), Equation(Force(omega, V, 0), (u - omega) / V)
     return (
-        (
-            "with the Moreau envelope of the loss, whose minimiser is the proximal point:",
-            (Equation(Envelope(omega, V), least), Equation(Force(omega, V, 0), (u - omega) / V)),
-        ),
-        (
-            "The envelope rule is that a minimum is differentiated with its minimiser held fixed:",
-            tuple(rules),
-        ),
+        ("with the Moreau envelope of the loss, whose minimiser is the proximal point:", meanings),
+        ("The envelope rule is that a minimum is differentiated with its minimiser held fixed:", (*rules,)),
     )
 
 
@@ -98,41 +94,32 @@ class _Stretch(NamedTuple):
     chart: sp.Expr | None = None
 
 
-def _stretches(loss: Loss) -> Iterator[_Stretch]:
+@functools.lru_cache(maxsize=128)
+def _stretches(loss: Loss) -> tuple[_Stretch, ...]:
+    """The stretches that are not empty. On a smooth piece ω = u + Vℓ′, g = −ℓ′ and ∂g/∂ω = −ℓ″/(1 + Vℓ″)."""
+
     def omega(f: sp.Expr, at: sp.Expr) -> sp.Expr:
         return at if at.is_infinite else at + V * sp.expand(slope_of(f).subs(u, at))
 
     def kink(f: sp.Expr, at: sp.Expr, low: sp.Expr, high: sp.Expr) -> _Stretch:
         return _Stretch(low, high, at, sp.expand(f.subs(u, at)), (at - _omega) / V, -1 / V)
 
-    reached = -sp.oo
+    stretches, reached = [], -sp.oo
     for low, high, f in loss.pieces:
-        yield kink(f, low, reached, omega(f, low))
+        stretches.append(kink(f, low, reached, omega(f, low)))
         reached, slope = omega(f, high), slope_of(f)
         # 1 − tanh² would cancel far out, where a large V magnifies it.
-        curvature = sp.factor(sp.expand(slope_of(slope).replace(_is_tanh_squared, _by_sech)))
+        by_sech = {t**2: 1 - sp.sech(*t.args) ** 2 for t in slope_of(slope).atoms(sp.tanh)}
+        curvature = sp.factor(sp.expand(slope_of(slope).xreplace(by_sech)))
         stiffness = -curvature / (1 + V * curvature)
         if is_parabola(f):
             at = (_omega - V * slope.subs(u, 0)) / (1 + V * curvature)
-            yield _Stretch(
-                omega(f, low), reached, at, sp.factor(f.subs(u, at)), sp.factor(-slope.subs(u, at)), stiffness
-            )
+            value, force = sp.factor(f.subs(u, at)), sp.factor(-slope.subs(u, at))
+            stretches.append(_Stretch(omega(f, low), reached, at, value, force, stiffness))
         else:
-            yield _Stretch(low, high, u, f, -slope, stiffness, u + V * slope)
-    yield kink(f, high, reached, sp.oo)
-
-
-def _is_tanh_squared(e: sp.Basic) -> bool:
-    return e.is_Pow and e.exp == 2 and isinstance(e.base, sp.tanh)
-
-
-def _by_sech(e: sp.Pow) -> sp.Expr:
-    return 1 - sp.sech(*e.base.args) ** 2
-
-
-@functools.lru_cache(maxsize=128)
-def _nonempty(loss: Loss) -> tuple[_Stretch, ...]:
-    return tuple(stretch for stretch in _stretches(loss) if stretch.low != stretch.high)
+            stretches.append(_Stretch(low, high, u, f, -slope, stiffness, u + V * slope))
+    stretches.append(kink(f, high, reached, sp.oo))
+    return tuple(stretch for stretch in stretches if stretch.low != stretch.high)
 
 
 def _on(stretch: _Stretch, f: sp.Expr, omega: sp.Expr) -> sp.Expr:
@@ -144,13 +131,13 @@ def _on(stretch: _Stretch, f: sp.Expr, omega: sp.Expr) -> sp.Expr:
         Fitted: lambda *_: stretch.value,
     }
     for kind, meaning in meanings.items():
-        own = sp.factor if kind is Envelope and stretch.chart is None else sp.S
-        f = f.xreplace({node: own(meaning(*node.args)).subs(_omega, omega) for node in f.atoms(kind)})
+        tidied = sp.factor if kind is Envelope and stretch.chart is None else sp.S
+        f = f.xreplace({node: tidied(meaning(*node.args)).subs(_omega, omega) for node in f.atoms(kind)})
     shift, scale = omega.subs(xi, 0), omega.diff(xi)
     factor, rest = f.as_independent(xi, u, as_Add=False)
     if stretch.chart is not None:
         return factor * Mean(rest, stretch.low, stretch.high, (stretch.chart - shift) / scale)
-    return factor * Mean(rest, *(at if at.is_infinite else (at - shift) / scale for at in stretch[:2]))
+    return factor * Mean(rest, *standardised(stretch[:2], shift, scale))
 
 
 def _put(e: sp.Expr, stretches: Sequence[_Stretch]) -> sp.Expr:
@@ -176,4 +163,4 @@ def concrete(e: sp.Expr, loss: Loss) -> sp.Expr:
     >>> text(concrete(Mean(Force(xi, V, 0)), read_loss("hinge", True, Parameters())))
     'E[1; xi < 1 - V] + E[1 - xi; 1 - V < xi < 1]/V'
     """
-    return _put(e, _nonempty(loss))
+    return _put(e, _stretches(loss))

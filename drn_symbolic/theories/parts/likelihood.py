@@ -9,13 +9,14 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ...symbolic.gaussian.kinks import Piece
+from ...engine.stein import stein
 from ...symbolic.functions import Mass, guarded
+from ...symbolic.gaussian.kinks import Piece
 from ...symbolic.integrals import Crossing, InnerMean, Mean
 from ...symbolic.symbols import K, T, V, eta, q, x, xi
-from ...engine.stein import stein
 from .channels import Channel, Fold
 from .mixtures import Smoothed, log_total, shares
+from .pieces import standardised
 
 ZERO = sp.S.Zero
 
@@ -37,16 +38,12 @@ class Labels:
         return self.b + sp.sqrt(K * q) * xi
 
     def weights(self, omega: sp.Expr) -> dict[sp.Expr, sp.Expr]:
-        """Z of each label that has a weight."""
-        p = self.channel.flip
-
-        def ends(*cuts: sp.Expr) -> list[sp.Expr]:
-            return [cut if cut.is_infinite else (cut - omega) / sp.sqrt(V) for cut in cuts]
-
-        masses = {
-            y: sp.Add(*(Mass(*ends(*own[:2])) for own in pieces)) for y, pieces in self.channel.labels.items()
-        }
-        return {y: p + (1 - 2 * p) * mass for y, mass in masses.items()}
+        """Z(y) = p + (1 − 2p) P(f(ω + √V ξ′) = y) for each label that has a weight, with the flip rate p."""
+        p, weights = self.channel.flip, {}
+        for y, pieces in self.channel.labels.items():
+            mass = sp.Add(*(Mass(*standardised(piece[:2], omega, sp.sqrt(V))) for piece in pieces))
+            weights[y] = p + (1 - 2 * p) * mass
+        return weights
 
     def _over_labels(self, f: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> sp.Expr:
         """E Σ f(Z, √V Z′) over the labels that have a weight."""
@@ -55,21 +52,22 @@ class Labels:
         return Mean(sp.Add(*terms).xreplace({x: self.field}))
 
     def _range(self, fold: Fold | Piece) -> list[sp.Expr]:
-        return [end if end.is_infinite else (end - self.b) / sp.sqrt(T) for end in fold[:2]]
+        return standardised(fold[:2], self.b, sp.sqrt(T))
 
     def _over_twins(self, f: Callable[[list[sp.Expr], list[sp.Expr]], sp.Expr]) -> sp.Expr:
-        """E f(distances, logs) over the v that have twins: each one less ω, and its weight beside v's own."""
-        own, total = (V * xi - sp.sqrt(K * q * V) * eta) / sp.sqrt(T), ZERO
-        is_halved = self.channel.is_even and self.b == 0
-        for fold in (fold for fold in self.channel.folds if fold.twins):
-            if not (is_halved and fold.high.is_nonpositive):
-                at = {x: self.b + sp.sqrt(T) * xi}
-                shifts = [(twin - x).xreplace(at) for twin in fold.twins]
-                slopes = [sp.log(abs(twin.diff(x))).xreplace(at) for twin in fold.twins]
-                logs = [
-                    slope - shift * (own + shift / 2) / V for slope, shift in zip(slopes, shifts, strict=True)
-                ]
-                distances = [own, *(own + shift for shift in shifts)]
+        """E f(distances, logs) over the v = b + √T ξ that have twins v′, with the same label.
+
+        The distances are v − ω and each v′ − ω. The logs are those of each twin's share of Z over that of v.
+        """
+        distance, total = (V * xi - sp.sqrt(K * q * V) * eta) / sp.sqrt(T), ZERO
+        is_halved, at = self.channel.is_even and self.b == 0, {x: self.b + sp.sqrt(T) * xi}
+        for fold in self.channel.folds:
+            if fold.twins and not (is_halved and fold.high.is_nonpositive):
+                distances, logs = [distance], []
+                for twin in fold.twins:
+                    shift, log_slope = (twin - x).xreplace(at), sp.log(abs(twin.diff(x))).xreplace(at)
+                    distances.append(distance + shift)
+                    logs.append(log_slope - shift * (distance + shift / 2) / V)
                 total += (2 if is_halved else 1) * Mean(InnerMean(f(distances, logs)), *self._range(fold))
         return total
 
@@ -80,27 +78,23 @@ class Labels:
     @property
     def continuous(self) -> sp.Expr:
         """The probability that the label is one with a density."""
-        whole = 1 - sp.Add(*(Mass(*self._range(p)) for own in self.channel.labels.values() for p in own))
-        return whole if self.channel.folds else ZERO
+        flat = (piece for piece in self.channel.pieces if not piece.f.has(x))
+        return 1 - sp.Add(*(Mass(*self._range(piece)) for piece in flat)) if self.channel.folds else ZERO
 
     def entropy(self) -> sp.Expr:
-        """Ψ, which is minus the entropy of y given ω."""
+        """Ψ = E Σ Z ln Z. On a fold, ln Z = −(v − ω)²/2V − ½ ln 2πV − ln|f′(v)|, plus the twins' part."""
         folds, at = list(self.channel.folds), {x: self.b + sp.sqrt(T) * xi}
-        stretches = (
-            Mean(sp.log(abs(sp.factor(fold.f.diff(x)))).xreplace(at), *self._range(fold)) for fold in folds
-        )
-        densities = self.continuous * sp.log(2 * sp.pi * V) / 2 + self._square(folds) / 2 + sp.Add(*stretches)
+        slopes = (Mean(sp.log(abs(sp.factor(p.f.diff(x)))).xreplace(at), *self._range(p)) for p in folds)
+        densities = self.continuous * sp.log(2 * sp.pi * V) / 2 + self._square(folds) / 2 + sp.Add(*slopes)
         twins = self._over_twins(lambda _, logs: log_total(logs))
         return self._over_labels(lambda z, _: z * sp.log(z)) + twins - densities
 
     def fisher(self) -> sp.Expr:
-        """E Σ Z′²/Z."""
+        """The Fisher information E Σ Z′²/Z. On a fold, VZ′/Z is the mean of v − ω over v and its twins."""
 
         def score(distances: list[sp.Expr], logs: list[sp.Expr]) -> sp.Expr:
-            own, *others = distances
-            return (
-                own + sp.Add(*(p * (d - own) for p, d in zip(shares([ZERO, *logs])[1:], others, strict=True)))
-            ) ** 2
+            pairs = zip(shares([ZERO, *logs])[1:], distances[1:], strict=True)
+            return (distances[0] + sp.Add(*(share * (d - distances[0]) for share, d in pairs))) ** 2
 
         alone = self._square([fold for fold in self.channel.folds if not fold.twins])
         return (self._over_labels(lambda z, slope: slope**2 / z) + alone) / V + self._over_twins(score) / V**2
@@ -109,7 +103,7 @@ class Labels:
         """E yⁿ given ω."""
         total = sp.Add(*(y**n * z for y, z in self.weights(omega).items()))
         for low, high, f in (piece for piece in self.channel.pieces if piece.f.has(x)):
-            ends = (end if end.is_infinite else (end - omega) / sp.sqrt(V) for end in (low, high))
+            ends = standardised((low, high), omega, sp.sqrt(V))
             mean = InnerMean(guarded(f**n).xreplace({x: omega + sp.sqrt(V) * eta}), *ends)
             total += stein(mean.func(sp.expand(mean.args[0]), *mean.ends)) if f.is_polynomial(x) else mean
         return total
@@ -130,7 +124,7 @@ class Labels:
         return sp.Add(*(Mean(weights[-piece.f], *cuts[i : i + 2]) for i, piece in enumerate(pieces)))
 
     def prior_error(self, has_labels: bool) -> sp.Expr:
-        """The error where nothing is known."""
+        """The error at q = 0, where ω = b and V = T."""
         if has_labels:
             return sp.Min(*self.weights(self.b).values()).subs(V, T)
         return (self.moment(2, self.b) - self.moment(1, self.b) ** 2).subs(V, T)

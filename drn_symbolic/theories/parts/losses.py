@@ -7,20 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
-from ...models.activations.catalogue import VOCABULARY
 from ...errors import InputError, suggestion
-from ...symbolic.gaussian.kinks import Piece, split
-from ...symbolic.gaussian.signs import Facts, NoClosedForm, Undecided, sign
-from ...symbolic.functions import factorised, guarded, plain
-from ...symbolic.printing import text as as_text
-from ...symbolic.symbols import u, x
+from ...models.activations.catalogue import VOCABULARY
 from ...numerics.arithmetic import Array, precision
 from ...numerics.lambdify import compiled
 from ...numerics.landmarks import landmarks
+from ...symbolic.functions import factorised, guarded, plain
+from ...symbolic.gaussian.kinks import Piece, split
+from ...symbolic.gaussian.signs import Facts, Undecided, sign
 from ...symbolic.parsing.expressions import parse
 from ...symbolic.parsing.functions import Vocabulary, as_value, key
 from ...symbolic.parsing.parameters import Parameters
 from ...symbolic.parsing.tokens import NAME
+from ...symbolic.printing import text as as_text
+from ...symbolic.symbols import u, x
+from .pieces import finding_pieces
 
 y, z = sp.symbols("y z", real=True)  # the label and the prediction
 LOSSES: Vocabulary = {
@@ -37,7 +38,7 @@ LOSSES: Vocabulary = {
     "squared_hinge": lambda: sp.Max(0, 1 - y * z) ** 2,
     "exponential": lambda: sp.exp(-y * z),
 }
-MAX_FEATURES = 100  # of a loss, around which its curvature is sampled
+MAX_FEATURES = 100  # the most features of a loss around which its curvature is sampled
 LEAST = sp.Symbol("u_0", real=True)  # where a loss is least, if that has no closed form
 _NOT_CONVEX = "is not convex{}, and the replica-symmetric potential need not hold for such a loss."
 
@@ -62,17 +63,9 @@ class Loss:
         return not others and (low, high) == (-sp.oo, sp.oo) and is_parabola(f)
 
     @property
-    def parameters(self) -> list[sp.Symbol]:
-        """The user's symbols that have no value."""
-        return sorted(sp.Tuple(*(sp.Tuple(*piece) for piece in self.pieces)).free_symbols - {u}, key=str)
-
-    @property
     def kinks(self) -> list[tuple[sp.Expr, sp.Expr]]:
         """Where ℓ′ jumps, and by how much."""
-        pairs = itertools.pairwise(self.pieces)
-        jumps = (
-            (k, sp.expand(plain(slope_of(right - left).subs(u, k)))) for (_, k, left), (_, _, right) in pairs
-        )
+        jumps = ((left.high, _jump(left, right)) for left, right in itertools.pairwise(self.pieces))
         return [(kink, jump) for kink, jump in jumps if jump != 0]
 
     def piece_above(self, at: sp.Expr) -> sp.Expr:
@@ -80,21 +73,25 @@ class Loss:
         return next(f for _, high, f in self.pieces if not (high - at).is_nonpositive)
 
     def slope_above(self, at: sp.Expr) -> sp.Expr:
+        """ℓ′ just to the right of `at`."""
         return slope_of(self.piece_above(at)).subs(u, at)
 
     def derivative(self, order: int) -> sp.Expr:
         """ℓ, or a derivative of it away from its kinks."""
-        return sp.Piecewise(
-            *(
-                ((f, slope_of(f), slope_of(slope_of(f)))[order], high == sp.oo or u < high)
-                for _, high, f in self.pieces
-            )
-        )
+        cases = [(f, high == sp.oo or u < high) for _, high, f in self.pieces]
+        for _ in range(order):
+            cases = [(slope_of(f), condition) for f, condition in cases]
+        return sp.Piecewise(*cases)
 
 
 def slope_of(f: sp.Expr) -> sp.Expr:
-    """f′(u). sympy alone would write that of (−u)^p as a fraction, which is 0/0 at u = 0."""
+    """f′(u). sympy alone would write the slope of (−u)^p as a fraction, which is 0/0 at u = 0."""
     return sp.powsimp(f.diff(u), deep=True)
+
+
+def _jump(left: Piece, right: Piece) -> sp.Expr:
+    """By how much ℓ′ rises where two pieces meet."""
+    return sp.expand(plain(slope_of(right.f - left.f).subs(u, left.high)))
 
 
 def is_parabola(f: sp.Expr) -> bool:
@@ -107,12 +104,12 @@ class _Refusal(Exception):
 
 
 def _typed(text: str, parameters: Parameters) -> sp.Expr:
+    """The loss as a formula in y and z, from that formula or from its name."""
     words = NAME.findall(text)
     parameters.check_products(words, ["y", "z"], VOCABULARY)
     if "z" in words:
-        return as_value(
-            parse(text, lambda name: {"y": y, "z": z}.get(name) or parameters.resolve(name), VOCABULARY)
-        )
+        variables = {"y": y, "z": z}
+        return as_value(parse(text, lambda name: variables.get(name) or parameters.resolve(name), VOCABULARY))
     if not words or key(words[0]) not in map(key, LOSSES):
         hint = suggestion(words[0], LOSSES) if words else ""
         raise _Refusal(f"is neither a formula in y and z nor one of {', '.join(LOSSES)}.{hint}")
@@ -120,18 +117,13 @@ def _typed(text: str, parameters: Parameters) -> sp.Expr:
 
 
 def _samples(f: sp.Expr, low: sp.Expr = -sp.oo, high: sp.Expr = sp.oo) -> tuple[Array, Array]:
-    """Points between the ends, and f(u) at each.
-
-    They are dense near the ends and near 0, and at each feature that the formula shows, however narrow or
-    far.
-    """
+    """Points u between the ends, and f(u). They are dense near the ends, near 0 and at each feature of f."""
     with precision(200) as ar:
         ends = compiled((), (low, high))(ar)
         line = ar.array(np.sinh(np.linspace(-14, 14, 401) + 0.01) / 60)
         marks = landmarks((f.xreplace({u: x}),)).find(ar.number(1), (), ar)[:MAX_FEATURES]
-        features = [
-            mark.at + mark.width * ar.array(np.linspace(-3.01, 3, 13)) for mark in marks if mark.width
-        ]
+        offsets = ar.array(np.linspace(-3.01, 3, 13))
+        features = [mark.at + mark.width * offsets for mark in marks if mark.width]
         lines = [line + centre for centre in {0, *ends} if abs(centre) < np.inf]
         at = np.sort(np.concatenate(lines + features))
         at = at[(at > ends[0]) & (at < ends[1])]
@@ -148,27 +140,27 @@ def _vanishes(f: sp.Expr) -> bool:
 
 
 def _in_u(f: sp.Expr, of_margin: bool) -> sp.Expr:
-    """The loss as a function of u alone."""
+    """ℓ(u), after checking at several labels that the loss depends on y and z only through u."""
     if of_margin:
-        own = f.subs({y: 1, z: u})
+        loss = f.subs({y: 1, z: u})
         others = [f.subs({y: -1, z: -u})]
     else:
-        own = f.subs({y: 0, z: u})
+        loss = f.subs({y: 0, z: u})
         others = [f.subs({y: label, z: label + u}) for label in (sp.Rational(-5, 3), sp.Rational(1, 7), 9)]
-    if all(_vanishes(own - other) for other in others):
-        return own
+    if all(_vanishes(loss - other) for other in others):
+        return loss
     if of_margin:
         raise _Refusal("is not a function of y*z for y = ±1: it must treat both classes alike.")
-    raise _Refusal(
-        "is not a function of y - z, as regression needs. One of y*z is for --task classification."
-    )
+    raise _Refusal("is not a function of y - z, as regression needs. For y*z, use --task classification.")
 
 
 def _check_convex(pieces: tuple[Piece, ...], facts: Facts) -> None:
-    for (_, kink, left), (_, _, right) in itertools.pairwise(pieces):
-        if sp.simplify(plain((right - left).subs(u, kink))) != 0:
+    """Refuse a loss that jumps, whose slope falls at a kink, or whose curvature is negative on a piece."""
+    for left, right in itertools.pairwise(pieces):
+        kink = left.high
+        if sp.simplify(plain((right.f - left.f).subs(u, kink))) != 0:
             raise _Refusal(_NOT_CONVEX.format(f": it jumps at {as_text(kink)}"))
-        jump = sp.expand(plain(slope_of(right - left).subs(u, kink)))
+        jump = _jump(left, right)
         if jump.has(sp.nan, sp.zoo) or sign(jump, facts) < 0:  # a convex function has no cusp
             raise _Refusal(_NOT_CONVEX.format(f" at its kink {as_text(kink)}"))
     for low, high, f in pieces:
@@ -187,7 +179,7 @@ def _check_convex(pieces: tuple[Piece, ...], facts: Facts) -> None:
 
 
 def _slope(f: sp.Expr, at: sp.Expr, facts: Facts) -> int:
-    """The sign of ℓ′ at one end of a piece; at an infinite one, far out."""
+    """The sign of ℓ′ at one end of a piece. For an infinite end it is read off at u = ±10⁴."""
     slope = slope_of(f)
     if not at.is_infinite or not slope.has(u):
         return sign(sp.expand(plain(slope.subs(u, at))), facts)
@@ -235,13 +227,7 @@ def read_loss(text: str, of_margin: bool, parameters: Parameters) -> Loss:
     ([(-oo, 1, 1 - u), (1, oo, 0)], (1, oo))
     """
     try:
-        return _analysed(_typed(text, parameters), of_margin, parameters.facts())
+        with finding_pieces("smooth", f"the loss {text!r}"):
+            return _analysed(_typed(text, parameters), of_margin, parameters.facts())
     except _Refusal as refusal:
         raise InputError(f"The loss {text!r} {refusal}") from None
-    except NoClosedForm as obstacle:
-        raise InputError(f"The smooth pieces of the loss {text!r} cannot be found: {obstacle}.") from None
-    except Undecided as open_case:
-        raise InputError(
-            f"The shape of the loss {text!r} depends on {as_text(open_case.quantity)}. "
-            "Give its value with --param, or its sign with --assume."
-        ) from None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from ...symbolic.symbols import u, x
 from .channels import IDENTITY, SIGN, Channel
 from .losses import Loss
 from .priors import Prior
@@ -13,7 +14,7 @@ TASKS = ("regression", "classification")
 
 @dataclass(frozen=True)
 class Method:
-    """What is learnt, and how. A learner with no loss works with the posterior."""
+    """The task and the learner's rule. A learner with no loss works with the posterior."""
 
     task: str
     name: str
@@ -34,6 +35,7 @@ class Method:
 
     @property
     def parameters(self) -> list[sp.Symbol]:
-        """The user's symbols that have no value."""
-        law = sp.Tuple(*(sp.Tuple(*c) for c in self.prior.components)).free_symbols if self.prior else ()
-        return [*(self.loss.parameters if self.loss else ()), *self.channel.parameters, *law]
+        """The user's symbols that have no value, in the loss, the channel and the prior."""
+        loss, prior = self.loss.pieces if self.loss else (), self.prior.components if self.prior else ()
+        formulas = sp.Tuple(*sp.flatten([loss, self.channel.pieces, self.channel.flip, prior]))
+        return sorted(formulas.free_symbols - {u, x}, key=str)

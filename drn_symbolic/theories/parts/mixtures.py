@@ -41,14 +41,14 @@ def put_in(
 
 
 def floored(e: sp.Expr) -> sp.Expr:
-    """`e` as it is evaluated. Far out, a weight under a fraction bar or a logarithm may underflow to 0."""
+    """`e` with a tiny floor on each weight Z in 1/Z and ln Z, since far out Z may underflow to 0."""
     weights = (node.args[0] for node in e.atoms(sp.log, sp.Pow) if isinstance(node, sp.log) or node.exp == -1)
-    own = [z for z in weights if z.has(Phi, Mass) and not z.has(Mean)]
-    return e.xreplace({f(z): f(z + ROUNDING**8) for z in own for f in (sp.log, lambda z: 1 / z)})
+    masses = [z for z in weights if z.has(Phi, Mass) and not z.has(Mean)]
+    return e.xreplace({f(z): f(z + ROUNDING**8) for z in masses for f in (sp.log, lambda z: 1 / z)})
 
 
 def absolute(e: sp.Expr) -> sp.Expr:
-    """`e` with each mean of a `log_total` right to the last bits of 1. Its own can be out of all reach."""
+    """`e` with each mean E f of a `log_total` as E[f + 1] − 1: E f may be too tiny for relative accuracy."""
     tiny = (mean for mean in e.atoms(Mean) if mean.is_whole and not mean.args[0].has(Mean))
     return e.xreplace({mean: mean.func(mean.args[0] + 1) - 1 for mean in tiny if mean.has(Softplus, Odds)})
 
@@ -60,5 +60,5 @@ def log_total(logs: Sequence[sp.Expr]) -> sp.Expr:
 
 def shares(logs: Sequence[sp.Expr]) -> list[sp.Expr]:
     """exp(logs) over their sum, in forms that cannot overflow into NaN."""
-    gaps = [[sp.expand(other - own) for k, other in enumerate(logs) if k != j] for j, own in enumerate(logs)]
-    return [Sigmoid(-own[0]) if len(own) == 1 else 1 / (1 + sp.Add(*map(Odds, own))) for own in gaps]
+    gaps = [[sp.expand(other - log) for k, other in enumerate(logs) if k != j] for j, log in enumerate(logs)]
+    return [Sigmoid(-row[0]) if len(row) == 1 else 1 / (1 + sp.Add(*map(Odds, row))) for row in gaps]

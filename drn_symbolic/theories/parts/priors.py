@@ -12,9 +12,10 @@ from typing import NamedTuple
 import sympy as sp
 
 from ...errors import InputError, suggestion
+from ...models.spectra.atoms import read_atoms
 from ...symbolic.integrals import Mean
-from ...symbolic.symbols import xi
 from ...symbolic.parsing.parameters import Parameters, split
+from ...symbolic.symbols import xi
 from .mixtures import Smoothed, log_total, shares
 
 MAX_ATOMS = 8
@@ -29,12 +30,14 @@ class Evidence(Smoothed):
 
 
 class Component(NamedTuple):
+    """One Gaussian of a mixture."""
+
     weight: sp.Expr
     mean: sp.Expr
     variance: sp.Expr
 
     def posterior(self, h: sp.Expr, r: sp.Expr) -> "Component":
-        """Given the field h, with the logarithm of its weight in Z₀."""
+        """This component times exp(hθ − rθ²/2). Its weight is then the logarithm of its term in Z₀."""
         weight, mean, variance = self
         spread = 1 + r * variance
         gain = (h**2 * variance + 2 * h * mean - r * mean**2) / (2 * spread) - sp.log(spread) / 2
@@ -43,7 +46,7 @@ class Component(NamedTuple):
 
 @dataclass(frozen=True)
 class Prior:
-    """A mixture."""
+    """The law Σ wᵢ N(mᵢ, vᵢ) of one weight θ."""
 
     components: tuple[Component, ...]
 
@@ -58,30 +61,31 @@ class Prior:
 
     @property
     def continuous(self) -> sp.Expr:
-        """The share that is no atom."""
+        """The total weight of the components that are not atoms."""
         return sp.Add(*(weight for weight, _, variance in self.components if variance != 0))
 
     @property
     def entropy(self) -> sp.Expr:
-        """Infinite unless the law is discrete."""
+        """−Σ wᵢ ln wᵢ if the law is discrete, and else ∞."""
         return sp.oo if self.continuous != 0 else -sp.Add(*(w * sp.log(w) for w, _, _ in self.components))
 
     def _averaged(self, r: sp.Expr, f: Callable[[Sequence[Component]], sp.Expr]) -> sp.Expr:
         """E f(posterior) at h = rθ + √r ξ. The component that θ came from stands first."""
         is_even = {c._replace(mean=-c.mean) for c in self.components} == set(self.components)
         total = ZERO
-        for own in self.components:
-            if not (is_even and own.mean.could_extract_minus_sign()):
-                h = r * own.mean + sp.sqrt(r * (1 + r * own.variance)) * xi
-                posterior = [c.posterior(h, r) for c in (own, *(c for c in self.components if c != own))]
-                total += own.weight * (2 if is_even and own.mean != 0 else 1) * Mean(f(posterior))
+        for source in self.components:
+            if not (is_even and source.mean.could_extract_minus_sign()):
+                h = r * source.mean + sp.sqrt(r * (1 + r * source.variance)) * xi
+                others = (c for c in self.components if c != source)
+                posterior = [c.posterior(h, r) for c in (source, *others)]
+                total += source.weight * (2 if is_even and source.mean != 0 else 1) * Mean(f(posterior))
         return total
 
     def potential(self, r: sp.Expr) -> sp.Expr:
-        """ψ(r). The mean of the first component's own exponent has a closed form."""
-        own = (sp.log(w) + (r * (m**2 + v) - sp.log(1 + r * v)) / 2 for w, m, v in self.components)
+        """ψ(r) = E ln Z₀. The term of Z₀ that θ came from is taken out, as its mean has a closed form."""
+        closed = (w * (sp.log(w) + (r * (m**2 + v) - sp.log(1 + r * v)) / 2) for w, m, v in self.components)
         rest = self._averaged(r, lambda cs: log_total([sp.expand(c.weight - cs[0].weight) for c in cs[1:]]))
-        return sp.Add(*(c.weight * term for c, term in zip(self.components, own, strict=True))) + rest
+        return sp.Add(*closed) + rest
 
     def overlap(self, r: sp.Expr) -> sp.Expr:
         """The mean square of the posterior mean, E Z₀′²/Z₀."""
@@ -95,23 +99,17 @@ class Prior:
 def moments(posterior: Sequence[Component]) -> tuple[sp.Expr, sp.Expr]:
     """The mean and variance of a mixture whose weights are logarithms."""
     pairs = list(zip(shares([c.weight for c in posterior]), posterior, strict=True))
-    between = (
-        p * q * sp.factor((a.mean - b.mean) ** 2) for (p, a), (q, b) in itertools.combinations(pairs, 2)
-    )
+    couples = itertools.combinations(pairs, 2)
+    between = (p * q * sp.factor((a.mean - b.mean) ** 2) for (p, a), (q, b) in couples)
     return sp.Add(*(p * c.mean for p, c in pairs)), sp.Add(*(p * c.variance for p, c in pairs), *between)
 
 
 def _atoms(items: list[str], parameters: Parameters) -> list[Component]:
-    pairs = [split(item, ":") for item in items]
-    if {len(pair) for pair in pairs} not in ({1}, {2}) or len(pairs) > MAX_ATOMS:
-        raise InputError(f"--prior atoms(...) takes up to {MAX_ATOMS} atoms, all with a weight or none.")
+    if len(items) > MAX_ATOMS:
+        raise InputError(f"--prior atoms(...) takes up to {MAX_ATOMS} atoms.")
     weights: dict[sp.Expr, sp.Expr] = {}
-    for atom, *given in pairs:
-        at = parameters.number(atom, "An atom of --prior")
-        own = parameters.positive(given[0], "A weight of --prior", True) if given else ONE / len(pairs)
-        weights[at] = weights.get(at, ZERO) + own
-    if sp.cancel((total := sp.Add(*weights.values())) - 1) != 0:
-        raise InputError(f"The weights of --prior add up to {total}, not 1. Write them as fractions.")
+    for at, weight in read_atoms(items, parameters, lambda text: parameters.number(text, "--prior")):
+        weights[at] = weights.get(at, ZERO) + weight
     return [Component(weight, at, ZERO) for at, weight in weights.items()]
 
 

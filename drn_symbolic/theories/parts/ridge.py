@@ -8,11 +8,10 @@ import sympy as sp
 from ...symbolic.functions import A, B
 from ...symbolic.integrals import Mean
 from ...symbolic.symbols import A0, A1, B0, B1, B_AT_0, EXCESS, FLOOR, GAIN, POWER, RANK, TRANSFORMS
-
 from ...symbolic.symbols import T, V_hat, alpha, eps_r, error, m_1, rho, s, train_error, w
 from ...symbolic.parsing.parameters import Parameters
 from ...engine.elimination import balanced, eliminated, limit
-from ...engine.system import Equation, Named, System, Unknown
+from ...engine.system import Equation, System, Unknown
 from .risk import Risk, general
 from .losses import read_loss
 from ...engine.traits import FLAT, SHARE, Traits
@@ -25,17 +24,15 @@ def _solved(risk: Risk) -> dict[sp.Symbol, sp.Expr]:
     """The unknowns, and the observables that are rational in them, in terms of the transforms."""
     system = general(risk)
     equations = [e._replace(right=e.right.xreplace(FLAT)) for e in system.equations]
-    solved = eliminated(equations, system.symbols)
-    rational = {
-        name: e for name, e in system.observables.items() if e is not None and not e.has(Mean, sp.acos)
-    }
-    return solved | {
-        name: sp.factor(e.xreplace(solved)) for name, e in rational.items() if name not in solved
-    }
+    solved, rational = eliminated(equations, system.symbols), {}
+    for name, e in system.observables.items():
+        if name not in solved and e is not None and not e.has(Mean, sp.acos):
+            rational[name] = sp.factor(e.xreplace(solved))
+    return solved | rational
 
 
 def _root(risk: Risk) -> tuple[sp.Expr, Equation]:
-    """λ = sV̂ as the least λ, which is its value at s = 0, and as an equation for the excess over that."""
+    """From λ = sV̂: the least λ, which is its value at s = 0; and the equation for s in the excess over it."""
     penalty = sp.expand(s * _solved(risk)[V_hat].subs(SHARE, FLOOR / s))
     least = penalty.subs(s, 0)
     return least, balanced(penalty - least - EXCESS)
@@ -55,7 +52,8 @@ def least_penalty(risk: Risk) -> sp.Expr:
 
 
 @functools.lru_cache(maxsize=128)
-def _system(risk: Risk, traits: Traits, at: tuple[tuple[sp.Symbol, sp.Expr], ...], endless: bool) -> System:
+def _system(risk: Risk, traits: Traits, *at: tuple[sp.Symbol, sp.Expr], endless: bool = False) -> System:
+    """The System in s, in the limit where the transforms have the values `at`. If `endless`, floor/s → ∞."""
     formulas = {name: e.xreplace(traits.nothing) for name, e in _solved(risk).items()}
     if at:
         values = {name: sp.S(e.xreplace(traits.nothing)) for name, e in at}
@@ -74,10 +72,6 @@ def _system(risk: Risk, traits: Traits, at: tuple[tuple[sp.Symbol, sp.Expr], ...
     ).given(traits.nothing)
 
 
-def _at(risk: Risk, traits: Traits, values: Named, endless: bool = False) -> System:
-    return _system(risk, traits, tuple(values.items()), endless)
-
-
 def _closed(system: System) -> System:
     return replace(system, unknowns=(), equations=())
 
@@ -87,12 +81,12 @@ def _with_excess(system: System, excess: sp.Expr) -> System:
 
 
 def regular(risk: Risk, traits: Traits) -> System:
-    """Where λ is positive."""
-    return _at(risk, traits, {})
+    """The System for λ > 0, whose one equation is s(α − A(s)) = λ for the square loss."""
+    return _system(risk, traits)
 
 
 def negative(system: System) -> System:
-    """Where λ is negative: so is 1 + Vℓ″, and the fitted margins lie in the opposite order."""
+    """The System for λ < 0. Then 1 + Vℓ″ is negative too, so the fitted margins lie in the opposite order."""
     misfit = system.observables[train_error]
     flipped = misfit and misfit.replace(Mean, lambda f, _, high: Mean(f, high, sp.oo))
     return replace(system, observables={**system.observables, train_error: flipped})
@@ -100,24 +94,24 @@ def negative(system: System) -> System:
 
 def interpolating(risk: Risk, traits: Traits) -> System:
     """The least λ, with fewer samples than the rank. There A = α."""
-    return _with_excess(_at(risk, traits, {A0: alpha}), ZERO)
+    return _with_excess(_system(risk, traits, (A0, alpha)), ZERO)
 
 
 def ridgeless_kernel(risk: Risk, traits: Traits) -> System:
     """λ = 0 lies inside a kernel's range. The error is smooth there, but V is infinite."""
-    return _with_excess(_at(risk, traits, {A0: alpha - SHARE}), -least_penalty(risk))
+    return _with_excess(_system(risk, traits, (A0, alpha - SHARE)), -least_penalty(risk))
 
 
 def overdetermined(risk: Risk, traits: Traits) -> System:
     """The least λ, with more samples than the rank. There s = 0."""
     values = {A0: RANK, A1: ZERO, B1: ZERO, B0: B_AT_0}
     values |= {B0: m_1, T: rho * m_1 + eps_r} if traits.is_lossless and not risk.has_offset else {}
-    return _closed(_at(risk, traits, values, endless=FLOOR not in traits.zeros))
+    return _closed(_system(risk, traits, *values.items(), endless=FLOOR not in traits.zeros))
 
 
 def silent(risk: Risk, traits: Traits) -> System:
-    """λ → ∞."""
-    return _closed(_at(risk, traits, dict.fromkeys((*TRANSFORMS, SHARE), ZERO)))
+    """The limit λ → ∞, in which s → ∞ and every transform vanishes."""
+    return _closed(_system(risk, traits, *((name, ZERO) for name in (*TRANSFORMS, SHARE))))
 
 
 @functools.lru_cache(maxsize=32)
