@@ -1,4 +1,4 @@
-"""An observable of a System as a series in α or 1/α. The small quantity t is the root of that one."""
+"""An observable of a System as a series in t, which is √α at small α and 1/√α at large α."""
 
 import functools
 import math
@@ -10,12 +10,12 @@ import sympy as sp
 from ..symbolic.functions import Special, phi
 from ..symbolic.integrals import Mean
 from ..symbolic.symbols import TRANSFORMS, alpha, s, x, xi
-from .series import ONE, ZERO, Names, NoSeries, Series, TooShort, angle
+from .series import ONE, ZERO, Abbreviations, NoSeries, Series, TooShort, angle
 from .system import System
 
 SCALINGS = (1, -1, 2, -2)  # the powers of α that an unknown is tried with
 MOST_CANCELLED = 12  # powers of t; a quantity that is 0 beyond that is taken to have no series
-Transforms = Callable[[Series, Names], Mapping[sp.Symbol, Series]]  # A, B, sA′ and sB′ at s
+Transforms = Callable[[Series, Abbreviations], Mapping[sp.Symbol, Series]]  # A, B, sA′ and sB′ at s
 
 
 @functools.lru_cache(maxsize=256)
@@ -42,7 +42,7 @@ class _Point:
 
     system: System
     transforms: Transforms
-    names: Names
+    names: Abbreviations
     values: dict[sp.Expr, Series] = field(default_factory=dict)
 
     def __call__(self, e: sp.Expr) -> Series:
@@ -114,7 +114,7 @@ class _Root:
 
     def __init__(self, system: System, transforms: Transforms, direction: int) -> None:
         self.system, self.transforms, self.direction = system, transforms, direction
-        self.names, self.known = Names(), 1  # the relative error is O(t^known)
+        self.names, self.known = Abbreviations(), 1  # the relative error is O(t^known)
         self.terms: dict[int, sp.Expr] = {}
         if system.unknowns[1:]:
             raise NoSeries("its equations do not reduce to one")
@@ -158,21 +158,22 @@ class _Root:
 
 
 def expanded(
-    system: System, formula: sp.Expr, transforms: Transforms, direction: int, reach: Callable[[int], int]
+    system: System, formula: sp.Expr, transforms: Transforms, direction: int, order: int
 ) -> list[sp.Expr]:
     """The coefficients of t⁰, t¹, … in `formula` at the System's solution, for t = α^(direction/2).
 
-    The last is that of t^reach(stride), where s or 1/s goes like t^stride.
+    They reach t^(2·order). Where s or 1/s goes like t^stride, they reach stride − 1 powers further, so that
+    the caller sees the next moment of μ: if that is infinite, it spoils all terms after the moment before it.
 
     >>> from drn_symbolic.engine.system import Equation, Unknown
     >>> catalan = System((Unknown(s),), equations=(Equation(s, alpha * (1 + s) ** 2),))
-    >>> expanded(catalan, s, dict, 1, lambda stride: 8)[::2]
+    >>> expanded(catalan, s, dict, 1, 4)[::2]
     [0, 1, 2, 5, 14]
     """
     root = _Root(system, transforms, direction)
     has_s = s in (*system.symbols, *system.definitions)
     stride = abs(root.point(1)(s).lead(root.names)[0]) if has_s else 0
-    last = reach(stride)
+    last = order and 2 * order + max(stride - 1, 0)
     while root.known <= last + MOST_CANCELLED:
         try:
             series = root.point(root.known)(formula)

@@ -1,4 +1,4 @@
-"""Equations rearranged for solving. Every form here is derived from the printed ones."""
+"""Equations rearranged for solving. Every form here is derived from the printed equations."""
 
 from collections.abc import Sequence
 
@@ -10,14 +10,15 @@ from .system import Equation, Named
 
 
 def _put(e: FracElement, unknown: PolyElement, value: FracElement) -> FracElement:
-    """A rational function with another in place of one of its variables."""
-    degree = max(e.numer.degree(unknown), e.denom.degree(unknown))
-    powers = [(value.numer**n if n else 1) * value.denom ** (degree - n) for n in range(degree + 1)]
+    """The rational function `e` at `unknown` = `value`. sympy's own substitution takes only constants."""
     if not e:
         return e
-    return e.new(
-        *(sum(p.coeff_wrt(unknown, n) * w for n, w in enumerate(powers)) for p in (e.numer, e.denom))
+    degree = max(e.numer.degree(unknown), e.denom.degree(unknown))
+    powers = [(value.numer**n if n else 1) * value.denom ** (degree - n) for n in range(degree + 1)]
+    above, below = (
+        sum(p.coeff_wrt(unknown, n) * w for n, w in enumerate(powers)) for p in (e.numer, e.denom)
     )
+    return e.new(above, below)
 
 
 def eliminated(equations: Sequence[Equation], unknowns: Sequence[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
@@ -60,4 +61,6 @@ def limit(e: sp.Expr, values: Named, endless: sp.Symbol | None = None) -> sp.Exp
         if excess > 0:
             return sp.oo * (-1) ** excess  # its coefficients are positive, but for this sign
         return sp.factor(above.LC() / below.LC()) if excess == 0 else sp.S.Zero
-    return None if e.has(sp.nan) else sp.oo if e.has(sp.zoo) else sp.factor(e)
+    if e.has(sp.nan):
+        return None
+    return sp.oo if e.has(sp.zoo) else sp.factor(e)

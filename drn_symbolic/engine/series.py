@@ -21,10 +21,10 @@ class NoSeries(Exception):
 
 
 class TooShort(Exception):
-    """Every term that is known has cancelled."""
+    """Every known term of a series has cancelled, so more terms are needed."""
 
 
-class Names:
+class Abbreviations:
     """Symbols that stand for whatever in a coefficient is not a monomial."""
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class Names:
         return self._symbols.setdefault(e, sp.Dummy(real=True, positive=positive))
 
     def written(self, e: sp.Expr) -> sp.Expr:
-        """`e` with what the symbols stand for."""
+        """`e` with each symbol replaced by what it stands for."""
         meanings = {symbol: meaning for meaning, symbol in self._symbols.items()}
         while e.free_symbols & meanings.keys():  # a name may stand for a product of others
             e = sp.S(e.xreplace(meanings))
@@ -57,7 +57,7 @@ class Names:
 class Series:
     """Σ terms[k]·tᵏ + O(t^order).
 
-    >>> Series({0: ONE, 1: -ONE}, 3).power(-ONE, Names())
+    >>> Series({0: ONE, 1: -ONE}, 3).power(-ONE, Abbreviations())
     Series(terms={0: 1, 1: 1, 2: 1}, order=3)
     """
 
@@ -66,7 +66,7 @@ class Series:
 
     @classmethod
     def of(cls, terms: Iterable[tuple[int, sp.Expr]], order: float = math.inf) -> "Series":
-        """From pairs of a power and a part of its coefficient."""
+        """The series Σ c·tᵏ over the pairs (k, c), in which a power may occur several times."""
         parts = defaultdict(list)
         for k, part in terms:
             parts[k].append(part)
@@ -79,7 +79,7 @@ class Series:
 
     @property
     def valuation(self) -> float:
-        """The lowest power that it may have."""
+        """The lowest power of t that the series may have."""
         return min(self.terms, default=self.order)
 
     def __getitem__(self, k: int) -> sp.Expr:
@@ -105,7 +105,7 @@ class Series:
         return Series.of(products, order)
 
     def scaled(self, c: sp.Expr, shift: int = 0) -> "Series":
-        """Times c·t^shift."""
+        """The series times c·t^shift."""
         return self * Series.of([(shift, c)])
 
     def cut(self, order: float) -> "Series":
@@ -113,10 +113,10 @@ class Series:
 
     @property
     def variation(self) -> "Series":
-        """Without its constant term."""
+        """The series without its constant term."""
         return self - Series.constant(self[0])
 
-    def lead(self, names: Names) -> tuple[int, sp.Expr]:
+    def lead(self, names: Abbreviations) -> tuple[int, sp.Expr]:
         """The first power whose coefficient is not 0 once it is written out, and that coefficient."""
         for k, c in self.terms.items():
             if not c.is_Add or sp.factor(names.written(c)) != 0:
@@ -133,7 +133,7 @@ class Series:
             power, n = (power.cut(self.order - self.valuation) * self).cut(self.order), n + 1
         return total
 
-    def power(self, exponent: sp.Rational, names: Names) -> "Series":
+    def power(self, exponent: sp.Rational, names: Abbreviations) -> "Series":
         """A rational power, by the binomial series."""
         if exponent.is_Integer and exponent > 0:
             return math.prod([self] * (exponent - 1), start=self)
@@ -145,8 +145,8 @@ class Series:
         return unit.scaled(names.power(c, exponent), int(k * exponent))
 
 
-def angle(y: Series, x: Series, names: Names) -> Series:
-    """atan2(y, x): the angle at t = 0, and the arctangent of what is left once that is turned away."""
+def angle(y: Series, x: Series, names: Abbreviations) -> Series:
+    """atan2(y, x) = atan2(y₀, x₀) + atan((x₀y − y₀x)/(x₀x + y₀y)), where x₀ and y₀ lead their series."""
     k = min(y.lead(names)[0], x.lead(names)[0])
     y0, x0 = y[k], x[k]
     across, along = y.scaled(x0) - x.scaled(y0), x.scaled(x0) + y.scaled(y0)

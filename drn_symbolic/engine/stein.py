@@ -1,4 +1,4 @@
-"""Gaussian means made short: Stein's lemma, and the few means that have a closed form."""
+"""Simplifying Gaussian means, by Stein's lemma E[ξ g(ξ)] = E[g′(ξ)] and a few closed forms."""
 
 import itertools
 from collections.abc import Callable
@@ -24,18 +24,21 @@ def terms(e: sp.Expr, variables: set[sp.Symbol]) -> list[sp.Expr]:
     return [sp.Mul(*choice) for choice in itertools.product(*(terms(f, variables) for f in factors))]
 
 
-def _linear(at: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
+def _affine(at: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
     """a and b, if `at` is a + bξ."""
     slope = at.diff(variable)
     return None if variable in slope.free_symbols else (at.subs(variable, 0), slope)
 
 
 def _closed(mean: Mean) -> sp.Expr:
-    """E 1, E Φ(a + bξ) and E φ(a + bξ); any other mean as it is."""
+    """The closed form of E 1, of E Φ(a + bξ) = Φ(a/c) or of E φ(a + bξ) = φ(a/c)/c, where c = √(1 + b²).
+
+    Any other mean is returned as it is.
+    """
     f = mean.args[0]
     if f == 1:
         return Phi(-mean.ends[0]) if mean.ends[1] == sp.oo else Phi(mean.ends[1]) - Phi(mean.ends[0])
-    if not (mean.is_whole and isinstance(f, Phi | phi) and (line := _linear(f.args[0], mean.variable))):
+    if not (mean.is_whole and isinstance(f, Phi | phi) and (line := _affine(f.args[0], mean.variable))):
         return mean
     spread = sp.sqrt(sp.factor(1 + line[1] ** 2))
     at = line[0] / spread
@@ -49,7 +52,7 @@ def _degree(f: sp.Expr, variable: sp.Symbol) -> sp.Expr:
 
 
 def _lowered(mean: Mean) -> list[sp.Expr]:
-    """The terms of a mean of one product, with every bare ξ that the lemma can remove removed.
+    """The terms of a mean of one product, without those factors of ξ that Stein's lemma can remove.
 
     For w = Π φ(aᵢ + bᵢξ), (1 + Σ bᵢ²) E[ξ w g] = E[w g′] − Σ aᵢbᵢ E[w g], less φwg at the ends. With the
     densities left in g the lemma would not terminate.
@@ -61,15 +64,15 @@ def _lowered(mean: Mean) -> list[sp.Expr]:
     densities = [
         (base**n, n, *line)
         for base, n in f.as_powers_dict().items()
-        if isinstance(base, phi) and (line := _linear(base.args[0], variable))
+        if isinstance(base, phi) and (line := _affine(base.args[0], variable))
     ]
     weight = sp.Mul(*(factor for factor, *_ in densities))
     precision = 1 + sp.Add(*(n * b**2 for _, n, _, b in densities))
     g = f / weight / variable
     slope = g.diff(variable) - sp.Add(*(n * a * b for _, n, a, b in densities)) * g
     edges = mean.edges(f / variable)
-    goes_on = any(_degree(term, variable) >= degree for term in terms(slope, {variable}))
-    if goes_on or edges.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
+    keeps_degree = any(_degree(term, variable) >= degree for term in terms(slope, {variable}))
+    if keeps_degree or edges.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
         return [mean]
     return [term / precision for term in (*_expanded(mean.func(weight * slope, *mean.ends)), -edges)]
 

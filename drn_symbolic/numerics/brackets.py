@@ -27,21 +27,27 @@ def sign_change(
     """Where u > 0 starts or stops holding between a and b, to the last bit.
 
     Secant steps make this far quicker than `bisected` for one bracket. Every fourth step is a bisection,
-    unless the bracket has halved since the last. A step shorter than `near` that finds u = 0 ends the search.
+    unless the bracket has halved in the meantime. A step shorter than `near` that finds u = 0 ends the
+    search.
+
+    >>> from drn_symbolic.numerics.arithmetic import float64
+    >>> with float64() as ar:
+    ...     round(float(sign_change(lambda x: x * x - 2, 1.0, 2.0, ar)), 12)
+    1.414213562373
     """
-    ua, ub = u(a), u(b)
-    last, before = (b, ub), (a, ua)
-    close, length = max(abs(a), abs(b)) * ar.tiny(ar.bits - 3), b - a
+    ua = u(a)
+    (before, u_before), (last, u_last) = (a, ua), (b, u(b))
+    tolerance, length = max(abs(a), abs(b)) * ar.tiny(ar.bits - 3), b - a
     for step in range(4 * ar.bits):
-        if b - a <= 2 * close:
+        if b - a <= 2 * tolerance:
             break
         at = (a + b) / 2
-        if last[1] != before[1] and (step % 4 < 3 or b - a < length / 2):
-            secant = last[0] - last[1] * (last[0] - before[0]) / (last[1] - before[1])
-            at = min(max(secant, a + close), b - close) if a <= secant <= b else at
+        if u_last != u_before and (step % 4 < 3 or b - a < length / 2):
+            secant = last - u_last * (last - before) / (u_last - u_before)
+            at = min(max(secant, a + tolerance), b - tolerance) if a <= secant <= b else at
         length = b - a if step % 4 == 3 else length
-        last, before = (at, u(at)), last
-        if not last[1] and abs(at - before[0]) < near:
+        (before, u_before), (last, u_last) = (last, u_last), (at, u(at))
+        if not u_last and abs(at - before) < near:
             return at
-        a, b = (at, b) if (last[1] > 0) == (ua > 0) else (a, at)
+        a, b = (at, b) if (u_last > 0) == (ua > 0) else (a, at)
     return (a + b) / 2

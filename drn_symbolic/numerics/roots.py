@@ -1,6 +1,7 @@
 """Newton's method on many small systems at once, in any arithmetic. A row that fails comes back as NaN.
 
-The unknowns are logarithms of positive quantities, so a step of 1 is large and errors are relative.
+The caller scales the unknowns, mostly by taking logarithms, so that a step of 1 is large. The length of a
+step is measured in bits: a step of b bits has the length 2^−b, so more bits mean a shorter step.
 """
 
 from collections.abc import Callable
@@ -12,12 +13,13 @@ from .arithmetic import Arithmetic, Array, finite, floats
 from .namespaces import Rows
 
 Residuals = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
-SOFT = 1e5  # an inverse Jacobian this large is spoilt by the 8 digits of a simple difference
-FEW = 8  # rows; more are a float64 curve, or cheap at any precision
+ILL_CONDITIONED = 1e5  # an inverse Jacobian this large needs more than the 8 digits of a forward difference
+FEW = 8  # up to this many float64 rows, an evaluation costs about as much as for one row
+NEAR = 10  # after a step of this many bits, the equations are taken to be nearly linear
 
 
 class Root(NamedTuple):
-    """Solutions, one to a row, and the inverse Jacobians there. A start for the next precision."""
+    """Solutions, one to a row, with the inverse Jacobians there, from which a later search can start."""
 
     at: Array
     inverse: Array
@@ -26,7 +28,7 @@ class Root(NamedTuple):
     def found(self) -> Array:
         return np.asarray(finite(self.at).all(axis=1))
 
-    def take(self, rows: Rows) -> "Root":
+    def take(self, rows: Rows | int) -> "Root":
         return Root(self.at[rows], self.inverse[rows])
 
     def put(self, rows: Rows, other: "Root") -> None:
@@ -39,7 +41,7 @@ def start(at: Array, ar: Arithmetic) -> Root:
 
 
 def invert(matrices: Array, ar: Arithmetic) -> Array:
-    """The inverses of a stack of matrices, by Gauss–Jordan elimination; NaN for a singular one."""
+    """The inverses of a stack of matrices, or NaN where singular. numpy's inverse has only float64."""
     count, n, _ = matrices.shape
     if n == 1:
         return np.divide(1, np.where(matrices == 0, ar.number("nan"), matrices))
@@ -61,37 +63,45 @@ def times(matrices: Array, vectors: Array) -> Array:
 
 
 def _bits(steps: Array, ar: Arithmetic) -> Array:
-    """−log₂ of the largest component of each step."""
+    """−log₂ Σ|component| for each step. It is capped, so that a step of 0 has a finite number of bits."""
     sizes = floats(ar.log(abs(steps).sum(axis=1))) / -np.log(2)
     return np.minimum(sizes, 4.0 * ar.bits)
 
 
 def _moved(f: Residuals, at: Array, rows: Array, moves: Array) -> Array:
-    """f with each of the `moves` added to the unknowns, along the last axis; all from one call."""
+    """f(at + move) for all the `moves` from one call, indexed by row, equation and move."""
     moved = (at + moves[:, None, :]).reshape(-1, at.shape[1])
     return f(moved, np.tile(rows, len(moves))).reshape(len(moves), *at.shape).transpose(1, 2, 0)
 
 
 class _Differences:
-    """f and its Jacobian by differences. A few float64 rows cost no more than one, so they go together."""
+    """f and its Jacobian by forward differences. For `FEW` float64 rows, one call of f gives both."""
 
     def __init__(self, f: Residuals, at: Array, ar: Arithmetic) -> None:
         count, n = at.shape
-        self._f, self._h, self.is_cheap = f, ar.tiny(ar.bits * 0.47), ar.is_float and count <= FEW
+        self._f, self._ar, self._is_cheap = f, ar, ar.is_float and count <= FEW
+        self._h = ar.tiny(ar.bits * 0.47)  # about √ε, which balances truncation against rounding
         self._moves = np.eye(n + 1, n, dtype=int).astype(at.dtype) * self._h
         self._at, self._slopes = np.full(at.shape, np.nan), np.empty((count, n, n))
 
     def residuals(self, at: Array, rows: Array, with_slopes: bool) -> Array:
-        if not (with_slopes and self.is_cheap):
+        if not (with_slopes and self._is_cheap):
             return self._f(at, rows)
         values = _moved(self._f, at, rows, self._moves)
         self._at[rows], self._slopes[rows] = at, (values[:, :, :-1] - values[:, :, -1:]) / self._h
         return values[:, :, -1]
 
-    def slopes(self, at: Array, residual: Array, rows: Array) -> Array:
-        if self.is_cheap and (self._at[rows] == at).all():
-            return self._slopes[rows]
-        return (_moved(self._f, at, rows, self._moves[:-1]) - residual[:, :, None]) / self._h
+    def inverse(self, at: Array, residual: Array, rows: Array) -> Array:
+        if self._is_cheap and (self._at[rows] == at).all():
+            slopes = self._slopes[rows]
+        else:
+            slopes = (_moved(self._f, at, rows, self._moves[:-1]) - residual[:, :, None]) / self._h
+        inverse = invert(slopes, self._ar)
+        if self._ar.is_float and at.shape[1] > 1:
+            is_poor = (abs(inverse).max(axis=(1, 2)) > ILL_CONDITIONED) & (abs(residual).max(axis=1) < 0.1)
+            if is_poor.any():
+                inverse[is_poor] = fine_inverse(self._f, at[is_poor], rows[is_poor], self._ar)
+        return inverse
 
 
 def fine_inverse(f: Residuals, at: Array, rows: Array, ar: Arithmetic) -> Array:
@@ -103,7 +113,7 @@ def fine_inverse(f: Residuals, at: Array, rows: Array, ar: Arithmetic) -> Array:
 
 
 def _broyden(inverse: Array, step: Array, following: Array) -> Array:
-    """The inverse Jacobian, corrected by what a full step and the one following it have shown."""
+    """Broyden's update H + d (sᵀH)/(sᵀ(s − d)) of the inverse Jacobian H, where the step d follows s."""
     along = (step[:, :, None] * inverse).sum(axis=1) / (step * (step - following)).sum(axis=1)[:, None]
     return inverse + following[:, :, None] * along[:, None, :]
 
@@ -116,68 +126,73 @@ def newton(
     goal: float = 0,
     steps: int = 150,
 ) -> Root:
-    """Solve f = 0 from `guess`, until the next step would change only the last few bits (or bit `goal`).
+    """Solve f = 0 from `guess`, until a step is shorter than 2^−goal. By default that gives nearly all bits.
 
-    A step is kept if it shortens the next one, and the trust radius doubles; else the radius shrinks.
-    A Jacobian is reused while that is cheaper than a new one. A row whose steps stall in rounding noise
-    is returned as it is: the comparison of two precisions decides what it is worth.
+    A step is kept if the next step is shorter, and then the trust radius doubles; otherwise the radius
+    shrinks. The Jacobian is taken by differences unless it is given, and is reused while that is cheaper than
+    renewing it. The thresholds below are heuristics. No printed digit rests on them, since the caller
+    compares two precisions; for the same reason a row whose steps stall in rounding noise counts as solved.
+
+    >>> from drn_symbolic.numerics.arithmetic import float64
+    >>> with float64() as ar:
+    ...     newton(lambda x, rows: x * x - 2, start(ar.array([[1]]), ar), ar).at.round(12).tolist()
+    [[1.414213562373]]
     """
     at, inverse = guess.at.copy(), guess.inverse.copy()
     count, n = at.shape
     goal = goal or (42 if ar.is_float else ar.bits - 36)
-    solved = np.zeros(count, bool)
-    rows = np.flatnonzero(guess.found)
+    rows = np.flatnonzero(guess.found)  # the rows that are still being solved
     if not rows.size:
         return guess
-    renew, fresh = np.asarray(~finite(inverse).all(axis=(1, 2))), np.zeros(count, bool)
+    # A Jacobian is `fresh` if it was taken at the present point, and `trusted` if its last step did well.
+    solved, fresh, trusted = np.zeros((3, count), bool)
+    renew, radius = np.asarray(~finite(inverse).all(axis=(1, 2))), np.full(count, 2.0)
     residual, differences = at.copy(), _Differences(f, at, ar)
     residual[rows] = differences.residuals(at[rows], rows, not jacobian and bool(renew.any()))
-    radius, proven = np.full(count, 2.0), np.zeros(count, bool)
     for _ in range(steps):
         if (stale := rows[renew[rows]]).size:
-            slopes = (
-                jacobian(at[stale], stale)
-                if jacobian
-                else differences.slopes(at[stale], residual[stale], stale)
-            )
-            inverse[stale], fresh[stale], renew[stale] = invert(slopes, ar), True, False
-            if ar.is_float and not jacobian and n > 1:
-                is_soft = (abs(inverse[stale]).max(axis=(1, 2)) > SOFT) & (
-                    abs(residual[stale]).max(axis=1) < 0.1
-                )
-                if (soft := stale[is_soft]).size:
-                    inverse[soft] = fine_inverse(f, at[soft], soft, ar)
+            if jacobian:
+                inverse[stale] = invert(jacobian(at[stale], stale), ar)
+            else:
+                inverse[stale] = differences.inverse(at[stale], residual[stale], stale)
+            fresh[stale], renew[stale] = True, False
         step = times(inverse[rows], residual[rows])
-        size = _bits(step, ar)
-        done = size >= goal
+        bits = _bits(step, ar)
+        done = bits >= goal
         at[rows[done]] -= step[done]
         solved[rows[done]] = True
-        going = ~done & np.isfinite(size) & (radius[rows] > 1e-9)
-        rows, step, size = rows[going], step[going], size[going]
+        going = ~done & np.isfinite(bits) & (radius[rows] > 1e-9)
+        rows, step, bits = rows[going], step[going], bits[going]
         if not rows.size:
             break
-        damping = np.minimum(1.0, radius[rows] * 2.0 ** np.minimum(np.maximum(size, -1000), 100))
+
+        # The step is cut to the trust radius, and judged by the bits that the following step gains on it.
+        damping = np.minimum(1.0, radius[rows] * 2.0 ** np.minimum(np.maximum(bits, -1000), 100))
         trial = at[rows] - step * damping[:, None]
-        outcome = differences.residuals(trial, rows, not jacobian and size.min() < 10)
-        correction = times(inverse[rows], outcome)
-        after = _bits(correction, ar)
-        better, gain = after > size, after - size
+        outcome = differences.residuals(trial, rows, not jacobian and bits.min() < NEAR)
+        following = times(inverse[rows], outcome)
+        next_bits = _bits(following, ar)
+        better, gain = next_bits > bits, next_bits - bits
         kept = rows[better]
         at[kept], residual[kept] = trial[better], outcome[better]
-        is_near = (gain > 2) & (damping == 1) if n == 1 else (gain > 8) & (size > 10)
-        if (learnt := is_near & (size + gain < ar.bits - 12)).any():
-            inverse[rows[learnt]] = _broyden(inverse[rows[learnt]], step[learnt], correction[learnt])
-            correction = times(inverse[rows], outcome)
-        # With one unknown that is the secant method, whose next step gains as many bits as this one had.
-        gain = np.where(learnt & (n == 1), size, gain)
-        converged = better & (size > 10) & (after + np.minimum(gain, size) - 4 >= goal + 20)
-        at[rows[converged]] -= correction[converged]
-        stalled = ~(gain > 1) & (fresh[rows] | proven[rows]) & (size >= min(goal, ar.bits * 0.4))
-        proven[rows] = gain > 16  # a Jacobian that has just done this well is not what holds a step up
+        is_linear = (gain > 2) & (damping == 1) if n == 1 else (gain > 8) & (bits > NEAR)
+        if (updated := is_linear & (bits + gain < ar.bits - 12)).any():  # beyond that it would learn noise
+            inverse[rows[updated]] = _broyden(inverse[rows[updated]], step[updated], following[updated])
+            following = times(inverse[rows], outcome)
+        # In one unknown Broyden's method is the secant method, whose next step gains the bits of this step.
+        is_secant = updated & (n == 1)
+        gain = np.where(is_secant, bits, gain)
+
+        # If the following step is predicted to pass the goal by a margin, it is taken with no evaluation.
+        converged = better & (bits > NEAR) & (next_bits + np.minimum(gain, bits) >= goal + 24)
+        at[rows[converged]] -= following[converged]
+        stalled = ~(gain > 1) & (fresh[rows] | trusted[rows]) & (bits >= min(goal, ar.bits * 0.4))
+        trusted[rows] = gain > 16
         solved[rows[converged | stalled]] = True
-        slow = ((size < 10) | (goal - after > (n + 1) * gain)) & ~(learnt & (n == 1))
+        # A new Jacobian and a step cost n + 1 evaluations, so it pays if more steps than that remain.
+        slow = ((bits < NEAR) | (goal - next_bits > (n + 1) * gain)) & ~is_secant
         renew[rows] = np.where(better, slow, ~fresh[rows])
-        shrunk = np.where(fresh[rows], damping * 2.0 ** np.minimum(-size, 1000) / 4, radius[rows])
+        shrunk = np.where(fresh[rows], damping * 2.0 ** np.minimum(-bits, 1000) / 4, radius[rows])
         radius[rows] = np.where(better, np.minimum(2 * radius[rows], 200), shrunk)
         fresh[kept] = False
         rows = rows[~(converged | stalled)]
@@ -188,7 +203,7 @@ def newton(
 
 
 def follow(solve: Callable[[Array, Root, Array], Root], first: Root, ar: Arithmetic) -> Root:
-    """Carry solutions from an easy problem at τ = 0 to the wanted one at τ = 1.
+    """Carry solutions from an easy problem at τ = 0 to the wanted problem at τ = 1.
 
     `solve(τ, guess, rows)` solves those rows, each at its own τ. The step in τ adapts row by row.
     """

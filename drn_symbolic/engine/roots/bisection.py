@@ -26,11 +26,11 @@ from .equations import MAX_ROOTS, TOO_MANY, SquareSystem
 from .factors import factored
 
 MAX_PARTS = 12_000  # a few seconds; a multiple root in several unknowns can make parts without end
-INFLATIONS = 4  # boxes that are tried for one part, each a little larger than the image of the one before
+INFLATIONS = 4  # boxes that are tried for one part, each a little larger than the image of the last box
 
 
 class Cell(NamedTuple):
-    """A part of the box, and how often it was halved in each unknown."""
+    """A part of the box, and how often it was halved in equation unknown."""
 
     sides: tuple[Interval, ...]
     cuts: tuple[int, ...]
@@ -39,11 +39,6 @@ class Cell(NamedTuple):
     @property
     def depth(self) -> int:
         return max(map(_depth, self.sides))
-
-
-def relative_depth(ball: arb) -> int:
-    """The leading bits that all the numbers of a ball have in common."""
-    return max(0, ball.rel_accuracy_bits()) if ball.is_finite() and not ball.is_exact() else 0
 
 
 def _depth(side: Interval) -> int:
@@ -70,18 +65,19 @@ class Bisection:
     def __init__(self, system: SquareSystem) -> None:
         self._system, self._size = system, len(system.unknowns)
         factors = [factored(residual) for residual in system.residuals]
-        simple = SquareSystem(system.unknowns, tuple(each.simple for each in factors))
+        simple = SquareSystem(system.unknowns, tuple(equation.simple for equation in factors))
         self._finest = system.effort.resolutions[-1] + 2 * system.height  # bits that a cell's ends may share
         self._candidates = candidates(simple, self._finest)
 
         def compiled(*expressions: sp.Expr) -> Compiled:
             return function(system.symbols, expressions)
 
-        self._forms = compiled(*(form for each in factors for form in each.forms))
+        self._forms = compiled(*(form for equation in factors for form in equation.forms))
         self._simple = compiled(*simple.residuals)
         self._linearised = compiled(*simple.residuals, *simple.jacobian)
-        self._repeated = compiled(*(factor for each in factors for factor in each.repeated))
-        self._original = compiled(*system.residuals, *_without_means(system.potential))
+        self._repeated = compiled(*(factor for equation in factors for factor in equation.repeated))
+        # The potential may hold means even where Stein's lemma has left none in the equations.
+        self._original = compiled(*system.residuals, *filter(is_closed, sp.Add.make_args(system.potential)))
         self.boxes: list[list[arb]] = []
         self.finest: list[Cell] = []
         self.waiting: list[Cell] = []
@@ -120,7 +116,7 @@ class Bisection:
             raise InputError(TOO_MANY)
         is_finite = all(side.is_finite for side in cell.sides)
         operator = self._operator([_inflated(side.ball) for side in cell.sides]) if is_finite else None
-        if operator and self._settles(operator):
+        if self._settles(operator):
             return []
         open_sides = [j for j, side in enumerate(cell.sides) if not self._is_finest(side, self._whole[j])]
         if cell.is_candidate or not open_sides:
@@ -134,9 +130,8 @@ class Bisection:
     def _is_finest(self, side: Interval, whole: Interval) -> bool:
         """Whether halving has reached its limit, which lies further at an end of the box and at 0."""
         effort = self._system.effort
-        if any(
-            end.is_finite() and not end.is_zero() and abs(exponent(end)) > effort.depth for end in _ends(side)
-        ):
+        ends = [end for end in (side.low, side.high) if end.is_finite() and not end.is_zero()]
+        if any(abs(exponent(end)) > effort.depth for end in ends):
             return True
         at_an_end = side.low <= whole.low or side.high >= whole.high
         return _depth(side) >= (effort.depth if at_an_end else self._finest)
@@ -149,13 +144,12 @@ class Bisection:
             return None
         return KrawczykOperator(box, at_middle, arb_mat(self._size, self._size, on_box[self._size :]))
 
-    def _settles(self, first: KrawczykOperator) -> bool:
-        """Whether the box holds no root, or only one, which is then kept.
+    def _settles(self, operator: KrawczykOperator | None) -> bool:
+        """Whether the box is shown to hold no root, or exactly one root, which is then kept.
 
         Every root of a box lies in its image. So the next box to try is the image, whose sides have the
         proportions that the test needs.
         """
-        operator: KrawczykOperator | None = first
         for _ in range(INFLATIONS):
             if operator is None or operator.excludes():
                 return operator is not None
@@ -190,19 +184,10 @@ class Bisection:
         return _on_balls(self._original, tight) is not None
 
     def is_multiple(self, tight: Sequence[arb]) -> bool:
-        """Whether the factor that vanishes at a root is a repeated one."""
+        """Whether the factor that vanishes at a root is repeated."""
         return any(value.contains(0) for value in _on_balls(self._repeated, tight) or ())
-
-
-def _ends(side: Interval) -> tuple[arb, arb]:
-    return side.low, side.high
 
 
 def _inflated(ball: arb) -> arb:
     """A slightly larger ball, so that a root on the border between two parts is inside it."""
     return arb(ball.mid(), ball.rad() * 1.125)
-
-
-def _without_means(potential: sp.Expr) -> list[sp.Expr]:
-    """The terms of a potential that hold no mean. Stein's lemma may have left none in the equations."""
-    return [term for term in sp.Add.make_args(potential) if is_closed(term)]

@@ -8,15 +8,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...numerics.arithmetic import Arithmetic, Array, finite, precision
-from ...numerics.roots import invert, times
+from ...numerics.namespaces import Rows
+from ...numerics.roots import invert, newton, start, times
 from .equations import IsolatedRoot, SquareSystem
 from .formulas import exact_values
 
-PATIENCE = 16  # steps that may pass with none shorter than before, as they do on the way towards an end
+PATIENCE = 16  # a search ends after this many steps with no new shortest step; steps grow towards an end
 
 
 def direction(size: int) -> Array:
-    """A direction that no symmetry of the equations is likely to single out."""
+    """A direction that no symmetry is likely to single out, from the multiples of the golden ratio."""
     return 1 - 0.5 * (np.arange(size) * 0.6180339887 % 1)
 
 
@@ -41,21 +42,21 @@ def _kept_inside(system: SquareSystem, point: Array, target: Array) -> Array:
 
 
 def approached(
-    system: SquareSystem, start: Array, resolution: int, steps: int = 0, avoided: Sequence[Array] = ()
+    system: SquareSystem, point: Array, resolution: int, steps: int = 0, avoided: Sequence[Array] = ()
 ) -> Array | None:
     """Where Newton's steps become much shorter than 2^−resolution of the unknowns' room; None if they do not.
 
-    The steps are in the unknowns themselves, so a root at 1 − 10⁻⁸⁰ takes only a few. By default there are
-    enough of them for a multiple root. The roots in `avoided` are deflated: the residuals are divided by the
-    distance from each (Farrell, Birkisson and Funke, 2015), which changes only the length of a step.
+    This is not `numerics.roots.newton`, which works at one precision and gives up on a singular Jacobian.
+    Here the precision grows as the point nears an end, so a root at 1 − 10⁻⁸⁰ takes only a few steps, and by
+    default there are enough steps for a multiple root. The roots in `avoided` are deflated: the residuals are
+    divided by the distance from each (Farrell, Birkisson and Funke, 2015), which only rescales a step.
     """
-    point, effort, sizes = start, system.effort, []
+    effort, sizes = system.effort, []
     for _ in range(steps or PATIENCE + effort.multiplicity * resolution):
         with precision(system.bits(point, resolution, 2)) as ar:
             step, room = _newton_step(system, point, ar), system.room(point)
-            pulls = (((point - root) * step / room**2).sum() / (((point - root) / room) ** 2).sum()
-                     for root in avoided)  # fmt: skip
-            step = step / (1 - sum(pulls))
+            gaps = [(point - root) / room for root in avoided]
+            step = step / (1 - sum(gap @ (step / room) / (gap @ gap) for gap in gaps))
             sizes.append(abs(step / room).max())
             if not finite(step).all() or min(sizes[-PATIENCE:]) > min(sizes):
                 return None
@@ -83,6 +84,23 @@ def _contracts(system: SquareSystem, point: Array, resolution: int) -> bool:
         return bool((images < 0.25).all() and (slopes < 0.5).all())
 
 
+def polished(system: SquareSystem, point: Array, equations: Rows, unknowns: Rows, ar: Arithmetic) -> Array:
+    """A point near a simple root of these `equations`, with these `unknowns` solved for to all their bits."""
+    origin = ar.array(point)
+    moves = np.diag(system.room(point))[unknowns]  # Newton's method measures each unknown by its room
+
+    def residuals(t: Array, _: Array) -> Array:
+        return system.evaluate(system.residuals, origin + t @ moves, ar)[:, equations]
+
+    def jacobian(t: Array, _: Array) -> Array:
+        return system.linearised(origin + t @ moves, ar)[1][:, equations] @ moves.T
+
+    goal = ar.bits - system.lost_bits(point) - 24
+    return (
+        origin + newton(residuals, start(ar.full((1, len(moves)), 0), ar), ar, jacobian, goal).at[0] @ moves
+    )
+
+
 def simple_root(system: SquareSystem, point: Array, resolution: int) -> IsolatedRoot | None:
     """The root at a point that was `approached`, if it is shown to be the only one at this resolution."""
     if not _contracts(system, point, resolution):
@@ -90,17 +108,13 @@ def simple_root(system: SquareSystem, point: Array, resolution: int) -> Isolated
     with precision(system.bits(point, resolution)) as ar:
         radius = system.room(point) * ar.tiny(resolution)
         exact = exact_values(system, point, radius * ar.tiny(8))
-    best = [point]
+    best, indices = point, np.arange(len(point))
 
     def refined(ar: Arithmetic) -> Array:
-        at, before = best[-1], 2
-        while (size := abs((step := _newton_step(system, at, ar)) / radius).max()) < before / 2:
-            at, before = at - step, size
-            if size * size < ar.tiny(ar.bits - resolution):  # the next step would be about its square
-                break
-        if not (size < 1 and root.is_at(at)):
+        nonlocal best  # each precision starts from the result of the last
+        if not root.is_at(at := polished(system, best, indices, indices, ar)):
             return ar.full(len(at), "nan")
-        best.append(at)
+        best = at
         return at
 
     root = IsolatedRoot(point, radius, refined, exact=exact)

@@ -1,22 +1,20 @@
 """Roots around which Newton's method does not contract: multiple ones, and those at a kink.
 
-Such a root is shown to be there by its exact value, or by a change of sign. Where the
-residuals become tiny and neither shows a root, the point is kept as a doubt: (x − 1)² + 10⁻⁹⁹⁹ looks just the
-same.
+Such a root is shown to be there by its exact value, or by a change of sign. Where the residuals become tiny
+and neither shows a root, the point is kept as a doubt, since (x − 1)² + 10⁻⁹⁹⁹ looks like a double root.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import sympy as sp
 
 from ...numerics.arithmetic import Arithmetic, Array, Number, finite, precision
 from ...numerics.brackets import bisected
 from ...numerics.lambdify import constant
-from ...numerics.roots import invert, times
-from .contraction import approached, direction, simple_root
-from .equations import Findings, IsolatedRoot, SquareSystem
+from ...numerics.roots import invert
+from .contraction import approached, direction, polished, simple_root
+from .equations import Findings, IsolatedRoot, Outcome, SquareSystem
 from .formulas import exact_values, remaining
 
 
@@ -28,7 +26,7 @@ class Limits(NamedTuple):
 
 
 def _limits(system: SquareSystem, point: Array, resolution: int) -> Limits:
-    """From the values at the distances 2^−resolution and 2^(−resolution/2)."""
+    """Compare the distances 2^−resolution and 2^(−resolution/2). A factor of 8 counts as a trend."""
     with precision(system.bits(point, resolution)) as ar:
         distances = [side * ar.tiny(bits) for bits in (resolution, resolution // 2) for side in (1, -1)]
         probes = point + np.outer(distances, direction(len(point))) * system.room(point)
@@ -42,40 +40,37 @@ def _limits(system: SquareSystem, point: Array, resolution: int) -> Limits:
         return Limits(bool(is_stationary), not inner < 8 * outer)
 
 
-def _with_exact(
-    system: SquareSystem, exact: Mapping[sp.Symbol, sp.Expr], others: Array | tuple[()], ar: Arithmetic
-) -> Array:
-    """A point, from the formulas of some unknowns and the values of the others."""
-    rest = iter(others)
-    return np.array([constant(exact[v], ar) if v in exact else next(rest) for v in system.symbols], object)
-
-
 def _by_formula(system: SquareSystem, point: Array, resolution: int) -> IsolatedRoot | None:
     """The root near `point`, if some unknowns have formulas there and the others have a root of their own."""
     finest = system.effort.resolutions[-1]
     with precision(system.bits(point, finest)) as ar:
         exact = exact_values(system, point, system.room(point) * ar.tiny(resolution))
-        is_open = np.array([symbol not in exact for symbol in system.symbols])
         if not exact:
             return None
-        rest = root_near(remaining(system, exact), point[is_open]) if is_open.any() else None
-        if is_open.any() and not isinstance(rest, IsolatedRoot):
-            return None
+        rest = None
+        if others := [i for i, symbol in enumerate(system.symbols) if symbol not in exact]:
+            if not isinstance(outcome := root_near(remaining(system, exact), point[others]), IsolatedRoot):
+                return None
+            rest = outcome
 
         def refined(ar: Arithmetic) -> Array:
-            return _with_exact(system, exact, rest.refined(ar) if isinstance(rest, IsolatedRoot) else (), ar)
+            values = iter(rest.refined(ar) if rest else ())
+            return np.array(
+                [constant(exact[v], ar) if v in exact else next(values) for v in system.symbols], object
+            )
 
         at = refined(ar)
         if not (system.room(at) > 0).all() or not (limits := _limits(system, at, finest)).is_stationary:
             return None
-        known = {**exact, **(rest.exact if isinstance(rest, IsolatedRoot) else {})}
+        known = {**exact, **(rest.exact if rest else {})}
         return IsolatedRoot(at, system.room(at) * ar.tiny(2 * finest), refined, limits.is_singular, known)
 
 
 class _Valley:
     """The curve through a point on which all equations but one hold, as a function of one unknown.
 
-    The two are chosen where the inverse Jacobian is largest, so that the other equations are regular.
+    That equation and that unknown belong to the largest entry of the inverse Jacobian, so the rest is
+    regular.
     """
 
     def __init__(self, system: SquareSystem, point: Array, ar: Arithmetic) -> None:
@@ -85,12 +80,11 @@ class _Valley:
 
     def at(self, value: Number, ar: Arithmetic) -> tuple[Array, Number]:
         """The point of the curve at this value of its unknown, and the residual of the equation left out."""
-        point, size = ar.array(self._point), len(self._point)
+        point = ar.array(self._point)
         point[self.unknown] = value
-        rows, columns = np.arange(size) != self._equation, np.arange(size) != self.unknown
-        for _ in range(ar.bits.bit_length() if size > 1 else 0):  # each of Newton's steps doubles the bits
-            residuals, jacobian = self._system.linearised(point[None], ar)
-            point[columns] -= times(invert(jacobian[:, rows][:, :, columns], ar), residuals[:, rows])[0]
+        if len(point) > 1:
+            equations, unknowns = (np.delete(range(len(point)), i) for i in (self._equation, self.unknown))
+            point = polished(self._system, point, equations, unknowns, ar)
         return point, self._system.evaluate(self._system.residuals, point[None], ar)[0, self._equation]
 
 
@@ -118,8 +112,8 @@ def _by_change_of_sign(system: SquareSystem, point: Array, resolution: int) -> I
     return IsolatedRoot(point, radius, refined, _limits(system, point, resolution).is_singular)
 
 
-def examined(system: SquareSystem, point: Array, resolution: int) -> IsolatedRoot | Array | None:
-    """A root within 2^−resolution of a suspect point; or the point, if it is a doubt; or None."""
+def examined(system: SquareSystem, point: Array, resolution: int) -> Outcome:
+    """What lies within 2^−resolution of a point where the residuals are small."""
     if root := _by_formula(system, point, resolution):
         return root
     if not _limits(system, point, resolution).is_stationary:
@@ -127,11 +121,8 @@ def examined(system: SquareSystem, point: Array, resolution: int) -> IsolatedRoo
     return _by_change_of_sign(system, point, resolution) or point
 
 
-def root_near(
-    system: SquareSystem, start: Array, avoided: Sequence[Array] = ()
-) -> IsolatedRoot | Array | None:
-    """The root to which Newton's method leads, of whatever kind; or a doubt; or None."""
-    point = start
+def root_near(system: SquareSystem, point: Array, avoided: Sequence[Array] = ()) -> Outcome:
+    """Where Newton's method leads from a point, at ever finer resolutions until a root is shown."""
     for resolution in system.effort.resolutions:
         nearer = approached(system, point, resolution, avoided=avoided)
         if nearer is None or not finite(nearer).all():
@@ -144,12 +135,10 @@ def root_near(
     return examined(system, point, resolution)
 
 
-def record(findings: Findings, system: SquareSystem, outcome: IsolatedRoot | Array | None) -> bool:
+def record(findings: Findings, system: SquareSystem, outcome: Outcome) -> bool:
     """Keep what `root_near` or `examined` gave, and say whether it was a new root."""
     if isinstance(outcome, IsolatedRoot):
         return findings.add(outcome)
-    if outcome is not None and not any(
-        system.distance(outcome, known) < 2.0**-20 for known in findings.doubts
-    ):
+    if outcome is not None and not any(system.distance(outcome, at) < 2.0**-20 for at in findings.doubts):
         findings.doubts.append(outcome)
     return False

@@ -4,6 +4,7 @@ Quadrature stops where the Gaussian has faded, so it would return a number for E
 E[1/(ξ − 100)²] and for E[exp(ξ⁴/10⁹)]. Each integrand is therefore followed far beyond that.
 """
 
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -23,6 +24,7 @@ from ..proofs.integrals import enclose_end
 from .equations import SquareSystem
 from .starts import spread
 
+# The values of |ξ| at which an integrand is sampled. They are not round, since a round value may be special.
 FAR_OUT = [0.37, 1.37, 2.37, *(3.37 * 1.1**k for k in range(60)), *(1000 * 7.0**k for k in range(1, 24))]
 FADED = 30  # in ln|integrand| below its peak; quadrature may stop beyond such a point
 OUTER_VALUES = (0.37, -3.1, 3.3)  # of ξ, at which a mean over η is examined
@@ -76,24 +78,23 @@ def _logs(f: Function, whole: Interval, side: int) -> Iterator[tuple[float, floa
 
 def _fault(mean: Mean, values: Mapping[sp.Symbol, arb], bits: int) -> InputError | PrecisionError | None:
     """What is wrong with one mean, at these values of its symbols."""
-    variable, ends = mean.variable, mean.ends
+    variable = mean.variable
     inner = {node: sp.Symbol(f"_inner{i}") for i, node in enumerate(outermost(mean.args[0], Mean))}
     integrand, values = mean.args[0].xreplace(inner), {**values, **dict.fromkeys(inner.values(), arb("nan"))}
-    low, high = (enclose_end(end, values) for end in ends)
+    low, high = (enclose_end(end, values) for end in mean.ends)
     whole, f = Interval(low.upper(), high.lower()), on_interval(integrand, variable, values)
     for g in conditions(integrand):
         if isinstance(part := where_negative(on_interval(g, variable, values), whole), Interval):
             place = float(min(part.low, part.high, key=abs))
             return InputError(f"is not real: {text(g)} is negative at {variable} = {place:.6g}")
     if not inner and (pole := _pole(f, whole)) is not None:
-        return InputError(
-            f"has no finite value: there is a pole at {variable} = {round(float(pole), 12):.6g}"
-        )
+        place = round(float(pole), 12)
+        return InputError(f"has no finite value: there is a pole at {variable} = {place:.6g}")
     for side in (1, -1):
         peak, has_faded, logs = -np.inf, False, list(_logs(f, whole, side))
         if logs and whole.holds(side * INFINITY) and abs(logs[-1][0]) > 1000 and logs[-1][1] > 0:
             return InputError("has no finite value: the integrand outgrows the Gaussian")
-        for (at, log), (_, before) in zip(logs[1:], logs, strict=False):
+        for (_, before), (at, log) in itertools.pairwise(logs):
             peak = max(peak, before)
             has_faded = has_faded or (before < peak - FADED and abs(at) > 6)
             if has_faded and log > max(before + FADED / 4, peak - 0.7 * bits - 10):
@@ -115,9 +116,8 @@ def _means(e: sp.Basic, values: Mapping[sp.Symbol, arb]) -> Iterator[tuple[Mean,
 def require_finite_means(system: SquareSystem, formulas: Sequence[sp.Expr], point: Array, bits: int) -> None:
     """Refuse formulas whose means, at this point, are not real, diverge, or would not get `bits` bits."""
     with balls(128 + system.lost_bits(point)):
-        for mean, values in _means(
-            sp.Tuple(*formulas), dict(zip(system.symbols, map(to_arb, point), strict=True))
-        ):
+        unknowns = dict(zip(system.symbols, map(to_arb, point), strict=True))
+        for mean, values in _means(sp.Tuple(*formulas), unknowns):
             try:
                 fault = _fault(mean, values, bits)
             except NoProof:  # it holds a function that has no enclosure

@@ -13,11 +13,11 @@ from ...numerics.namespaces import balls
 from .equations import SquareSystem
 from .factors import polynomial
 
-MAX_DEGREE = 150  # of a resultant; isolating the zeros of a longer one can take longer than bisection
+MAX_DEGREE = 150  # of a resultant; isolating the zeros of a longer resultant can take longer than bisection
 
 
 def _resultants(system: SquareSystem) -> list[fmpq_poly] | None:
-    """For each unknown a polynomial that is 0 at every root, if there are such."""
+    """For each unknown a polynomial that is 0 at every root; None if the equations give none."""
     size, equations = len(system.symbols), [polynomial(e, system.symbols) for e in system.residuals]
     polynomials = [equation for equation in equations if equation is not None]
     if size > 2 or len(polynomials) < size:
@@ -33,7 +33,7 @@ def _resultants(system: SquareSystem) -> list[fmpq_poly] | None:
     if any(p.is_zero() for p in polynomials):
         return None
     terms = [{powers[i]: k for powers, k in p.to_dict().items()} for i, p in enumerate(polynomials)]
-    return [fmpq_poly([own.get(n, 0) for n in range(max(own) + 1)]) for own in terms]
+    return [fmpq_poly([by_power.get(n, 0) for n in range(max(by_power) + 1)]) for by_power in terms]
 
 
 def _real_zeros(resultant: fmpq_poly, bits: int) -> list[Interval]:

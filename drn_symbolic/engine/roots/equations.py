@@ -109,6 +109,11 @@ class SquareSystem:
         points, slopes = zip(*columns, strict=True)
         return np.column_stack(points), np.column_stack(slopes)
 
+    def coordinates(self, points: Array, ar: Arithmetic) -> Array:
+        """The coordinates t of rows of points. They are NaN outside the box."""
+        inverse = compiled(self.symbols, tuple(v.coordinate(v.symbol) for v in self.unknowns))
+        return np.column_stack(inverse(ar, *np.array(points, object).T))
+
     def room(self, point: Array) -> Array:
         """The scale of each unknown at a point: its distance from the nearer end, up to max(|x|, 1)."""
         low, high = self.ends
@@ -123,7 +128,8 @@ class SquareSystem:
     def bits(self, point: Array, resolution: int, depths: int = 1) -> int:
         """The precision at which roots near a point are told apart at this resolution.
 
-        With `depths` = 2 it serves for a step that squares the distance from an end.
+        A root of multiplicity m has residuals of the size 2^(−m·resolution). The `lost_bits` count `depths`
+        times: twice for a step that may square the distance from an end.
         """
         return 48 + self.effort.multiplicity * resolution + depths * self.lost_bits(point)
 
@@ -132,9 +138,9 @@ class SquareSystem:
         with precision(53):
             return float(abs((point - other) / self.room(point)).max())
 
-    def trusted(self, points: Array, resolution: int = 0) -> Array:
+    def trusted(self, points: Array) -> Array:
         """The first residual at each point, where two evaluations with opposite rounding agree; else NaN."""
-        least = self.bits(points[0], resolution)
+        least = self.bits(points[0], 0)
         for bits in (least, 2 * least + 32, 4 * least + self.effort.depth):
             with precision(bits, "down") as ar:
                 lower = self.evaluate(self.residuals, points, ar)[:, 0]
@@ -163,6 +169,9 @@ class IsolatedRoot:
 
     def is_at(self, point: Array) -> bool:
         return bool((abs(point - self.point) <= self.radius).all())
+
+
+Outcome = IsolatedRoot | Array | None  # of a search near one point: a root, a doubt, or nothing
 
 
 @dataclass

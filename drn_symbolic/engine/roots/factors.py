@@ -18,7 +18,7 @@ class Factored(NamedTuple):
     """Where the equation is defined, it holds exactly where `simple` is 0. Each form has the same zeros."""
 
     simple: sp.Expr  # the product of the distinct factors that can vanish
-    repeated: tuple[sp.Expr, ...]  # those among them that stood more than once
+    repeated: tuple[sp.Expr, ...]  # the factors of `simple` that the equation holds more than once
     forms: tuple[sp.Expr, ...]  # other ways to write it, any of which may have the narrowest interval
 
 
@@ -37,12 +37,13 @@ def _degree(e: sp.Expr) -> int:
     """A bound on the total degree of a polynomial that is not multiplied out."""
     if e.is_Pow:
         return _degree(e.base) * int(e.exp)
-    degrees = list(map(_degree, e.args))
-    return max(degrees) if e.is_Add else sum(degrees) if e.is_Mul else int(e.is_Symbol)
+    if e.is_Add:
+        return max(map(_degree, e.args))
+    return sum(map(_degree, e.args)) if e.is_Mul else int(e.is_Symbol)
 
 
 def polynomial(e: sp.Expr, variables: Sequence[sp.Symbol]) -> fmpq_mpoly | None:
-    """`e` as FLINT's polynomial over the rationals; None if it is no such, or is too long."""
+    """`e` as FLINT's polynomial over the rationals; None if it is no polynomial, or is too long."""
     names: dict[sp.Expr, sp.Dummy] = {}
     if not (_hidden(e, names).is_polynomial() and names.keys() <= set(variables)):
         return None

@@ -1,4 +1,4 @@
-"""The one way in: every root of a System inside its box, with its observables to all their digits."""
+"""The entry to this folder: every root of a System inside its box, and the observables at a root."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -18,8 +18,8 @@ from .proved import examine_cell, keep_root, middle
 from .scan import scan
 from .starts import from_starts
 
-MORE_BITS = 2600  # that a value may lose to cancellation; a tenth of that where it takes a mean
-MAX_SUSPECTS = 60  # of the cells that bisection leaves; more are neighbours, or lie along a line
+MORE_BITS = 2600  # a value may lose this many bits to cancellation, or a tenth as many if it takes a mean
+MAX_SUSPECTS = 60  # so many of the cells that bisection leaves are examined; more are likely to be adjacent
 
 
 class RootList(NamedTuple):
@@ -43,14 +43,11 @@ def square_system(system: System) -> SquareSystem:
 
 
 def _bisection(system: SquareSystem) -> Bisection | None:
-    """The finished bisection; None if the equations hold a mean, or a function that has no enclosure."""
+    """None if the equations hold a mean, or a function that has no enclosure."""
     try:
-        bisection = None if system.has_means else Bisection(system)
+        return None if system.has_means else Bisection(system)
     except NoProof:
         return None
-    if bisection:
-        bisection.run()
-    return bisection
 
 
 def find_roots(system: SquareSystem) -> RootList:
@@ -62,17 +59,19 @@ def find_roots(system: SquareSystem) -> RootList:
     >>> [f"{float(1 - root.point[0]):.1e}" for root in found.roots if root.point[0] > 0], found.is_complete
     (['8.5e-18'], True)
     """
-    findings, is_complete, is_searched, hints = Findings(), False, True, []
+    findings, is_complete, needs_search, hints = Findings(), False, True, []
     if bisection := _bisection(system):
+        bisection.run()
         are_decided = [keep_root(system, bisection, box, findings) for box in bisection.boxes]
         findings.proved, finest, waiting = len(findings.roots), bisection.finest, bisection.waiting
         are_decided += [examine_cell(system, cell, findings) for cell in finest[:MAX_SUSPECTS]]
-        is_complete = all(are_decided) and not (waiting or finest[MAX_SUSPECTS:])
-        is_searched = bool(waiting or finest[MAX_SUSPECTS:]) or (len(system.unknowns) > 1 and not is_complete)
+        is_unfinished = bool(waiting or finest[MAX_SUSPECTS:])
+        is_complete = all(are_decided) and not is_unfinished
+        needs_search = is_unfinished or (len(system.unknowns) > 1 and not is_complete)
         hints = [at for at in map(middle, waiting[:: 1 + len(waiting) // MAX_SUSPECTS]) if at is not None]
-    if is_searched and len(system.unknowns) == 1:
+    if needs_search and len(system.unknowns) == 1:
         scan(system, findings)
-    elif is_searched:
+    elif needs_search:
         from_starts(system, findings, hints)
     return RootList(findings.roots, is_complete, list(map(system.describe, findings.doubts)))
 

@@ -38,7 +38,10 @@ def substituted(e: sp.Expr, exact: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
 
 
 def _short_fraction(value: Number, tolerance: Number) -> sp.Rational:
-    """The nearest fraction of those that are too sparse to come within `tolerance` by chance."""
+    """The nearest fraction with a denominator up to Q = 1/(16√tolerance).
+
+    Such fractions lie at least 1/Q² apart, so it is rare that one comes within `tolerance` by chance.
+    """
     largest = max(1, int((1 / tolerance) ** 0.5 / 16))
     return sp.Rational(Fraction(*map(int, value.as_integer_ratio())).limit_denominator(largest))
 

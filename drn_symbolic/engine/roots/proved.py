@@ -10,7 +10,7 @@ from ...numerics import nodes
 from ...numerics.arithmetic import Arithmetic, Array, from_arb, precision
 from ...numerics.namespaces import balls, to_arb
 from ..proofs.integrals import enclose
-from .bisection import Bisection, Cell, relative_depth
+from .bisection import Bisection, Cell
 from .degenerate import examined, record
 from .equations import END_BITS, Findings, IsolatedRoot, SquareSystem
 from .formulas import exact_values
@@ -38,7 +38,8 @@ def _is_on_an_end(system: SquareSystem, exact: Mapping[sp.Symbol, sp.Expr]) -> b
 
 def keep_root(system: SquareSystem, bisection: Bisection, box: Sequence[arb], findings: Findings) -> bool:
     """Keep the root of one box if it is new and inside. Say whether that could be decided."""
-    depth = max(relative_depth(ball) for ball in box)
+    # The most leading bits that the numbers of one side of the box have in common.
+    depth = max([0, *(ball.rel_accuracy_bits() for ball in box if ball.is_finite() and not ball.is_exact())])
     bits = 192 + system.height + 4 * depth
     with balls(bits), precision(bits) as ar:
         tight = bisection.narrowed(box)
@@ -47,14 +48,12 @@ def keep_root(system: SquareSystem, bisection: Bisection, box: Sequence[arb], fi
             return True
         pairs = zip(box, tight, strict=True)
         radius = _numbers([(outer.rad() - abs(inner - outer.mid())).lower() for outer, inner in pairs])
-        tolerance = _numbers([ball.rad() for ball in tight]) + np.minimum(
-            radius, abs(point) + radius
-        ) * ar.tiny(160)
+        tolerance = _numbers([ball.rad() for ball in tight]) + radius * ar.tiny(160)
         exact = exact_values(system, point, tolerance)
         if _is_on_an_end(system, exact):
             return True
         is_smooth, is_multiple = bisection.is_smooth(tight), bisection.is_multiple(tight)
-    while True:
+    while True:  # the precision grows until the root is seen to lie on one side of each end
         with balls(bits):
             margins = _margins(system, tight := bisection.narrowed(tight))
         if any(margin < 0 for margin in margins):

@@ -13,10 +13,9 @@ import sympy as sp
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Arithmetic, Array, finite, float64, floats, precision
-from ...numerics.lambdify import compiled
 from .contraction import approached, simple_root
 from .degenerate import examined, record, root_near
-from .equations import Findings, IsolatedRoot, SquareSystem
+from .equations import Findings, Outcome, SquareSystem
 from .formulas import substituted
 
 STEP = 1 / 8  # of the first grid
@@ -35,7 +34,7 @@ class _Scan:
         self._t, self._values = ar.array([]), ar.array([])
         self._finest = system.effort.resolutions[-1] if system.has_means else 64
         self._blind: set[object] = set()  # the left ends of cells whose middle has no trusted value
-        self._tried: set[object] = set()
+        self._tried: set[object] = set()  # the cells from which Newton's method has started
 
     def _points(self, t: Array) -> Array:
         with precision(self._ar.bits + math.ceil(1.5 * float(abs(t).max()))) as ar:
@@ -53,16 +52,20 @@ class _Scan:
             return np.where(is_clear & is_large, values, np.nan)
 
     def _add(self, t: Array, is_rough: Array, is_wanted: Array) -> Array:
-        """Take samples, and say which have a value. The `is_rough` try float64; the `is_wanted` go on."""
+        """Take samples at t, and say which of them have a value.
+
+        Samples marked `is_rough` are tried in float64. Those marked `is_wanted` get MPFR if they still need
+        it.
+        """
         values = self._ar.full(len(t), "nan")
         if is_rough.any():
             values[is_rough] = self._ar.array(self._in_float64(t[is_rough]))
         for i in np.flatnonzero(is_wanted & ~finite(values)):
             (values[i],) = self._system.trusted(self._points(t[[i]]))
         has_value = finite(values)
-        every = np.concatenate([self._t, t[has_value]])
-        order = np.argsort(every)
-        self._t, self._values = every[order], np.concatenate([self._values, values[has_value]])[order]
+        merged = np.concatenate([self._t, t[has_value]])
+        order = np.argsort(merged)
+        self._t, self._values = merged[order], np.concatenate([self._values, values[has_value]])[order]
         return has_value
 
     def _start(self) -> None:
@@ -70,15 +73,12 @@ class _Scan:
         # In a very wide interval, features of size 1 lie far out in t.
         reach = DENSE + (min(math.log(high - low), 200) if 1 < high - low < math.inf else 0)
         steps = np.arange(-int(reach / STEP), int(reach / STEP) + 1)
-        far = [
-            side * (t + reach - DENSE) for t in FAR if t < 0.7 * self._system.effort.depth for side in (1, -1)
-        ]
+        distances = [t + reach - DENSE for t in FAR if t < 0.7 * self._system.effort.depth]  # 0.7 is ln 2
+        far = np.outer(distances, [1, -1]).ravel()
         t = self._ar.array(np.concatenate([steps * STEP + SHIFT, far]))
         is_dense = np.arange(len(t)) < len(steps)
-        # More bits are dear where there are means, so fewer of the samples get them.
-        is_wanted = np.concatenate(
-            [steps % (12 if self._system.has_means else 1) == 0, np.ones(len(far), bool)]
-        )
+        stride = 12 if self._system.has_means else 1  # a mean in MPFR is dear, so fewer samples get it
+        is_wanted = np.concatenate([steps % stride == 0, np.ones(len(far), bool)])
         if not self._add(t, is_dense, is_wanted).any():
             place = self._system.describe(self._points(self._ar.array([0]))[0])
             raise PrecisionError(
@@ -87,16 +87,15 @@ class _Scan:
 
     def _deflated(self) -> tuple[Array, Array]:
         """The sign and the logarithm of the residual at each sample, with the known roots divided out."""
-        (unknown,), ar = self._system.unknowns, self._ar
+        system, ar = self._system, self._ar
         signs, logs = floats(ar.sign(self._values)), floats(ar.log(abs(self._values)))
-        coordinate = compiled((unknown.symbol,), (unknown.coordinate(unknown.symbol),))
         for root in self._findings.roots:
-            with precision(self._system.bits(root.point, self._finest)) as wide:
-                is_inside = self._system.room(root.point)[0] > 0
-                place = coordinate(wide, root.point[0])[0] if is_inside and not root.is_multiple else None
-            if place is not None:
-                gaps = floats(self._t - place)
-                signs, logs = signs * np.sign(gaps), logs - np.log(abs(gaps))
+            with precision(system.bits(root.point, self._finest)) as wide:
+                if root.is_multiple or not system.room(root.point)[0] > 0:
+                    continue
+                (place,) = system.coordinates(root.point[None], wide)
+            gaps = floats(self._t - place)
+            signs, logs = signs * np.sign(gaps), logs - np.log(abs(gaps))
         return signs, logs
 
     def _suspects(self) -> tuple[Array, Array, Array]:
@@ -106,7 +105,7 @@ class _Scan:
         before, after = widths[:-1], widths[1:]
         chord = (logs[:-2] * after + logs[2:] * before) / (before + after)
         depths = np.pad(chord - logs[1:-1], 2)
-        # A function such as exp(exp(t)) lies below every chord, but by about the same amount.
+        # A function such as exp(exp(t)) lies below merged chord, but by about the same amount.
         is_dip = (depths[1:-1] > DIP) & (np.minimum(depths[:-2], depths[2:]) < depths[1:-1] / 4)
         is_dip[[1, -2]] &= np.array([logs[0] > logs[1], logs[-1] > logs[-2]])
         return widths, signs[:-1] != signs[1:], is_dip[:-1] | is_dip[1:]
@@ -131,9 +130,8 @@ class _Scan:
         self._start()
         while len(self._t) > 3:
             widths, is_crossing, is_beside_dip = self._suspects()
-            if [
-                cell for cell in np.flatnonzero(is_crossing).tolist() if self._finds_root(cell, widths[cell])
-            ]:
+            are_new = [self._finds_root(cell, widths[cell]) for cell in np.flatnonzero(is_crossing).tolist()]
+            if any(are_new):
                 continue
             is_open = (widths > 2.0**-self._finest) & np.array([t not in self._blind for t in self._t[:-1]])
             cells = np.flatnonzero((is_crossing | is_beside_dip) & is_open)
@@ -155,8 +153,8 @@ class _Scan:
                 record(findings, system, examined(system, point, self._finest - 8))
 
 
-def _at_zero(system: SquareSystem, ar: Arithmetic) -> IsolatedRoot | Array | None:
-    """The root at 0 itself, or so near to it that no sample lies between."""
+def _at_zero(system: SquareSystem, ar: Arithmetic) -> Outcome:
+    """The root at 0 itself, or so near to 0 that no sample lies between."""
     zero, resolution = ar.array([0]), system.effort.resolutions[0]
     if substituted(system.residuals[0], dict.fromkeys(system.symbols, sp.S.Zero)) == 0:
         return simple_root(system, zero, resolution) or examined(system, zero, resolution)

@@ -1,1 +1,1 @@
-"""Equations to digits; the best λ; sweeps."""
+"""From a System to certified digits: its fixed point, its branches, the best λ, and series in α."""

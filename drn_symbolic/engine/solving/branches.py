@@ -1,6 +1,6 @@
-"""Several solutions at one α: the best one, the one that is reached, and the thresholds between them."""
+"""Several solutions at one α: the Bayes-optimal one, the one that message passing reaches, and thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,14 @@ import sympy as sp
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Array, Number, float64, floats
+from ...numerics.brackets import sign_change
 from ...numerics.certify import GUARD
 from ...numerics.roots import newton, start
 from ...symbolic.symbols import alpha, error, error_amp, free_energy
 from ..system import System
+from .fixed_points import Names, solver
 from .model import Setting
-from .roots import solver
-from .rows import Names, Row, resumed, rows
+from .rows import Row, resumed, rows
 from .tracing import Rise, log_alpha, rises, turn
 
 THRESHOLDS = ("alpha_c", "alpha_spinodal", "alpha_it", "alpha_amp")
@@ -26,14 +27,14 @@ ZERO = sp.S.Zero
 
 @dataclass(frozen=True, eq=False)
 class Branch:
-    """The solutions of a System: those of a `rise` of its curve, or else a closed form."""
+    """A family of solutions over a range of α: a `rise` of the System's curve, or else a closed form."""
 
     system: System
     rise: Rise | None = None
 
 
 class Branches:
-    """The stable branches of a System, from the one that is reached first to the last."""
+    """The stable branches of a System, in the order of their overlap with the target."""
 
     def __init__(self, system: System) -> None:
         assert system.branching and system.reduced
@@ -44,14 +45,14 @@ class Branches:
     def _traced(self, at: Setting) -> list[Branch]:
         if not self._all:
             uninformative, recovered = self._branching.uninformative, self._branching.recovered
-            found = [Branch(uninformative)] if uninformative else []
-            found += [Branch(self._reduced, rise) for rise in rises(self._curve, at, self._branching)]
-            found += [Branch(recovered[1])] if recovered else []
-            self._all = self._all or found  # another thread's rows may already be keyed by its branches
+            traced = [Branch(uninformative)] if uninformative else []
+            traced += [Branch(self._reduced, rise) for rise in rises(self._curve, at, self._branching)]
+            traced += [Branch(recovered[1])] if recovered else []
+            self._all = self._all or traced  # another thread's rows may already be keyed by its branches
         return self._all
 
     def _critical(self, at: Setting) -> Number:
-        """α where the curve leaves q = 0."""
+        """α_c, where the curve leaves q = 0. float64 extrapolates to it; MPFR takes q below its last bit."""
         if self._branching.stays_uninformative:
             return sp.oo
         if at.ar.is_float:
@@ -72,7 +73,7 @@ class Branches:
         if rise and rise.turns[side]:
             if at.ar.is_float:
                 return np.exp(rise.log_alpha[-side])
-            return at.ar.exp(turn(self._curve, at, rise.t[-side])[1])
+            return at.ar.exp(turn(self._curve, at, rise.t[-side], is_peak=side == 1)[1])
         if branch.system is branching.uninformative or (rise and not side):
             return self._critical(at) if branching.uninformative and (rise or side) else ZERO
         if branching.recovered and (rise or not side):
@@ -86,113 +87,101 @@ class Branches:
             self._ends[key] = self._end(at, branch, side)
         return self._ends[key]
 
-    def _beyond(self, at: Setting, branch: Branch, side: int, alphas: Array) -> Array:
-        """How far each α lies outside one end of a branch, relatively; 0 where that cannot be told."""
-        with float64() as ar:
-            rough = float(self.end(Setting(at.model, ar, at.level), branch, side))
-            gaps = (floats(alphas) / rough - 1) * (2 * side - 1)
-        if not at.ar.is_float and (near := abs(gaps) < NEAR).any():
-            exact = (alphas[near] / at.ar.number(self.end(at, branch, side)) - 1) * (2 * side - 1)
-            gaps[near] = [
-                (gap > 0) * 2 - 1 if abs(gap) > at.ar.tiny(at.level - GUARD) else 0 for gap in exact
-            ]
-        return gaps
+    def _outside(self, at: Setting, branch: Branch, alphas: Array) -> Array:
+        """For each α a number that is positive outside the branch, negative inside, and 0 on an end."""
+        sides = []
+        for side, outwards in enumerate((-1, 1)):
+            with float64() as ar:
+                rough = float(self.end(Setting(at.model, ar, at.level), branch, side))
+                gaps = (floats(alphas) / rough - 1) * outwards
+            if not at.ar.is_float and (near := abs(gaps) < NEAR).any():
+                exact = (alphas[near] / at.ar.number(self.end(at, branch, side)) - 1) * outwards
+                gaps[near] = floats(at.ar.sign(exact)) * (abs(exact) > at.ar.tiny(at.level - GUARD))
+            sides.append(gaps)
+        return np.maximum(*sides)
 
     def _solved(
-        self, at: Setting, branch: Branch, alphas: Array, guesses: Sequence[object]
+        self, at: Setting, branch: Branch, alphas: Array, previous: Sequence[Row | None]
     ) -> list[Row | None]:
         """The roots on one branch, with no observable yet."""
-        root = resumed(guesses, len(branch.system.unknowns), at.ar)
+        root = resumed(previous, branch, len(branch.system.unknowns), at.ar)
         if branch.rise:
             fresh = np.flatnonzero(~root.found)
             root.at[fresh, 0] = at.ar.array(branch.rise.guess(floats(at.ar.log(alphas[fresh]))))
             root = self._curve.polish(at, {alpha: alphas}, root, steps=60)
             self._curve.sharpen(at, {alpha: alphas}, root)
             root.at[~branch.rise.holds(floats(root.at[:, 0]))] = at.ar.number("nan")
-        return rows({}, len(alphas), root)
+        return rows({}, root, branch)
 
-    def _observed(
-        self, at: Setting, branch: Branch, alphas: Array, found: Sequence[Row], names: Names
-    ) -> list[dict[sp.Symbol, Number]]:
-        own = solver(branch.system)
-        root = resumed([row.guess for row in found], own.size, at.ar)
-        columns = own.columns(at, {alpha: alphas}, root, names)
-        return [row.values if row else {} for row in rows(columns, len(alphas), root)]
+    def _coexisting(
+        self, at: Setting, alphas: Array, previous: Sequence[Row | None]
+    ) -> tuple[dict[int, dict[Branch, Row]], Array]:
+        """The roots on all branches, for each α at which none is lost; and how many branches end there."""
+        solutions: dict[int, dict[Branch, Row]] = {}
+        lost, ending = set(), np.zeros(len(alphas), int)
+        for branch in self._traced(at):
+            gaps = self._outside(at, branch, alphas)
+            ending += gaps == 0
+            if inside := np.flatnonzero(gaps < 0 if branch.rise else gaps <= 0).tolist():
+                solved = self._solved(at, branch, alphas[inside], [previous[i] for i in inside])
+                for i, row in zip(inside, solved, strict=True):
+                    if row:
+                        solutions.setdefault(i, {})[branch] = row
+                    else:
+                        lost.add(i)
+        return {i: solutions[i] for i in sorted(solutions.keys() - lost)}, ending
 
     def __call__(
         self, at: Setting, alphas: Array, previous: Sequence[Row | None], names: Names
     ) -> list[Row | None]:
-        """At each α the solution with the least free energy. `error_amp` is the error of the first one."""
-        branches, count = self._traced(at), len(alphas)
-        found: list[dict[Branch, Row | None]] = [{} for _ in alphas]
-        edges = np.zeros(count, int)  # how many branches end exactly at α
-        for branch in branches:
-            gaps = np.maximum(*(self._beyond(at, branch, side, alphas) for side in (0, 1)))
-            edges += gaps == 0
-            if some := np.flatnonzero(gaps < 0 if branch.rise else gaps <= 0).tolist():
-                guesses = [row and row.guess.get(branch) for row in (previous[i] for i in some)]
-                for i, row in zip(some, self._solved(at, branch, alphas[some], guesses), strict=True):
-                    found[i][branch] = row
-        good = [i for i in range(count) if found[i] and all(found[i].values())]
+        """At each α, the solution of least free energy. `error_amp` is the error on the first branch."""
+        solutions, ending = self._coexisting(at, alphas, previous)
 
-        def observe(wanted: dict[int, Sequence[Branch]], these: Names) -> None:
-            for branch in branches:
-                if some := [i for i, own in wanted.items() if branch in own]:
-                    own = [row for i in some if (row := found[i][branch])]
-                    for row, values in zip(
-                        own, self._observed(at, branch, alphas[some], own, these), strict=True
-                    ):
-                        row.values |= values
+        def observe(wanted: Mapping[int, Collection[Branch]], observables: Names) -> None:
+            for branch in self._all:
+                if indices := [i for i in wanted if branch in wanted[i]]:
+                    _observe(
+                        at, branch, alphas[indices], [solutions[i][branch] for i in indices], observables
+                    )
 
-        observe({i: list(found[i]) for i in good if len(found[i]) > 1}, [free_energy])
-        good = [
-            i
-            for i in good
-            if all((e := row and row.values.get(free_energy)) == e for row in found[i].values())
-        ]
-        best = {i: _best({b: row for b, row in found[i].items() if row}, at) for i in good}
-        observe(
-            {i: [branch] for i, branch in best.items() if branch},
-            [name for name in names if name != error_amp],
-        )
+        observe({i: rivals for i, rivals in solutions.items() if len(rivals) > 1}, [free_energy])
+        best = {
+            i: _least_free_energy(rivals, at)
+            for i, rivals in solutions.items()
+            if all((energy := row.values.get(free_energy)) == energy for row in rivals.values())  # not NaN
+        }
+        first = {i: next(iter(solutions[i])) for i in best}
+        observe({i: [branch] for i, branch in best.items() if branch}, [n for n in names if n != error_amp])
         if error_amp in names:
-            observe(
-                {
-                    i: [first]
-                    for i in good
-                    if (first := next(iter(found[i]))) is not best[i] or error not in names
-                },
-                [error],
-            )
-        results: list[Row | None] = [None] * count
+            observe({i: [first[i]] for i in best if first[i] is not best[i] or error not in names}, [error])
+        results: list[Row | None] = [None] * len(alphas)
         for i, chosen in best.items():
-            own = {b: row for b, row in found[i].items() if row}
-            guess, first = {b: row.guess for b, row in own.items()}, next(iter(own))
+            roots = {key: root for row in solutions[i].values() for key, root in row.roots.items()}
             # Where one branch runs into the next, two ends meet and there is still one solution.
-            if chosen is None or edges[i] % 2:
-                results[i] = Row(dict.fromkeys(names), guess, failure=TIE)
+            if chosen is None or ending[i] % 2:
+                results[i] = Row(dict.fromkeys(names), roots, failure=TIE)
                 continue
-            values = own[chosen].values | {error_amp: own[first].values.get(error)}
-            note = f"{chosen.system.note} {HARD if chosen is not first else ''}".strip()
-            results[i] = Row({name: values[name] for name in names if name in values}, guess, note)
+            values = solutions[i][chosen].values | {error_amp: solutions[i][first[i]].values.get(error)}
+            note = f"{chosen.system.note} {HARD if chosen is not first[i] else ''}".strip()
+            results[i] = Row({name: values[name] for name in names if name in values}, roots, note)
         return results
 
     def _tie(self, at: Setting, low: float, high: float) -> Number:
-        """The α between two others at which the first branch loses the least free energy."""
-        from scipy.optimize import brentq
+        """α_IT between `low` and `high`, where the first branch stops having the least free energy."""
+        latest: dict[Branch, Row | None] = {}
 
-        guesses: dict[Branch, object] = {}
-
-        def lead(where: Setting, ratio: Number) -> Number:
+        def excess(where: Setting, ratio: Number) -> Number:
+            """The first branch's free energy at α = `ratio`, less the least free energy of the others."""
             alphas, energies = where.ar.full(1, ratio), []
             for branch in self._all:
-                if max(self._beyond(where, branch, side, alphas)[0] for side in (0, 1)) < 0:
+                if self._outside(where, branch, alphas)[0] < 0:
                     (row,) = self._solved(
-                        where, branch, alphas, [None if where.ar.is_float else guesses.get(branch)]
+                        where, branch, alphas, [None if where.ar.is_float else latest.get(branch)]
                     )
-                    guesses[branch] = row and row.guess
-                    (values,) = self._observed(where, branch, alphas, [row], [free_energy]) if row else [{}]
-                    energies.append(where.ar.number(values.get(free_energy, "nan")))
+                    if row:
+                        _observe(where, branch, alphas, [row], [free_energy])
+                    latest[branch] = row
+                    energies.append(where.ar.number(row.values.get(free_energy, "nan") if row else "nan"))
             if not all(energy == energy for energy in energies) or len(energies) < 2:
                 raise PrecisionError(f"The free energies at α = {float(ratio):.6g} could not be compared.")
             return energies[0] - min(energies[1:])
@@ -201,65 +190,58 @@ class Branches:
             fast = Setting(at.model, ar, at.level)
             if high == np.inf:  # the first branch never ends
                 high = 2 * low
-                while lead(fast, high * (1 - 1e-6)) < 0:
+                while excess(fast, high * (1 - 1e-6)) < 0:
                     high *= 2
             margin = 1e-6 * (high - low)
-            rough = brentq(
-                lambda a: max(min(lead(fast, a), 1), -1),
-                max(low + margin, high / 1000),
-                high - margin,
-                xtol=1e-13,
-            )
+            low, high = max(low + margin, high / 1000), high - margin
+            # The excess is clipped since a free energy may be infinite.
+            rough = sign_change(lambda ratio: np.clip(excess(fast, ratio), -1, 1), low, high, ar, margin)
         ar = at.ar
-        root = newton(
-            lambda t, _: ar.array([[lead(at, ar.exp(own))] for (own,) in t]),
-            start(ar.log(ar.array([[rough]])), ar),
-            ar,
-        )
+        guess = start(ar.log(ar.array([[rough]])), ar)
+        root = newton(lambda logs, _: ar.array([[excess(at, ar.exp(log))] for (log,) in logs]), guess, ar)
         return ar.exp(root.at[0, 0])
 
     def thresholds(self, at: Setting) -> dict[str, Number]:
-        """Those of the first transition, at which the solution that is reached jumps or becomes exact."""
-        found, recovered = dict.fromkeys(THRESHOLDS), self._branching.recovered
+        """The `THRESHOLDS` of the first transition, where message passing jumps or becomes exact."""
+        thresholds, recovered = dict.fromkeys(THRESHOLDS), self._branching.recovered
         if self._branching.is_unique:
             exact = recovered and self._end(at, Branch(recovered[1]), 0)
-            return found | {"alpha_it": exact, "alpha_amp": exact}
-        branches = self._traced(at)
-        uninformative = branches[0] if self._branching.uninformative else None
-        found["alpha_c"] = (
-            self.end(at, uninformative, 1)
-            if uninformative and not self._branching.stays_uninformative
-            else None
-        )
-        is_smooth = uninformative and any(
-            b.rise and not b.rise.turns[0] for b in branches[1:2]
-        )  # q leaves 0 gently
-        first = branches[1 if is_smooth else 0]
-        if not (later := branches[branches.index(first) + 1 :]):
-            return found
+            return thresholds | {"alpha_it": exact, "alpha_amp": exact}
+        first, *later = self._traced(at)
+        if self._branching.uninformative:
+            if not self._branching.stays_uninformative:
+                thresholds["alpha_c"] = self.end(at, first, 1)
+            if later and later[0].rise and not later[0].rise.turns[0]:  # q leaves 0 with no jump
+                first, *later = later
+        if not later:
+            return thresholds
         last = self.end(at, first, 1)
-        if first.rise and not first.rise.turns[1]:  # it runs into exact recovery
-            return found | {"alpha_it": last, "alpha_amp": last}
-        appears = min((self.end(at, branch, 0) for branch in later), key=float)
-        is_decided = (
-            recovered
-            and recovered[1].observables[free_energy] == -sp.oo
-            and self.end(at, later[-1], 0) is appears
-        )
-        tie = appears if is_decided else self._tie(at, float(appears), float(last))
-        return found | {
-            "alpha_spinodal": appears,
-            "alpha_it": tie,
-            "alpha_amp": None if last is sp.oo else last,
-        }
+        if first.rise and not first.rise.turns[1]:  # the first branch runs into exact recovery
+            return thresholds | {"alpha_it": last, "alpha_amp": last}
+        spinodal = min((self.end(at, branch, 0) for branch in later), key=float)
+        # Exact recovery with a free energy of −∞ wins as soon as it is a solution.
+        always_wins = recovered and recovered[1].observables[free_energy] == -sp.oo
+        if always_wins and self.end(at, later[-1], 0) is spinodal:
+            thresholds["alpha_it"] = spinodal
+        else:
+            thresholds["alpha_it"] = self._tie(at, float(spinodal), float(last))
+        return thresholds | {"alpha_spinodal": spinodal, "alpha_amp": None if last is sp.oo else last}
 
 
-def _best(found: dict[Branch, Row], at: Setting) -> Branch | None:
+def _observe(at: Setting, branch: Branch, alphas: Array, solved: Sequence[Row], names: Names) -> None:
+    """Add the named observables to rows that hold a root on this branch."""
+    root = resumed(solved, branch, len(branch.system.unknowns), at.ar)
+    columns = solver(branch.system).columns(at, {alpha: alphas}, root, names)
+    for row, observed in zip(solved, rows(columns, root, branch), strict=True):
+        row.values |= observed.values if observed else {}
+
+
+def _least_free_energy(rivals: dict[Branch, Row], at: Setting) -> Branch | None:
     """The branch with the least free energy. None if two are too near to tell."""
-    if len(found) == 1:
-        return next(iter(found))
+    if len(rivals) == 1:
+        return next(iter(rivals))
     energies = {
-        b: float(e) if isinstance(e := row.values[free_energy], sp.Basic) else e for b, row in found.items()
+        b: float(e) if isinstance(e := row.values[free_energy], sp.Basic) else e for b, row in rivals.items()
     }
     first, second, *_ = sorted(energies, key=energies.__getitem__)
     gap = energies[second] - energies[first]

@@ -1,4 +1,4 @@
-"""float64 curves that know when they are not good enough."""
+"""Curves in float64. Points at which float64 is seen to lose digits are solved again in MPFR."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,42 +9,39 @@ from ...errors import PrecisionError
 from ...numerics.arithmetic import Array, float64
 from ...numerics.certify import bits_for
 from ...symbolic.symbols import error, error_amp, lam
+from .fixed_points import Names
 from .model import Point, Setting
 from .regimes import Regimes
-from .rows import Names, Row
+from .rows import Row
 from .solver import solve
 
 BITS, TOLERANCE = bits_for(12), 1e-12
-JITTER = 2.0**-51
+JITTER = 2.0**-51  # the relative change of the inputs that tests a point: two units of the last bit
 
 
 def _by_rows(regimes: Regimes, points: Sequence[Point], names: Names, *settings: Setting) -> Iterator[Array]:
-    """A table for each setting, started from the one before. Points with no solution are NaN."""
-    some = list(range(len(points)))
-    found: list[Row | None] = [None] * len(points)
+    """A table for each setting, started from the table before. Points with no solution are NaN."""
+    solved: dict[int, Row | None] = dict.fromkeys(range(len(points)))
     for at in settings:
+        rows = regimes(at, [points[i] for i in solved], list(solved.values()), names)
+        solved = {i: row for i, row in zip(solved, rows, strict=True) if row}
         table = np.full((len(points), len(names)), np.nan)
-        for i, row in zip(
-            some, regimes(at, [points[i] for i in some], [found[i] for i in some], names), strict=True
-        ):
-            found[i], table[i] = (
-                row,
-                [row.values[name] for name in names] if row and not row.failure else np.nan,
-            )
-        some = [i for i in some if found[i]]
+        for i, row in solved.items():
+            if row and not row.failure:
+                table[i] = [row.values[name] for name in names]
         yield table
 
 
 def _by_columns(
     regimes: Regimes, points: Sequence[Point], names: Names, *settings: Setting
 ) -> Iterator[Array]:
-    """The same with no work point by point, where one system holds at all of them."""
+    """As `_by_rows` where one System holds at all the points, and quicker, since it makes no Rows."""
     learner, root = regimes.regular, None
     exact = regimes.given(settings[0], points)
     for at in settings:
         given = {name: values * (1 - at.jitter) for name, values in exact.items()}
-        root = learner.solve(at, given) if root is None else learner.polish(at, given, root)
-        columns = {**given, **learner.columns(at, given, root, names)}
+        root, columns = learner.solve(at, given, names, root)
+        columns = given | columns
         table = np.column_stack([np.full(len(points), columns[name], float) for name in names])
         yield np.where(root.found[:, None], table, np.nan)
 
@@ -57,15 +54,14 @@ def curve(regimes: Regimes, points: Sequence[Point]) -> dict[sp.Symbol, Array]:
     tables = _by_columns if regimes.are_regular(points) else _by_rows
     with float64() as ar:
         settings = (Setting(regimes.model, ar, BITS, jitter) for jitter in (0, JITTER))
-        table, other = tables(regimes, points, names, *settings)
-        steady = (abs(other - table) <= TOLERANCE / 4 * abs(other)) | (other == table)
-        steady[:, 1:] |= np.isnan(other[:, 1:]) & np.isnan(table[:, 1:])
+        table, jittered = tables(regimes, points, names, *settings)
+        steady = (abs(jittered - table) <= TOLERANCE / 4 * abs(jittered)) | (jittered == table)
+        steady[:, 1:] |= np.isnan(jittered[:, 1:]) & np.isnan(table[:, 1:])
     if is_searched and regimes.model.random:
         steady[:, 1:] = True  # the best λ of an average has fewer digits, since the rest would take minutes
     if doubtful := np.flatnonzero(~steady.all(axis=1)).tolist():
-        for i, result in zip(
-            doubtful, solve(regimes, [points[i] for i in doubtful], bits_for(14), names), strict=True
-        ):
+        results = solve(regimes, [points[i] for i in doubtful], bits_for(14), names)
+        for i, result in zip(doubtful, results, strict=True):
             if isinstance(result, PrecisionError):
                 raise PrecisionError(f"At α = {float(points[i].alpha):g}: {result}")
             table[i] = [float(real.value) if (real := result.values[name]) else np.nan for name in names]

@@ -1,4 +1,4 @@
-"""A and B near s = 0 and s = ∞, as series whose coefficients have names: the moments of μ, where they can."""
+"""A and B near s = 0 and s = ∞, as series with named coefficients, which are moments of μ where possible."""
 
 import functools
 from collections.abc import Sequence
@@ -11,10 +11,8 @@ from ...models.spectra.atoms import IDENTITY
 from ...models.spectra.moment_bounds import Moments
 from ...numerics.arithmetic import Arithmetic, Number, precision
 from ...symbolic.symbols import A0, A1, B0, B1, GAIN, m_1
-from ..series import Names, NoSeries, Series
+from ..series import ONE, ZERO, Abbreviations, NoSeries, Series
 from .model import Model, Setting
-
-ZERO, ONE = sp.S.Zero, sp.S.One
 
 
 def _symbol(stem: str, k: int) -> sp.Symbol:
@@ -30,7 +28,7 @@ class End:
 
     model: Model
     direction: int  # 1 for α → 0, and −1 for α → ∞
-    named: dict[sp.Symbol, tuple[sp.Symbol, int]] = field(default_factory=dict)  # its transform, and n
+    named: dict[sp.Symbol, tuple[sp.Symbol, int]] = field(default_factory=dict)  # A or B, and the order n
 
     @property
     def _gain(self) -> sp.Expr:
@@ -40,11 +38,11 @@ class End:
 
     @property
     def mean(self) -> sp.Expr:
-        """m₁, as the coefficients have it."""
+        """m₁ as it stands in the coefficients: 1 for the identity, and otherwise a symbol."""
         return ONE if self.model.student.measure == IDENTITY else m_1
 
     def coefficient(self, transform: sp.Symbol, n: int) -> sp.Expr:
-        """The size of the nth coefficient of A or B."""
+        """The modulus of the nth coefficient of A or B: 0, 1, or a symbol that is then kept in `named`."""
         student, k = self.model.student, n * self.direction
         if (k == 0 and self.direction > 0) or (student.rank == 0 and not student.has_signal):
             return ZERO
@@ -57,16 +55,15 @@ class End:
                 return ONE
             self.named[symbol := _symbol("A" if transform == A0 else "B", k)] = transform, n
             return symbol
-        if student.measure == IDENTITY or (k == 0 and student.rank == 1 and not self._is_partial):
+        has_full_rank = student.rank == 1 and not isinstance(
+            student.measure, Moments
+        )  # moments hide the rank
+        if student.measure == IDENTITY or (k == 0 and has_full_rank):
             return ONE
         self.named[symbol := m_1 if k == 1 else _symbol("m", k)] = A0, k * self.direction
         return symbol
 
-    @property
-    def _is_partial(self) -> bool:
-        return isinstance(self.model.student.measure, Moments)
-
-    def transforms(self, s: Series, names: Names) -> dict[sp.Symbol, Series]:
+    def transforms(self, s: Series, names: Abbreviations) -> dict[sp.Symbol, Series]:
         """A, B, sA′ and sB′."""
         small = s.scaled(1 / self._gain).power(sp.Integer(-self.direction), names)
         if small.valuation <= 0:
@@ -92,7 +89,7 @@ class End:
         """A coefficient in the model's names; it may be ∞. None where it can only be `measured`."""
         student, (transform, n) = self.model.student, self.named[symbol]
         k = n * self.direction
-        if self._is_partial and not 0 < k <= len(student.measure.given):  # type: ignore[attr-defined]
+        if isinstance(student.measure, Moments) and not 0 < k <= len(student.measure.given):
             raise InputError(
                 f"This order needs {self.meaning(symbol)}, which moments(...) does not give. "
                 "Lower --order, or give more of the spectrum."
@@ -118,8 +115,8 @@ class End:
             # The exact value at the end itself exposes any mass that is nearer to it than the step.
             end = at.numbers([student.rank if self.direction < 0 else ZERO])[0]
             tables = {A0: ([0, *nodes], [end, *values[A0]]), B0: (nodes, list(values[B0]))}
-            found = [abs(_difference(*tables[name], n)) for name, n in map(self.named.__getitem__, symbols)]
-        return list(map(ar.number, found))
+            sizes = [abs(_difference(*tables[name], n)) for name, n in map(self.named.__getitem__, symbols)]
+        return list(map(ar.number, sizes))
 
 
 def _difference(nodes: Sequence[Number], values: Sequence[Number], n: int) -> Number:

@@ -34,13 +34,12 @@ from ...symbolic.symbols import (
     rho,
 )
 from ..asymptotics import expanded
-from ..series import NoSeries
+from ..series import ONE, ZERO, NoSeries
 from ..system import Sign, System
 from .ends import End
 from .regimes import Regimes
 
 MAX_ORDER = 6
-ZERO, ONE = sp.S.Zero, sp.S.One
 SHOWN = {GAIN: sp.Symbol("student_gain", positive=True), FLOOR: sp.Symbol("student_floor", positive=True)}
 MEANINGS = {GAIN: "the gain of the student's infinite layers", FLOOR: "the noise that they add"}
 
@@ -77,6 +76,7 @@ def _system(regimes: Regimes, penalty: sp.Expr | None, direction: int) -> System
         quantity = model.exact(condition.quantity)
         if penalty is not None:
             quantity = sp.S(quantity.xreplace({lam: penalty, EXCESS: penalty - regimes.least}))
+        # The quantity is linear in α. Its slope decides at large α, and at small α if it starts from 0.
         slope, start = quantity.diff(alpha), quantity.subs(alpha, 0)
         if slope == 0:
             return condition.admits(sign(start))
@@ -93,7 +93,7 @@ def _system(regimes: Regimes, penalty: sp.Expr | None, direction: int) -> System
 
 
 def _independent(regimes: Regimes, end: End, is_best: bool) -> dict[sp.Symbol, sp.Expr]:
-    """The System's constants in terms of independent ones, so that whatever cancels is seen to."""
+    """The System's constants in terms of independent ones, so that sympy sees every cancellation."""
     model, penalty = regimes.model, regimes.system.penalty
     zeros = dict.fromkeys(model.traits.zeros & {rho, eps_r, T, FLOOR}, ZERO)
     mean = end.mean
@@ -117,12 +117,14 @@ def _tidy(e: sp.Expr, total: sp.Expr) -> sp.Expr:
 
 
 def _is_positive(mean: Mean) -> bool | None:
+    """True if the integrand is plainly not negative, and otherwise None, as sympy's assumptions ask."""
     weights = {f: sp.Dummy(positive=True) for f in mean.atoms(Phi, phi)}
     return mean.args[0].xreplace(weights).is_nonnegative or None
 
 
-def _short(e: sp.Expr | None) -> sp.Expr | None:
-    return e if e is not None and is_closed(e) and sp.count_ops(e) < 14 else None
+def _short(e: sp.Expr) -> sp.Expr | None:
+    """`e` if it is short enough to print as the formula of a name."""
+    return e if is_closed(e) and sp.count_ops(e) < 14 else None
 
 
 def _values(
@@ -130,9 +132,8 @@ def _values(
 ) -> list[Real | None]:
     """Certified values of formulas in the scope's names, in means, and in coefficients that are measured."""
     plain = [e for e in exact if not e.has(Mean, *measured)]
-    values = dict(
-        zip(plain, scope.known([ZERO if scope.is_zero(e) else e for e in plain], bits), strict=True)
-    )
+    reals = scope.known([ZERO if scope.is_zero(e) else e for e in plain], bits)
+    values = dict(zip(plain, reals, strict=True))
     mixed = tuple(e for e in exact if e not in values)
     if mixed and not scope.parameters([*mixed, *(end.model.inputs if measured else ())]) - set(measured):
         inputs = sorted(sp.Tuple(*mixed).free_symbols - set(measured), key=str)
@@ -172,14 +173,7 @@ def expand(regimes: Regimes, penalty: sp.Expr | None, order: int, direction: int
         constants = _independent(regimes, end, penalty is None)
         system = system.given(constants)
         formula = system.observables[error]
-        # An infinite moment spoils every term after the last one of the moment before it. So look ahead.
-        series = expanded(
-            system,
-            formula,
-            end.transforms,
-            direction,
-            lambda stride: order and 2 * order + max(stride - 1, 0),
-        )
+        series = expanded(system, formula, end.transforms, direction, order)
     except NoSeries as reason:
         way = "`drn solve --alpha inf` gives the limit" if direction < 0 else "`drn solve` takes any small α"
         raise InputError(f"No series is derived for this error: {reason}. {way}.") from None
@@ -191,9 +185,10 @@ def expand(regimes: Regimes, penalty: sp.Expr | None, order: int, direction: int
         )
     total, last = constants.get(T, T), 2 * order + 1
     excess = {EXCESS: lam - regimes.system.penalty.least} if regimes.system.penalty else {}
-    found = sorted(sp.Tuple(*series[:last]).atoms(Mean), key=lambda mean: (sp.count_ops(mean), str(mean)))
+    distinct = sorted(sp.Tuple(*series[:last]).atoms(Mean), key=lambda mean: (sp.count_ops(mean), str(mean)))
     integrals = {
-        mean: sp.Symbol(f"I_{i}", real=True, positive=_is_positive(mean)) for i, mean in enumerate(found, 1)
+        mean: sp.Symbol(f"I_{i}", real=True, positive=_is_positive(mean))
+        for i, mean in enumerate(distinct, 1)
     }
     coefficients = [_tidy(c.xreplace(integrals), total).xreplace(excess) for c in series[:last]]
     named = {name: mean.xreplace({total: T}) if total.is_Add else mean for mean, name in integrals.items()}

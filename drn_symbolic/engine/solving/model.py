@@ -37,7 +37,7 @@ from ..system import System
 from ..traits import Derivable, Traits
 
 CONSTANTS = (rho, eps_r, T, K, D, m_1)
-FAR = 2**12  # beyond this s, over the features' power, cancellation would eat the guard bits
+FAR = 2**12  # where s exceeds this multiple of the features' variance, A and B need more bits
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ class Model:
     def parameters(self) -> dict[sp.Symbol, sp.Expr]:
         """What each constant of the System stands for."""
         student = self.student
-        own = {FLOOR: student.floor, GAIN: student.gain, POWER: student.power, RANK: student.rank}
-        return self.constants | own
+        features = {FLOOR: student.floor, GAIN: student.gain, POWER: student.power, RANK: student.rank}
+        return self.constants | features
 
     @lazy
     def traits(self) -> Traits:
@@ -73,11 +73,11 @@ class Model:
     @lazy
     def inputs(self) -> tuple[sp.Expr, ...]:
         """Every quantity whose value the solver needs."""
-        own = *self.parameters.values(), *self.random.values(), *self.student.transforms.constants
-        return tuple(dict.fromkeys(own))
+        quantities = *self.parameters.values(), *self.random.values(), *self.student.transforms.constants
+        return tuple(dict.fromkeys(quantities))
 
     def exact(self, e: sp.Expr) -> sp.Expr:
-        """A formula in the System's constants, in the names of the scope."""
+        """A formula in the System's constants, rewritten in the names of the scope."""
         return sp.S(e.xreplace(self.parameters))
 
 
@@ -104,7 +104,7 @@ class Setting:
 
     @contextmanager
     def wider(self, bits: int, level: int | None = None) -> Iterator["Setting"]:
-        """The same with more bits. The constants stay as they are unless a higher `level` is asked."""
+        """This Setting with `bits` bits. The constants stay as they are unless a higher `level` is asked."""
         with self.ar.wider(bits) as ar:
             other = Setting(self.model, ar, level or self.level, self.jitter)
             if level is None:
@@ -120,16 +120,15 @@ class Setting:
             else ar.number(scope.values([e], self.level)[0].value)
             for e in expressions
         ]
-        return np.array(values, dtype=float if ar.is_float else object) * (
-            1 - self.jitter if self.jitter else 1
-        )
+        array = np.array(values, dtype=float if ar.is_float else object)
+        return array * (1 - self.jitter if self.jitter else 1)
 
     def constant(self, symbol: sp.Symbol) -> Number:
         """The value of one of the System's constants."""
         if symbol == ROUNDING:
             return self.ar.tiny(self.ar.bits)
         if symbol == B_AT_0 and symbol not in self.constants:
-            # B nears its limit at least as fast as √s.
+            # B nears B(0⁺) at least as fast as √s, so s = 2^(−2·bits) gives all the bits of the limit.
             with precision(5 * self.ar.bits, self.ar.rounding) as ar:
                 known = {name: ar.number(value) for name, value in self._known.items()}
                 small = ar.full(1, ar.number(self.constants[POWER]) * ar.tiny(2 * self.ar.bits))
@@ -138,7 +137,7 @@ class Setting:
         return self.constants[symbol]
 
     def value(self, e: sp.Expr) -> Number:
-        """A formula in the System's constants."""
+        """The value of a formula in the System's constants."""
         return means((e,))(self.ar, self.constants)[0]
 
     def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]:
@@ -146,27 +145,25 @@ class Setting:
         if not slopes:
             return dict(zip(TRANSFORMS, self.model.student.transforms(s, self.ar, self._known), strict=False))
         is_far = (s > FAR * self.constants[POWER]) & finite(s)
-        values = self._with_sums(np.where(is_far, self.constants[POWER], s), self.ar, self._known)
+        values = self._with_slopes(np.where(is_far, self.constants[POWER], s))
         if (far := np.flatnonzero(is_far)).size:
             lost = int(self.ar.log(max(s[far]) / self.constants[POWER]) / self.ar.log(2))
             # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
             with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
-                reals = self.model.scope.values(self.model.inputs, self.level)
-                known = {e: ar.number(real.value) for e, real in zip(self.model.inputs, reals, strict=True)}
-                wide = self._with_sums(ar.array(s[far]), ar, known)
+                wide = Setting(self.model, ar, self.level)._with_slopes(ar.array(s[far]))
             values[:, far] = self.ar.array(wide)
         return dict(zip(TRANSFORMS, values, strict=True))
 
     def implicit(self, s: Number) -> list[Number]:
         """The unknowns of the transforms, at one s."""
-        return [
-            row[0] for row in self.model.student.transforms.implicit(self.ar.full(1, s), self.ar, self._known)
-        ]
+        columns = self.model.student.transforms.implicit(self.ar.full(1, s), self.ar, self._known)
+        return [column[0] for column in columns]
 
     def log_det(self, s: Array) -> Array:
         """Λ at s."""
         return self.model.student.transforms.log_dets(s, self.ar, self._known)
 
-    def _with_sums(self, s: Array, ar: Arithmetic, known: Mapping[sp.Expr, Number]) -> Array:
-        a, b, slope_a, slope_b = self.model.student.transforms(s, ar, known, slopes=True)
+    def _with_slopes(self, s: Array) -> Array:
+        """A, B, sA′, sB′, A + sA′ and B + sB′, a row for each."""
+        a, b, slope_a, slope_b = self.model.student.transforms(s, self.ar, self._known, slopes=True)
         return np.array([a, b, slope_a, slope_b, a + slope_a, b + slope_b])

@@ -1,25 +1,30 @@
 """The best λ: a scan finds the deepest valley, and a zero of the derivative finds its floor."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Arithmetic, Array, Number, finite, float64, precision
+from ...numerics.brackets import bisected
 from ...numerics.roots import Root, start
 from ...symbolic.symbols import error, lam
 from ..system import AT_INFINITY, Penalty
+from .averages import Averager
+from .fixed_points import Names, Solver
 from .model import Point, Setting
-from .roots import take
-from .rows import Branch, Names, Row, Solvable, resumed, rows
-from .valleys import Landscape, Valleys
+from .rows import Row, resumed, rows
+from .valleys import Landscape
 
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
-STRONG = 15  # in ln λ, from the top of the scan: six decades, to just below the expected best one
-_SMALL = [-10, -12, -16, -24, -40, -64]  # decades of λ, below those that are all scanned
-ROUGH_BITS, BISECTIONS = 72, 12
-Verdict: TypeAlias = tuple[str, Any] | None  # "inside", "least" or "infinite", and where to start
+STRONG = 15  # a penalty is strong within this distance in ln λ, six decades, from the top of the scan
+SMALL_DECADES = [-10, -12, -16, -24, -40, -64]  # below 10⁻⁸ of its scale, λ is scanned only at these
+ROUGH_BITS = 72  # for a floor that is lost in float64's rounding
+BISECTIONS = 12  # of the cell in which the error leaves a plateau
+Solve: TypeAlias = Callable[[Setting, Sequence[Point], Sequence[Row | None]], list[Row | None]]
+Valley: TypeAlias = tuple[Number, Number, Root]  # ln λ, how far the floor may be from it, and the root there
 
 
 def _rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic) -> bool:
@@ -44,166 +49,163 @@ def _rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic)
     return is_linear or (near >= 16 and 3 * far * (ratio * far / near - 1) < near - far)
 
 
-def _guesses(valleys: Valleys) -> list[Any]:
-    """Each valley by itself, as `resumed` reads it."""
-    return list(zip(zip(*valleys.place, strict=True), zip(*valleys.state, strict=True), strict=True))
-
-
 class Optimum:
-    """Minimises the error of `learner` over λ, ends included. `least` solves at the lower end."""
+    """Minimises the error of `learner` over λ, ends included. `at_least` solves at the least λ allowed.
 
-    def __init__(self, learner: Solvable, penalty: Penalty, least: Branch, names: Names) -> None:
-        self._learner, self._penalty, self._least, self._names = learner, penalty, least, names
+    A Row of a minimum inside the range files the learner's root under `error`, and the place under `lam`.
+    """
+
+    def __init__(self, learner: Solver | Averager, penalty: Penalty, at_least: Solve, names: Names) -> None:
+        self._learner, self._penalty, self._at_least, self._names = learner, penalty, at_least, names
         self._landscape = Landscape(learner, penalty)
 
     def __call__(
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
     ) -> list[Row | None]:
-        guesses: list[Any] = [row and row.guess for row in previous]
-        if lost := [i for i, guess in enumerate(guesses) if not guess]:
-            for i, guess in zip(lost, self._scan(at, [points[i] for i in lost]), strict=True):
-                guesses[i] = guess
+        starts = dict(enumerate(previous))
+        if new := [i for i, row in starts.items() if not row]:
+            starts.update(zip(new, self._scan(at, [points[i] for i in new]), strict=True))
         results: list[Row | None] = [None] * len(points)
         for kind, finish in (("inside", self._inside), ("least", self._lower), ("infinite", self._upper)):
-            if some := [i for i, guess in enumerate(guesses) if guess and guess[0] == kind]:
-                found = finish(at, [points[i] for i in some], [guesses[i][1] for i in some])
-                for i, row in zip(some, found, strict=True):
-                    results[i] = row and Row(row.values, (kind, row.guess), row.note)
+            if group := {i: row for i, row in starts.items() if row and row.optimum == kind}:
+                for i, row in zip(
+                    group, finish(at, [points[i] for i in group], list(group.values())), strict=True
+                ):
+                    results[i] = row and replace(row, optimum=group[i].optimum)
         return results
 
-    def _scan(self, at: Setting, points: Sequence[Point]) -> list[Verdict]:
-        """Where each minimum lies. The answer is None where this precision cannot tell."""
+    def _scan(self, at: Setting, points: Sequence[Point]) -> list[Row | None]:
+        """Rows that say where each minimum lies, from a scan down the decades of λ; None where unclear."""
         ar, digits = at.ar, int(0.3 * at.ar.bits)
         alphas, scale = at.numbers([p.alpha for p in points]), at.value(self._penalty.scale)
         # The loss is a sum, so the best λ may grow as α does.
         shift = int(ar.log(1 + max(alphas)) / ar.log(10))
         far = [] if ar.is_float else [shift + digits // 5, shift + digits // 8, -digits // 2]
-        decades = sorted({*range(-8, shift + 5), *_SMALL, *far}, reverse=True)
+        decades = sorted({*range(-8, shift + 5), *SMALL_DECADES, *far}, reverse=True)
         logs = [ar.log(scale) + ar.log(10) * decade for decade in decades]
         with float64() as fast:
             quick = at if ar.is_float else Setting(at.model, fast, at.level, at.jitter)
             roots, curves = self._path(quick, fast.array(alphas), fast.array(logs), ())
-            ends = self._least(quick, points, [None] * len(points))
+            ends = self._at_least(quick, points, [None] * len(points))
         if not ar.is_float:
-            (roots, curves), ends = self._path(at, alphas, logs, roots), self._least(at, points, ends)
-        verdicts: list[Verdict] = [None] * len(points)
-        valleys = {}
+            (roots, curves), ends = self._path(at, alphas, logs, roots), self._at_least(at, points, ends)
+        verdicts: list[Row | None] = [None] * len(points)
+        valleys: dict[int, Valley] = {}
         for i, (curve, end) in enumerate(zip(curves, ends, strict=True)):
             best = int(np.argmin(curve))
-            lowest = ar.number(end.values[error] if end else "nan")
-            above = curve[best] * (1 + ar.tiny(0.7 * ar.bits))
             if not finite(curve[: best + 1]).all():
                 continue
-            beyond = lowest if finite(lowest) else max(curve[best:][finite(curve[best:])])
-            if above < curve[0] and above < beyond:
-                gap = max(-np.diff(logs[best - 1 : best + 2]))
-                valleys[i] = logs[best], gap, (roots[best].at[i], roots[best].inverse[i])
-            elif lowest <= above and _rises(curve, lowest, decades, ar):
-                verdicts[i] = "least", end
+            at_least = ar.number(end.values[error] if end else "nan")
+            weakest = at_least if finite(at_least) else max(curve[best:][finite(curve[best:])])
+            bound = curve[best] * (1 + ar.tiny(0.7 * ar.bits))  # a larger error is not just rounding
+            if bound < curve[0] and bound < weakest:
+                valleys[i] = logs[best], max(-np.diff(logs[best - 1 : best + 2])), roots[best].take([i])
+            elif end and at_least <= bound and _rises(curve, at_least, decades, ar):
+                verdicts[i] = replace(end, optimum="least")
             elif dip := self._dip(at, alphas[[i]], logs, curve, [root.take([i]) for root in roots]):
                 valleys[i] = dip
-            elif above < lowest and not ar.is_float and (limit := self._upper(at, [points[i]], [None])[0]):
-                top, value = decades.index(shift), limit.values[error]
-                if value <= above and _rises(
-                    curve[top::-1], value, [shift - d for d in decades[top::-1]], ar
-                ):
-                    verdicts[i] = "infinite", None
+            elif bound < at_least and not ar.is_float and (limit := self._upper(at, [points[i]], ())[0]):
+                top, at_infinity = decades.index(shift), limit.values[error]
+                inverse_decades = [shift - decade for decade in decades[top::-1]]
+                if at_infinity <= bound and _rises(curve[top::-1], at_infinity, inverse_decades, ar):
+                    verdicts[i] = replace(limit, optimum="infinite")
         if valleys:
-            places, gaps, states = zip(*valleys.values(), strict=True)
-            rough = Valleys(
-                alphas[list(valleys)],
-                start(ar.array(places)[:, None], ar),
-                resumed(states, self._learner.size, ar),
+            centres, gaps, guesses = zip(*valleys.values(), strict=True)
+            root = Root(*(ar.array(np.concatenate(part)) for part in zip(*guesses, strict=True)))
+            place = self._landscape.narrowed(
+                at, alphas[list(valleys)], ar.array(centres), ar.array(gaps), root
             )
-            for i, guess in zip(
-                valleys, _guesses(self._landscape.narrowed(at, rough, ar.array(gaps))), strict=True
-            ):
-                verdicts[i] = "inside", guess
+            for k, i in enumerate(valleys):
+                verdicts[i] = Row({}, {lam: place.take(k), error: root.take(k)}, optimum="inside")
         return verdicts
 
     def _dip(
         self, at: Setting, alphas: Array, logs: Sequence[Number], curve: Array, roots: list[Root]
-    ) -> Any:
+    ) -> Valley | None:
         """A valley just where the error leaves a plateau, if that is the lowest part of the scan; or None.
 
-        A loss with a kink has such plateaus: no weak penalty changes a perfect fit, and under a strong one no
-        sample reaches the kink. With few samples or much noise, the error hardly dips before it rises.
+        A loss with a kink has such plateaus: no weak penalty changes a perfect fit, and under a strong
+        penalty no sample reaches the kink. With few samples or much noise, the error hardly dips before it
+        rises.
         """
-        ar, land, noise = at.ar, self._landscape, min(curve) * at.ar.tiny(0.7 * at.ar.bits)
-        level = np.flatnonzero(curve <= min(curve) + noise)
+        plateau, noise = min(curve), min(curve) * at.ar.tiny(0.7 * at.ar.bits)
+        level = np.flatnonzero(curve <= plateau + noise)
         edge, beyond = (level[-1], level[-1] + 1) if level[0] == 0 else (level[0], level[0] - 1)
         if len(level) < 2 or beyond == len(curve) or not finite(curve[beyond]):
             return None
-        flat, high, root = logs[edge], logs[beyond], roots[edge]
-        for _ in range(BISECTIONS):
-            middle = (flat + high) / 2
-            found, (value,) = land.errors(at, land.given(at, alphas, ar.full(1, middle)), root)
-            if value < min(curve) - noise:
-                return middle, abs(high - middle), (found.at[0], found.inverse[0])
-            flat, high, root = (middle, high, found) if value < min(curve) + noise else (flat, middle, root)
-        return None
+        guess, gap = roots[edge], abs(logs[beyond] - logs[edge])
+        dip: Valley | None = None
+
+        def is_on_plateau(log: Number) -> bool:
+            nonlocal guess, gap, dip
+            if dip:  # the remaining halvings are not needed
+                return False
+            root, (value,) = self._landscape.errors(at, alphas, at.ar.full(1, log), guess)
+            gap /= 2
+            if value < plateau - noise:
+                dip = log, gap, root
+            elif value < plateau + noise:
+                guess = root
+                return True
+            return False
+
+        bisected(is_on_plateau, logs[edge], logs[beyond], BISECTIONS)
+        return dip
 
     def _path(
         self, at: Setting, alphas: Array, logs: Array | Sequence[Number], rough: Sequence[Root]
     ) -> tuple[list[Root], Array]:
-        """The roots at each ln λ, from any `rough` ones; and each α's errors, ∞ where a root is lost."""
-        ar, land = at.ar, self._landscape
+        """The roots at each ln λ, from any `rough` roots; and each α's errors, ∞ where a root is lost."""
+        ar = at.ar
         roots: list[Root] = []
         errors = []
         for i, log in enumerate(logs):
-            guess, given = None, land.given(at, alphas, ar.full(len(alphas), log))
+            guess, column = None, ar.full(len(alphas), log)
             if rough and rough[i].found.all():
                 guess = Root(*map(ar.array, rough[i]))
             elif i >= 2:
                 trend = (roots[-1].at - roots[-2].at) * ((log - logs[i - 1]) / (logs[i - 1] - logs[i - 2]))
                 guess = start(roots[-1].at + trend, ar)
-            root, values = land.errors(at, given, guess, 30)
+            root, values = self._landscape.errors(at, alphas, column, guess, 30)
             is_strong = logs[0] - log < STRONG  # a weak penalty may well have no root within reach
             if guess is not None and is_strong and (lost := np.flatnonzero(~root.found)).size:
-                again, values[lost] = land.errors(at, take(given, lost), None)
+                again, values[lost] = self._landscape.errors(at, alphas[lost], column[lost], None)
                 root.put(lost, again)
             roots.append(root)
             errors.append(values)
         curves = np.array(errors).T
         return roots, np.where(finite(curves), curves, ar.number("inf"))
 
-    def _inside(self, at: Setting, points: Sequence[Point], guesses: Sequence[Any]) -> list[Row | None]:
-        ar, learner = at.ar, self._learner
-        alphas, place, state = self._landscape.floors(
-            at,
-            Valleys(
-                at.numbers([p.alpha for p in points]),
-                resumed([guess[0] for guess in guesses], 1, ar),
-                resumed([guess[1] for guess in guesses], learner.size, ar),
-            ),
-        )
+    def _inside(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
+        """The solutions on the floors of the valleys that `starts` lie in."""
+        ar, learner, alphas = at.ar, self._learner, at.numbers([p.alpha for p in points])
+        root = resumed(starts, error, learner.size, ar)
+        place = self._landscape.floors(at, alphas, resumed(starts, lam, 1, ar), root)
         given = self._landscape.given(at, alphas, place.at[:, 0])
-        root = learner.polish(at, given, state)
-        learner.sharpen(at, given, root)
-        found = rows(learner.columns(at, given, root, self._names) | {lam: given[lam]}, len(points), root)
-        after = _guesses(Valleys(alphas, place, root))
-        found = [row and Row(row.values, guess) for row, guess in zip(found, after, strict=True)]
-        if ar.is_float and not at.model.random and (lost := [i for i, row in enumerate(found) if not row]):
-            with precision(ROUGH_BITS) as rough:  # the floor is lost in rounding, but the valley is known
+        root, columns = learner.solve(at, given, self._names, root)
+        if isinstance(learner, Solver):
+            learner.sharpen(at, given, root)
+        results = dict(enumerate(rows(columns | {lam: given[lam]}, root, error)))
+        for i, row in results.items():
+            if row:
+                row.roots[lam] = place.take(i)
+        if ar.is_float and not at.model.random and (lost := [i for i, row in results.items() if not row]):
+            with precision(ROUGH_BITS) as rough:
                 wide = Setting(at.model, rough, at.level, at.jitter)
-                again = self._inside(wide, [points[i] for i in lost], [guesses[i] for i in lost])
-            for i, row in zip(lost, again, strict=True):
-                found[i] = row
-        return found
+                again = self._inside(wide, [points[i] for i in lost], [starts[i] for i in lost])
+            results.update(zip(lost, again, strict=True))
+        return list(results.values())
 
-    def _lower(self, at: Setting, points: Sequence[Point], earlier: Sequence[Row]) -> list[Row | None]:
-        return [
-            row and Row(row.values, row, f"{AT_LEAST} {row.note}".strip())
-            for row in self._least(at, points, earlier)
-        ]
+    def _lower(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
+        solved = self._at_least(at, points, starts)
+        return [row and replace(row, note=f"{AT_LEAST} {row.note}".strip()) for row in solved]
 
-    def _upper(self, at: Setting, points: Sequence[Point], _: Sequence[None]) -> list[Row | None]:
-        """The limit λ → ∞ is taken at a λ too large for the working precision to tell from it."""
+    def _upper(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
+        """The limit λ → ∞, which is taken at a λ too large for the working precision to tell from it."""
         with at.wider(4 * at.ar.bits, 4 * at.level) as wide:
             alphas = wide.numbers([p.alpha for p in points])
             far = wide.value(self._penalty.scale) * (1 + alphas) / wide.ar.tiny(at.ar.bits)
             given = self._landscape.given(wide, alphas, wide.ar.log(far))
-            root = self._learner.solve(wide, given)
-            columns = self._learner.columns(wide, given, root, self._names)
+            root, columns = self._learner.solve(wide, given, self._names)
         limits = {name: e for name, e in self._penalty.at_infinity.items() if name in columns} | {lam: sp.oo}
-        return rows(columns | limits, len(points), root, AT_INFINITY)
+        return rows(columns | limits, root, error, AT_INFINITY)

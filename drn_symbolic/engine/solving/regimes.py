@@ -13,10 +13,10 @@ from ...symbolic.symbols import EXCESS, SCARCITY, alpha, lam
 from ..system import Limit, Sign, System
 from .averages import Averager
 from .branches import Branches
+from .fixed_points import Given, Names, Solver, solver
 from .model import Model, Point, Setting
 from .optimum import AT_LEAST, Optimum
-from .roots import Given, solver
-from .rows import Names, Row, Solvable, rows, settle
+from .rows import Row, rows, settle
 
 ZERO = sp.S.Zero
 
@@ -29,7 +29,8 @@ class Regimes:
         self.penalty = penalty = self.system.penalty
         self.least = model.exact(penalty.least) if penalty else ZERO  # the least λ allowed
         self._cases, self._sign = self.system.cases, functools.cache(model.scope.sign)
-        self._quantity, self._solvable = functools.cache(model.exact), functools.cache(self._make_solvable)
+        self._quantity = functools.cache(model.exact)
+        self._averager = functools.cache(lambda systems: Averager(systems, *next(iter(model.random.items()))))
 
     @lazy
     def best(self) -> sp.Expr | None:
@@ -45,23 +46,19 @@ class Regimes:
     @lazy
     def has_integrals(self) -> bool:
         """Whether a step of the solver costs a quadrature."""
-        own = (self.system.reduced or self.system).definitions.values()
-        return self.system.has_means or sp.Tuple(self.model.student.transforms.a, *own).has(Computed)
+        formulas = (self.system.reduced or self.system).definitions.values()
+        return self.system.has_means or sp.Tuple(self.model.student.transforms.a, *formulas).has(Computed)
 
     @lazy
     def branches(self) -> Branches:
         return Branches(self.system)
 
     def check(self, penalty: sp.Expr) -> None:
-        """Refuse a λ below the least one allowed."""
+        """Refuse a λ below the least λ allowed."""
         if self._sign(penalty - self.least) < 0:
-            least = self.model.scope.values([self.least], 40)[0].value
-            reason = (
-                f"{float(least):.10g} (-κ*²) for this kernel"
-                if least
-                else "0 (only kernel ridge allows less)"
-            )
-            raise InputError(f"--lambda must be at least {reason}.")
+            if least := self.model.scope.values([self.least], 40)[0].value:
+                raise InputError(f"--lambda must be at least {float(least):.10g} (-κ*²) for this kernel.")
+            raise InputError("--lambda must be at least 0 (only kernel ridge allows less).")
 
     def _holds(self, condition: Sign, point: Point) -> bool:
         quantity = condition.quantity
@@ -109,23 +106,22 @@ class Regimes:
         )
 
     def thresholds(self, at: Setting) -> dict[str, Number] | None:
-        """Where the solutions change. None if they were not found in this arithmetic."""
-        if not self.system.onset:
+        """The values of α at which the solution changes; None if they were not found in this arithmetic."""
+        if not (onset := self.system.onset):
             return self.branches.thresholds(at)
-        own, one = solver(self.system.onset), {lam: at.ar.full(1, 1)}  # one row, with nothing given
-        (row,) = rows(own.columns(at, one, root := own.solve(at, one), [alpha]), 1, root)
+        # The onset does not depend on λ, which is given only to say that there is one row.
+        root, columns = solver(onset).solve(at, {lam: at.ar.full(1, 1)}, [alpha])
+        (row,) = rows(columns, root, onset)
         return {"alpha_c": row.values[alpha]} if row else None
 
-    def _make_solvable(self, systems: tuple[System, ...]) -> Solvable:
-        random = self.model.random
-        return Averager(systems, *next(iter(random.items()))) if random else solver(systems[0])
-
     @property
-    def regular(self) -> Solvable:
-        return self._solvable(self._cases[-1].systems())
+    def regular(self) -> Solver | Averager:
+        """What solves the points that lie at no limit."""
+        systems = self._cases[-1].systems()
+        return self._averager(systems) if self.model.random else solver(systems[0])
 
     def given(self, at: Setting, points: Sequence[Point]) -> Given:
-        """α and λ as numbers; and the excess of λ over the least one allowed, which is worked out exactly."""
+        """α and λ as numbers; and the excess of λ over the least λ allowed, which is worked out exactly."""
         given = {alpha: at.numbers([p.alpha for p in points])}
         if points[0].lam is not None:
             for name in (lam, EXCESS):
@@ -143,9 +139,11 @@ class Regimes:
         for i, point in enumerate(points):
             groups.setdefault(self.case(point), []).append(i)
         results: list[Row | None] = [None] * len(points)
-        for case, some in groups.items():
-            found = self._solve(case, at, [points[i] for i in some], [previous[i] for i in some], names)
-            for i, row in zip(some, found, strict=True):
+        for case, indices in groups.items():
+            solved = self._solve(
+                case, at, [points[i] for i in indices], [previous[i] for i in indices], names
+            )
+            for i, row in zip(indices, solved, strict=True):
                 if row and self.penalty and lam not in row.values:
                     row.values[lam] = self._reported(at, points[i].lam)
                 results[i] = row
@@ -164,10 +162,12 @@ class Regimes:
             if any(point.alpha is sp.oo for point in points):
                 raise InputError("At α = ∞ the best λ of this learner grows with α. Give --lambda a value.")
 
-            def least(at: Setting, some: Sequence[Point], earlier: Sequence[Row | None]) -> list[Row | None]:
-                return self(at, [Point(p.alpha, self.least) for p in some], earlier, names)
+            def at_least(
+                at: Setting, points: Sequence[Point], starts: Sequence[Row | None]
+            ) -> list[Row | None]:
+                return self(at, [Point(p.alpha, self.least) for p in points], starts, names)
 
-            return Optimum(self.regular, self.penalty, least, names)(at, points, previous)
+            return Optimum(self.regular, self.penalty, at_least, names)(at, points, previous)
         if case is self._cases[-1] and any(point.alpha is sp.oo for point in points):
             raise InputError("The limit α = ∞ is not derived for this learner. Give a large --alpha.")
         systems, given = case.systems(), self.given(at, points)
@@ -175,13 +175,14 @@ class Regimes:
             return self.branches(at, given[alpha], previous, names)
         if not self.model.random:
             return settle(systems, at, given, previous, [*names, lam])
-        average = self._solvable(systems)
-        root = average.solve(at, given)
-        note = "" if systems[1:] else systems[0].note
-        return rows(average.columns(at, given, root, [*names, lam]), len(points), root, note)
+        root, columns = self._averager(systems).solve(at, given, [*names, lam])
+        return rows(columns, root, systems, "" if systems[1:] else systems[0].note)
 
     def _reported(self, at: Setting, penalty: sp.Expr | None) -> Number:
-        return None if penalty is None else ZERO if not self._sign(penalty) else at.numbers([penalty])[0]
+        """λ as a value of a Row, where only an exact number may be 0."""
+        if penalty is None:
+            return None
+        return at.numbers([penalty])[0] if self._sign(penalty) else ZERO
 
     def note(self, point: Point) -> str:
         """A remark on a best λ that is known in closed form."""

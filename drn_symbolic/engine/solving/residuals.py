@@ -1,4 +1,4 @@
-"""The two sides of the printed equations at someone else's order parameters."""
+"""The printed equations, evaluated at order parameters that the user gives."""
 
 from dataclasses import replace
 
@@ -7,15 +7,15 @@ import sympy as sp
 from ...errors import InputError
 from ...numerics.arithmetic import Arithmetic
 from ...numerics.certify import Real, Values, certify, height
-from ...symbolic.symbols import FLOOR, alpha, lam, s
+from ...symbolic.symbols import FLOOR, lam, s
 from ..system import System
 from ..traits import SHARE, flattened
+from .fixed_points import Evaluator
 from .model import Model, Setting
-from .roots import Evaluator
 
 
 def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> list[Real]:
-    """What each equation gives, at the α, λ and unknowns in `given`."""
+    """The right side of each equation at the α, λ and unknowns in `given`."""
     system = model.system
     sides = {sp.Integer(i): flattened(system.written_out(e.right)) for i, e in enumerate(system.equations)}
     used = system.needed(sides.values()) | {name: e for name, e in system.definitions.items() if name == s}
@@ -26,17 +26,13 @@ def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> lis
 
     def evaluate(ar: Arithmetic) -> Values:
         at = Setting(model, ar, ar.bits)
-        values = {name: at.numbers([value]) for name, value in ({alpha: given[alpha]} | given).items()}
-        for (name, formula), value in zip(
-            used.items(), Evaluator(flat, used.values())(at, values), strict=True
-        ):
-            if not value[0] > 0:
-                hint = (
-                    " (the equations hold for λ > 0; at λ = 0 only their limit does)"
-                    if formula.has(lam)
-                    else ""
-                )
-                raise InputError(f"At these values {name} = {formula} is not positive{hint}.")
+        values = {name: at.numbers([value]) for name, value in given.items()}
+        for name, (value,) in zip(used, Evaluator(flat, used.values())(at, values), strict=True):
+            if not value > 0:
+                message = f"At these values {name} = {used[name]} is not positive"
+                if used[name].has(lam):
+                    message += " (the equations hold for λ > 0; at λ = 0 only their limit does)"
+                raise InputError(f"{message}.")
         formulas = [e for e in flat.observables.values() if e is not None]
         columns = Evaluator(flat, formulas)(at, values)
         return {i: e if e.is_Number else c[0] for i, (e, c) in enumerate(zip(formulas, columns, strict=True))}

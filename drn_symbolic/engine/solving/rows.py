@@ -1,8 +1,9 @@
 """The solution at one point, with the root from which a finer arithmetic can start."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+import itertools
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import sympy as sp
@@ -10,78 +11,58 @@ import sympy as sp
 from ...numerics.arithmetic import Arithmetic, Number
 from ...numerics.roots import Root, start
 from ..system import System
-from .model import Point, Setting
-from .roots import Columns, Given, solver, take
-
-Names: TypeAlias = Sequence[sp.Symbol]  # the observables that are wanted
+from .fixed_points import Columns, Given, Names, solver, take
+from .model import Setting
 
 
 @dataclass
 class Row:
-    """The solution at one point in one arithmetic. Only the branch that made `guess` can read it."""
+    """The observables at one point in one arithmetic. Each root is filed under what it solves."""
 
     values: dict[sp.Symbol, Number]
-    guess: Any = None
+    roots: dict[Hashable, Root] = field(default_factory=dict)
     note: str = ""
     failure: str = ""  # why there is no answer here, in any arithmetic
+    optimum: Literal["inside", "least", "infinite"] | None = None  # where a search found the best λ
 
 
-Branch: TypeAlias = Callable[[Setting, Sequence[Point], Sequence[Row | None]], list[Row | None]]
-
-
-class Solvable(Protocol):
-    """A `Solver`, or an average over many of its solutions."""
-
-    size: int
-
-    def solve(self, at: Setting, given: Given, guess: Root | None = None) -> Root: ...
-
-    def polish(self, at: Setting, given: Given, guess: Root, steps: int = 0, goal: float = 0) -> Root: ...
-
-    def sharpen(self, at: Setting, given: Given, root: Root, most: float = ...) -> None: ...
-
-    def columns(self, at: Setting, given: Given, root: Root, names: Names) -> Columns: ...
-
-
-def rows(columns: Columns, count: int, root: Root, note: str = "") -> list[Row | None]:
-    """Columns as one row for each point; None where there is no root."""
-    lists = [c.tolist() if isinstance(c, np.ndarray) else [c] * count for c in columns.values()]
+def rows(columns: Columns, root: Root, key: Hashable, note: str = "") -> list[Row | None]:
+    """A Row for each point, with its root filed under `key`; None where there is no root."""
+    lists = [c.tolist() if isinstance(c, np.ndarray) else [c] * len(root.at) for c in columns.values()]
     return [
-        Row(dict(zip(columns, values, strict=True)), (root.at[i], root.inverse[i]), note)
-        if is_found
-        else None
+        Row(dict(zip(columns, values, strict=True)), {key: root.take(i)}, note) if is_found else None
         for i, (is_found, *values) in enumerate(zip(root.found.tolist(), *lists, strict=True))
     ]
 
 
-def resumed(guesses: Sequence[Any], size: int, ar: Arithmetic) -> Root:
-    """Earlier rows' roots in this arithmetic, with NaN where there is none."""
-    root = start(ar.full((len(guesses), size), "nan"), ar)
-    if known := [i for i, guess in enumerate(guesses) if guess and size]:
-        root.put(known, Root(*(ar.array(np.array([guesses[i][part] for i in known])) for part in (0, 1))))
+def resumed(previous: Sequence[Row | None], key: Hashable, size: int, ar: Arithmetic) -> Root:
+    """The roots that earlier rows hold under `key`, in this arithmetic; NaN where a row holds none."""
+    root = start(ar.full((len(previous), size), "nan"), ar)
+    if known := {i: row.roots[key] for i, row in enumerate(previous) if size and row and key in row.roots}:
+        root.put(list(known), Root(*(ar.array(np.array(part)) for part in zip(*known.values(), strict=True))))
     return root
 
 
 def settle(
     systems: Sequence[System], at: Setting, given: Given, previous: Sequence[Row | None], names: Names
 ) -> list[Row | None]:
-    """At each point, the solution of whichever of the `systems` has one. Quick attempts come first."""
-    results: list[Row | None] = [None] * len(previous)
-    ways = [(system, way) for way in ("polish", "direct", "followed") for system in systems]
-    for system, way in ways:
-        each, guesses = solver(system), {i: row.guess for i, row in enumerate(previous) if row}
-        some = [i for i, row in enumerate(results) if not row]
-        if way == "polish":
-            some = [i for i in some if i in guesses and guesses[i][0] is system]
-        if not some or (way == "followed" and not system.homotopy):
+    """At each point, the solution of whichever of the `systems` has a root. Cheap attempts come first."""
+    results: dict[int, Row | None] = dict.fromkeys(range(len(previous)))
+    for attempt, system in itertools.product(("resume", "direct", "follow"), systems):
+        unsolved = [i for i, row in results.items() if not row]
+        if attempt == "resume":
+            unsolved = [i for i in unsolved if (row := previous[i]) and system in row.roots]
+        if not unsolved or (attempt == "follow" and not system.homotopy):
             continue
-        own = take(given, some)
-        if way == "polish":
-            root = each.polish(at, own, resumed([guesses[i][1] for i in some], each.size, at.ar))
+        finder, inputs = solver(system), take(given, unsolved)
+        if attempt == "resume":
+            root = finder.polish(
+                at, inputs, resumed([previous[i] for i in unsolved], system, finder.size, at.ar)
+            )
         else:
-            root = each.direct(at, own) if way == "direct" else each.followed(at, own)
+            root = finder.direct(at, inputs) if attempt == "direct" else finder.followed(at, inputs)
         if root.found.any():
-            each.sharpen(at, own, root)
-            for i, row in zip(some, rows(each.columns(at, own, root, names), len(some), root), strict=True):
-                results[i] = row and Row(row.values, (system, row.guess), system.note)
-    return results
+            finder.sharpen(at, inputs, root)
+            solved = rows(finder.columns(at, inputs, root, names), root, system, system.note)
+            results.update(zip(unsolved, solved, strict=True))
+    return list(results.values())

@@ -1,24 +1,24 @@
 """From a float64 start to certified digits."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sympy as sp
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Arithmetic, float64, precision
 from ...numerics.certify import GUARD, Real, Values, certify_each, height
+from ...numerics.roots import Root
 from ...symbolic.symbols import V_hat, error, free_energy, mutual_information, train_error, train_loss
+from ..system import System
+from .fixed_points import Names
 from .model import Point, Setting
 from .regimes import Regimes
-from .rows import Names, Row
+from .rows import Row
 
-# These can be too small for any exponent, or cancel, and must not then cost the other digits.
+# These observables may underflow or cancel. They are then left out, so that the others are still reported.
 OPTIONAL = (train_loss, train_error, V_hat, free_energy, mutual_information)
-# Below this many bits an evaluation costs about the same at any precision, so a lower rung would save
-# nothing.
-LOWEST_RUNG = 110
+LOWEST_RUNG = 110  # below this many bits, an evaluation costs about the same at any precision
 # The most bits that are added against cancellation. The dearer an evaluation is, the sooner the solver gives
 # up: an average over the offset takes hundreds of solutions, and a quadrature costs the square of its bits.
 SPARE_FOR_AVERAGES, SPARE_FOR_INTEGRALS, SPARE_FOR_FORMULAS = 64, 260, 8000
@@ -30,17 +30,21 @@ class Solved:
 
     values: dict[sp.Symbol, Real | None]
     note: str
-    guess: Any  # for a single root: its System, and its coordinates with the inverse Jacobian
+    roots: dict[Hashable, Root]
+
+    @property
+    def guess(self) -> tuple[System, Root]:
+        """The System that was solved and its root, for a solution that is one root of one System."""
+        ((system, root),) = self.roots.items()
+        assert isinstance(system, System)
+        return system, root
 
 
 def _unsolved(regimes: Regimes, point: Point) -> PrecisionError:
-    advice = "Give a value to --lambda or --offset." if regimes.model.random else "Try another --lambda."
-    words = (
-        "No solution was found.",
-        regimes.caveat(point),
-        advice if regimes.penalty or regimes.model.random else "",
-    )
-    return PrecisionError(" ".join(filter(None, words)))
+    message = f"No solution was found. {regimes.caveat(point)}".strip()
+    if regimes.model.random:
+        return PrecisionError(f"{message} Give a value to --lambda or --offset.")
+    return PrecisionError(f"{message} Try another --lambda." if regimes.penalty else message)
 
 
 def solve(
@@ -55,19 +59,21 @@ def solve(
     extra = height([*(e for point in points for e in point if e is not None), *model.inputs])
     first = bits + GUARD + extra
     with float64() as ar:
-        state = regimes(Setting(model, ar, first), points, [None] * len(points), [error])
+        latest = regimes(Setting(model, ar, first), points, [None] * len(points), [error])
 
     def evaluate(
-        ar: Arithmetic, level: int, some: Sequence[int], names: Names = wanted
+        ar: Arithmetic, level: int, indices: Sequence[int], names: Names = wanted
     ) -> list[Values | None]:
-        found = regimes(Setting(model, ar, level), [points[i] for i in some], [state[i] for i in some], names)
-        for i, row in zip(some, found, strict=True):
-            state[i] = row
-        return [row.values if row else None for row in found]
+        rows = regimes(
+            Setting(model, ar, level), [points[i] for i in indices], [latest[i] for i in indices], names
+        )
+        for i, row in zip(indices, rows, strict=True):
+            latest[i] = row
+        return [row.values if row else None for row in rows]
 
     # Where float64 found no root, a search in many digits takes minutes. It is not tried where the System's
-    # caveat says that there may be none, nor for an average, which would need one at every node.
-    hopeless = {i for i, row in enumerate(state) if not row and (model.random or regimes.caveat(points[i]))}
+    # caveat says that there may be none, nor for an average, which would need a root at every node.
+    hopeless = {i for i, row in enumerate(latest) if not row and (model.random or regimes.caveat(points[i]))}
     if hopeless:
         rest = [point for i, point in enumerate(points) if i not in hopeless]
         solved = iter(solve(regimes, rest, bits, names) if rest else [])
@@ -80,15 +86,13 @@ def solve(
         limit = SPARE_FOR_AVERAGES
     else:
         limit = SPARE_FOR_INTEGRALS if regimes.has_integrals else SPARE_FOR_FORMULAS
-    results = certify_each(evaluate, len(points), bits, extra, limit, OPTIONAL)
-
-    def outcome(
-        result: dict[sp.Symbol, Real | None] | PrecisionError, point: Point, row: Row | None
-    ) -> Solved | PrecisionError:
+    outcomes: list[Solved | PrecisionError] = []
+    for i, result in enumerate(certify_each(evaluate, len(points), bits, extra, limit, OPTIONAL)):
+        row = latest[i] or Row({})
         if isinstance(result, PrecisionError):
-            return PrecisionError(f"{result} {regimes.caveat(point)}".strip())
-        if row and row.failure:
-            return PrecisionError(row.failure)
-        return Solved(result, regimes.note(point) or (row.note if row else ""), row and row.guess)
-
-    return list(map(outcome, results, points, state))
+            outcomes.append(PrecisionError(f"{result} {regimes.caveat(points[i])}".strip()))
+        elif row.failure:
+            outcomes.append(PrecisionError(row.failure))
+        else:
+            outcomes.append(Solved(result, regimes.note(points[i]) or row.note, row.roots))
+    return outcomes

@@ -1,21 +1,23 @@
 """The curve on which all the solutions of a System lie, where its one equation is explicit in α."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Array, Number, float64
-from ...numerics.roots import newton, start
+from ...numerics.minima import minimum
+from ...numerics.roots import start
 from ...symbolic.symbols import alpha
 from ..system import Branching
+from .fixed_points import Solver
 from .model import Setting
-from .roots import Solver
 
 STEP = 1 / 8  # of the trace, in the logarithm t of the unknown; coarser far out, where α is a power of it
 FLAT = 1e-9  # a change in ln α below this may be rounding
-FARTHEST = 640
+FARTHEST = 640  # in t; eᵗ overflows float64 at 709
 
 
 def log_alpha(solver: Solver, at: Setting, t: Array) -> Array:
@@ -45,27 +47,20 @@ class Rise:
         return (t > low) & (t < high)
 
 
-def turn(solver: Solver, at: Setting, near: float) -> tuple[Number, Number]:
-    """t and ln α where the curve turns. α is stationary there, so half the bits of t give all of its own."""
-    ar = at.ar
-    h = ar.tiny(ar.bits / 3)
+def turn(solver: Solver, at: Setting, near: float, is_peak: bool) -> tuple[Number, Number]:
+    """t and ln α where the curve turns. α is stationary there, so it needs only half the bits of t."""
+    ar, sign = at.ar, -1 if is_peak else 1
 
-    def stencil(t: Array) -> Array:
-        return log_alpha(solver, at, t[0] + h * ar.array([-1, 0, 1]))
+    def heights(t: Array, offsets: Sequence[Number], rows: Array) -> Array:
+        return sign * log_alpha(solver, at, t[0] + ar.array(offsets))[:, None]
 
-    def slope(t: Array, _: Array) -> Array:
-        before, middle, after = values[:] = stencil(t)
-        return ar.array([[(after - before) / (2 * h) * h**2 / (before + after - 2 * middle)]])
-
-    values = ar.full(3, "nan")
-    one = ar.full((1, 1, 1), 1)
-    t = newton(slope, start(ar.array([[near]]), ar), ar, lambda *_: one, goal=ar.bits / 3, steps=12).at[0, 0]
-    before, middle, after = values
-    return t, middle - (after - before) ** 2 / (8 * (before + after - 2 * middle)) + 0 * t
+    goal = ar.bits / (3 if ar.is_float else 2)  # float64 only gives a start
+    (t,) = minimum(heights, start(ar.array([[near]]), ar), ar.tiny(ar.bits / 3), ar, goal).at
+    return t[0], log_alpha(solver, at, t)[0]
 
 
 def _sampled(solver: Solver, at: Setting, branching: Branching) -> tuple[Array, Array]:
-    """The curve from a small unknown until it can no longer turn back."""
+    """Samples of t and ln α, from a small unknown until the curve is taken to turn back no more."""
     origin = float(np.log(at.value(branching.scale)))
     t = origin + np.concatenate([np.arange(-16, -5, 1.0), np.arange(-5, 5, STEP)])
     logs = log_alpha(solver, at, t)
@@ -85,13 +80,16 @@ def _sampled(solver: Solver, at: Setting, branching: Branching) -> tuple[Array, 
             "The curve of fixed points could not be traced in float64. Try a less extreme input."
         )
     t, logs = t[:count], logs[:count]
-    for _ in range(3):  # a loop too small for the step would hide where the rise is slowest
+    # A loop too small for the step would hide where the slope has a sharp minimum, so samples are added
+    # there.
+    for _ in range(3):
         slopes = np.diff(logs) / np.diff(t)
-        bends = np.minimum(slopes[:-2], slopes[2:]) - slopes[1:-1]
-        depth = slopes[:-2] + slopes[2:] - 2 * slopes[1:-1]
-        if not (
-            dips := np.flatnonzero((bends > 0) & (slopes[1:-1] > 0) & (slopes[1:-1] < depth) & (depth > 1e-6))
-        ).size:
+        before, slope, after = slopes[:-2], slopes[1:-1], slopes[2:]
+        depth = before + after - 2 * slope
+        dips = np.flatnonzero(
+            (slope > 0) & (slope < np.minimum(before, after)) & (depth > np.maximum(slope, 1e-6))
+        )
+        if not dips.size:
             break
         more = np.concatenate([np.linspace(t[i], t[i + 3], 20)[1:-1] for i in dips])
         order = np.argsort(t := np.concatenate([t, more]))
@@ -106,8 +104,8 @@ def rises(solver: Solver, at: Setting, branching: Branching) -> list[Rise]:
         t, logs = _sampled(solver, at, branching)
         moving: list[int] = np.flatnonzero(abs(np.diff(logs)) > FLAT).tolist()
         runs = [(up, list(run)) for up, run in itertools.groupby(moving, lambda i: logs[i + 1] > logs[i])]
-        for _, (first, *_) in runs[1:]:
-            t[first], logs[first] = turn(solver, at, t[first])
+        for is_up, (first, *_) in runs[1:]:
+            t[first], logs[first] = turn(solver, at, t[first], is_peak=not is_up)
     edges = [0, *(run[0] for _, run in runs[1:]), len(t) - 1]
     if not np.isfinite(logs).all():
         raise PrecisionError("A turn of the curve of fixed points could not be located. It may be at a cusp.")

@@ -1,129 +1,113 @@
-"""The floor of a valley of the error in ln λ: a zero of its derivative, which is taken by differences."""
+"""The floor of a valley of the error as a function of ln λ."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ...numerics.arithmetic import Array, Number, floats, precision
-from ...numerics.roots import Root, newton, start
+from ...numerics.minima import minimum
+from ...numerics.roots import Root, start
 from ...symbolic.symbols import EXCESS, alpha, error, lam
 from ..system import Penalty
+from .averages import Averager
+from .fixed_points import Given, Solver
 from .model import Setting
-from .roots import Given
-from .rows import Solvable
 
-LONG = 1 / 20  # in ln λ
-_SLOPE = {k: (-1) ** (k + 1) / k * math.comb(8, 4 + k) / math.comb(8, 4) for k in range(-4, 5) if k}
+# The central difference of eighth order: f′(x) ≈ Σ weight·f(x + k·LONG)/LONG over the pairs k: weight.
+WEIGHTS = {k: (-1) ** (k + 1) / k * math.comb(8, 4 + k) / math.comb(8, 4) for k in range(-4, 5) if k}
+LONG = 1 / 20
+SHORT = 2.0**-21  # in ln λ; a central difference with this step is off by about its square, 2e-13
 FINE_BITS = 88  # as many as one Newton step from a float64 root can give
-SHORT = 2.0**-21  # in ln λ: a central difference over this has 13 digits
-
-
-class Valleys(NamedTuple):
-    """For each α: a place ln λ with the inverse curvature there, and the learner's root."""
-
-    alphas: Array
-    place: Root
-    state: Root
 
 
 @dataclass(frozen=True)
 class Landscape:
-    """A learner's error as a function of α and of ln λ, where λ counts from the least one allowed."""
+    """A learner's error as a function of α and of ln λ, where λ counts from the least λ allowed.
 
-    learner: Solvable
+    A `place` is a Root that holds ln λ, with the inverse curvature of the error there.
+    """
+
+    learner: Solver | Averager
     penalty: Penalty
 
     def given(self, at: Setting, alphas: Array, logs: Array) -> Given:
         excess = at.ar.exp(logs)
         return {alpha: alphas, EXCESS: excess, lam: excess + at.value(self.penalty.least)}
 
-    def errors(self, at: Setting, given: Given, guess: Root | None, steps: int = 0) -> tuple[Root, Array]:
-        """The roots near `guess`, or from nothing; and their errors."""
-        learner = self.learner
-        root = learner.solve(at, given) if guess is None else learner.polish(at, given, guess, steps)
-        return root, self._errors_at(at, given, root)
+    def errors(
+        self, at: Setting, alphas: Array, logs: Array, guess: Root | None, steps: int = 0
+    ) -> tuple[Root, Array]:
+        """The learner's roots at these α and ln λ, near `guess` if there is one; and their errors."""
+        root, columns = self.learner.solve(at, self.given(at, alphas, logs), [error], guess, steps)
+        return root, np.asarray(columns[error])
 
-    def _errors_at(self, at: Setting, given: Given, root: Root) -> Array:
-        return np.asarray(self.learner.columns(at, given, root, [error])[error])
-
-    def narrowed(self, at: Setting, valleys: Valleys, gaps: Array) -> Valleys:
-        """Starts on the convex floor of each valley, which lies within a gap of its place."""
-        alphas, place, root = valleys
-        logs = place.at[:, 0]
-        least = self._errors_at(at, self.given(at, alphas, logs), root)
-        for _ in range(max(4, math.ceil(math.log2(5 * float(max(gaps)))))):
+    def narrowed(self, at: Setting, alphas: Array, logs: Array, gaps: Array, root: Root) -> Root:
+        """Places on the convex part of valleys that lie within `gaps` of `logs`. The `root` moves along."""
+        least = self.errors(at, alphas, logs, root)[1]
+        for _ in range(max(4, math.ceil(math.log2(5 * float(max(gaps)))))):  # until every gap is below 1/5
             gaps = gaps / 2
             for trial in (logs - gaps, logs + gaps):
-                found, errors = self.errors(at, self.given(at, alphas, trial), root, 30)
+                moved, errors = self.errors(at, alphas, trial, root, 30)
                 lower = np.flatnonzero(errors < least)
                 logs[lower], least[lower] = trial[lower], errors[lower]
-                root.put(lower, found.take(lower))
-        return Valleys(alphas, start(logs[:, None], at.ar), root)
+                root.put(lower, moved.take(lower))
+        return start(logs[:, None], at.ar)
 
-    def floors(self, at: Setting, valleys: Valleys) -> Valleys:
-        """Newton's method on a central difference, which is taken with half as many bits again."""
-        ar, (alphas, first, state) = at.ar, valleys
+    def floors(self, at: Setting, alphas: Array, place: Root, root: Root) -> Root:
+        """The minimum near each `place`. The learner's `root` moves along.
+
+        A difference with the step 2^(−bits/2) loses half the bits, so the errors get that many more.
+        """
+        ar = at.ar
         h = ar.tiny(13 if ar.is_float else ar.bits // 2 - 4)
-        places = first.at.copy()  # where `state` holds
-        trend = ar.full(state.at.shape, 0)  # its slope in ln λ
+        root_logs = place.at[:, 0].copy()  # the ln λ to which `root` belongs
+        trend = ar.full(root.at.shape, 0)  # the slope of `root` in ln λ, which predicts the next root
 
-        def error_at(wide: Setting, logs: Array, some: Array) -> Array:
-            move, before = logs - places[some], state.take(some)
-            guess = Root(before.at + trend[some] * move, before.inverse)
-            root, value = self.errors(wide, self.given(wide, alphas[some], logs[:, 0]), guess)
-            found, is_apart = root.found, root.found & (abs(move[:, 0]) > h / 2)
-            trend[some[is_apart]] = (root.at - before.at)[is_apart] / move[is_apart]
-            places[some[found]] = logs[found]
-            state.put(some[found], root.take(found))
-            return value
+        def error_at(wide: Setting, logs: Array, rows: Array) -> Array:
+            move, before = (logs - root_logs[rows])[:, None], root.take(rows)
+            guess = Root(before.at + trend[rows] * move, before.inverse)
+            after, errors = self.errors(wide, alphas[rows], logs, guess)
+            found, is_apart = after.found, after.found & (abs(move[:, 0]) > h / 2)
+            trend[rows[is_apart]] = (after.at - before.at)[is_apart] / move[is_apart]
+            root_logs[rows[found]] = logs[found]
+            root.put(rows[found], after.take(found))
+            return errors
 
-        def errors(logs: Array, some: Array, step: Number, weights: Mapping[int, float]) -> Array:
-            """A weighted sum of the errors at some multiples of `step`, relative to the first of them."""
+        def relative_errors(logs: Array, offsets: Sequence[Number], rows: Array) -> Array:
             with at.wider(3 * ar.bits // 2) as wide:
-                values = [error_at(wide, logs + offset * step, some) for offset in weights]
-                return (
-                    sum((e - values[0]) * k for e, k in zip(values, weights.values(), strict=True))
-                    / values[0]
-                )
+                errors = np.array([error_at(wide, logs + offset, rows) for offset in offsets])
+                return (errors - errors[0]) / errors[0]
 
-        best = newton(
-            lambda logs, some: errors(logs, some, h, {-1: -1, 1: 1})[:, None] / (2 * h),
-            first,
-            ar,
-            # A positive curvature keeps every step downhill.
-            lambda logs, some: (
-                abs(errors(logs, some, 64 * h, {-1: 1, 0: -2, 1: 1}))[:, None, None] / (64 * h) ** 2
-            ),
-            goal=20 if ar.is_float else 0,
-            steps=40,
-        )
-        if ar.is_float and (near := np.flatnonzero(best.found)).size:
-            # A long step loses less to rounding, and a rule of high order makes up for its length.
-            move = best.inverse[near, 0, 0] * errors(best.at[near], near, LONG, _SLOPE) / LONG
-            best.at[near, 0] -= np.where(abs(move) < 1e-4, move, 0)
-        found = Valleys(alphas, best, state)
-        return self._settled(at, found) if ar.is_float and not at.model.random else found
+        best = minimum(relative_errors, place, h, ar, goal=20 if ar.is_float else 0)
+        if not (ar.is_float and (near := np.flatnonzero(best.found)).size):
+            return best
+        # float64 has no more bits to give. A long step loses fewer, and a high order makes up for its length.
+        errors = relative_errors(best.at[near, 0], [k * LONG for k in WEIGHTS], near)
+        move = best.inverse[near, 0, 0] * (list(WEIGHTS.values()) @ errors) / LONG
+        best.at[near, 0] -= np.where(abs(move) < 1e-4, move, 0)
+        return self._finer(at, alphas, best, root)
 
-    def _settled(self, at: Setting, valleys: Valleys) -> Valleys:
-        """All of float64's digits of each place. The error is flat there, so its slope needs more bits."""
-        alphas, place, state = valleys
+    def _finer(self, at: Setting, alphas: Array, place: Root, root: Root) -> Root:
+        """float64 places to all their digits, from errors in MPFR. For an average that would be too slow."""
+        if not isinstance(learner := self.learner, Solver):
+            return place
 
-        def slopes(logs: Array, some: Array) -> Array:
-            left, right = logs[:, 0] - SHORT, logs[:, 0] + SHORT
-            sides, ends = np.tile(some, 2), np.concatenate([left, right])
-            given = self.given(at, alphas[sides], ends)
-            root = self.learner.polish(at, given, state.take(sides))
-            self.learner.sharpen(at, given, root, math.inf)
+        def relative_errors(logs: Array, offsets: Sequence[Number], rows: Array) -> Array:
+            repeated = np.tile(rows, len(offsets))
+            given = self.given(at, alphas[repeated], np.add.outer(offsets, logs).ravel())
+            rough = learner.polish(at, given, root.take(repeated))
+            learner.sharpen(at, given, rough, math.inf)
             with precision(FINE_BITS) as ar:
                 fine = Setting(at.model, ar, at.level, at.jitter)
-                given = self.given(fine, ar.array(alphas[sides]), ar.array(ends))
-                root = self.learner.polish(fine, given, Root(*map(ar.array, root)), 4, goal=40)
-                low, high = np.split(self._errors_at(fine, given, root), 2)
-                return (floats(high / low - 1) / (right - left))[:, None]
+                given = self.given(
+                    fine, ar.array(alphas[repeated]), np.add.outer(offsets, ar.array(logs)).ravel()
+                )
+                exact = learner.polish(fine, given, Root(*map(ar.array, rough)), 4, goal=40)
+                errors = np.asarray(learner.columns(fine, given, exact, [error])[error]).reshape(
+                    len(offsets), -1
+                )
+                return floats(errors / errors[0] - 1)
 
-        return Valleys(
-            alphas, newton(slopes, place, at.ar, lambda _, some: 1 / place.inverse[some], 34, 6), state
-        )
+        return minimum(relative_errors, place, SHORT, at.ar, goal=34, steps=6)

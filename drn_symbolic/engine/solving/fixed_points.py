@@ -1,40 +1,33 @@
-"""Any System, solved by Newton's method at many values of its parameters at once."""
+"""The fixed point of any System, by Newton's method at many values of its parameters at once.
+
+The Jacobian is taken by differences. A symbolic Jacobian costs more to derive and compile than it saves, and
+for many Systems there is none: a mean with a chart has no derivative, and A″ and B″ are not computed.
+"""
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
 
-from ...numerics.arithmetic import Arithmetic, Array, Number, finite
+from ...numerics.arithmetic import Array, finite
 from ...numerics.namespaces import Rows
 from ...numerics.normal import means
 from ...numerics.roots import FEW, Residuals, Root, fine_inverse, follow, newton, start
 from ...symbolic.lock import LOCK
 from ...symbolic.symbols import A1, A2, ACTION, B1, B2, LOG_DET, STABILITY, TRANSFORMS, s
 from ..system import System
+from .model import Setting
 
 Given: TypeAlias = Mapping[sp.Symbol, Array]  # the parameters that differ from row to row
+Names: TypeAlias = Sequence[sp.Symbol]  # the observables that are wanted
 Columns: TypeAlias = dict[sp.Symbol, Array | sp.Expr | None]  # an exact number stays exact
 _TRANSFORMS = frozenset(TRANSFORMS)
 
 
-class Surroundings(Protocol):
-    """An arithmetic, and in it the parameters that all rows share."""
-
-    @property
-    def ar(self) -> Arithmetic: ...
-
-    def constant(self, symbol: sp.Symbol) -> Number: ...
-
-    def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]: ...
-
-    def log_det(self, s: Array) -> Array: ...
-
-
 def take(given: Given, rows: Rows) -> dict[sp.Symbol, Array]:
-    """Some of the rows."""
+    """The parameters of these rows."""
     return {symbol: column[rows] for symbol, column in given.items()}
 
 
@@ -51,7 +44,7 @@ class Evaluator:
         used = {symbol for _, stage in self._stages for symbol in stage.symbols} | set(self._last.symbols)
         self._slopes = bool(used & {A1, B1, A2, B2})
 
-    def __call__(self, at: Surroundings, given: Given) -> list[Array]:
+    def __call__(self, at: Setting, given: Given) -> list[Array]:
         LOCK.give_way()
         known, zeros = dict(given), at.ar.full(_count(given), 0)
         for name, stage in (*self._stages, (None, self._last)):
@@ -80,33 +73,36 @@ class Solver:
         self._formulas = functools.cache(lambda expressions: Evaluator(self._chart, expressions))
         self._residuals = tuple(equation.residual for equation in system.equations)
 
-    def _evaluate(self, expressions: tuple[sp.Expr, ...], at: Surroundings, given: Given, t: Array) -> Array:
+    def _evaluate(self, expressions: tuple[sp.Expr, ...], at: Setting, given: Given, t: Array) -> Array:
         inputs = {**given, **dict(zip(self._coordinates, t.T, strict=True))}
         return np.column_stack(self._formulas(expressions)(at, inputs))
 
-    def residuals(self, at: Surroundings, given: Given, t: Array) -> Array:
+    def residuals(self, at: Setting, given: Given, t: Array) -> Array:
         """How far each equation is from holding, at these coordinates."""
         return self._evaluate(self._residuals, at, given, t)
 
-    def first(self, at: Surroundings, given: Given) -> Root:
-        """The System's own starts."""
-        starts = tuple(unknown.coordinate(unknown.start) for unknown in self.system.unknowns)
-        blank = at.ar.full((_count(given), self.size), 0)
-        return start(self._evaluate(starts, at, given, blank) if starts else blank, at.ar)
+    def _starts(self, at: Setting, given: Given, starts: Sequence[Sequence[sp.Expr]] = ()) -> Root:
+        """A guess for each row and each of the `starts`, which are by default the unknowns' own."""
+        unknowns, blank = self.system.unknowns, at.ar.full((_count(given), self.size), 0)
+        starts = starts or [[v.start for v in unknowns]]
+        places = tuple(v.coordinate(e) for values in starts for v, e in zip(unknowns, values, strict=True))
+        t = self._evaluate(places, at, given, blank).reshape(-1, self.size) if places else blank
+        return start(t, at.ar)
 
-    def _of_rows(self, at: Surroundings, given: Given) -> Residuals:
+    def _of_rows(self, at: Setting, given: Given) -> Residuals:
         return lambda t, rows: self.residuals(at, take(given, rows), t)
 
-    def sharpen(self, at: Surroundings, given: Given, root: Root, most: float = FEW) -> None:
+    def sharpen(self, at: Setting, given: Given, root: Root, most: float = FEW) -> None:
         """Give float64 roots a finer Jacobian, which saves whole steps at the next precision.
 
-        Nothing is done for more than `most` roots: those make a float64 curve, and have no next precision.
+        Nothing is done for more than `most` roots, since they make a float64 curve and have no next
+        precision.
         """
         if at.ar.is_float and self.size and 0 < (rows := np.flatnonzero(root.found)).size <= most:
             root.inverse[rows] = fine_inverse(self._of_rows(at, given), root.at[rows], rows, at.ar)
 
-    def polish(self, at: Surroundings, given: Given, guess: Root, steps: int = 0, goal: float = 0) -> Root:
-        """The root near `guess`. Its last step is shorter than the bit `goal`, if that is given."""
+    def polish(self, at: Setting, given: Given, guess: Root, steps: int = 0, goal: float = 0) -> Root:
+        """The root near `guess`, with `steps` and `goal` as in `newton`. An unstable root becomes NaN."""
         if not self.size:
             return guess
         steps = steps or (400 if self.size == 1 else 150)
@@ -115,18 +111,12 @@ class Solver:
             root.at[~(self._evaluate((stability,), at, given, root.at)[:, 0] >= 0)] = at.ar.number("nan")
         return root
 
-    def _least(self, at: Surroundings, given: Given) -> Root:
-        """Of the roots from all the starts, that with the least action; none where two of them tie."""
+    def _least_action(self, at: Setting, given: Given) -> Root:
+        """Of the roots from all the System's starts, the root with the least action; NaN where two tie."""
         ar, count, starts = at.ar, _count(given), self.system.starts
-        blank = ar.full((count, self.size), 0)
-        places = tuple(
-            v.coordinate(e) for own in starts for v, e in zip(self.system.unknowns, own, strict=True)
-        )
-        every = take(given, np.repeat(np.arange(count), len(starts)))
-        root = self.polish(
-            at, every, start(self._evaluate(places, at, given, blank).reshape(-1, self.size), ar)
-        )
-        actions = self._evaluate((self.system.observables[ACTION],), at, every, root.at).reshape(count, -1)
+        repeated = take(given, np.repeat(np.arange(count), len(starts)))
+        root = self.polish(at, repeated, self._starts(at, given, starts))
+        actions = self._evaluate((self.system.observables[ACTION],), at, repeated, root.at).reshape(count, -1)
         actions = np.where(finite(actions), actions, ar.number("inf"))
         best = root.take(np.arange(count) * len(starts) + actions.argmin(axis=1))
         least = actions.min(axis=1)[:, None]
@@ -135,58 +125,55 @@ class Solver:
         best.at[is_tied | ~finite(least[:, 0])] = ar.number("nan")
         return best
 
-    def direct(self, at: Surroundings, given: Given) -> Root:
+    def direct(self, at: Setting, given: Given) -> Root:
         """The root, if the starts lead straight to it."""
         if self.system.starts:
-            return self._least(at, given)
-        return self.polish(at, given, self.first(at, given), steps=25 if self.system.homotopy else 0)
+            return self._least_action(at, given)
+        return self.polish(at, given, self._starts(at, given), steps=25 if self.system.homotopy else 0)
 
-    def followed(self, at: Surroundings, given: Given) -> Root:
+    def followed(self, at: Setting, given: Given) -> Root:
         """The root, by continuation from parameters at which it is easy to find.
 
         Each parameter of the System's `homotopy` is multiplied by its factor to the power 1 − τ, and the root
         is followed from τ = 0 to τ = 1.
         """
         homotopy, ar = self.system.homotopy, at.ar
-        logs = [ar.log(factor) for factor in self._formulas(tuple(homotopy.values()))(at, given)]
+        factors = self._formulas(tuple(homotopy.values()))(at, given)
+        logs = dict(zip(homotopy, map(ar.log, factors), strict=True))
         ends = {
             name: given[name] if name in given else ar.full(_count(given), at.constant(name))
             for name in homotopy
         }
 
         def moved(tau: Array, rows: Array) -> Given:
-            pairs = zip(ends.items(), logs, strict=True)
-            return take(given, rows) | {
-                name: e[rows] * ar.exp(log[rows] * (1 - tau)) for (name, e), log in pairs
-            }
+            scaled = {name: ends[name][rows] * ar.exp(log[rows] * (1 - tau)) for name, log in logs.items()}
+            return take(given, rows) | scaled
 
-        every = np.arange(_count(given))
+        all_rows = np.arange(_count(given))
         path = follow(
             lambda tau, guess, rows: self.polish(at, moved(tau, rows), guess, steps=15 if tau.any() else 60),
-            self.first(at, moved(0.0 * every, every)),
+            self._starts(at, moved(0.0 * all_rows, all_rows)),
             ar,
         )
         return self.polish(at, given, path)
 
-    def solve(self, at: Surroundings, given: Given, guess: Root | None = None) -> Root:
-        """The roots. Each row tries the `guess`, then the System's starts, and then continuation."""
-        root = self.direct(at, given) if guess is None else self.polish(at, given, guess)
-        for way in [
-            *([] if guess is None else [self.direct]),
-            *([self.followed] if self.system.homotopy else []),
-        ]:
-            if (lost := np.flatnonzero(~root.found)).size:
-                root.put(lost, way(at, take(given, lost)))
-        return root
+    def solve(
+        self, at: Setting, given: Given, names: Names, guess: Root | None = None, steps: int = 0
+    ) -> tuple[Root, Columns]:
+        """The roots and their observables: near `guess`, or else from the starts and then by continuation."""
+        root = self.direct(at, given) if guess is None else self.polish(at, given, guess, steps)
+        if guess is None and self.system.homotopy and (lost := np.flatnonzero(~root.found)).size:
+            root.put(lost, self.followed(at, take(given, lost)))
+        return root, self.columns(at, given, root, names)
 
-    def columns(self, at: Surroundings, given: Given, root: Root, names: Sequence[sp.Symbol]) -> Columns:
-        """Those of the named observables that the System has."""
+    def columns(self, at: Setting, given: Given, root: Root, names: Names) -> Columns:
+        """The named observables at the roots. A name that the System lacks is left out."""
         wanted = {name: e for name, e in self.system.observables.items() if name in names}
         computed = {name: e for name, e in wanted.items() if e is not None and not e.is_Number}
-        values: Array | list[Array] = (
-            self._evaluate(tuple(computed.values()), at, given, root.at).T if computed else []
-        )
-        return wanted | dict(zip(computed, values, strict=True))
+        if not computed:
+            return wanted
+        values = self._evaluate(tuple(computed.values()), at, given, root.at)
+        return wanted | dict(zip(computed, values.T, strict=True))
 
 
 solver = functools.lru_cache(maxsize=128)(Solver)
