@@ -3,11 +3,12 @@
 A small residual shows nothing: a gradient can tend to 0 at an end of the box, or cancel in rounding.
 """
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 
-from ...numerics.arithmetic import Arithmetic, Array, finite, precision
+from ...numerics.arithmetic import Arithmetic, Array, Number, finite, precision
 from ...numerics.namespaces import Rows
 from ...numerics.roots import invert, newton, start, times
 from .equations import IsolatedRoot, SquareSystem
@@ -89,16 +90,14 @@ def polished(system: SquareSystem, point: Array, equations: Rows, unknowns: Rows
     origin = ar.array(point)
     moves = np.diag(system.room(point))[unknowns]  # Newton's method measures each unknown by its room
 
-    def residuals(t: Array, _: Array) -> Array:
-        return system.evaluate(system.residuals, origin + t @ moves, ar)[:, equations]
+    @functools.lru_cache(maxsize=1)  # one pass over the means gives both the residuals and the Jacobian
+    def linearised(*t: Number) -> tuple[Array, Array]:
+        residuals, jacobian = system.linearised((origin + t @ moves)[None], ar)
+        return residuals[:, equations], jacobian[:, equations] @ moves.T
 
-    def jacobian(t: Array, _: Array) -> Array:
-        return system.linearised(origin + t @ moves, ar)[1][:, equations] @ moves.T
-
-    goal = ar.bits - system.lost_bits(point) - 24
-    return (
-        origin + newton(residuals, start(ar.full((1, len(moves)), 0), ar), ar, jacobian, goal).at[0] @ moves
-    )
+    guess, goal = start(ar.full((1, len(moves)), 0), ar), ar.bits - system.lost_bits(point) - 24
+    root = newton(lambda t, _: linearised(*t[0])[0], guess, ar, lambda t, _: linearised(*t[0])[1], goal)
+    return origin + root.at[0] @ moves
 
 
 def simple_root(system: SquareSystem, point: Array, resolution: int) -> IsolatedRoot | None:
@@ -112,6 +111,9 @@ def simple_root(system: SquareSystem, point: Array, resolution: int) -> Isolated
 
     def refined(ar: Arithmetic) -> Array:
         nonlocal best  # each precision starts from the result of the last
+        if best is point and ar.bits > 2 * system.bits(point, resolution):
+            with ar.wider(ar.bits // 2) as half:  # the early steps are cheaper in fewer bits
+                refined(half)
         if not root.is_at(at := polished(system, best, indices, indices, ar)):
             return ar.full(len(at), "nan")
         best = at

@@ -1,4 +1,4 @@
-"""The value of a parameter at which the error is least. Its digits are shown right by a bracket."""
+"""The value of a parameter at which the error is least. A bracket shows that its digits are right."""
 
 import itertools
 from collections.abc import Callable
@@ -13,9 +13,9 @@ from ...numerics.arithmetic import Array
 from ...symbolic.aliases import Mpf
 
 SCANNED = 17  # points of the first scan, whose cells are then halved wherever the error is not yet resolved
-MAX_SCANNED = 400
+MAX_SCANNED = 400  # points in all
 RESOLVED = 0.01  # of the error's range: a sample that its neighbours predict this well hides no valley
-STEPS = 12
+STEPS = 12  # of Newton's method; six doublings take 17 bits beyond 300 digits
 Error = Callable[[sp.Expr, int], Mpf]  # at a value of the parameter, right to so many bits
 
 
@@ -32,9 +32,7 @@ def _scanned(error: Callable[[float], float], low: float, high: float) -> tuple[
     cells = list(itertools.pairwise(sorted(errors)))
     while cells:
         if len(errors) + len(cells) > MAX_SCANNED:
-            raise PrecisionError(
-                "The error has too many valleys in this range to find the deepest. Narrow it."
-            )
+            raise PrecisionError("The error has too many valleys to find the deepest. Narrow the range.")
         known = np.array([pair for pair in errors.items() if pair[1] < np.inf]).reshape(-1, 2)
         halves = []
         for left, right in cells:
@@ -61,11 +59,11 @@ def _valley(error: Error, low: sp.Expr, high: sp.Expr) -> tuple[float, float]:
 
     places, errors = _scanned(rough, float(low), float(high))
     if not min(errors) < max(errors):
-        error((low + high) / 2, 50)  # says why, if no value has an error
+        error((low + high) / 2, 50)  # if the model fails everywhere, this raises the reason
         raise PrecisionError("The error is the same over the whole range, so no value is the best.")
     walls, floors = np.pad(errors, 1, constant_values=np.inf), []
     is_lowest = (errors < walls[:-2]) & (errors <= walls[2:])
-    # The lowest sample need not lie in the deepest valley, so each one that comes near it is followed down.
+    # The lowest sample need not lie in the deepest valley, so every valley nearly as low is followed down.
     is_rival = errors <= errors.min() + 10 * RESOLVED * np.ptp(errors[errors < np.inf])
     for i in np.flatnonzero(is_lowest & is_rival).tolist():
         around = places[max(i - 1, 0)], places[min(i + 1, len(places) - 1)]
@@ -79,8 +77,11 @@ def _valley(error: Error, low: sp.Expr, high: sp.Expr) -> tuple[float, float]:
 def least(error: Error, low: sp.Expr, high: sp.Expr, bits: int) -> sp.Expr:
     """Where the error is least, ends included, to `bits` bits.
 
-    Newton's method runs on parabolas through three points, ever closer together. The last three are a
-    bracket: the middle one is the lowest, and all have the same error to the bits asked.
+    Newton's method runs on parabolas through three points, 2^−closeness apart. The last three are a bracket:
+    the middle point is the lowest, and all have the same error to the bits asked.
+
+    This is not `numerics.minima.minimum`, which works at one precision. Here each evaluation derives a new
+    model at an exact number, so the early steps must be taken at short numbers and in few bits.
 
     >>> import mpmath
     >>> least(lambda at, bits: mpmath.mpf(1) + at.p / at.q, sp.Integer(2), sp.Integer(3), 20)
@@ -90,6 +91,7 @@ def least(error: Error, low: sp.Expr, high: sp.Expr, bits: int) -> sp.Expr:
     at, scale, goal = sp.Rational(f"{rough:.12g}"), sp.Rational(f"{spacing:.1g}"), bits + 10
 
     def exact(place: sp.Expr, closeness: int) -> sp.Rational:
+        # Near a minimum, the errors at places that share n bits share 2n bits.
         return _exact(error(place, 2 * min(3 * closeness // 2, goal) + 30))
 
     for end, inward in ((low, scale), (high, -scale)):
@@ -101,14 +103,11 @@ def least(error: Error, low: sp.Expr, high: sp.Expr, bits: int) -> sp.Expr:
     for _ in range(STEPS):
         simple = sp.Rational(Fraction(at.p, at.q).limit_denominator(1000))
         if abs(simple - at) < scale / 2**closeness and error(simple, 50) == 0:
-            return simple  # no error is lower
+            return simple  # an error cannot be below 0
         step = (min(scale, abs(at)) or scale) / 2**closeness
         left, middle, right = (exact(at + k * step, closeness) for k in (-1, 0, 1))
-        if (
-            closeness == goal
-            and at
-            and 0 < min(left, right) - middle <= max(left, right) - middle < middle / 2**bits
-        ):
+        is_bracket = middle < min(left, right) and max(left, right) - middle < middle / 2**bits
+        if closeness == goal and at and is_bracket:
             return at
         if not left + right > 2 * middle:
             break
