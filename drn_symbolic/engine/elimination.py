@@ -15,10 +15,8 @@ def _put(e: FracElement, unknown: PolyElement, value: FracElement) -> FracElemen
         return e
     degree = max(e.numer.degree(unknown), e.denom.degree(unknown))
     powers = [(value.numer**n if n else 1) * value.denom ** (degree - n) for n in range(degree + 1)]
-    above, below = (
-        sum(p.coeff_wrt(unknown, n) * w for n, w in enumerate(powers)) for p in (e.numer, e.denom)
-    )
-    return e.new(above, below)
+    parts = (sum(p.coeff_wrt(unknown, n) * w for n, w in enumerate(powers)) for p in (e.numer, e.denom))
+    return e.new(*parts)
 
 
 def eliminated(equations: Sequence[Equation], unknowns: Sequence[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:

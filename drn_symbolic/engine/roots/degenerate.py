@@ -55,9 +55,8 @@ def _by_formula(system: SquareSystem, point: Array, resolution: int) -> Isolated
 
         def refined(ar: Arithmetic) -> Array:
             values = iter(rest.refined(ar) if rest else ())
-            return np.array(
-                [constant(exact[v], ar) if v in exact else next(values) for v in system.symbols], object
-            )
+            unknowns = [constant(exact[v], ar) if v in exact else next(values) for v in system.symbols]
+            return np.array(unknowns, object)
 
         at = refined(ar)
         if not (system.room(at) > 0).all() or not (limits := _limits(system, at, finest)).is_stationary:

@@ -64,8 +64,8 @@ def _pole(f: Function, whole: Interval) -> arb | None:
         return True
 
     # Growth towards an infinite end is another matter, and would use up the halvings.
-    found = search_interval(Interval(whole.low.max(-(10**6)), whole.high.min(10**6)), is_bounded)
-    return found.low if isinstance(found, Interval) else None
+    part = search_interval(Interval(whole.low.max(-(10**6)), whole.high.min(10**6)), is_bounded)
+    return part.low if isinstance(part, Interval) else None
 
 
 def _logs(f: Function, whole: Interval, side: int) -> Iterator[tuple[float, float]]:

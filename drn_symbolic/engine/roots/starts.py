@@ -78,8 +78,8 @@ def _stops(system: SquareSystem, starts: Array, known: Array, steps: int) -> tup
             nudge = 1e-12 * abs(matrices).max(axis=2)[:, :, None] * np.diag(direction(t.shape[1]))
             return factor[:, None, None] * (matrices + nudge)
 
-        found = newton(residuals, start(starts, ar), ar, jacobian, goal=30, steps=steps)
-    return found.at[found.found], last[~found.found]
+        root = newton(residuals, start(starts, ar), ar, jacobian, goal=30, steps=steps)
+    return root.at[root.found], last[~root.found]
 
 
 def _follow_up(system: SquareSystem, findings: Findings, candidates: Array) -> bool:
@@ -142,8 +142,8 @@ def from_starts(system: SquareSystem, findings: Findings, hints: Sequence[Array]
     for _ in range(DEFLATIONS if findings.roots else 0):
         known = _coordinates(system, [root.point for root in findings.roots])
         around = [known + side * gap * direction(known.shape[1]) for gap in (0.1, 1e-3) for side in (1, -1)]
-        found = _stops(system, np.vstack([*around, starts[has_value][::12]]), known, 30)[0]
-        if not _follow_up(system, findings, _distinct(found[(abs(found) < EDGE).all(axis=1)], 1e-6)):
+        stops = _stops(system, np.vstack([*around, starts[has_value][::12]]), known, 30)[0]
+        if not _follow_up(system, findings, _distinct(stops[(abs(stops) < EDGE).all(axis=1)], 1e-6)):
             break
     for root in findings.roots[findings.proved :]:
         _look_around(system, findings, root)

@@ -92,9 +92,8 @@ class Averager:
         for level in range(MAX_DOUBLINGS + 1):
             offsets = np.arange(1, count << level, 2) / 2**level if level else np.arange(count + 1.0)
             nodes, slopes = line.node(ar.array(step * offsets), ar)
-            weights = (
-                ar.phi(nodes / deviation) * slopes / deviation * (step / 2**level) * (2 - (offsets == 0))
-            )
+            density = ar.phi(nodes / deviation) * slopes / deviation
+            weights = density * (step / 2**level) * (2 - (offsets == 0))  # a node stands for ±b, except 0
             values, scale = self._values(at, point, nodes, weights, scale, names)
             finer = sums / 2 + (values * weights).sum(axis=1)
             if level and not (abs(finer - sums) > abs(finer) * ar.tiny(goal)).any():
@@ -121,8 +120,8 @@ class Averager:
         def solved(where: Setting, indices: Sequence[int], guesses: Sequence[Row | None]) -> list[Row | None]:
             given = {k: where.ar.full(len(indices), v) for k, v in point.items()}
             given[self._symbol] = where.ar.array(nodes[indices])
-            found = settle(self._systems, where, given, guesses, names)
-            return [row if row and all(v == v for v in row.values.values()) else None for row in found]
+            rows = settle(self._systems, where, given, guesses, names)
+            return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
 
         rough: list[Row | None] = [None] * len(keys)
         sizes = np.full((len(names), len(keys)), np.nan)
@@ -131,8 +130,8 @@ class Averager:
             quick = Setting(at.model, fast, at.level, at.jitter)
             # Outwards, since a far node starts from a nearer node, and the farthest may not be needed.
             for indices in map(list, np.array_split(np.arange(len(keys)), BLOCKS)):
-                found = solved(quick, indices, [self._nearest(*keys[i]) for i in indices])
-                for i, row in zip(indices, found, strict=True):
+                rows = solved(quick, indices, [self._nearest(*keys[i]) for i in indices])
+                for i, row in zip(indices, rows, strict=True):
                     rough[i] = self._rough[keys[i]] = row
                     # Where there is no solution, the values at the last solved node serve as an estimate.
                     sizes[:, i:] = [[float(row.values[n])] for n in names] if row else sizes[:, i:]
@@ -143,6 +142,7 @@ class Averager:
             return self._failed(at, "finds no solution") * sizes, sizes[:, 0]
         scale = terms.sum(axis=1) if scale is None else scale
         shares = [max(row) for row in (terms / np.where(scale == 0, 1, scale)[:, None]).T]
+        # A node with the share 2⁻ⁿ of the average needs n bits fewer.
         needs = [
             at.ar.bits + 4 + float(at.ar.log(share)) / math.log(2) if share > negligible else 0
             for share in shares
@@ -158,8 +158,8 @@ class Averager:
                 groups.setdefault(min(at.ar.bits, 16 * math.ceil(max(need, 64) / 16)), []).append(i)
         for bits, indices in groups.items():
             with at.wider(bits) as wide:
-                found = solved(wide, indices, [self._fine.get(keys[i]) or rough[i] for i in indices])
-            for i, row in zip(indices, found, strict=True):
+                rows = solved(wide, indices, [self._fine.get(keys[i]) or rough[i] for i in indices])
+            for i, row in zip(indices, rows, strict=True):
                 results[i] = self._fine[keys[i]] = row
         if lost := [i for i, row in enumerate(results) if not row]:
             return self._failed(at, f"finds no solution at {keys[lost[0]][1]:.3g}") * sizes, scale

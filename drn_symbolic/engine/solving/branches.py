@@ -140,9 +140,8 @@ class Branches:
         def observe(wanted: Mapping[int, Collection[Branch]], observables: Names) -> None:
             for branch in self._all:
                 if indices := [i for i in wanted if branch in wanted[i]]:
-                    _observe(
-                        at, branch, alphas[indices], [solutions[i][branch] for i in indices], observables
-                    )
+                    solved = [solutions[i][branch] for i in indices]
+                    _observe(at, branch, alphas[indices], solved, observables)
 
         observe({i: rivals for i, rivals in solutions.items() if len(rivals) > 1}, [free_energy])
         best = {
@@ -175,9 +174,8 @@ class Branches:
             alphas, energies = where.ar.full(1, ratio), []
             for branch in self._all:
                 if self._outside(where, branch, alphas)[0] < 0:
-                    (row,) = self._solved(
-                        where, branch, alphas, [None if where.ar.is_float else latest.get(branch)]
-                    )
+                    previous = None if where.ar.is_float else latest.get(branch)
+                    (row,) = self._solved(where, branch, alphas, [previous])
                     if row:
                         _observe(where, branch, alphas, [row], [free_energy])
                     latest[branch] = row

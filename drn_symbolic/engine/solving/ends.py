@@ -55,9 +55,8 @@ class End:
                 return ONE
             self.named[symbol := _symbol("A" if transform == A0 else "B", k)] = transform, n
             return symbol
-        has_full_rank = student.rank == 1 and not isinstance(
-            student.measure, Moments
-        )  # moments hide the rank
+        # A spectrum that is known only by its moments has no known rank.
+        has_full_rank = student.rank == 1 and not isinstance(student.measure, Moments)
         if student.measure == IDENTITY or (k == 0 and has_full_rank):
             return ONE
         self.named[symbol := m_1 if k == 1 else _symbol("m", k)] = A0, k * self.direction

@@ -68,9 +68,8 @@ class Optimum:
         results: list[Row | None] = [None] * len(points)
         for kind, finish in (("inside", self._inside), ("least", self._lower), ("infinite", self._upper)):
             if group := {i: row for i, row in starts.items() if row and row.optimum == kind}:
-                for i, row in zip(
-                    group, finish(at, [points[i] for i in group], list(group.values())), strict=True
-                ):
+                solved = finish(at, [points[i] for i in group], list(group.values()))
+                for i, row in zip(group, solved, strict=True):
                     results[i] = row and replace(row, optimum=group[i].optimum)
         return results
 
@@ -110,8 +109,8 @@ class Optimum:
                 if at_infinity <= bound and _rises(curve[top::-1], at_infinity, inverse_decades, ar):
                     verdicts[i] = replace(limit, optimum="infinite")
         if valleys:
-            centres, gaps, guesses = zip(*valleys.values(), strict=True)
-            root = Root(*(ar.array(np.concatenate(part)) for part in zip(*guesses, strict=True)))
+            centres, gaps, near = zip(*valleys.values(), strict=True)
+            root = Root(*(ar.array(np.concatenate(part)) for part in zip(*near, strict=True)))
             place = self._landscape.narrowed(
                 at, alphas[list(valleys)], ar.array(centres), ar.array(gaps), root
             )

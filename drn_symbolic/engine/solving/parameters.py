@@ -68,8 +68,8 @@ def _valley(error: Error, low: sp.Expr, high: sp.Expr) -> tuple[float, float]:
     for i in np.flatnonzero(is_lowest & is_rival).tolist():
         around = places[max(i - 1, 0)], places[min(i + 1, len(places) - 1)]
         spacing = (around[1] - around[0]) / 2
-        found = minimize_scalar(rough, bounds=around, options={"xatol": 1e-6 * spacing})
-        floors.append((*min((found.fun, found.x), (errors[i], places[i])), spacing))
+        floor = minimize_scalar(rough, bounds=around, options={"xatol": 1e-6 * spacing})
+        floors.append((*min((floor.fun, floor.x), (errors[i], places[i])), spacing))
     # Of valleys that are equally deep, as mirror images are, the first counts.
     return next(floor for floor in floors if floor[0] <= min(floors)[0] * (1 + 1e-11))[1:]
 

@@ -140,9 +140,8 @@ class Regimes:
             groups.setdefault(self.case(point), []).append(i)
         results: list[Row | None] = [None] * len(points)
         for case, indices in groups.items():
-            solved = self._solve(
-                case, at, [points[i] for i in indices], [previous[i] for i in indices], names
-            )
+            starts = [previous[i] for i in indices]
+            solved = self._solve(case, at, [points[i] for i in indices], starts, names)
             for i, row in zip(indices, solved, strict=True):
                 if row and self.penalty and lam not in row.values:
                     row.values[lam] = self._reported(at, points[i].lam)

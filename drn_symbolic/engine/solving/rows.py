@@ -56,9 +56,8 @@ def settle(
             continue
         finder, inputs = solver(system), take(given, unsolved)
         if attempt == "resume":
-            root = finder.polish(
-                at, inputs, resumed([previous[i] for i in unsolved], system, finder.size, at.ar)
-            )
+            guess = resumed([previous[i] for i in unsolved], system, finder.size, at.ar)
+            root = finder.polish(at, inputs, guess)
         else:
             root = finder.direct(at, inputs) if attempt == "direct" else finder.followed(at, inputs)
         if root.found.any():

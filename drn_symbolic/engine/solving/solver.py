@@ -64,9 +64,8 @@ def solve(
     def evaluate(
         ar: Arithmetic, level: int, indices: Sequence[int], names: Names = wanted
     ) -> list[Values | None]:
-        rows = regimes(
-            Setting(model, ar, level), [points[i] for i in indices], [latest[i] for i in indices], names
-        )
+        at = Setting(model, ar, level)
+        rows = regimes(at, [points[i] for i in indices], [latest[i] for i in indices], names)
         for i, row in zip(indices, rows, strict=True):
             latest[i] = row
         return [row.values if row else None for row in rows]

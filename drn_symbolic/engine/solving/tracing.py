@@ -86,10 +86,8 @@ def _sampled(solver: Solver, at: Setting, branching: Branching) -> tuple[Array, 
         slopes = np.diff(logs) / np.diff(t)
         before, slope, after = slopes[:-2], slopes[1:-1], slopes[2:]
         depth = before + after - 2 * slope
-        dips = np.flatnonzero(
-            (slope > 0) & (slope < np.minimum(before, after)) & (depth > np.maximum(slope, 1e-6))
-        )
-        if not dips.size:
+        is_dip = (slope > 0) & (slope < np.minimum(before, after)) & (depth > np.maximum(slope, 1e-6))
+        if not (dips := np.flatnonzero(is_dip)).size:
             break
         more = np.concatenate([np.linspace(t[i], t[i + 3], 20)[1:-1] for i in dips])
         order = np.argsort(t := np.concatenate([t, more]))

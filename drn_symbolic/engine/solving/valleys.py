@@ -101,13 +101,11 @@ class Landscape:
             learner.sharpen(at, given, rough, math.inf)
             with precision(FINE_BITS) as ar:
                 fine = Setting(at.model, ar, at.level, at.jitter)
-                given = self.given(
-                    fine, ar.array(alphas[repeated]), np.add.outer(offsets, ar.array(logs)).ravel()
-                )
-                exact = learner.polish(fine, given, Root(*map(ar.array, rough)), 4, goal=40)
-                errors = np.asarray(learner.columns(fine, given, exact, [error])[error]).reshape(
-                    len(offsets), -1
-                )
+                places = np.add.outer(offsets, ar.array(logs)).ravel()
+                given = self.given(fine, ar.array(alphas[repeated]), places)
+                refined = learner.polish(fine, given, Root(*map(ar.array, rough)), 4, goal=40)
+                column = np.asarray(learner.columns(fine, given, refined, [error])[error])
+                errors = column.reshape(len(offsets), -1)
                 return floats(errors / errors[0] - 1)
 
         return minimum(relative_errors, place, SHORT, at.ar, goal=34, steps=6)
