@@ -6,25 +6,16 @@ the thread, and `mpmath.mp` is never touched.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import gmpy2
 import mpmath
 import numpy as np
 import sympy as sp
+from flint import arb
 from mpmath import libmp
 
-from .namespaces import (
-    Array,
-    Functions,
-    Number,
-    float_functions,
-    from_mpmath,
-    mpfr_functions,
-    mpmath_context,
-    mpmath_functions,
-    to_mpmath,
-)
+from . import namespaces
+from .namespaces import Array, Functions, Number
 
 
 class Arithmetic:
@@ -47,7 +38,7 @@ class Arithmetic:
         except KeyError:
             raise AttributeError(name) from None
 
-    def number(self, value: Any) -> Number:
+    def number(self, value: Number) -> Number:
         """`value` rounded to this arithmetic."""
         convert = self.functions["number"]
         if type(value) in (int, str):
@@ -59,12 +50,12 @@ class Arithmetic:
                 return convert(libmp.to_float(libmp.from_rational(value.p, value.q, 53, "n")))
             return convert(value.p) / value.q
         if self.kind == "mpfr" and hasattr(value, "man_exp"):
-            return from_mpmath(value)
+            return namespaces.from_mpmath(value)
         if self.kind == "mpmath" and isinstance(value, gmpy2.mpfr):
-            return convert(to_mpmath(value))
+            return convert(namespaces.to_mpmath(value))
         return convert(value)
 
-    def array(self, values: Any) -> Array:
+    def array(self, values: Number) -> Array:
         """An array of this arithmetic's numbers."""
         if isinstance(values, np.ndarray) and values.dtype != object:
             if self.is_float:
@@ -73,7 +64,7 @@ class Arithmetic:
         converted = np.frompyfunc(self.number, 1, 1)(np.asarray(values, dtype=object))
         return np.asarray(converted, dtype=float if self.is_float else object)
 
-    def full(self, shape: Any, value: Number) -> Array:
+    def full(self, shape: int | tuple[int, ...], value: Number) -> Array:
         """An array that repeats one number."""
         array = np.empty(shape, dtype=float if self.is_float else object)
         array.fill(self.number(value))
@@ -85,7 +76,7 @@ class Arithmetic:
 
     @contextmanager
     def wider(self, bits: int) -> Iterator["Arithmetic"]:
-        """The same arithmetic with `bits` bits. float64 stays what it is."""
+        """This arithmetic with `bits` bits, and with the same rounding. float64 cannot widen."""
         if self.is_float:
             yield self
         else:
@@ -93,11 +84,11 @@ class Arithmetic:
                 yield ar
 
 
-def from_arb(ball: Any, ar: Arithmetic) -> Number:
-    """The middle of a ball."""
+def from_arb(ball: arb, ar: Arithmetic) -> Number:
+    """The middle of a ball as a number of `ar`."""
     if not ball.is_finite():
         return ar.number("nan")
-    return ar.number(mpmath.mp.make_mpf(libmp.from_man_exp(*map(int, ball.mid().man_exp()))))
+    return ar.number(mpmath.mp.make_mpf(ball.mid()._mpf_))
 
 
 def finite(values: Number) -> Array:
@@ -114,7 +105,7 @@ def floats(values: Number) -> Array:
 def float64() -> Iterator[Arithmetic]:
     """numpy's arithmetic. Trouble shows as NaN, which every caller tests for."""
     with np.errstate(all="ignore"):
-        yield Arithmetic("float", float_functions(), 53)
+        yield Arithmetic("float", namespaces.float_functions(), 53)
 
 
 @contextmanager
@@ -128,13 +119,13 @@ def precision(bits: int, rounding: str = "nearest", unbounded: bool = False) -> 
     if not unbounded:
         mode = {"nearest": gmpy2.RoundToNearest, "down": gmpy2.RoundDown, "up": gmpy2.RoundUp}[rounding]
         with gmpy2.context(precision=bits, round=mode), np.errstate(all="ignore"):
-            yield Arithmetic("mpfr", mpfr_functions(), bits, rounding)
+            yield Arithmetic("mpfr", namespaces.mpfr_functions(), bits, rounding)
         return
-    context = mpmath_context()
+    context = namespaces.mpmath_context()
     before = context.prec, context._prec_rounding[1]
     context.prec, context._prec_rounding[1] = bits, {"nearest": "n", "down": "f", "up": "c"}[rounding]
     try:
         with np.errstate(all="ignore"):
-            yield Arithmetic("mpmath", mpmath_functions(), bits, rounding)
+            yield Arithmetic("mpmath", namespaces.mpmath_functions(), bits, rounding)
     finally:
         context.prec, context._prec_rounding[1] = before

@@ -6,7 +6,7 @@ requires. Outside of integrals it is always asked, so a finite result also shows
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import sympy as sp
 from flint import acb, arb
@@ -16,16 +16,15 @@ from ..symbolic.functions import Computed
 from ..symbolic.printing import text
 from .arithmetic import Arithmetic
 from .lambdify import Compiled, compiled
-from .namespaces import completed
+from .namespaces import Functions, completed, extremes
 from .steps import is_nested
 
-Ball: TypeAlias = Any  # an arb, or an acb
-Values: TypeAlias = dict[sp.Symbol, Ball]
+Balls: TypeAlias = dict[sp.Symbol, arb]  # a real ball for each symbol
 NAN = acb("nan")
-# These have no branch cut, and Arb gives them no finite value on a ball that holds a pole.
+# These functions have no branch cut, and Arb gives them no finite value on a ball that holds a pole.
 _MEROMORPHIC = "exp expm1 sin cos tan sinh cosh tanh sech erf erfc erfi gamma digamma"
-# Each of these is analytic on a ball that passes its test.
-_CUTS: dict[str, Callable[[Ball], bool]] = {
+# Each of these functions is analytic on a ball that passes its test.
+_CUTS: dict[str, Callable[[acb], bool]] = {
     "asin acos atanh": lambda z: abs(z.real) < 1 or not z.imag.contains(0),  # cut: the real line past ±1
     "atan asinh": lambda z: abs(z.imag) < 1 or not z.real.contains(0),  # the imaginary line past ±i
     "acosh": lambda z: z.real > 1 or not z.imag.contains(0),  # the real line below 1
@@ -40,12 +39,7 @@ class NoProof(PrecisionError):
         self.is_final = is_final
 
 
-def _cut(name: str, is_clear: Callable[[Ball], bool], analytic: bool) -> Callable[[Ball], Ball]:
-    f = getattr(acb, name)
-    return lambda z: f(acb(z)) if not analytic or is_clear(acb(z)) else NAN
-
-
-def _far_hazard(z: Ball) -> Ball | None:
+def _far_hazard(z: acb) -> acb | None:
     """φ(z)/Φ(z) on a wide ball in the sector |Im z| < −Re z, where the quotient of two balls would swell.
 
     There it is −z/(1 + ε) with |ε| ≤ 1/|z|², the first term that the asymptotic series of erfc leaves out.
@@ -60,10 +54,14 @@ def _far_hazard(z: Ball) -> Ball | None:
 def arithmetic(analytic: bool) -> Arithmetic:
     """The functions of `compiled`, for balls. log, sqrt and powers leave their cut to Arb's own flag."""
 
-    def flagged(name: str) -> Callable[..., Ball]:
+    def method(name: str, is_clear: Callable[[acb], bool] | None = None) -> Callable[[acb], acb]:
+        f = getattr(acb, name)
+        return lambda z: NAN if analytic and is_clear and not is_clear(acb(z)) else f(acb(z))
+
+    def flagged(name: str) -> Callable[..., acb]:
         return lambda z, *others: getattr(acb(z), name)(*map(acb, others), analytic=analytic)
 
-    def power(z: Ball, p: Ball) -> Ball:
+    def power(z: acb, p: acb) -> acb:
         """Around 0, |zᵖ| ≤ max|z|ᵖ on every branch. That assumes a real p > 0, and is not analytic."""
         z, p = acb(z), acb(p)
         if not analytic and z.contains(0) and p.real > 0 and p.imag.is_zero():
@@ -71,20 +69,19 @@ def arithmetic(analytic: bool) -> Arithmetic:
             return acb(size, size)
         return z.pow(p, analytic=analytic)
 
-    def softplus(z: Ball) -> Ball:
+    def softplus(z: acb) -> acb:
         """The two forms agree on the real line, so whichever is analytic on a ball continues it."""
         return z + log(1 + (-z).exp()) if z.real.mid() > 0 else log(1 + z.exp())
 
-    def outside_integrals(f: Callable[..., Ball]) -> Callable[..., Ball]:
+    def outside_integrals(f: Callable[..., arb | acb]) -> Callable[..., acb]:
         """A function of real balls, which has no continuation to complex ones."""
         return lambda *z: acb(f(*(acb(v).real for v in z))) if all(acb(v).imag.is_zero() for v in z) else NAN
 
-    log, own = flagged("log"), {"abs": "abs", "sign": "sgn", "floor": "floor", "ceil": "ceil"}
-    functions: dict[str, Any] = {name: _cut(name, bool, False) for name in _MEROMORPHIC.split()}
-    functions |= {name: flagged(f"real_{theirs}") for name, theirs in own.items()}
-    functions |= {
-        name: _cut(name, is_clear, analytic) for names, is_clear in _CUTS.items() for name in names.split()
-    }
+    log, kinked = flagged("log"), {"abs": "abs", "sign": "sgn", "floor": "floor", "ceil": "ceil"}
+    functions: Functions = {name: method(name) for name in _MEROMORPHIC.split()}
+    functions |= {name: method(name, is_clear) for names, is_clear in _CUTS.items() for name in names.split()}
+    functions |= {name: flagged(f"real_{in_arb}") for name, in_arb in kinked.items()}
+    functions |= extremes(flagged("real_max"), flagged("real_min"))
     functions |= {
         "number": acb,
         "pi": acb.pi,
@@ -94,19 +91,16 @@ def arithmetic(analytic: bool) -> Arithmetic:
         "Sigmoid": lambda z: 1 / (1 + (-z).exp()) if z.real.mid() > 0 else (e := z.exp()) / (1 + e),
         "Softplus": softplus,
         "LogCosh": lambda z: softplus(2 * z) - z - acb(2).log(),
-        "Max": lambda *values: functools.reduce(flagged("real_max"), values),
-        "Min": lambda *values: functools.reduce(flagged("real_min"), values),
-        "Heaviside": lambda z, at_zero: (s := functions["sign"](z)) * (s + 1) / 2 + (1 - s * s) * at_zero,
         "atan2": outside_integrals(lambda y, x: arb.atan2(y, x) if x > 0 or not y.contains(0) else NAN),
         "ReErfc": outside_integrals(lambda a, b: acb(a, b).erfc().real),
         "ImErfc": outside_integrals(lambda a, b: acb(a, b).erfc().imag),
     }
     direct = completed(functions)
 
-    def hazard(z: Ball) -> Ball:
+    def hazard(z: acb) -> acb:
         return direct["Hazard"](z) if (far := _far_hazard(z)) is None else far
 
-    def log_phi(z: Ball) -> Ball:
+    def log_phi(z: acb) -> acb:
         """In the sector the hazard is clear of the cut, so this continues ln Φ from the real line."""
         if (far := _far_hazard(z)) is None:
             return direct["LogPhi"](z)
@@ -116,6 +110,7 @@ def arithmetic(analytic: bool) -> Arithmetic:
 
 
 def _indicator(condition: sp.Basic) -> sp.Expr:
+    """The formula that is 1 where the condition holds, and 0 where it fails."""
     if isinstance(condition, sp.And):
         return sp.Mul(*map(_indicator, condition.args))
     if isinstance(condition, sp.Or):
@@ -155,9 +150,9 @@ def function(symbols: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -
         ) from None
 
 
-def real(ball: Ball, what: str) -> Ball:
-    """The real ball of a value that must be finite and real."""
+def real(ball: acb) -> arb:
+    """The real ball of a formula's value, which must be finite and real."""
     ball = acb(ball)
     if not (ball.is_finite() and ball.imag.contains(0)):
-        raise NoProof(f"{what} has no finite enclosure; there may be a pole or a kink", is_final=False)
+        raise NoProof("a formula has no finite enclosure; there may be a pole or a kink", is_final=False)
     return ball.real

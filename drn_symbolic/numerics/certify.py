@@ -15,15 +15,17 @@ import sympy as sp
 from mpmath import libmp
 
 from ..errors import InputError, PrecisionError
+from ..symbolic.aliases import Mpf
 from ..symbolic.contexts import decimal_context
-from .arithmetic import Arithmetic, finite, precision
+from .arithmetic import Arithmetic, Number, finite, precision
 from .lambdify import constant
 from .namespaces import to_mpmath
 
 MAX_DIGITS = 1000
 GUARD = 20  # bits between the digits asked and the first evaluation, and between the two evaluations
 
-# A value is a computed number, a sympy number (exact, and the only kind that may be 0 or ∞), or None.
+# The result of one evaluation, by name. A value is a computed number, a sympy number (exact, and the only
+# kind that may be 0 or ∞), or None.
 Values: TypeAlias = Mapping[Any, Any]
 
 
@@ -31,8 +33,8 @@ Values: TypeAlias = Mapping[Any, Any]
 class Real:
     """A computed number with the estimate of its absolute error."""
 
-    value: Any
-    error: Any
+    value: Mpf
+    error: Mpf
 
 
 def bits_for(digits: int) -> int:
@@ -48,7 +50,7 @@ def height(expressions: Iterable[sp.Basic]) -> int:
     return min(4000, max([0, *(max(abs(n.p), n.q).bit_length() - 64 for n in numbers)]))
 
 
-def decimal(value: Any, digits: int) -> str:
+def decimal(value: Mpf, digits: int) -> str:
     """An mpmath number rounded to `digits` significant digits, trailing zeros kept.
 
     >>> decimal(mpmath.mpf(1) / 4, 5), decimal(mpmath.mpf(2) ** -100, 3), decimal(mpmath.mpf(0), 5)
@@ -62,8 +64,8 @@ def decimal(value: Any, digits: int) -> str:
     return format(rounded, "f" if -5 <= rounded.adjusted() < digits else "e")
 
 
-def _agreed(coarse: Any, fine: Any, bits: int, ar: Arithmetic) -> Real | str | None:
-    """The agreed value, or what stands in its way."""
+def _agreed(coarse: Number, fine: Number, bits: int, ar: Arithmetic) -> Real | str | None:
+    """The value on which two evaluations agree to `bits` bits, or the reason why they do not."""
     if fine is None or isinstance(fine, sp.Basic) or coarse is None or isinstance(coarse, sp.Basic):
         if type(fine) is not type(coarse) or fine != coarse:
             return "differs between two evaluations"
@@ -80,7 +82,7 @@ def _agreed(coarse: Any, fine: Any, bits: int, ar: Arithmetic) -> Real | str | N
 def _compare(
     first: Values, second: Values, bits: int, ar: Arithmetic, optional: Collection[Any]
 ) -> dict[Any, Real | None] | str:
-    """The agreed values, or what stands in their way."""
+    """All the agreed values, or the reason why the first that is not `optional` is missing."""
     agreed: dict[Any, Real | None] = {}
     for name, fine in second.items():
         result = _agreed(first[name], fine, bits, ar)
@@ -115,10 +117,10 @@ def certify_each(
             first = evaluate(ar, level, rows)
         with precision(level + GUARD, "up") as ar:
             results |= dict.fromkeys(rows, "the solver did not converge")
-            found = {row: values for row, values in zip(rows, first, strict=True) if values is not None}
-            for row, second in zip(found, evaluate(ar, level, list(found)) if found else (), strict=True):
+            solved = {row: values for row, values in zip(rows, first, strict=True) if values is not None}
+            for row, second in zip(solved, evaluate(ar, level, list(solved)) if solved else (), strict=True):
                 if second is not None:
-                    results[row] = _compare(found[row], second, bits, ar, spared)
+                    results[row] = _compare(solved[row], second, bits, ar, spared)
         rows = [row for row in rows if isinstance(results[row], str)]
         if extra >= limit:
             break

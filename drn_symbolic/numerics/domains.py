@@ -1,6 +1,7 @@
 """Where an integrand is real: the conditions that its functions set, decided on intervals.
 
-The value of an integral cannot show it. An imaginary part may lie where the weight is negligible, or cancel.
+The value of an integral cannot show that its integrand is real, since an imaginary part may lie where the
+weight is negligible, or cancel.
 """
 
 import collections
@@ -51,7 +52,8 @@ def search_interval(whole: Interval, verdict: Callable[[Interval], bool | None])
         part = queue.popleft()
         if (holds := verdict(part)) is False:
             return part
-        queue += () if holds else part.halves()
+        if not holds:
+            queue += part.halves()
     return not queue
 
 
@@ -60,7 +62,7 @@ def where_negative(g: Callable[[Interval], Interval], whole: Interval) -> bool |
 
     def is_nonnegative(part: Interval) -> bool | None:
         values = g(part)
-        return True if values.low >= 0 else False if values.high < 0 else None
+        return None if values.low < 0 <= values.high else values.low >= 0
 
     return search_interval(whole, is_nonnegative)
 
@@ -70,6 +72,9 @@ def is_plainly_nonnegative(g: sp.Expr, variable: sp.Symbol, low: sp.Expr, high: 
     p = sp.Dummy(positive=True)
     if low.is_infinite and high.is_infinite:
         return bool(g.is_nonnegative)
-    inside = high - p if low.is_infinite else low + p if high.is_infinite else (low + p * high) / (1 + p)
+    if low.is_infinite or high.is_infinite:
+        inside = high - p if low.is_infinite else low + p
+    else:
+        inside = (low + p * high) / (1 + p)
     moved = g.xreplace({variable: inside})
     return bool(moved.is_nonnegative or (sp.count_ops(g) < 20 and sp.factor(moved).is_nonnegative))

@@ -1,13 +1,24 @@
-"""Hermite polynomials by their recurrence, which those of all degrees at the same nodes share."""
+"""The probabilists' Hermite polynomials, by the recurrence Heₙ₊₁(y) = y Heₙ(y) − n Heₙ₋₁(y)."""
 
+import itertools
 import threading
+from collections.abc import Iterator
 
 import sympy as sp
 
 from ..symbolic.functions import Computed
 from .arithmetic import Arithmetic, Number
 
-_last = threading.local()
+_last = threading.local()  # the nodes of the last call and their table, which all degrees share
+
+
+def hermites(y: Number, factor: Number) -> Iterator[Number]:
+    """factor·Heₙ(y), for n = 0, 1, 2, …"""
+    yield factor
+    previous, current = factor, factor * y
+    for n in itertools.count(1):
+        yield current
+        previous, current = current, y * current - n * previous
 
 
 class Hermite(Computed, sp.Function):
@@ -23,7 +34,6 @@ class Hermite(Computed, sp.Function):
     def evaluate(self, ar: Arithmetic, *values: Number) -> Number:
         n, y = values
         if getattr(_last, "nodes", None) is not y:
-            _last.nodes, _last.table = y, [1 + 0 * y, y]
-        for k in range(len(table := _last.table) - 1, n):
-            table.append(y * table[k] - k * table[k - 1])
-        return table[n]
+            _last.nodes, _last.table, _last.rest = y, [], hermites(y, 1 + 0 * y)
+        _last.table += itertools.islice(_last.rest, max(0, n + 1 - len(_last.table)))
+        return _last.table[n]

@@ -7,14 +7,16 @@ The interval of a formula holds its values wherever it is real, so ln of [−1, 
 """
 
 import functools
+import math
 from collections.abc import Callable
 
 from flint import arb
 
 from .arithmetic import Arithmetic
-from .namespaces import Functions, completed
+from .namespaces import Functions, completed, extremes
 
 INFINITY, ZERO, ONE = arb.pos_inf(), arb(0), arb(1)
+_REALS, _POSITIVE = (-math.inf, math.inf), (0, math.inf)
 
 
 class Interval:
@@ -111,7 +113,7 @@ def exponent(value: arb) -> int:
 
 
 def _cut(low: arb, high: arb) -> arb:
-    """Doubling the exponent reaches 1e-1000 or 1e1000 in a dozen cuts."""
+    """Where to halve an interval. Doubling the exponent reaches 1e-1000 or 1e1000 in a dozen cuts."""
     if low < 0:
         return ZERO if high > 0 else -_cut(-high, -low)
     if not high.is_finite():
@@ -129,9 +131,7 @@ def interval(value: Interval | arb | int | str) -> Interval:
 
 
 def _rising(
-    f: Callable[[arb], arb],
-    domain: tuple[float, float] = (-float("inf"), float("inf")),
-    limits: tuple[float, float] = (-float("inf"), float("inf")),
+    f: Callable[[arb], arb], domain: tuple[float, float] = _REALS, limits: tuple[float, float] = _REALS
 ) -> Callable[[Interval], Interval]:
     """A function that never falls on its `domain`. `limits` bound its values, and serve at the ends."""
     first, last, least, most = map(arb, (*domain, *limits))
@@ -156,10 +156,10 @@ def _wave(f: Callable[[arb], arb]) -> Callable[[Interval], Interval]:
     return call
 
 
-def _extreme(pick: Callable[..., arb]) -> Callable[..., Interval]:
-    def call(*values: Interval) -> Interval:
-        intervals = list(map(interval, values))
-        return Interval(pick(x.low for x in intervals), pick(x.high for x in intervals))
+def _by_ends(pick: Callable[[arb, arb], arb]) -> Callable[[Interval, Interval], Interval]:
+    def call(x: Interval, y: Interval) -> Interval:
+        x, y = interval(x), interval(y)
+        return Interval(pick(x.low, y.low), pick(x.high, y.high))
 
     return call
 
@@ -167,7 +167,6 @@ def _extreme(pick: Callable[..., arb]) -> Callable[..., Interval]:
 @functools.cache
 def on_intervals() -> Arithmetic:
     """The functions of `compiled`, for intervals."""
-    far = float("inf")
     f: Functions = {name: _rising(getattr(arb, name)) for name in ("sinh", "asinh", "erfi", "floor", "ceil")}
     f |= {name: _rising(getattr(arb, name), limits=(-1, 1)) for name in ("tanh", "erf")}
     f |= {name: _by_ball(getattr(arb, name)) for name in ("tan", "gamma", "digamma")}
@@ -188,24 +187,22 @@ def on_intervals() -> Arithmetic:
     f |= {
         "number": interval,
         "pi": lambda: interval(arb.pi()),
-        "exp": _rising(arb.exp, limits=(0, far)),
-        "log": _rising(arb.log, (0, far)),
-        "sqrt": _rising(arb.sqrt, (0, far), (0, far)),
+        "exp": _rising(arb.exp, limits=_POSITIVE),
+        "log": _rising(arb.log, _POSITIVE),
+        "sqrt": _rising(arb.sqrt, _POSITIVE, _POSITIVE),
         "sign": _rising(arb.sgn, limits=(-1, 1)),
         "atan": _rising(arb.atan, limits=(-2, 2)),
         "asin": _rising(arb.asin, (-1, 1), (-2, 2)),
         "atanh": _rising(arb.atanh, (-1, 1)),
-        "acosh": _rising(arb.acosh, (1, far), (0, far)),
+        "acosh": _rising(arb.acosh, (1, math.inf), _POSITIVE),
         "acos": lambda x: _rising(lambda t: (-t).acos(), (-1, 1), (0, 4))(-x),
-        "cosh": lambda x: _rising(arb.cosh, (0, far), (1, far))(abs(x)),
+        "cosh": lambda x: _rising(arb.cosh, _POSITIVE, (1, math.inf))(abs(x)),
         "erfc": lambda x: mirrored_erfc(-x),
         "sin": _wave(arb.sin),
         "cos": _wave(arb.cos),
         "power": power,
         "Heaviside": heaviside,
-        "Max": _extreme(max),
-        "Min": _extreme(min),
-        "Softplus": _rising(lambda x: x.exp().log1p(), limits=(0, far)),
+        "Softplus": _rising(lambda x: x.exp().log1p(), limits=_POSITIVE),
         "LogCosh": lambda x: f["log"](f["cosh"](x)),
     }
-    return Arithmetic("intervals", completed(f), 0)
+    return Arithmetic("intervals", completed(f | extremes(_by_ends(max), _by_ends(min))), 0)

@@ -1,15 +1,16 @@
 """sympy expressions as functions that run in any `Arithmetic`."""
 
 import functools
+import itertools
 import types
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import sympy as sp
 from sympy.printing.pycode import PythonCodePrinter
 
 from ..errors import InputError
-from ..symbolic.functions import Computed, Special
+from ..symbolic.functions import Computed, Special, outermost
+from ..symbolic.integrals import Bound
 from .arithmetic import Arithmetic, Number, float64
 from .steps import settled
 
@@ -19,7 +20,7 @@ with float64() as _ar:
 
 
 class Apart(sp.Function):
-    """Its argument, worked out before it meets the factors or terms around it."""
+    """Apart(k) is k, printed in brackets so that it is computed before it meets an array of nodes."""
 
     is_real = True
 
@@ -31,28 +32,27 @@ def hoisted(e: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     >>> hoisted(sp.exp(a * t**2 / 2 - b * t**2), t)
     exp(t**2*Apart(a/2 - b))
     """
-    if not e.has(variable) or not (
-        e.is_Add or e.is_Mul or e.is_Pow or isinstance(e, sp.exp | sp.log | Special)
-    ):
+    if not e.has(variable):
         return e
-    if not (e.is_Add or e.is_Mul):
+    if e.is_Pow or isinstance(e, sp.exp | sp.log | Special):
         return e.func(*(hoisted(arg, variable) for arg in e.args))
-    factors: dict[sp.Expr, sp.Expr] = {}
+    if not (e.is_Add or e.is_Mul):
+        return e
+    coefficients: dict[sp.Expr, sp.Expr] = {}
     for term in sp.Add.make_args(e):
-        factor, shape = term.as_independent(variable, as_Add=False)
-        factors[shape] = factors.get(shape, 0) + factor
-    return sp.Add(
-        *(
-            sp.Mul(k if k.is_Atom else Apart(k), *(hoisted(f, variable) for f in sp.Mul.make_args(shape)))
-            for shape, k in factors.items()
-        )
+        k, shape = term.as_independent(variable, as_Add=False)
+        coefficients[shape] = coefficients.get(shape, 0) + k
+    terms = (
+        sp.Mul(k if k.is_Atom else Apart(k), *(hoisted(f, variable) for f in sp.Mul.make_args(shape)))
+        for shape, k in coefficients.items()
     )
+    return sp.Add(*terms)
 
 
 class CodePrinter(PythonCodePrinter):
-    """Prints no Python float, and no function that would silently work in 17 digits."""
+    """A printer of code with no Python float, and with no function that would silently work in 17 digits."""
 
-    def _print(self, e: Any, **kwargs: Any) -> str:
+    def _print(self, e: sp.Basic, **kwargs: object) -> str:
         name = type(e).__name__
         if isinstance(e, Apart):
             return f"({self._print(e.args[0])})"
@@ -170,10 +170,17 @@ class Compiled:
             return [ar.number("nan")] * self.size
 
 
-@functools.lru_cache(maxsize=2048)
-def compiled(arguments: tuple[sp.Symbol, ...], expressions: tuple[sp.Expr, ...]) -> Compiled:
-    """`Compiled`, remembered."""
-    return Compiled(arguments, expressions)
+compiled = functools.lru_cache(maxsize=2048)(Compiled)
+
+
+def compiled_around(
+    symbols: Sequence[sp.Symbol], expressions: Sequence[sp.Expr], kind: type, key: Callable[[Bound], object]
+) -> tuple[list[list[Bound]], Compiled]:
+    """The integrals of a `kind`, grouped by `key`; and the expressions in `symbols` and those integrals."""
+    nodes = dict.fromkeys(node for e in expressions for node in outermost(e, kind))
+    groups = list(sp.sift(nodes, key).values())
+    names = {node: sp.Symbol(f"_{kind.__name__}{i}") for i, node in enumerate(itertools.chain(*groups))}
+    return groups, compiled((*symbols, *names.values()), tuple(e.xreplace(names) for e in expressions))
 
 
 def constant(expression: sp.Expr, ar: Arithmetic) -> Number:

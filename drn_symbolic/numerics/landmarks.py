@@ -39,9 +39,11 @@ def parts(e: sp.Basic) -> Iterator[sp.Basic]:
 
 
 def _switches(node: sp.Basic) -> Iterator[tuple[sp.Expr, str]]:
-    """Functions whose zeros matter: as a "kink", a "pole" (also a near miss does), or a smooth "turn".
+    """The switches of a node: functions u of x at whose zeros it has a feature, each with the feature's kind.
 
-    Of a "stair", every whole value matters.
+    A "kink" is at a zero of u, and a "stair" at every whole value. A "pole" is at a zero, or at an extremum
+    that nearly is one. A "turn" is a smooth bend, at a zero or an extremum, as wide as u takes to change by
+    1.
     """
     if isinstance(node, sp.Max | sp.Min):
         yield from ((a - b, "kink") for a, b in itertools.combinations(node.args, 2))
@@ -69,7 +71,7 @@ def _switches(node: sp.Basic) -> Iterator[tuple[sp.Expr, str]]:
         yield from ((argument, "turn") for argument in node.args)
 
 
-def _is_plain(u: sp.Expr) -> bool:
+def _is_featureless(u: sp.Expr) -> bool:
     """Whether u is seen to have neither a zero nor an extremum, as 1 + eˣ has not."""
     is_smooth = all(isinstance(f, sp.exp) for f in u.atoms(sp.Function, sp.Max, sp.Min))
     return bool(is_smooth and u.is_positive and ((slope := u.diff(x)).is_positive or slope.is_negative))
@@ -91,17 +93,20 @@ class _Switch(NamedTuple):
 class Landmarks:
     """The marks of expressions in x, which may have further `arguments`."""
 
-    def __init__(self, expressions: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ...]) -> None:
+    def __init__(self, expressions: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ...] = ()) -> None:
         self._expressions, self._arguments = expressions, (x, *arguments)
-        nodes = [
-            node for e in expressions if e.has(sp.Function) or not e.is_polynomial(x) for node in parts(e)
+        rough = (e for e in expressions if e.has(sp.Function) or not e.is_polynomial(x))
+        nodes = [node for e in rough for node in parts(e)]
+        switches = [
+            (u, kind)
+            for node in nodes
+            for u, kind in _switches(node)
+            if u.has(x) and not is_level(u) and not (kind == "pole" and _is_featureless(u))
         ]
-        found = [s for node in nodes for s in _switches(node) if s[0].has(x) and not is_level(s[0])]
-        found = [(u, kind) for u, kind in found if kind != "pole" or not _is_plain(u)]
         self._has_stairs = any(isinstance(node, STAIRS) for node in nodes)
         if self._has_stairs:
             # Sums over jumps rely on the marks alone, so no wave may hide between two points of a grid.
-            found = [s for u, kind in found for s in (*_quarters(u), (u, kind))]
+            switches = [s for u, kind in switches for s in (*_quarters(u), (u, kind))]
         self._switches = [
             _Switch(
                 Compiled(self._arguments, [u]),
@@ -109,7 +114,7 @@ class Landmarks:
                 not u.has(*JUMPS) and bool(u.is_polynomial(x)) and not u.diff(x).has(x),
                 kind == "stair" or u.has(*STAIRS),
             )
-            for u, kind in dict.fromkeys(found)
+            for u, kind in dict.fromkeys(switches)
         ]
 
     def find(
@@ -145,7 +150,7 @@ class Landmarks:
 def _marks(
     switches: list[_Switch], scale: Number, values: tuple[Number, ...], reach: Number | None, ar: Arithmetic
 ) -> list[Mark]:
-    """With a reach, each switch is scanned apart on each stretch between the kinks that are known so far."""
+    """The marks of the switches. With a `reach`, each is scanned between the kinks found before it."""
     zero = ar.number(0)
     marks = [] if reach is None else [Mark(-reach, zero), Mark(reach, zero)]
     for function, kind, is_linear, _ in switches:
@@ -160,23 +165,21 @@ def _marks(
             if slope and finite(origin / slope):
                 far += abs(origin / slope)
                 slope = (u(far) - u(-far)) / (2 * far)
-                levels = (
-                    levels_between(u(-reach), u(reach), len(marks), ar) if reach and kind == "stair" else [0]
-                )
-                marks += [
-                    Mark((k - origin) / slope, 1 / abs(slope) if kind == "turn" else zero) for k in levels
-                ]
+                levels = range(1)
+                if reach and kind == "stair":
+                    levels = levels_between(u(-reach), u(reach), len(marks), ar)
+                width = 1 / abs(slope) if kind == "turn" else zero
+                marks += [Mark((k - origin) / slope, width) for k in levels]
             continue
         grid = _grid(scale, marks if reach is None else [mark for mark in marks if mark.width], ar)
         for stretch in [grid] if reach is None else _stretches(grid, marks, scale, reach, ar):
             points, extrema = scan(u, stretch, ar)
             zeros = jumps_of(u, points, len(marks), ar) if kind == "stair" else zeros_of(u, points, ar)
             marks += [Mark(at, width_at(u, at, 1, scale, ar) if kind == "turn" else zero) for at in zeros]
-            if kind in ("turn", "pole"):
-                marks += [
-                    Mark(at, width_at(u, at, 1 if kind == "turn" else abs(u(at)), scale, ar))
-                    for at in extrema
-                ]
+            if kind == "turn":
+                marks += [Mark(at, width_at(u, at, 1, scale, ar)) for at in extrema]
+            elif kind == "pole":
+                marks += [Mark(at, width_at(u, at, abs(u(at)), scale, ar)) for at in extrema]
     return marks
 
 
@@ -190,20 +193,14 @@ def _stretches(
         low, high = a + margin, b - margin
         if low < high:
             inside = grid[bisect.bisect(grid, low) : bisect.bisect(grid, high)]
-            grids.append(
-                sorted(
-                    {
-                        low,
-                        *inside,
-                        *(a + (b - a) * share for share in (0.01, 0.4, 0.7, 0.99) if b - a > 100 * margin),
-                        high,
-                    }
-                )
-            )
+            if b - a > 100 * margin:
+                inside += [a + (b - a) * share for share in (0.01, 0.4, 0.7, 0.99)]
+            grids.append(sorted({low, *inside, high}))
     return grids
 
 
 def _grid(scale: Number, inner: list[Mark], ar: Arithmetic) -> list[Number]:
+    """Even steps under a normal weight, geometric steps on all scales, and points near the `inner` marks."""
     step = scale * (1.5 * ar.bits) ** 0.5 / 150
     points = [step * k for k in range(1, 151)]
     at, end = min(scale, ar.number(1)) / 10**4, max(scale, ar.number(1)) * 10**6
@@ -215,7 +212,4 @@ def _grid(scale: Number, inner: list[Mark], ar: Arithmetic) -> list[Number]:
     return sorted({ar.number(0), *points, *(-p for p in points), *near})
 
 
-@functools.lru_cache(maxsize=256)
-def landmarks(expressions: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ...] = ()) -> Landmarks:
-    """`Landmarks`, remembered."""
-    return Landmarks(expressions, arguments)
+landmarks = functools.lru_cache(maxsize=256)(Landmarks)

@@ -1,6 +1,6 @@
 """Where the range of a mean over a standard normal is cut, and how far it is followed.
 
-Its features are read from the formula. One that is far from the others gets pieces of its own.
+The integrand's features are read from its formula. A feature far from the others gets pieces of its own.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from ..symbolic.symbols import u
 from .arithmetic import Arithmetic, Array, finite
 
 APART = 8  # features further apart than this many widths get pieces of their own
-# These bend where an argument is near 0.
+# These functions bend where their argument is near 0.
 _STEPS = (Phi, phi, Mass, Odds, Sigmoid, Softplus, LogCosh, sp.tanh, sp.erf, sp.erfc, sp.cosh, sp.atan)
 
 Position = Callable[[Array], list[Array]]  # u → ξ, dξ/du, and a bound on du/dξ
@@ -32,13 +32,14 @@ def _densities(integrand: sp.Expr) -> set[sp.Expr]:
 
 
 def marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
-    """The centre and the width of the Gaussian bulk, and then of each step in the integrands."""
-    arguments = (at for f in integrands.atoms(*_STEPS) for at in f.args)
-    slopes = {
-        at: at.diff(xi)
-        for at in sp.ordered(set(arguments))
-        if at.free_symbols <= integrands.free_symbols - {u}
-    }
+    """The centre and the width of the Gaussian bulk, and then of each step in the integrands.
+
+    The bulk is φ(ξ) ∏ φ(a + bξ), over the factors that all integrands share, so its precision is 1 + Σ b².
+    A step in a + bξ lies at −a/b, and has the width 1/|b|.
+    """
+    symbols = integrands.free_symbols - {u}
+    arguments = {at for f in integrands.atoms(*_STEPS) for at in f.args if at.free_symbols <= symbols}
+    slopes = {at: at.diff(xi) for at in sp.ordered(arguments)}
     lines = {at: (at.subs(xi, 0), b) for at, b in slopes.items() if b != 0 and xi not in b.free_symbols}
     curvatures = [c for b in slopes.values() if (c := sp.expand(b / xi)) != 0 and xi not in c.free_symbols]
     shared = [lines[at] for at in set.intersection(*map(_densities, integrands)) if at in lines]
@@ -49,7 +50,7 @@ def marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
 
 
 class Layout(NamedTuple):
-    """For each row: the points at which to cut, and the finest scale at them."""
+    """For each row: the points at which to cut, and the width of the narrowest feature."""
 
     cuts: Array
     width: Array
@@ -66,27 +67,28 @@ class Ends(NamedTuple):
     chart: Position | None
 
     def layout(self, centres: Array, widths: Array, reach: float, ar: Arithmetic) -> Layout:
-        """From the `marks`, for a bulk that has faded after `reach` of its widths."""
+        """The layout for these `marks`, if the bulk has faded after `reach` of its widths."""
         low, high, is_open, chart = self
         bulk, spread = centres[0], widths[0] * reach
         if not (usable := finite(centres + widths) & (widths > 0)).all():
             centres, widths = np.where(usable, centres, bulk), np.where(usable, widths, widths[0])
-        first, last = bulk - 2 * spread, bulk + 2 * spread
-        centres = _clipped(centres, first, last)
+        centres = _clipped(centres, bulk - 2 * spread, bulk + 2 * spread)
         ends = [end for end, is_far in zip((low, high), is_open, strict=True) if not is_far]
         if chart:
             reached = np.concatenate([centres, *(chart(end)[:1] for end in ends)])
             goals = np.concatenate([centres, [reached.min(axis=0) - spread, reached.max(axis=0) + spread]])
-            found, slopes = self._inverse(goals, np.concatenate([widths / 8, [spread / 50] * 2]), ar)
-            far, own = found[-2:], ar.full((1, len(low)), 1)  # a loss bends within about 1 of u = 0
-            centres = np.concatenate([found[:-2], _clipped(0 * own, *far)])
-            widths = np.concatenate([widths / slopes[:-2], own])
+            places, slopes = self._inverse(goals, np.concatenate([widths / 8, [spread / 50] * 2]), ar)
+            far, one = places[-2:], ar.full((1, len(low)), 1)  # a loss bends within about 1 of u = 0
+            centres = np.concatenate([places[:-2], _clipped(0 * one, *far)])
+            widths = np.concatenate([widths / slopes[:-2], one])
         else:
             least, most = centres.min(axis=0), centres.max(axis=0)
             if ends:
                 nearest = _clipped(bulk, low, high)  # where the range has its mass
                 ends = [_clipped(end, nearest - 2 * spread, nearest + 2 * spread) for end in ends]
-                steeper = widths[0] / (1 + abs(nearest - bulk) / widths[0] / 4)  # as a tail falls
+                steeper = widths[0] / (
+                    1 + abs(nearest - bulk) / widths[0] / 4
+                )  # a tail falls faster than the bulk
                 widths = np.concatenate([[steeper], widths[1:]])
                 least, most = np.minimum(nearest, least), np.maximum(nearest, most)
             far = np.array([least - spread, most + spread])
@@ -95,6 +97,7 @@ class Ends(NamedTuple):
         points = ends or [centres[np.argmin(widths, axis=0), np.arange(len(low))]]
         limits = (2 if ends else APART) * widths
         if ends or not (abs(centres - points[0]) < limits).all():
+            # A feature within its limit of an earlier cut shares that cut.
             for centre, limit in zip(centres, limits, strict=True):
                 for point in points:
                     centre = np.where(abs(centre - point) < limit, point, centre)
@@ -108,8 +111,8 @@ class Ends(NamedTuple):
         """The u at which ξ is within `slack` of each goal, and dξ/du there: Newton's method in a bracket."""
         low, high, _, chart = self
         assert chart is not None
-        last = 0 * goals
-        at = _clipped(last, low, high)
+        last_move = 0 * goals
+        at = _clipped(last_move, low, high)
         for step in range(200):
             position, slope, stretch = chart(at)
             slope, miss = np.where(finite(slope), slope, 1 / stretch), position - goals
@@ -120,10 +123,10 @@ class Ends(NamedTuple):
             if not (going := (size > slack) & (high > low)).any():
                 break
             following = at - miss / slope
-            is_quick = (following > low) & (following < high) & ((size < last * slope / 2) | (not step))
-            if (going & ~is_quick).any():
-                following = np.where(is_quick, following, ar.sinh((ar.asinh(low) + ar.asinh(high)) / 2))
-            at, last = np.where(going, following, at), abs(following - at)
+            is_newton = (following > low) & (following < high) & ((size < last_move * slope / 2) | (not step))
+            if (going & ~is_newton).any():  # halving in asinh u also suits a bracket of enormous length
+                following = np.where(is_newton, following, ar.sinh((ar.asinh(low) + ar.asinh(high)) / 2))
+            at, last_move = np.where(going, following, at), abs(following - at)
         return at, slope
 
 

@@ -21,18 +21,24 @@ _SHARED = (
     "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh floor ceil "
     "erf erfc gamma"
 )
-FEW_VALUES = 1000
+FEW_VALUES = 1000  # up to this many, a float64 error function does without SciPy
 _local = threading.local()
 
 
-def mpmath_context() -> Any:
+def mpmath_context() -> mpmath.MPContext:
+    """This thread's own context, so that the precision of `mpmath.mp` is never read or changed."""
     if not hasattr(_local, "context"):
         _local.context = mpmath.mp.clone()
     return _local.context
 
 
+def extremes(larger: Callable[..., Number], smaller: Callable[..., Number]) -> Functions:
+    """Max and Min of any number of arguments, from functions of two."""
+    return {"Max": lambda *v: functools.reduce(larger, v), "Min": lambda *v: functools.reduce(smaller, v)}
+
+
 def completed(f: Functions) -> Functions:
-    """Add the functions that follow from the others."""
+    """The basic functions `f` of a number type, with all that follow from them. An entry of `f` prevails."""
     normal = f.get("Phi") or (lambda v: f["erfc"](v / -f["sqrt"](2)) / 2)
 
     def density(v: Number) -> Number:
@@ -45,9 +51,9 @@ def completed(f: Functions) -> Functions:
         "sech": lambda v: 1 / f["cosh"](v),
         "csch": lambda v: 1 / f["sinh"](v),
         "coth": lambda v: 1 / f["tanh"](v),
-        "ceiling": f["ceil"],
+        "ceiling": lambda v: f["ceil"](v),
         "Round": lambda v: f["ceil"]((2 * v - 1) / 4) + f["floor"]((2 * v + 1) / 4),
-        "Heaviside": lambda v, at_zero: (abs(s := f["sign"](v)) + s) / 2 + (1 - abs(s)) * at_zero,
+        "Heaviside": lambda v, at_zero: (s := f["sign"](v)) * (s + 1) / 2 + (1 - s * s) * at_zero,
         "Phi": normal,
         "Odds": f["exp"],
         "Mass": lambda a, b: normal(f["Min"](b, -a)) - normal(f["Min"](a, -b)),
@@ -60,26 +66,21 @@ def completed(f: Functions) -> Functions:
     } | f
 
 
-def _multiple(
-    scalar: Functions, number: Callable[[Any], Number], pi: Callable[[], Number], whole: Functions
-) -> Functions:
-    """The namespace of a multiple-precision arithmetic, from functions of single numbers and `whole` ones."""
-    scalar["sign"] = lambda v: number(int(v > 0) - int(v < 0)) if v == v else v
-    pairs = ("power", "atan2", "ReErfc", "ImErfc")
-    functions = {name: np.frompyfunc(f, 1 + (name in pairs), 1) for name, f in scalar.items()} | whole
+def _on_arrays(scalar: Functions, number: Callable[[Any], Number], pi: Callable[[], Number]) -> Functions:
+    """The basic functions of MPFR or mpmath for arrays of objects, from functions of single numbers."""
 
-    def extreme(pick: Callable[..., Number]) -> Callable[..., Number]:
-        pair = np.frompyfunc(lambda a, b: number(pick(a, b) if a == a and b == b else "nan"), 2, 1)
-        return lambda *values: functools.reduce(pair, values)
+    def extreme(pick: Callable[..., Number]) -> np.ufunc:
+        return np.frompyfunc(lambda a, b: number(pick(a, b) if a == a and b == b else "nan"), 2, 1)
 
     def where(condition: Array, yes: Callable[[], Number], no: Callable[[], Number]) -> Number:
         if isinstance(condition, np.ndarray):
             return np.where(condition, yes(), no()) * number(1)
         return (yes() if condition else no()) * number(1)
 
-    return completed(
-        functions | {"number": number, "pi": pi, "Max": extreme(max), "Min": extreme(min)} | {"where": where}
-    )
+    scalar["sign"] = lambda v: number(int(v > 0) - int(v < 0)) if v == v else v
+    binary = ("power", "atan2", "ReErfc", "ImErfc")
+    functions = {name: np.frompyfunc(f, 1 + (name in binary), 1) for name, f in scalar.items()}
+    return functions | extremes(extreme(max), extreme(min)) | {"number": number, "pi": pi, "where": where}
 
 
 def _mpmath_call(name: str) -> Callable[..., Number]:
@@ -102,10 +103,10 @@ def mpmath_functions() -> Functions:
     scalar = {name: _mpmath_call(name) for name in [*_SHARED.split(), "power", "atan2", "erfi", "digamma"]}
     scalar["ReErfc"] = lambda a, b: mpmath_context().erfc(mpmath_context().mpc(a, b)).real
     scalar["ImErfc"] = lambda a, b: mpmath_context().erfc(mpmath_context().mpc(a, b)).imag
-    return _multiple(scalar, lambda v: mpmath_context().mpf(v), lambda: +mpmath_context().pi, {})
+    return completed(_on_arrays(scalar, lambda v: mpmath_context().mpf(v), lambda: +mpmath_context().pi))
 
 
-def from_mpmath(value: Any) -> Number:
+def from_mpmath(value: mpmath.mpf) -> gmpy2.mpfr:
     sign, mantissa, exponent, _ = value._mpf_
     if not mantissa:
         return gmpy2.mpfr(float(value))
@@ -113,7 +114,7 @@ def from_mpmath(value: Any) -> Number:
     return scale(gmpy2.mpfr(-mantissa if sign else mantissa), min(abs(exponent), 2**40))
 
 
-def to_mpmath(value: Number) -> Any:
+def to_mpmath(value: Number) -> mpmath.mpf:
     """Any real number as an ordinary, picklable `mpmath.mpf`, with all its bits."""
     if isinstance(value, gmpy2.mpfr) and gmpy2.is_regular(value):
         mantissa, exponent = value.as_mantissa_exp()
@@ -131,18 +132,17 @@ def balls(bits: int) -> Iterator[None]:
         flint.ctx.prec = before
 
 
-def to_arb(value: Number) -> Any:
+def to_arb(value: Number) -> flint.arb:
     """A finite number as a ball of radius 0."""
     if type(value) is gmpy2.mpfr and gmpy2.is_regular(value):
         mantissa, exponent = value.as_mantissa_exp()
         return flint.arb((int(mantissa), int(exponent)))
-    sign, mantissa, exponent, _ = to_mpmath(value)._mpf_
-    return flint.arb((int(-mantissa if sign else mantissa), int(exponent)))
+    return flint.arb(to_mpmath(value))
 
 
 def _by_arb(name: str) -> Callable[[Number], Number]:
     """Arb's error functions are several times faster than MPFR's, even with the conversions."""
-    own, theirs, mpfr = getattr(gmpy2, name), getattr(flint.arb, name), gmpy2.mpfr
+    in_mpfr, in_arb, mpfr = getattr(gmpy2, name), getattr(flint.arb, name), gmpy2.mpfr
 
     def call(values: Number) -> Number:
         context = gmpy2.get_context()
@@ -150,64 +150,48 @@ def _by_arb(name: str) -> Callable[[Number], Number]:
         flat = math.sqrt(0.7 * context.precision) + 1  # beyond this erf is ±1, and MPFR knows it
         low, high = -flat, 1e4 if name == "erfc" else flat
 
-        def one(v: Number) -> Number:
+        def scalar(v: Number) -> Number:
             if type(v) is not mpfr or not low < (rough := float(v)) < high or abs(rough) < 1e-9:
-                return own(v)
-            mantissa, exponent = end(theirs(to_arb(v))).man_exp()
+                return in_mpfr(v)
+            mantissa, exponent = end(in_arb(to_arb(v))).man_exp()
             return gmpy2.div_2exp(mpfr(2 * int(mantissa)), 1 - int(exponent))  # neither function passes 2
 
         with balls(context.precision + 12):
-            return np.frompyfunc(one, 1, 1)(values)
+            return np.frompyfunc(scalar, 1, 1)(values)
 
     return call
 
 
 @functools.cache
 def mpfr_functions() -> Functions:
-    def borrowed(name: str) -> Callable[..., Number]:
-        def call(*args: Number) -> Number:
-            with mpmath_context().workprec(gmpy2.get_context().precision + 20):
-                value = mpmath_functions()[name](
-                    *(mpmath_context().mpf(to_mpmath(gmpy2.mpfr(a))) for a in args)
-                )
-            return from_mpmath(value)
-
-        return call
+    def by_mpmath(name: str, *args: Number) -> Number:
+        context = mpmath_context()
+        with context.workprec(gmpy2.get_context().precision + 20):
+            value = mpmath_functions()[name](*(context.mpf(to_mpmath(gmpy2.mpfr(a))) for a in args))
+        return from_mpmath(value)
 
     scalar = {name: getattr(gmpy2, name) for name in [*_SHARED.split(), "atan2", "digamma"]}
     scalar |= {"floor": gmpy2.rint_floor, "ceil": gmpy2.rint_ceil}  # its floor gives an mpz
     scalar["power"] = lambda base, exponent: gmpy2.mpfr(base) ** exponent
-    scalar |= {name: borrowed(name) for name in ("erfi", "ReErfc", "ImErfc")}
-    return _multiple(scalar, gmpy2.mpfr, gmpy2.const_pi, {name: _by_arb(name) for name in ("erf", "erfc")})
+    scalar |= {name: functools.partial(by_mpmath, name) for name in ("erfi", "ReErfc", "ImErfc")}
+    functions = _on_arrays(scalar, gmpy2.mpfr, gmpy2.const_pi)
+    return completed(functions | {name: _by_arb(name) for name in ("erf", "erfc")})
 
 
-def _special(name: str) -> Callable[..., Number]:
-    def call(*args: Number) -> Number:
-        import scipy.special  # slow to import
+def _by_scipy(name: str, values: Number) -> Number:
+    """A function of scipy.special, whose import costs as much as two million values of Python's own erf."""
+    if name in ("erf", "erfc") and np.size(values) <= FEW_VALUES:
+        return np.asarray(np.frompyfunc(getattr(math, name), 1, 1)(values), float)[()]
+    import scipy.special
 
-        return getattr(scipy.special, name)(*args)
-
-    return call
-
-
-def _error_function(name: str) -> Callable[[Number], Number]:
-    """Python's own for a few values, since it takes two million of them to pay for importing SciPy."""
-    own, theirs = np.frompyfunc(getattr(math, name), 1, 1), _special(name)
-    return lambda v: np.asarray(own(v), float)[()] if np.size(v) <= FEW_VALUES else theirs(v)
+    return getattr(scipy.special, name)(values)
 
 
 @functools.cache
 def float_functions() -> Functions:
-    special = {name: _special(name) for name in ("gamma", "digamma", "erfi")}
-    special |= {name: _error_function(name) for name in ("erf", "erfc")}
-    names = [name for name in [*_SHARED.split(), "power", "atan2", "sign"] if name not in special]
-    return completed(
-        {name: getattr(np, name) for name in names}
-        | special
-        | {"number": np.float64, "pi": lambda: np.pi}
-        | {
-            "Max": lambda *v: functools.reduce(np.maximum, v),
-            "Min": lambda *v: functools.reduce(np.minimum, v),
-        }
-        | {"where": lambda condition, yes, no: np.where(condition, yes(), no()) * 1.0}
-    )
+    special = {f: functools.partial(_by_scipy, f) for f in ("erf", "erfc", "erfi", "gamma", "digamma")}
+    names = [*_SHARED.split(), "power", "atan2", "sign"]
+    functions: Functions = {name: getattr(np, name) for name in names if name not in special}
+    functions["where"] = lambda condition, yes, no: np.where(condition, yes(), no()) * 1.0
+    functions |= {"number": np.float64, "pi": lambda: np.pi}
+    return completed(functions | special | extremes(np.maximum, np.minimum))

@@ -1,4 +1,4 @@
-"""Arb as the arithmetic of a rule's nodes, since its exp and log are four times faster than MPFR's.
+"""Arb as the arithmetic of a quadrature's nodes, since its exp and log are four times faster than MPFR's.
 
 A sum comes back as the lower or the upper end of its ball, as the caller rounds, so two evaluations still err
 in opposite ways. Balls cannot decide a choice and can swell, so a caller must be able to do without them.
@@ -12,7 +12,7 @@ import numpy as np
 from flint import arb
 
 from .arithmetic import Arithmetic, Array, Number, finite, from_arb
-from .namespaces import Functions, balls, completed, to_arb
+from .namespaces import Functions, balls, completed, extremes, to_arb
 from .tails import normal_cdf
 
 _SMOOTH = "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf"
@@ -24,9 +24,9 @@ def _number(value: Number) -> arb:
     return to_arb(value) if finite(value) else arb(float(value))
 
 
-def _lifted(f: Callable[[arb], arb]) -> Callable[[Number], Number]:
-    each = np.frompyfunc(f, 1, 1)
-    return lambda v: each(v) if isinstance(v, np.ndarray) else f(arb(v))
+def _elementwise(f: Callable[[arb], arb]) -> Callable[[Number], Number]:
+    on_array = np.frompyfunc(f, 1, 1)
+    return lambda v: on_array(v) if isinstance(v, np.ndarray) else f(arb(v))
 
 
 def _normal(v: Number) -> Number:
@@ -37,16 +37,13 @@ def _normal(v: Number) -> Number:
 
 @functools.cache
 def _functions() -> Functions:
-    def extreme(pick: Callable[[arb, arb], arb]) -> Callable[..., Number]:
-        pair = np.frompyfunc(lambda a, b: pick(arb(a), b), 2, 1)
-        return lambda *values: functools.reduce(pair, values)
-
-    own: Functions = {name: _lifted(getattr(arb, name)) for name in _SMOOTH.split()}
-    own |= {"number": _number, "pi": arb.pi, "Phi": _normal, "Max": extreme(arb.max), "Min": extreme(arb.min)}
-    own["erfc"] = lambda v: 2 * _normal(v * -arb(2).sqrt())
-    own["power"] = lambda base, exponent: (base * arb(1)) ** exponent
-    jumps = ("ceil", "ceiling", "Round", "Heaviside")
-    return {name: f for name, f in completed(own | {"ceil": None}).items() if name not in jumps}
+    """The smooth functions. A jump is left out, since a ball may lie on both sides of it."""
+    f: Functions = {name: _elementwise(getattr(arb, name)) for name in _SMOOTH.split()}
+    f |= {"number": _number, "pi": arb.pi, "Phi": _normal, "erfc": lambda v: 2 * _normal(v * -arb(2).sqrt())}
+    larger = np.frompyfunc(lambda a, b: arb(a).max(b), 2, 1)
+    f |= extremes(larger, np.frompyfunc(lambda a, b: arb(a).min(b), 2, 1))
+    f["power"] = lambda base, exponent: (base * arb(1)) ** exponent
+    return {name: g for name, g in completed(f).items() if name not in ("ceiling", "Round", "Heaviside")}
 
 
 def suit_balls(names: frozenset[str]) -> bool:
@@ -67,7 +64,7 @@ def exact(values: Array, ar: Arithmetic) -> Array:
 
 
 def moduli(values: Array, ar: Arithmetic) -> Array:
-    """Sizes that can be compared: of a ball, the largest that it holds."""
+    """|values|. Balls cannot be ordered, so each gives the largest modulus that it holds."""
     return np.frompyfunc(arb.abs_upper, 1, 1)(values) if ar.kind == "arb" else abs(values)
 
 
@@ -78,6 +75,6 @@ def are_narrow(values: Array, sizes: Array, bits: int) -> bool:
 
 
 def ends(values: Array, ar: Arithmetic) -> Array:
-    """Balls as numbers of `ar`: the end of each that lies the way it rounds."""
+    """Balls as numbers of `ar`: the lower ends if `ar` rounds down, and the upper ends if it rounds up."""
     end = {"down": arb.lower, "up": arb.upper, "nearest": arb.mid}[ar.rounding]
     return np.frompyfunc(lambda ball: from_arb(end(ball), ar), 1, 1)(values)

@@ -7,6 +7,7 @@ import sympy as sp
 
 from ..symbolic.functions import Computed, Phi, phi
 from .arithmetic import Arithmetic, Number, floats
+from .hermite import hermites
 
 STRONGEST = 0.8  # beyond this correlation the series is too long
 
@@ -37,9 +38,7 @@ class Excess(Computed, sp.Function):
         sizes = abs(floats(c))
         strongest = np.where(sizes < STRONGEST, sizes, 0).max() + 1e-9
         weight, total = c * np.where(sizes < STRONGEST, 1, np.nan), 0
-        (left, right), (left_before, right_before) = (ar.phi(a), ar.phi(b)), (0, 0)
-        for n in range(int((ar.bits - 6) / -math.log2(strongest)) + 2):
+        count = int((ar.bits - 6) / -math.log2(strongest)) + 2
+        for n, left, right in zip(range(count), hermites(a, ar.phi(a)), hermites(b, ar.phi(b)), strict=False):
             total, weight = total + left * right * weight, weight * c / (n + 2)
-            left, left_before = a * left - n * left_before, left
-            right, right_before = b * right - n * right_before, right
         return total

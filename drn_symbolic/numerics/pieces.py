@@ -1,10 +1,10 @@
 """Changes of variable x(t) under which the trapezoid rule in t converges geometrically.
 
 Each crowds its nodes towards its centre or its ends, so features there cost only the logarithm of their
-narrowness. `node` takes a number or an array, and returns x and dx/dt. It is `placed` after `shape`, which
-is the costly part and the same for all pieces of a kind.
+narrowness. The costly part of x(t) is its `shape`, which all pieces of a kind share; `placed` scales it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,14 +23,19 @@ class Chart:
         raise NotImplementedError
 
     def placed(self, shape: tuple[Number, ...]) -> tuple[Number, Number, Number]:
-        """x, and dx/dt as a function of t times a constant."""
+        """x, and two factors of dx/dt: a function of t, and a length."""
         raise NotImplementedError
 
     def node(self, t: Number, ar: Arithmetic) -> tuple[Number, Number]:
+        """x and dx/dt, at a number or an array t."""
         at, slope, length = self.placed(self.shape(t, ar))
         return at, slope * length
 
+    def converted(self, convert: Callable[[Number], Number]) -> "Chart":
+        return type(self)(*map(convert, vars(self).values()))
+
     def is_open(self, direction: int) -> bool:
+        """Whether x is unbounded as t goes to infinity in this direction."""
         return False
 
 
@@ -82,7 +87,7 @@ class Ray(Chart):
 
 @dataclass(frozen=True)
 class Segment(Chart):
-    """From `centre` to `end`, by the tanh-sinh rule."""
+    """From `centre` to `end`, by the tanh-sinh rule: x moves linearly with tanh(sinh t)."""
 
     end: Number
 
@@ -90,11 +95,11 @@ class Segment(Chart):
     def shape(t: Number, ar: Arithmetic) -> tuple[Number, ...]:
         up = ar.exp(t)
         odds = ar.exp(-abs(up - 1 / up))
-        share, late = odds / (1 + odds), (t > 0) * 1
+        share, is_late = odds / (1 + odds), (t > 0) * 1
         # Measuring from the nearer end keeps the digits of a small distance.
-        return share * (1 - 2 * late), share / (1 + odds) * (up + 1 / up), late
+        return share * (1 - 2 * is_late), share / (1 + odds) * (up + 1 / up), is_late
 
     def placed(self, shape: tuple[Number, ...]) -> tuple[Number, Number, Number]:
-        share, slope, late = shape
+        share, slope, is_late = shape
         length = self.end - self.centre
-        return share * length + np.asarray(np.where(late, self.end, self.centre))[()], slope, abs(length)
+        return share * length + np.asarray(np.where(is_late, self.end, self.centre))[()], slope, abs(length)

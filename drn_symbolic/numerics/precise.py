@@ -34,11 +34,11 @@ class Precise(Computed):
         return self.args[2], *self._symbols
 
     def evaluate(self, ar: Arithmetic, *values: Number) -> Number:
-        def one(*row: Number) -> Number:
-            found = _values(self._symbols, self.args[0].args, ar.bits, ar.rounding, *row)
-            return ar.number(found[int(self.args[1])])
+        def at_point(*row: Number) -> Number:
+            results = _values(self._symbols, self.args[0].args, ar.bits, ar.rounding, *row)
+            return ar.number(results[int(self.args[1])])
 
-        return ar.array(np.frompyfunc(one, len(values), 1)(*values))[()]
+        return ar.array(np.frompyfunc(at_point, len(values), 1)(*values))[()]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -49,7 +49,7 @@ def _values(
         size = float(ar.log(ar.number(row[0]))) / math.log(2)
     if not (abs(size) < MAX_LOST and all(map(finite, row))):
         return [math.nan] * len(expressions)
-    # A closed form is cheap, so it is allowed for a zero of high order.
+    # A closed form is cheap, so it gets the bits for a zero of order 8 in the ratio.
     lost = 8 * abs(size) + 32 if all(map(is_closed, expressions)) else max(size, -2 * size) + 4
     with precision(bits + 8 * math.ceil(lost / 8), rounding) as ar:
         return formulas(symbols, expressions)(ar, *map(ar.number, row[1:]))

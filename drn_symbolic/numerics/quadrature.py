@@ -1,4 +1,8 @@
-"""Integrals of arbitrary functions to the working precision, or an error. Never a quiet guess."""
+"""Integrals of arbitrary functions to the working precision, or an error. Never a quiet guess.
+
+Nothing is assumed of the integrand, so a coarse survey first finds its mass and its rounding noise. The means
+of a System need no survey, and go to `trapezoid`, which sums for many values of the parameters at once.
+"""
 
 import contextlib
 import itertools
@@ -15,20 +19,21 @@ from .nodes import are_narrow, ends, moduli, on_balls
 from .pieces import Chart, Folded, Line, Ray, Segment
 
 Integrand = Callable[[Arithmetic, Array], Sequence[Array]]  # of many nodes at once
-Cutter = Callable[[Arithmetic], list[Chart]]
+Cutter = Callable[[Arithmetic], list[Chart]]  # the pieces of the range, at the precision of the arithmetic
+Marks = Callable[[Arithmetic], list[Mark]]
 
 REACH = 1000  # a tail is searched for mass out to this many scales
 MAX_NODES = 150_000
-FINENESS = 4.7  # halving arrives at a step of this over the bits, which is just enough for most
+FINENESS = 4.7  # halving arrives at the step FINENESS/bits, which by trial is just enough for most integrands
 STRIDE = 12  # coarse nodes that are evaluated together
-BLOCK = 200_000  # values that are held at once
+BLOCK = 200_000  # values that are held in memory at once
 
 
 class _Noisy(Exception):
     """The integrand needs more bits than the result."""
 
 
-def cut(marks: list[Mark], centre: Number, scale: Number, ar: Arithmetic) -> list[Chart]:
+def _whole_line(marks: list[Mark], centre: Number, scale: Number, ar: Arithmetic) -> list[Chart]:
     """The whole line in pieces, for a weight of this centre and scale."""
 
     def is_apart(mark: Mark) -> bool:
@@ -43,11 +48,8 @@ def cut(marks: list[Mark], centre: Number, scale: Number, ar: Arithmetic) -> lis
             breaks += [mark.at - reach, mark.at + reach]
     points = distinct([centre, *breaks], ar)
     left, right = (min(width, scale**2 / (scale + abs(end - centre))) for end in (points[0], points[-1]))
-    return [
-        Ray(points[0], -left),
-        *itertools.starmap(Segment, itertools.pairwise(points)),
-        Ray(points[-1], right),
-    ]
+    segments = itertools.starmap(Segment, itertools.pairwise(points))
+    return [Ray(points[0], -left), *segments, Ray(points[-1], right)]
 
 
 def distinct(points: list[Number], ar: Arithmetic) -> list[Number]:
@@ -66,7 +68,7 @@ class _Span:
     step: Number
     count: int
     total: Array
-    change: Array
+    change: Array  # of the total, by the last halving
     earlier_change: Array
 
     def is_rough(self, mass: Array, bits: int, ar: Arithmetic) -> bool:
@@ -95,7 +97,7 @@ def _steps(start: Number, step: Number, indices: Iterable[int]) -> Array:
 def _walk(
     f: Integrand, piece: Chart, step: Number, way: int, scale: Number, bits: int, ar: Arithmetic
 ) -> list[Array]:
-    """Coarse terms from t = 0 outwards, until nothing further can matter."""
+    """Coarse terms from t = 0 in the direction `way`, until they have faded far out or close to an end."""
     terms: list[Array] = []
     small, peak, faded = ar.tiny(bits + 8), ar.tiny(2**29), False  # below this peak, numbers underflow
     for first in range(way < 0, 40 * bits if piece.is_open(way) else 64, STRIDE):
@@ -121,33 +123,34 @@ def _walk(
 def _survey(
     f: Integrand, pieces: list[Chart], scale: Number, bits: int, ar: Arithmetic
 ) -> tuple[list[_Span], Array]:
-    """A coarse pass: where the mass is, how much, and whether rounding noise lies below the tolerance."""
+    """A coarse pass: where the mass is, how much, and whether rounding noise lies below the tolerance.
+
+    The noise is the radius of a ball, or else the change in every third term when it is rounded the other
+    way.
+    """
     step = ar.number(2 ** (-2 - math.log2(bits / FINENESS) % 1))  # no two near precisions share nodes
     walks = []
     for piece in pieces:
         left = [] if isinstance(piece, Folded) else _walk(f, piece, step, -1, scale, bits, ar)[::-1]
         walks.append((-len(left), np.array(left + _walk(f, piece, step, 1, scale, bits, ar))))
-    mass: Number = sum(moduli(terms, ar).sum(axis=0) for _, terms in walks)
-    if ar.kind == "arb" and not are_narrow(
-        np.sum([terms.sum(axis=0) for _, terms in walks], axis=0), mass, bits + 4
-    ):
+    every_term = np.concatenate([terms for _, terms in walks])
+    mass = moduli(every_term, ar).sum(axis=0)
+    if ar.kind == "arb" and not are_narrow(every_term.sum(axis=0), mass, bits + 4):
         raise _Noisy
     spans = []
     for piece, (first, terms) in zip(pieces, walks, strict=True):
         sizes = moduli(terms, ar)
         matters = (sizes > mass * ar.tiny(bits + 16)).any(axis=1)
-        # A small summit far out may be the flank of a large one.
-        matters[1:-1] |= ((sizes[1:-1] > sizes[:-2]) & (sizes[1:-1] > sizes[2:])).any(axis=1) & piece.is_open(
-            1
-        )
+        if piece.is_open(1):  # a small summit far out may be the flank of a large one
+            matters[1:-1] |= ((sizes[1:-1] > sizes[:-2]) & (sizes[1:-1] > sizes[2:])).any(axis=1)
         if not matters.any():
             continue
         low, high = np.flatnonzero(matters)[[0, -1]].tolist()
         low, high = max(low - 1, 0), min(high + 1, len(terms) - 1)
         if ar.kind != "arb":
             with precision(ar.bits + 16, "down" if ar.rounding == "up" else "up") as other:
-                some = sorted({*range(low, high, 3), high})
-                noise = abs(_terms(f, piece, _steps(step * first, step, some), other)[2] - terms[some])
+                sample = sorted({*range(low, high, 3), high})
+                noise = abs(_terms(f, piece, _steps(step * first, step, sample), other)[2] - terms[sample])
                 if not (noise <= mass * ar.tiny(bits + 4)).all():
                     raise _Noisy
         total = terms[low : high + 1].sum(axis=0) * step
@@ -155,14 +158,14 @@ def _survey(
     return spans, mass * step
 
 
-def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithmetic) -> None:
-    """Halve each step until the sum stops changing."""
+def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithmetic) -> Array:
+    """The integrals, from halving the step of each span until its sum stops changing."""
     nodes = 0
     for level in itertools.count():
         mass = mass if level < 2 else np.maximum(mass / 2, sum(abs(span.total) for span in spans))
         rough = [span for span in spans if level < 2 or span.is_rough(mass, bits, ar)]
         if not rough:
-            return
+            break
         nodes += sum(span.count for span in rough)
         if nodes > MAX_NODES + 100 * bits:
             raise PrecisionError(
@@ -179,34 +182,18 @@ def _refine(f: Integrand, spans: list[_Span], mass: Array, bits: int, ar: Arithm
                 raise _Noisy
             span.earlier_change, span.change = span.change, abs(total - span.total)
             span.total, span.count = total, 2 * span.count
+    return sum((span.total for span in spans), 0 * mass)
 
 
 def _converge(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[list[_Span], Array, int]:
     """The converged spans, the integrals, and the bits that the integrand needed."""
     for factor in (1, 2, 4, 8, 16):
-        with ar.wider(factor * ar.bits + 32) as wide:
-            try:
-                spans, mass = _survey(f, cutter(wide), scale, ar.bits, wide)
-                _refine(f, spans, mass, ar.bits, wide)
-            except _Noisy:
-                continue
-            return spans, sum((span.total for span in spans), 0 * mass), wide.bits
+        with ar.wider(factor * ar.bits + 32) as wide, contextlib.suppress(_Noisy):
+            spans, mass = _survey(f, cutter(wide), scale, ar.bits, wide)
+            return spans, _refine(f, spans, mass, ar.bits, wide), wide.bits
     raise PrecisionError(
         "An integrand overflows, or loses all its digits to cancellation. Write it in another form."
     )
-
-
-def _by_balls(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> list[Number]:
-    with ar.wider(ar.bits + 32) as wide:
-        pieces = cutter(wide)
-    with on_balls(ar, 32) as balls:
-        pieces = [type(piece)(*map(balls.number, vars(piece).values())) for piece in pieces]
-        spans, mass = _survey(f, pieces, balls.number(scale), ar.bits, balls)
-        _refine(f, spans, mass, ar.bits, balls)
-        total = sum((span.total for span in spans), 0 * mass)
-        if not are_narrow(total, mass, ar.bits):
-            raise _Noisy
-        return list(ends(total, ar))
 
 
 def integrate(
@@ -214,12 +201,16 @@ def integrate(
 ) -> list[Number]:
     """The integrals of the components of f, each with an error below 2^−bits of the integral of its modulus.
 
-    `cutter` gives the pieces of the range, at whatever precision the integrand turns out to need. If f
-    `suits_balls`, those are tried first.
+    If f `suits_balls`, Arb is tried first, since it is quicker than MPFR.
     """
     if suits_balls:
-        with contextlib.suppress(_Noisy):
-            return _by_balls(f, cutter, scale, ar)
+        with ar.wider(ar.bits + 32) as wide:
+            pieces = cutter(wide)
+        with on_balls(ar, 32) as balls, contextlib.suppress(_Noisy):
+            pieces = [piece.converted(balls.number) for piece in pieces]
+            spans, mass = _survey(f, pieces, balls.number(scale), ar.bits, balls)
+            if are_narrow(total := _refine(f, spans, mass, ar.bits, balls), mass, ar.bits):
+                return list(ends(total, ar))
     return [ar.number(value) for value in _converge(f, cutter, scale, ar)[1]]
 
 
@@ -234,7 +225,7 @@ def rule(f: Integrand, cutter: Cutter, scale: Number, ar: Arithmetic) -> tuple[A
 
 def gaussian(
     f: Integrand,
-    marks: Callable[[Arithmetic], list[Mark]],
+    marks: Marks,
     mean: Number,
     variance: Number,
     ar: Arithmetic,
@@ -255,12 +246,12 @@ def gaussian(
         return [value * weight for value in f(ar, at)]
 
     def pieces(ar: Arithmetic) -> list[Chart]:
-        first, *rest = cut(marks(ar), mean, scale, ar)
+        first, *rest = _whole_line(marks(ar), mean, scale, ar)
         if not is_even:
             return [first, *rest]
-        return (
-            [Folded(mean, first.width)] if isinstance(first, Line) else [p for p in rest if p.centre >= mean]
-        )
+        if isinstance(first, Line):
+            return [Folded(mean, first.width)]
+        return [piece for piece in rest if piece.centre >= mean]
 
     norm = ar.sqrt(2 * ar.pi() * variance) / (1 + is_even)
     return [value / norm for value in integrate(weighted, pieces, scale, ar, suits_balls)]

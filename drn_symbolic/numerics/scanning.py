@@ -15,19 +15,20 @@ Points: TypeAlias = list[tuple[Number, Number]]
 
 
 def _extremum(u: Callable[[Number], Number], a: Number, b: Number, top: bool, ar: Arithmetic) -> Number:
-    step = (b - a) * ar.tiny(ar.bits // 2)
+    """The maximum (if `top`) or minimum of u between a and b, where a central difference changes sign."""
+    step, noise = (b - a) * ar.tiny(ar.bits // 2), ar.tiny(ar.bits - 4)
 
     def rise(at: Number) -> Number:
         left, right = u(at - step), u(at + step)
-        return (
-            0 if abs(right - left) < abs(left) * ar.tiny(ar.bits - 4) else (right - left) * (1 if top else -1)
-        )
+        if abs(right - left) < abs(left) * noise:
+            return 0
+        return (right - left) * (1 if top else -1)
 
     return sign_change(rise, a, b, ar, near=(b - a) * ar.tiny(24))
 
 
 def scan(u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic) -> tuple[Points, list[Number]]:
-    """Points of u's graph, and its extrema. These join the grid, so that close pairs of zeros are seen."""
+    """Points of u's graph, and its extrema, which join the points so that close pairs of zeros are seen."""
     points = [(at, value) for at in grid if (value := u(at)) == value]
     noise = ar.tiny(ar.bits - 30)
     turns = [
@@ -41,18 +42,19 @@ def scan(u: Callable[[Number], Number], grid: list[Number], ar: Arithmetic) -> t
 
 
 def zeros_of(u: Callable[[Number], Number], points: Points, ar: Arithmetic) -> list[Number]:
+    """A zero in each cell over which the sign of u changes, for the `MAX_MARKS` cells nearest to 0."""
+
+    def zero(a: Number, ua: Number, b: Number, ub: Number) -> Number:
+        if a == ua == 0 or b == ub == 0:
+            return 0 * a
+        return sign_change(u if max(ua, ub) > 0 else lambda at: -u(at), a, b, ar)
+
     cells = [(a, ua, b, ub) for (a, ua), (b, ub) in itertools.pairwise(points) if ar.sign(ua) != ar.sign(ub)]
-    cells.sort(key=lambda cell: abs(cell[0]))
-    return [
-        0 * a
-        if not (a or ua) or not (b or ub)
-        else sign_change(u if max(ua, ub) > 0 else lambda at: -u(at), a, b, ar)
-        for a, ua, b, ub in cells[:MAX_MARKS]
-    ]
+    return [zero(*cell) for cell in sorted(cells, key=lambda cell: abs(cell[0]))[:MAX_MARKS]]
 
 
 def levels_between(first: Number, last: Number, known: int, ar: Arithmetic) -> range:
-    """The whole numbers above the lower of two values, up to the higher."""
+    """The whole numbers above the lower of two values, up to the higher. `known` steps are found already."""
     low, high = sorted((first, last))
     if not high - low + known <= MAX_STEPS:
         raise PrecisionError(
@@ -80,7 +82,7 @@ def jumps_of(u: Callable[[Number], Number], points: Points, known: int, ar: Arit
 def width_at(
     u: Callable[[Number], Number], at: Number, level: Number, scale: Number, ar: Arithmetic
 ) -> Number:
-    """How far from `at` u has changed by `level`."""
+    """The distance from `at` within which u changes by no more than `level`, to a factor of 2."""
     centre, step = u(at), scale + abs(at)
     for _ in range(ar.bits if at else ar.bits + 2000):  # about 0, a step is never lost to rounding
         if abs(u(at + step) - centre) <= level and abs(u(at - step) - centre) <= level:

@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sympy as sp
 
@@ -17,6 +16,7 @@ from .certify import GUARD, Real, bits_for, certify, height
 from .formulas import formulas
 
 SHORT = 12  # operations in an exact value that is written out in place of its name
+Arguments = tuple[tuple[sp.Symbol, sp.Expr], ...]  # each symbol of a template, with what it stands for
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Group:
 
     names: tuple[sp.Symbol, ...]
     templates: tuple[sp.Expr, ...]
-    arguments: tuple[tuple[sp.Symbol, sp.Expr], ...]
-    complaint: str = ""  # if set, the templates must be positive
+    arguments: Arguments
+    complaint: str = ""  # if set, the group is a requirement that its templates be positive
 
     @property
     def inputs(self) -> tuple[sp.Expr, ...]:
@@ -39,7 +39,7 @@ class Group:
 
 
 @functools.lru_cache(maxsize=4096)
-def _specialised(template: sp.Expr, arguments: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> sp.Expr:
+def _specialised(template: sp.Expr, arguments: Arguments) -> sp.Expr:
     value = template.xreplace(dict(arguments))
     if value.is_number and is_closed(value) and sp.count_ops(value) < 60:
         return min(value, sp.expand(value), key=sp.count_ops)
@@ -49,6 +49,12 @@ def _specialised(template: sp.Expr, arguments: tuple[tuple[sp.Symbol, sp.Expr], 
 @functools.lru_cache(maxsize=4096)
 def _is_short(value: sp.Expr) -> bool:
     return is_closed(value) and sp.count_ops(value) <= SHORT and not height([value])
+
+
+def _bound(templates: Iterable[sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr] | None) -> Arguments:
+    """Each symbol of the templates with its argument, which is by default the symbol itself."""
+    free = sorted(sp.Tuple(*templates).free_symbols, key=lambda s: s.name)
+    return tuple((s, sp.sympify((arguments or {}).get(s, s))) for s in free)
 
 
 class Scope:
@@ -61,7 +67,7 @@ class Scope:
         self._evaluated: dict[tuple[int, str], tuple[int, dict[sp.Symbol, Number]]] = {}
         self._certified: dict[tuple[tuple[sp.Expr, ...], int], list[Real]] = {}
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_evaluated": {}, "_certified": {}}
 
     def copy(self) -> "Scope":
@@ -72,7 +78,7 @@ class Scope:
         return other
 
     def only(self, expressions: Iterable[sp.Expr]) -> "Scope":
-        """A scope with the requirements, and with no other definitions than `expressions` need."""
+        """A scope with all the requirements, and only the definitions that they or `expressions` need."""
         other, needed = Scope(), set().union(*(e.free_symbols for e in expressions))
         for group in reversed(self.groups):
             if group.complaint or needed & set(group.names):
@@ -82,7 +88,7 @@ class Scope:
         return other
 
     def naming(self, exact: "Scope") -> "Scope":
-        """A copy in which to define the quantities of `exact` again, for print. Only fractions are put in."""
+        """A copy for print, where a new definition stays a name unless it is a fraction in `exact`."""
         other = self.copy()
         other._fractions = {name: e for name, e in exact.definitions().items() if e.is_Rational}
         return other
@@ -91,7 +97,7 @@ class Scope:
         self, templates: Mapping[sp.Symbol, sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr] | None = None
     ) -> list[sp.Expr]:
         """Define each name as its template at `arguments`. Returns the name, or its value if short."""
-        pairs = self._pairs(templates.values(), arguments)
+        pairs = _bound(templates.values(), arguments)
         group = Group(tuple(templates), tuple(map(sp.sympify, templates.values())), pairs)
         self.groups.append(group)
         self._named.update(templates)
@@ -101,6 +107,7 @@ class Scope:
         for name, template in zip(group.names, group.templates, strict=True):
             used = tuple(pair for pair in pairs if pair[0] in template.free_symbols)
             opaque = [value for _, value in used if value.free_symbols & self._named]
+            # A formula in other names stays a name, unless an argument that is 0 may remove them.
             if not opaque or any(value == 0 for _, value in used):
                 value = _specialised(template, used)
                 name = value if _is_short(value) and not value.free_symbols & self._named else name
@@ -118,16 +125,10 @@ class Scope:
     ) -> None:
         """Refuse to evaluate, with `complaint`, unless these templates are positive at `arguments`."""
         if positive:
-            pairs = self._pairs(positive, arguments)
+            pairs = _bound(positive, arguments)
             if any(_specialised(template, pairs).is_positive is False for template in positive):
                 raise InputError(complaint)
             self.groups.append(Group((), tuple(positive), pairs, complaint))
-
-    def _pairs(
-        self, templates: Iterable[sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr] | None
-    ) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
-        free = set().union(*(sp.sympify(template).free_symbols for template in templates))
-        return tuple((s, sp.sympify((arguments or {}).get(s, s))) for s in sorted(free, key=lambda s: s.name))
 
     def definitions(self) -> dict[sp.Symbol, sp.Expr]:
         """Every name with its formula, in order."""
@@ -135,12 +136,8 @@ class Scope:
 
     def requirements(self) -> list[sp.Expr]:
         """What must be positive for the definitions to hold."""
-        return [
-            _specialised(t, group.arguments)
-            for group in self.groups
-            if group.complaint
-            for t in group.templates
-        ]
+        groups = (group for group in self.groups if group.complaint)
+        return [_specialised(template, group.arguments) for group in groups for template in group.templates]
 
     def inline(self, expression: sp.Expr) -> sp.Expr | None:
         """`expression` with every name written out, or None if that would be unreasonably long."""
@@ -175,6 +172,7 @@ class Scope:
         return formulas(free, (expression,))(ar, *(self._at(s, values, ar) for s in free))[0]
 
     def _evaluate(self, ar: Arithmetic) -> dict[sp.Symbol, Number]:
+        """The value of every name. Groups that were evaluated before in this arithmetic are skipped."""
         done, values = self._evaluated.get((ar.bits, ar.rounding), (0, {}))
         for group in self.groups[done:]:
             LOCK.give_way()
@@ -200,6 +198,7 @@ class Scope:
                 return {e: e if e.is_Number else self._at(e, values, ar) for e in expressions}
 
             inputs = {*expressions, *(e for group in self.groups for e in group.inputs)}
+            # Extra bits are cheap where there is no integral, so a closed form may cancel much further.
             limit = 2500 if any(e.has(Bound) for e in inputs) else 40_000
             result = certify(evaluate, bits, height(inputs), limit)
             self._certified[key] = [result[e] for e in expressions]
@@ -222,8 +221,7 @@ class Scope:
                 estimates.append(self._at(expression, self._evaluate(ar), ar))
         if abs(estimates[0] - estimates[1]) < abs(estimates[1]) / 1000:
             return False
-        written = self.inline(expression)
-        if written is None:
+        if (written := self.inline(expression)) is None:
             return False
         hidden = {node: sp.Dummy() for node in written.atoms(Bound)}
         return bool(sp.expand(sp.numer(sp.together(written.xreplace(hidden)))) == 0)

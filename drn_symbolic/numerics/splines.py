@@ -26,18 +26,21 @@ MAX_TERMS_PER_BIT = 30  # of Mehler's series; the conditional mean is quicker be
 
 
 def _degree(f: sp.Expr) -> float:
+    """The degree in x of a piecewise polynomial, and ∞ for any other formula."""
     if f == x or not f.has(x):
         return int(f == x)
     if f.is_Pow and f.exp.is_Integer and f.exp > 0:
         return int(f.exp) * _degree(f.base)
     if isinstance(f, sp.Piecewise):
         return max(_degree(branch.expr) for branch in f.args)
-    return sum(map(_degree, f.args)) if f.is_Mul else max(map(_degree, f.args)) if f.is_Add else math.inf
+    if f.is_Mul:
+        return sum(map(_degree, f.args))
+    return max(map(_degree, f.args)) if f.is_Add else math.inf
 
 
 @functools.lru_cache(maxsize=256)
 def derivatives(expressions: tuple[sp.Expr, ...], arguments: tuple[sp.Symbol, ...]) -> Compiled | None:
-    """All derivatives at x of the piece that holds a second point; None but for polynomials with stairs."""
+    """All derivatives at x of the piece that holds `INSIDE`; only for splines that have stairs."""
     if not any(e.has(*STAIRS) for e in expressions):
         return None
     pieces = list(map(frozen, expressions))
@@ -54,10 +57,9 @@ class Spline:
     ) -> None:
         self._function, self._count, self._values, self._ar = function, count, values, ar
         self._knots = knots = distinct(knots, ar)
-        # Off the middle, where a function such as sign(x²) may have an exceptional value.
-        self._inside = [
-            a + (b - a) * 0.618 for a, b in itertools.pairwise([2 * knots[0], *knots, 2 * knots[-1]])
-        ]
+        # A point inside each piece avoids its middle, where a function such as sign(x²) may be exceptional.
+        ends = [2 * knots[0], *knots, 2 * knots[-1]]
+        self._inside = [a + (b - a) * 0.618 for a, b in itertools.pairwise(ends)]
         jumps = [self._taylor(at, i + 1) - self._taylor(at, i) for i, at in enumerate(knots)]
         self._jumps = np.array(jumps).T.reshape(-1, count, len(knots))
 
@@ -70,9 +72,7 @@ class Spline:
         Jumps to the left of the mean are mirrored, so that every term is a tail.
         """
         ar, scale, degree = self._ar, self._ar.sqrt(variance), len(self._jumps) - 1
-        low, middle, high = (
-            bisect.bisect(self._knots, mean + side * reach if side else mean) for side in (-1, 0, 1)
-        )
+        low, middle, high = (bisect.bisect(self._knots, at) for at in (mean - reach, mean, mean + reach))
         t = (ar.array(self._knots[low:high]) - mean) / scale
         side = np.where(np.arange(low, high) < middle, -1, 1).astype(object)
         # With the sign of t carried along, the recurrence holds on both sides.

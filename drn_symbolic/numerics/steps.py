@@ -49,7 +49,7 @@ def branches(node: sp.Expr) -> tuple[sp.Basic, sp.Expr, sp.Expr]:
 
 
 def frozen(f: sp.Expr) -> sp.Expr:
-    """f on the piece that holds the point `INSIDE`."""
+    """The smooth formula that f has on the piece around `INSIDE`: every choice is made at that point."""
     if isinstance(f, JUMPS) or not f.has(x):
         return f.xreplace({x: INSIDE})
     if isinstance(f, _BRANCHING):
@@ -59,6 +59,8 @@ def frozen(f: sp.Expr) -> sp.Expr:
 
 
 def _table(levels: list[sp.Dummy], jump: sp.Expr) -> Callable[..., Number]:
+    """A jump as a function of the whole numbers `levels`, each value of which sympy decides exactly."""
+
     @functools.lru_cache(maxsize=2**16)
     def entry(*values: Number) -> int | float:
         if not all(abs(value) < 2**1000 for value in values):

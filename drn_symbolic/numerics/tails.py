@@ -13,11 +13,11 @@ from flint import arb, arb_poly
 
 MAX_BITS = 1500  # beyond this, Arb's erfc is as quick as the series
 MANY = 1000  # values in one call, which pay for more series with fewer terms
-MAX_KNOWN = 20_000
+MAX_KNOWN = 20_000  # values at exact nodes that are remembered
 
 
 def faded_at(bits: int) -> float:
-    """The v at which exp(−v²/2) has fallen to 2^−bits."""
+    """The v at which exp(−v²/2) has fallen to 2^−bits: 1.39 is just above 2 ln 2."""
     return math.sqrt(1.39 * bits)
 
 
@@ -26,11 +26,12 @@ class _Tail:
 
     def __init__(self, bits: int, density: int) -> None:
         self._bits, self._density, self._half, self._root = bits, density, arb(-0.5), arb(0.5).sqrt()
-        self._far = 2 * faded_at(bits) if bits < MAX_BITS else 0  # Arb's asymptotic series is quick
+        self._far = 2 * faded_at(bits) if bits < MAX_BITS else 0  # beyond this v, Arb's erfc is quick
         self._series = functools.cache(self._expanded)
         self._known: dict[float, tuple[arb, arb]] = {}
 
     def _expanded(self, index: int) -> tuple[arb, arb_poly]:
+        """A centre v₀ and the series of M there, whose terms obey n Mₙ = v₀ Mₙ₋₁ + Mₙ₋₂."""
         centre = arb(index) / self._density
         # The recurrence also feeds the solution exp(v²/2), which grows across the interval.
         with flint.ctx.workprec(self._bits + 8 + index // self._density):
@@ -68,7 +69,10 @@ def normal_cdf(values: Sequence[arb]) -> list[arb]:
     one, nearly_one, flat = arb(1), arb(1, (1, -bits)), arb(faded_at(bits))
     with flint.ctx.workprec(bits):
         tail = _tail(bits, 16 if len(values) > MANY else 1)
-        return [
-            tail(-v, -rough) if rough < 0 else nearly_one if v > flat else one - tail(v, rough)
-            for v, rough in zip(values, map(float, values), strict=True)
-        ]
+
+        def cdf(v: arb) -> arb:
+            if (rough := float(v)) < 0:
+                return tail(-v, -rough)
+            return nearly_one if v > flat else one - tail(v, rough)
+
+        return list(map(cdf, values))

@@ -1,4 +1,4 @@
-"""The trapezoid rule on the pieces of a layout, for all its rows at once."""
+"""The trapezoid rule for many analytic integrands at once. A row is one value of their parameters."""
 
 import functools
 import math
@@ -13,9 +13,9 @@ from .pieces import Chart, Line, Ray, Segment
 
 MAX_DOUBLINGS = 7
 MAX_SPAN = 16  # in t; a longer piece starts with longer steps, since most of it may be empty
-BLOCK = 32  # nodes
+BLOCK = 32  # nodes whose shapes are cached together
 GRAIN = 2**14  # steps are multiples of its inverse, so that every t is exact
-# The usual step on each kind of piece, times the bits that it gives.
+# The first step on each kind of piece is this over the bits. By trial, most integrands need no finer step.
 FINENESS = {Line: 5.6, Ray: 5.3, Segment: 10.0}
 
 Shape = Callable[[Array, Arithmetic], tuple[Array, ...]]
@@ -35,7 +35,7 @@ def _in_blocks(shape: Shape, first: float, step: float, count: int, ar: Arithmet
 
 
 class Part:
-    """One piece for each of some rows, from t = `start` to t = `stop`."""
+    """A piece of one kind for each of the `rows`, which may repeat, from t = `start` to t = `stop`."""
 
     def __init__(self, piece: Chart, rows: Array, start: Array, stop: Array, ar: Arithmetic) -> None:
         self.piece, self.rows = piece, rows
@@ -43,7 +43,7 @@ class Part:
         spans = stop - start
         span = min(spans.max(), 1.5 * spans.sum() / len(rows))
         step *= math.ceil(span / MAX_SPAN) or 1
-        # In multiples of a step, near parameters have the same nodes, and so have t and −t.
+        # In multiples of a step, near parameters share their nodes, and t and −t are both nodes.
         first, last = math.floor(start.min() / step / 2) * 2, math.ceil(stop.max() / step / 2) * 2
         self._start: Number = first * step  # or a column, where the rows differ
         self._step: Number = step
@@ -53,24 +53,24 @@ class Part:
             self._start = np.floor(start * 16)[:, None] / 16
             self._step = np.ceil((spans + 1 / 16) / self.count * GRAIN)[:, None] / GRAIN
 
-    def terms(self, f: Terms, some: Array, level: int, ar: Arithmetic) -> tuple[Array, Array]:
-        """For some of its rows: the terms that halving the step `level` times adds, and their weight."""
-        start, step = (v[some] if np.ndim(v) else v for v in (self._start, self._step))
-        count, weight = self.count << level >> 1 if level else self.count + 1, step / 2**level
-        start, step = (start + weight, 2 * weight) if level else (start, step)
-        kind = type(self.piece)
+    def terms(self, f: Terms, chosen: Array, level: int, ar: Arithmetic) -> tuple[Array, Array]:
+        """For the `chosen` pieces: the terms that halving the step `level` times adds, and their weight."""
+        start, step = (v[chosen] if np.ndim(v) else v for v in (self._start, self._step))
+        count, weight = self.count + 1, step / 2**level
+        if level:  # only the midpoints are new
+            start, step, count = start + weight, 2 * weight, self.count << (level - 1)
         if np.ndim(step) or ar.is_float:
-            shape = kind.shape(ar.array(start + step * np.arange(count)), ar)
+            shape = self.piece.shape(ar.array(start + step * np.arange(count)), ar)
         else:
-            shape = _in_blocks(kind.shape, start, step, count, ar)
-        at, slope, length = kind(*(ar.array(v[some, None]) for v in vars(self.piece).values())).placed(shape)
-        return f(self.rows[some], at, slope), (length * weight)[:, 0]
+            shape = _in_blocks(self.piece.shape, start, step, count, ar)
+        at, slope, length = self.piece.converted(lambda v: ar.array(v[chosen, None])).placed(shape)
+        return f(self.rows[chosen], at, slope), (length * weight)[:, 0]
 
 
 def parts(layout: Layout, stretch: int, ar: Arithmetic) -> Iterator[Part]:
     """A line where there is one cut and no end; else a segment between each two cuts, and rays."""
 
-    def log(ratio: Array) -> Array:
+    def log1p(ratio: Array) -> Array:
         logs = floats(ar.log(1 + ratio))
         return np.where(logs < np.inf, logs, 0)
 
@@ -82,50 +82,49 @@ def parts(layout: Layout, stretch: int, ar: Arithmetic) -> Iterator[Part]:
         scale = 3 * width[rows]
         if not ar.is_float:  # a power of 2 keeps the nodes exact
             scale = 2 ** ar.floor(ar.log(scale) / math.log(2) + 1 / 3)
-        start, stop = log(2 * np.array([below[rows], above[rows]]) / scale)
+        start, stop = log1p(2 * np.array([below[rows], above[rows]]) / scale)
         yield Part(Line(cuts[0, rows], scale), rows, -start, stop, ar)
         if rows.size == len(width):
             return
     (rows,) = (~is_line).nonzero()
     for side, cut, length in ((-1, cuts[0], below), (1, cuts[-1], above)):
         if length is not None:
-            stop = log(length[rows] / width[rows] + 1) + 0.2
+            stop = log1p(length[rows] / width[rows] + 1) + 0.2
             yield Part(Ray(cut[rows], side * width[rows]), rows, 0 * stop - math.log(depth), stop, ar)
     index, rows = np.nonzero(cuts[1:] > cuts[:-1])
     if rows.size:
         low, high = cuts[index, rows], cuts[index + 1, rows]
-        span = np.log(depth + 8 + log((high - low) / width[rows]))
+        span = np.log(depth + 8 + log1p((high - low) / width[rows]))
         yield Part(Segment(low, high), rows, -span, span, ar)
 
 
 def sums(f: Terms, pieces: list[Part], shape: tuple[int, int], ar: Arithmetic) -> tuple[Array, Array, Array]:
-    """The integrals, those of their moduli, and the rows whose integrand had not faded where it was cut off.
+    """The integrals of f and of |f|, in this `shape`; and the rows in which f had not faded at the ends.
 
-    The step is halved until leaving out every other node no longer matters. NaN is where it still does.
+    The step is halved until leaving out every other node no longer matters. Where it still does, NaN results.
     """
-    total, mass = ar.full(shape, 0), ar.full(shape, ar.tiny(960 if ar.is_float else 2**29))  # or underflow
+    # Numbers below the first mass may have underflowed, so no more accuracy is asked of them.
+    total, mass = ar.full(shape, 0), ar.full(shape, ar.tiny(960 if ar.is_float else 2**29))
     firsts = [part.terms(f, np.arange(len(part.rows)), 0, ar) for part in pieces]
     for part, (terms, weight) in zip(pieces, firsts, strict=True):
         np.add.at(mass.T, part.rows, (abs(terms[:, :, ::2]).sum(axis=2) * (2 * weight)).T)
-    is_cut = np.zeros(shape[1], bool)
+    is_truncated = np.zeros(shape[1], bool)
     # Halving the step squares the error, so a change this small means that the new sum is exact.
     tolerance, faint = ar.tiny(0.5 * ar.bits + 6 * ar.is_float), ar.tiny(ar.bits - 3)
     for part, (terms, weight) in zip(pieces, firsts, strict=True):
         floor = mass[:, part.rows]
-        is_loud = ((abs(terms[:, :, 0]) + abs(terms[:, :, -1])) * weight > floor * faint).any(axis=0)
-        is_cut[part.rows[is_loud]] = True
-        old, new = terms[:, :, ::2].sum(axis=2) * weight, terms[:, :, 1::2].sum(axis=2) * weight
-        found, some = old + new, np.arange(len(part.rows))
+        is_unfaded = ((abs(terms[:, :, 0]) + abs(terms[:, :, -1])) * weight > floor * faint).any(axis=0)
+        is_truncated[part.rows[is_unfaded]] = True
+        even, odd = terms[:, :, ::2].sum(axis=2) * weight, terms[:, :, 1::2].sum(axis=2) * weight
+        integrals, rough = even + odd, np.arange(len(part.rows))
         for level in range(1, MAX_DOUBLINGS + 2):
-            scale = np.maximum(abs(old + new), floor[:, some] / 4**level)
-            some = some[(abs(old - new) > tolerance * scale).any(axis=0) & ~is_loud[some]]
-            if not some.size:
+            scale = np.maximum(abs(even + odd), floor[:, rough] / 4**level)
+            rough = rough[(abs(even - odd) > tolerance * scale).any(axis=0) & ~is_unfaded[rough]]
+            if not rough.size or level > MAX_DOUBLINGS:
                 break
-            if level > MAX_DOUBLINGS:
-                found[:, some] = ar.number("nan")
-                break
-            terms, weight = part.terms(f, some, level, ar)
-            old, new = found[:, some] / 2, terms.sum(axis=2) * weight
-            found[:, some] = old + new
-        np.add.at(total.T, part.rows, found.T)
-    return total, mass, is_cut
+            terms, weight = part.terms(f, rough, level, ar)
+            even, odd = integrals[:, rough] / 2, terms.sum(axis=2) * weight
+            integrals[:, rough] = even + odd
+        integrals[:, rough] = ar.number("nan")
+        np.add.at(total.T, part.rows, integrals.T)
+    return total, mass, is_truncated

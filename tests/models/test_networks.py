@@ -7,7 +7,7 @@ from support import DEPTH3, EPS, RHO, assert_close, kappas, problem
 
 import drn_symbolic as drn
 from drn_symbolic.numerics.arithmetic import precision
-from drn_symbolic.numerics.correlation import correlation
+from drn_symbolic.numerics.correlation import Sampled, correlation
 from drn_symbolic.numerics.landmarks import Mark
 from drn_symbolic.numerics.namespaces import to_mpmath
 
@@ -77,10 +77,8 @@ def test_each_method_for_the_correlation(mp, c):
 
     def values(f, width, orders):
         with precision(60) as ar:
-            found = correlation(
-                f, lambda ar: [Mark(ar.number(0), width)], ar.number(2), ar.number(c), orders, ar
-            )
-            return map(to_mpmath, found)
+            sigma = Sampled(f, lambda ar: [Mark(ar.number(0), width)])
+            return map(to_mpmath, correlation(sigma, ar.number(2), ar.number(c), orders, ar))
 
     for k, value in enumerate(values(lambda ar, z: ar.erf(z), 1, [0, 1, 2, 3])):
         assert_close(value, mp.diff(lambda v: arcsine_layer(mp, mp.mpf(2), v)[1], mp.mpf(c), k), 14)

@@ -11,8 +11,8 @@ from flint import arb
 from mpmath import libmp
 
 from ...errors import PrecisionError
-from ...numerics.balls import Ball, NoProof, Values
-from ...numerics.certify import bits_for, height
+from ...numerics.balls import Balls, NoProof
+from ...numerics.certify import MAX_DIGITS, bits_for, height
 from ...numerics.digits import certified
 from ...numerics.namespaces import balls, to_arb
 from ...numerics.scope import Scope
@@ -41,28 +41,24 @@ class Proof:
     box: dict[str, Enclosure] = field(default_factory=dict)
 
 
-def _rounded(end: Ball, digits: int, is_upper: bool) -> Mpf:
-    middle, radius, power = end.mid_rad_10exp(digits + 10)
+def _rounded(end: arb, digits: int, is_upper: bool) -> Mpf:
+    """An end of a ball, rounded outwards twice: to `digits` decimal digits, and then to binary."""
     if end.is_zero():
         return certified(mpmath.mpf(0), digits)
+    middle, radius, power = end.mid_rad_10exp(digits + 10)
     context = decimal_context(digits, ROUND_CEILING if is_upper else ROUND_FLOOR)
-    whole = Decimal(int(middle + radius if is_upper else middle - radius))
-    shown = str(whole.scaleb(int(power), context))
-    return certified(
-        mpmath.mp.make_mpf(
-            libmp.from_str(shown, bits_for(min(digits, 1000)) + 400, "c" if is_upper else "f")
-        ),
-        digits,
-    )
+    shown = Decimal(int(middle + radius if is_upper else middle - radius)).scaleb(int(power), context)
+    binary = libmp.from_str(str(shown), bits_for(min(digits, MAX_DIGITS)) + 400, "c" if is_upper else "f")
+    return certified(mpmath.mp.make_mpf(binary), digits)
 
 
-def _outwards(ball: Ball, digits: int) -> Enclosure:
+def _outwards(ball: arb, digits: int) -> Enclosure:
     return Enclosure(_rounded(ball.lower(), digits, False), _rounded(ball.upper(), digits, True))
 
 
-def _verified(found: Sequence[Ball], values: Sequence[Mpf], digits: int) -> list[Enclosure]:
+def _verified(enclosed: Sequence[arb], values: Sequence[Mpf], digits: int) -> list[Enclosure]:
     """The balls as enclosures, once they are narrow and agree with the `values` that are printed."""
-    for ball, value in zip(found, map(to_arb, values), strict=True):
+    for ball, value in zip(enclosed, map(to_arb, values), strict=True):
         unit = (abs(value) if value != 0 else arb(1)) * arb(10) ** -digits
         if abs(ball - value) > unit:
             raise PrecisionError(
@@ -71,11 +67,11 @@ def _verified(found: Sequence[Ball], values: Sequence[Mpf], digits: int) -> list
             )
         if not (ball.rad() < unit / 100 and abs(ball - value) < unit):
             raise NoProof("the enclosure is too wide for the digits asked", is_final=False)
-    return [_outwards(ball, digits) for ball in found]
+    return [_outwards(ball, digits) for ball in enclosed]
 
 
 def attempted(attempt: Callable[[int], Proof], digits: int, extra: int) -> Proof:
-    """`attempt(box_bits)`, at a rising precision."""
+    """The proof from `attempt(box_bits)`, at a precision that rises until it succeeds or fails for good."""
     for more, box_bits in ATTEMPTS:
         try:
             with balls(bits_for(digits) + more + extra * (1 + more // 100)):
@@ -86,22 +82,20 @@ def attempted(attempt: Callable[[int], Proof], digits: int, extra: int) -> Proof
     raise AssertionError
 
 
-def named_balls(scope: Scope, expressions: Sequence[sp.Expr]) -> tuple[Callable[[], Values], int]:
+def named_balls(scope: Scope, expressions: Sequence[sp.Expr]) -> tuple[Callable[[], Balls], int]:
     """A function for the balls of the names that `expressions` need; and the bits that those may lose."""
     groups = scope.only(expressions).groups
 
-    def values() -> Values:
-        known: Values = {}
+    def values() -> Balls:
+        known: Balls = {}
         for group in groups:
-            symbols, arguments = zip(*group.arguments, strict=True) if group.arguments else ((), ())
-            given = [known[e] if e in known else enclose([e], known)[0] for e in arguments]
+            given = {s: known[e] if e in known else enclose([e], known)[0] for s, e in group.arguments}
             # An exact 0 is put in first, since a root of it is not analytic.
-            zeros = {symbol: e for symbol, e in zip(symbols, arguments, strict=True) if e == 0}
-            templates = [sp.S(template.xreplace(zeros)) for template in group.templates]
-            found = enclose(templates, dict(zip(symbols, given, strict=True)))
-            if group.complaint and not all(ball > 0 for ball in found):
+            zeros = {s: e for s, e in group.arguments if e == 0}
+            results = enclose([sp.S(template.xreplace(zeros)) for template in group.templates], given)
+            if group.complaint and not all(ball > 0 for ball in results):
                 raise NoProof("E σ² is too near to diverging", is_final=False)
-            known |= dict(zip(group.names, found, strict=False))
+            known |= dict(zip(group.names, results, strict=False))
         return known
 
     inputs = (e for group in groups for e in group.inputs)
@@ -115,13 +109,13 @@ def prove_values(scope: Scope, expressions: Sequence[sp.Expr], values: Sequence[
 
 
 def proved_root(
-    equalities: Equalities, guess: list[Ball], constants: Values, box_bits: int,
+    equalities: Equalities, guess: list[arb], constants: Balls, box_bits: int,
     observables: Sequence[tuple[sp.Expr, Mpf]], digits: int,
 ) -> Proof:  # fmt: skip
+    """A box near `guess` that holds exactly one solution, and enclosures of the observables at it."""
     expressions, values = zip(*observables, strict=True)
     box, tight = krawczyk(equalities, guess, constants, box_bits)
-    found = equalities.enclosed(expressions, equalities.at(tight, constants))
-    enclosures = _verified(found, values, digits)
+    enclosures = _verified(equalities.enclosed(expressions, equalities.at(tight, constants)), values, digits)
     shown: dict[str, Enclosure] = {}
     for unknown, outer, inner in zip(equalities.unknowns, box, tight, strict=True):
         # The box that is printed must lie within the one in which the solution is unique.
@@ -131,7 +125,8 @@ def proved_root(
                 break
         else:
             raise NoProof("the box around the solution is too narrow to print", is_final=False)
-        shown |= {} if unknown.symbol.name.startswith("_d") else {unknown.symbol.name.lstrip("_"): ends}
+        if not unknown.symbol.name.startswith("_d"):  # the slopes of a spectrum's unknowns are not shown
+            shown[unknown.symbol.name.lstrip("_")] = ends
     return Proof(enclosures, shown)
 
 
@@ -144,6 +139,4 @@ def prove_point(system: System, values: Mapping[sp.Symbol, Mpf], digits: int, lo
     guess = [to_arb(values[v]) for v in system.symbols]
     pairs = [(system.observables[name], value) for name, value in values.items()]
     extra = height(e for e, _ in pairs) + lost_bits
-    return attempted(
-        lambda box_bits: proved_root(equalities, guess, {}, box_bits, pairs, digits), digits, extra
-    )
+    return attempted(lambda bits: proved_root(equalities, guess, {}, bits, pairs, digits), digits, extra)

@@ -5,18 +5,19 @@ its four balls. Those four may differ from one y to the next. Each rule says wha
 `Unbounded` unless it can show that.
 """
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
 import sympy as sp
 from flint import acb, arb
 
-from ...numerics.balls import Ball, NoProof, Values, arithmetic
+from ...numerics.balls import Balls, NoProof, arithmetic
 from ...numerics.intervals import INFINITY, ZERO
 from ...symbolic.functions import STAIRS, Hazard, LogCosh, LogPhi, Odds, Phi, Sigmoid, Softplus, phi
 from ...symbolic.printing import text
 
-UNIT, EITHER = arb(0.5, 0.5), arb(0, 1)
+UNIT, EITHER = arb(0.5, 0.5), arb(0, 1)  # [0, 1] and [−1, 1]
 _DENSITY = sp.Symbol("_density")  # 1/√(2π)
 # Rising and bounded on the real line, with their values at −∞ and ∞ (or bounds on those).
 _RISING = {
@@ -38,8 +39,8 @@ _REWRITTEN: dict[type, Callable[..., sp.Expr]] = {
     sp.sech: lambda g: 2 / (sp.exp(g) + sp.exp(-g)),
     sp.erfc: lambda g: 1 - sp.erf(g),
 }
-_BELOW_LINEAR = (Softplus, LogCosh, sp.asinh)
-# These are real and finite wherever their arguments are.
+_BELOW_LINEAR = (Softplus, LogCosh, sp.asinh)  # |f(g)| ≤ |g| + 1
+# These functions are real and finite wherever their arguments are.
 _TOTAL = (
     sp.Add, sp.Mul, sp.Max, sp.Min, sp.Abs, sp.exp, sp.sin, sp.cos, sp.Heaviside,
     *_RISING, *_REWRITTEN, *STAIRS, *_BELOW_LINEAR,
@@ -51,16 +52,18 @@ class Unbounded(Exception):
 
 
 class Growth(NamedTuple):
-    c: Ball
-    k: Ball = ZERO
-    a: Ball = ZERO
-    b: Ball = ZERO
+    """c·yᵏ·exp(ay + by²). The part without c is the envelope."""
+
+    c: arb
+    k: arb = ZERO
+    a: arb = ZERO
+    b: arb = ZERO
 
     def times(self, other: "Growth") -> "Growth":
         return Growth(self.c * other.c, *(u + v for u, v in zip(self[1:], other[1:], strict=True)))
 
-    def to(self, p: Ball, c: Ball) -> "Growth":
-        """Its power p, whose coefficient is `c`."""
+    def to(self, p: arb, c: arb) -> "Growth":
+        """The envelope to the power p, with the new coefficient `c`."""
         return Growth(c, *(p * u for u in self[1:]))
 
     def either(self, other: "Growth") -> "Growth":
@@ -71,12 +74,12 @@ class Growth(NamedTuple):
 class Tail:
     """Formulas of one variable, beyond `start` ≥ 1. Their other symbols lie in the real balls `values`."""
 
-    def __init__(self, start: Ball, values: Values) -> None:
+    def __init__(self, start: arb, values: Balls) -> None:
         self._start = start
         constants = values | {_DENSITY: 1 / (2 * arb.pi()).sqrt()}
         self.known: dict[sp.Basic, Growth] = {name: Growth(value) for name, value in constants.items()}
 
-    def _fall(self, g: Growth) -> Ball:
+    def _fall(self, g: Growth) -> arb:
         """A lower bound on −d/dy of the logarithm of the upper envelope, which has the largest k, a and b.
 
         That slope is −(k/y + a + 2by). It is least at the start if b ≤ 0, and else it falls without bound.
@@ -84,22 +87,24 @@ class Tail:
         k, a, b = (u.upper() for u in g[1:])
         return -(k.max(0) / self._start + a + 2 * b * self._start) if b <= 0 else -INFINITY
 
-    def _most(self, g: Growth) -> Ball:
+    def _most(self, g: Growth) -> arb:
         """An upper bound on yᵏ·exp(ay + by²): its value at the start if it never rises, and else ∞."""
         (k, a, b), y = (u.upper() for u in g[1:]), self._start
         return (y**k * (a * y + b * y * y).exp()).upper() if self._fall(g) >= 0 else INFINITY
 
-    def _ends(self, g: Growth) -> tuple[Ball, Ball]:
-        """Bounds on the values, which may be infinite."""
+    def _ends(self, g: Growth) -> tuple[arb, arb]:
+        """A lower and an upper bound on g, which may be infinite."""
         most, inverse = self._most(g), self._most(g.to(arb(-1), g.c))
         least = (1 / inverse).lower() if inverse.is_finite() else ZERO
 
-        def highest(c: Ball) -> Ball:
-            return (c * least).upper() if c <= 0 else (c * most).upper() if most.is_finite() else INFINITY
+        def highest(c: arb) -> arb:
+            if c <= 0:
+                return (c * least).upper()
+            return (c * most).upper() if most.is_finite() else INFINITY
 
         return -highest((-g.c).upper()), highest(g.c.upper())
 
-    def _range(self, g: Growth, power: int = 0) -> Ball | None:
+    def _range(self, g: Growth, power: int = 0) -> arb | None:
         """The values of g/yᵖᵒʷᵉʳ, if they are bounded."""
         low, high = self._ends(g._replace(k=g.k - power))
         return low.union(high) if low.is_finite() and high.is_finite() else None
@@ -118,7 +123,7 @@ class Tail:
                 return large._replace(c=large.c + share)
         return f.either(g)._replace(c=f.c + g.c if f.c * g.c > 0 else EITHER * (abs(f.c) + abs(g.c)))
 
-    def _power(self, g: Growth, p: Ball, is_nonnegative: bool = False) -> Growth:
+    def _power(self, g: Growth, p: arb, is_nonnegative: bool = False) -> Growth:
         """gᵖ for a constant p. It assumes that g ≠ 0 unless p > 0, and that g ≥ 0 unless p is whole.
 
         `is_nonnegative` says that g ≥ 0 is known, though the ball of its coefficient may reach below 0.
@@ -184,7 +189,7 @@ class Tail:
         else:
             self.of(e)
 
-    def _bounded(self, e: sp.Expr, values: Ball, sharper: Callable[[], Growth] | None = None) -> Growth:
+    def _bounded(self, e: sp.Expr, values: arb, sharper: Callable[[], Growth] | None = None) -> Growth:
         """A function that lies in `values` for real arguments. For others it need not: cos(iy) is cosh y."""
         for argument in e.args:
             self._require_real(argument)
@@ -222,20 +227,18 @@ class Tail:
             return self._exp(self._log(first).times(rest[0]))
         joins = {sp.Add: self.add, sp.Mul: Growth.times, sp.Max: Growth.either, sp.Min: Growth.either}
         if e.func in joins:
-            for other in rest:
-                first = joins[e.func](first, other)
-            return first
+            return functools.reduce(joins[e.func], rest, first)
         if e.func in (sp.exp, sp.log):
             return self._exp(first) if e.func is sp.exp else self._log(first)
         if e.func is sp.Abs:
             return first._replace(c=abs(first.c))
-        if e.func in STAIRS:  # each is within 1 of g
+        if e.func in STAIRS:  # a staircase is within 1 of its argument
             return self.add(first, Growth(EITHER))
-        if e.func in _BELOW_LINEAR:  # each is at most |g| + 1
+        if e.func in _BELOW_LINEAR:
             return self.add(first._replace(c=EITHER * first.c), Growth(EITHER))
         raise NoProof(f"no bound on the growth of {text(e.func(sp.Symbol('x')))} is known")
 
-    def integral(self, e: sp.Expr) -> Ball:
+    def integral(self, e: sp.Expr) -> arb:
         """An upper bound on ∫|e| dy from `start` on: the envelope there, over its least rate of decay."""
         try:
             g = self.of(e)

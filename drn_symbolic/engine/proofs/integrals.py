@@ -8,10 +8,11 @@ import flint
 import sympy as sp
 from flint import acb, arb
 
-from ...numerics.balls import Ball, NoProof, Values, arithmetic, function, real, with_steps
+from ...numerics.balls import Balls, NoProof, arithmetic, function, real, with_steps
 from ...numerics.domains import conditions, is_plainly_nonnegative, on_interval, where_negative
 from ...numerics.hermite import Hermite
 from ...numerics.intervals import INFINITY, Interval
+from ...numerics.lambdify import Compiled
 from ...numerics.layout import marks
 from ...symbolic.functions import STAIRS, Hazard, LogPhi, Phi, Sigmoid, guarded, outermost, phi
 from ...symbolic.gaussian.kinks import Piece, lifted, split
@@ -45,7 +46,7 @@ class Stretch(Bound):
 
 
 def _pieces(f: sp.Expr) -> Sequence[Piece]:
-    """Where the kinks have no closed form, `acb.integral` closes in on them itself."""
+    """f between its kinks. Where those have no closed form, `acb.integral` closes in on them itself."""
     try:
         return split(f, keep_stairs=True)
     except (NoClosedForm, Undecided):
@@ -54,6 +55,7 @@ def _pieces(f: sp.Expr) -> Sequence[Piece]:
 
 @functools.lru_cache(maxsize=512)
 def _stretches(node: Bound) -> sp.Expr:
+    """A Gaussian mean as a sum of plain integrals, with the density written out."""
     if isinstance(node, Expectation):
         scale = sp.sqrt(node.args[1])
         whole = node.args[0].replace(Hermite, sp.hermite_prob)
@@ -70,9 +72,8 @@ def _stretches(node: Bound) -> sp.Expr:
 
 def stretched(e: sp.Expr) -> sp.Expr:
     """`e` with each mean as plain integrals over smooth pieces, which can be differentiated."""
-    return sp.S(
-        e.xreplace({node: _stretches(node) for node in outermost(e, Bound) if not isinstance(node, Stretch)})
-    )
+    means = (node for node in outermost(e, Bound) if not isinstance(node, Stretch))
+    return sp.S(e.xreplace({node: _stretches(node) for node in means}))
 
 
 def _tame(f: sp.Expr) -> sp.Expr:
@@ -96,8 +97,8 @@ def _tame(f: sp.Expr) -> sp.Expr:
 
 
 @functools.lru_cache(maxsize=1024)
-def _hoisted(f: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
-    """f with a name for each part that is constant, and so is enclosed only once."""
+def _with_named_constants(f: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
+    """f with a name for each part that is constant in v. `Tail` needs a ball for each such part."""
     names: dict[sp.Expr, sp.Symbol] = {}
 
     def named(e: sp.Expr) -> sp.Expr:
@@ -113,7 +114,7 @@ def _hoisted(f: sp.Expr) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
     return named(_tame(with_steps(f))), names
 
 
-def _reach(f: sp.Expr, constants: Values, centre: Ball, step: Ball, start: Ball) -> tuple[Ball, Ball]:
+def _reach(f: sp.Expr, constants: Balls, centre: arb, step: arb, start: arb) -> tuple[arb, arb]:
     """A point centre + step·y, with y beyond `start`, and a tiny bound on the integral from there on."""
     y = start.max(1).upper().ceil()
     while y < FURTHEST * start.max(1):
@@ -128,14 +129,14 @@ def _reach(f: sp.Expr, constants: Values, centre: Ball, step: Ball, start: Ball)
 @functools.lru_cache(maxsize=512)
 def _open_conditions(f: sp.Expr, low: sp.Expr, high: sp.Expr) -> list[sp.Expr]:
     """The conditions for f to be real between these ends, less those that sympy sees to hold."""
-    every = dict.fromkeys(g for g in conditions(_tame(f)) if g.has(v))
-    return [g for g in every if not is_plainly_nonnegative(g, v, low, high)]
+    varying = dict.fromkeys(g for g in conditions(_tame(f)) if g.has(v))
+    return [g for g in varying if not is_plainly_nonnegative(g, v, low, high)]
 
 
-def _require_real(node: Stretch, values: Values, low: Ball, high: Ball) -> None:
+def _require_real(node: Stretch, values: Balls, low: arb, high: arb) -> None:
     """Show that the integrand is real between two finite ends. Beyond them, the bound on a tail shows it."""
     for condition in _open_conditions(*node.args[:3]):
-        g, names = _hoisted(condition)
+        g, names = _with_named_constants(condition)
         constants = dict(zip(names.values(), enclose(list(names), values), strict=True))
         if (verdict := where_negative(on_interval(g, v, constants), Interval(low, high))) is not True:
             shown = text(condition.xreplace({v: xi}))
@@ -143,8 +144,9 @@ def _require_real(node: Stretch, values: Values, low: Ball, high: Ball) -> None:
             raise NoProof(f"an integrand is not shown to be real, since {shown} {reason} in its range")
 
 
-def _integral(node: Stretch, values: Values) -> Ball:
-    (f, names), ends = _hoisted(node.args[0]), node.args[1:3]
+def _integral(node: Stretch, values: Balls) -> arb:
+    """The integral between two finite limits, widened by a bound on the tail at each infinite end."""
+    (f, names), ends = _with_named_constants(node.args[0]), node.args[1:3]
     finite = [sp.S.Zero if end.is_infinite else end for end in ends]
     low, high, centre, width, *others = enclose([*finite, *node.args[3:], *names], values)
     constants, centre, width = dict(zip(names.values(), others, strict=True)), centre.mid(), width.mid()
@@ -158,39 +160,37 @@ def _integral(node: Stretch, values: Values) -> Ball:
     return _by_steps(f, constants, *limits) + tails
 
 
-def _by_steps(f: sp.Expr, constants: Values, low: Ball, high: Ball) -> Ball:
+def _by_steps(f: sp.Expr, constants: Balls, low: arb, high: arb) -> arb:
     """∫ f dv, step by step over a staircase of a linear function. Arb would close in on each jump."""
     stair = next((e for e in sp.ordered(f.atoms(*STAIRS)) if e.has(v) and _is_linear(e.args[0])), None)
     if stair is None:
         return _smooth(f, constants, low, high)
     shift, slope = enclose([lifted(stair).xreplace({v: sp.S.Zero}), stair.args[0].diff(v)], constants)
     reached = (shift + slope * low).union(shift + slope * high)
-    first, last = (int(end.floor().unique_fmpz()) for end in (reached.lower(), reached.upper()))
+    first, last = (int(end.floor().unique_fmpz()) for end in (reached.lower(), reached.upper()))  # type: ignore[arg-type]
     if slope.contains(0) or last - first > MAX_STEPS:
         raise NoProof(f"a staircase has more than {MAX_STEPS} steps within reach")
     level = sp.Symbol(f"_level{len(constants)}", real=True)
     jumps = [((k - shift) / slope).max(low).min(high) for k in range(first, last + 2)]
-    steps = (
-        _by_steps(
-            f.xreplace({stair: level}), constants | {level: arb(k)}, *(ends if slope > 0 else ends[::-1])
-        )
-        for k, ends in enumerate(itertools.pairwise(jumps), first)
-    )
-    return sum(steps, arb(0))
+    on_step, total = f.xreplace({stair: level}), arb(0)
+    for k, ends in enumerate(itertools.pairwise(jumps), first):
+        total += _by_steps(on_step, constants | {level: arb(k)}, *(ends if slope > 0 else ends[::-1]))
+    return total
 
 
 def _is_linear(e: sp.Expr) -> bool:
     return bool(e.is_polynomial(v)) and not e.diff(v).has(v)
 
 
-def _smooth(f: sp.Expr, constants: Values, low: Ball, high: Ball) -> Ball:
+def _smooth(f: sp.Expr, constants: Balls, low: arb, high: arb) -> arb:
+    """∫ f dv by `acb.integral`, which asks for f on complex balls."""
     integrand, given = function((v, *constants), (f,)), [acb(value) for value in constants.values()]
     kinds = arithmetic(False), arithmetic(True)
     stopped: list[BaseException] = []
     calls, bits = itertools.count(), flint.ctx.prec
     most = 250 * bits + bits * bits  # ten times what a smooth integrand takes; a kink takes the square
 
-    def call(z: Ball, analytic: bool) -> Ball:
+    def call(z: acb, analytic: bool) -> acb:
         try:
             next(calls)
             return acb(0) if stopped else integrand(kinds[analytic], z, *given)[0]
@@ -212,23 +212,17 @@ def _smooth(f: sp.Expr, constants: Values, low: Ball, high: Ball) -> Ball:
 
 
 @functools.lru_cache(maxsize=512)
-def _planned(
-    expressions: tuple[sp.Expr, ...],
-) -> tuple[list[Stretch], tuple[sp.Symbol, ...], tuple[sp.Expr, ...]]:
+def _planned(expressions: tuple[sp.Expr, ...]) -> tuple[list[Stretch], list[sp.Symbol], Compiled]:
+    """The integrals of the expressions, their other symbols, and the expressions as a function of both."""
     whole = sp.Tuple(*map(stretched, expressions))
-    names = {
-        node: sp.Symbol(f"_integral{i}", real=True)
-        for i, node in enumerate(dict.fromkeys(outermost(whole, Bound)))
-    }
-    whole = whole.xreplace(names)
-    return (
-        list(names),
-        (*names.values(), *sorted(whole.free_symbols - {*names.values()}, key=str)),
-        whole.args,
-    )
+    nodes = list(dict.fromkeys(outermost(whole, Bound)))
+    names = [sp.Symbol(f"_integral{i}", real=True) for i in range(len(nodes))]
+    whole = whole.xreplace(dict(zip(nodes, names, strict=True)))
+    symbols = sorted(whole.free_symbols - set(names), key=str)
+    return nodes, symbols, function((*names, *symbols), whole.args)
 
 
-def enclose(expressions: Sequence[sp.Expr], values: Values) -> list[Ball]:
+def enclose(expressions: Sequence[sp.Expr], values: Balls) -> list[arb]:
     """Real balls that hold the formulas, for every value of their symbols in the given balls.
 
     Each integrand is shown to be real over its whole range. Outside of integrals, each function is shown to
@@ -240,13 +234,10 @@ def enclose(expressions: Sequence[sp.Expr], values: Values) -> list[Ball]:
     '1.00000000000'
     """
     nodes, symbols, outer = _planned(tuple(expressions))
-    given = [
-        *(_integral(node, values) for node in nodes),
-        *(values[symbol] for symbol in symbols[len(nodes) :]),
-    ]
-    return [real(ball, "a formula") for ball in function(symbols, outer)(arithmetic(True), *map(acb, given))]
+    given = [_integral(node, values) for node in nodes] + [values[symbol] for symbol in symbols]
+    return list(map(real, outer(arithmetic(True), *map(acb, given))))
 
 
-def enclose_end(end: sp.Expr, values: Values) -> Ball:
+def enclose_end(end: sp.Expr, values: Balls) -> arb:
     """An end of an interval, which may be infinite."""
     return enclose([end], values)[0] if end.is_finite else INFINITY * int(sp.sign(end))

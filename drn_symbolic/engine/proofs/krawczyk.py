@@ -1,4 +1,4 @@
-"""Exactly one solution in a box.
+"""Krawczyk's test that a box holds exactly one solution.
 
 With m the middle of the box X and Y any matrix, let K = m − Y F(m) + (I − Y F′(X))(X − m). If K lies inside
 X, then F has exactly one zero in X, and it lies in K (Krawczyk, 1969; Moore, 1977).
@@ -12,7 +12,7 @@ import flint
 import sympy as sp
 from flint import arb, arb_mat
 
-from ...numerics.balls import Ball, NoProof, Values, with_steps
+from ...numerics.balls import Balls, NoProof, with_steps
 from ...numerics.namespaces import balls
 from ...numerics.steps import JUMPS
 from ...symbolic.functions import Average, smooth_part
@@ -23,7 +23,7 @@ from .integrals import enclose, stretched
 
 @functools.lru_cache(maxsize=256)
 def _slopes(e: sp.Expr, symbols: tuple[sp.Symbol, ...]) -> tuple[sp.Expr, ...]:
-    """A jump in an unknown has the slope 0, since `enclose` refuses a box that meets it."""
+    """The derivatives of e. A jump gets the slope 0, since `enclose` refuses a box that meets it."""
     smooth = with_steps(stretched(e))
     # A jump under an integral has a slope that must not be lost, so it stays, and is refused.
     slopes = [smooth.diff(symbol) for symbol in symbols]
@@ -41,12 +41,10 @@ class Equalities:
     residuals: Sequence[sp.Expr]
     tables: Mapping[int, Sequence[str]] = field(default_factory=dict)
 
-    def enclosed(self, expressions: Sequence[sp.Expr], values: Values) -> list[Ball]:
+    def enclosed(self, expressions: Sequence[sp.Expr], values: Balls) -> list[arb]:
         """`enclose`, with the sums over eigenvalues."""
-        sums = {
-            node: sp.Symbol(f"_sum{i}")
-            for i, node in enumerate(sp.ordered(sp.Tuple(*expressions).atoms(Average)))
-        }
+        averages = sp.ordered(sp.Tuple(*expressions).atoms(Average))
+        sums = {node: sp.Symbol(f"_sum{i}") for i, node in enumerate(averages)}
         values = dict(values)
         for node, name in sums.items():
             j, k, (at,) = int(node.args[0]), int(node.args[1]), self.enclosed([node.args[2]], values)
@@ -54,28 +52,24 @@ class Equalities:
             values[name] = sum((z**j / (z + at) ** k for z in map(arb, table)), arb(0)) / len(table)
         return enclose([sp.S(e.xreplace(sums)) for e in expressions], values)
 
-    def at(self, point: Sequence[Ball], constants: Values) -> Values:
-        """The constants, the unknowns and the definitions."""
-        values = constants | {
-            unknown.symbol: ball for unknown, ball in zip(self.unknowns, point, strict=True)
-        }
+    def at(self, point: Sequence[arb], constants: Balls) -> Balls:
+        """A ball for each constant, unknown and definition, when the unknowns lie in the balls `point`."""
+        values = constants | dict(zip((unknown.symbol for unknown in self.unknowns), point, strict=True))
         for name, formula in self.definitions.items():
             (values[name],) = self.enclosed([formula], values)
         return values
 
-    def jacobian(self, box: Sequence[Ball], constants: Values) -> Ball:
+    def jacobian(self, box: Sequence[arb], constants: Balls) -> arb_mat:
         """F′ on the box: symbolic derivatives, joined by the chain rule."""
         values, size = self.at(box, constants), len(box)
         rows = {unknown.symbol: [arb(i == j) for j in range(size)] for i, unknown in enumerate(self.unknowns)}
 
-        def gradient(e: sp.Expr) -> list[Ball]:
+        def gradient(e: sp.Expr) -> list[arb]:
             used = tuple(symbol for symbol in rows if symbol in e.free_symbols)
-            slopes = self.enclosed(_slopes(e, used), values)
+            slopes = dict(zip(used, self.enclosed(_slopes(e, used), values), strict=True))
             if e.has(*JUMPS):
-                self.enclosed([e], values)
-            return [
-                sum((k * rows[v][j] for k, v in zip(slopes, used, strict=True)), arb(0)) for j in range(size)
-            ]
+                self.enclosed([e], values)  # this refuses a box that meets a jump
+            return [sum((slope * rows[v][j] for v, slope in slopes.items()), arb(0)) for j in range(size)]
 
         for name, formula in self.definitions.items():
             rows[name] = gradient(formula)
@@ -91,7 +85,7 @@ class KrawczykOperator:
         identity = arb_mat(size, size, 1)
         inverse = jacobian.mid().solve(identity, nonstop=True).mid()  # Y
         self.is_regular = all(entry.is_finite() for entry in inverse.entries())
-        self.step = inverse * self._residuals  # Newton's
+        self.step = inverse * self._residuals  # Y F(m), which is Newton's step
         self._scaled = inverse * jacobian
         self._rest = identity - self._scaled
 
@@ -123,7 +117,7 @@ class KrawczykOperator:
         return [sum(row[j] for row in rows) for j in range(len(self.box))]
 
 
-def _size(unknown: Unknown, middle: Ball, constants: Values) -> Ball:
+def _size(unknown: Unknown, middle: arb, constants: Balls) -> arb:
     """The scale of an unknown, which is no more than its distance from the ends of its interval."""
     size = abs(middle).max(1)
     for end, side in ((unknown.low, 1), (unknown.high, -1)):
@@ -135,8 +129,8 @@ def _size(unknown: Unknown, middle: Ball, constants: Values) -> Ball:
 
 
 def krawczyk(
-    equalities: Equalities, guess: list[Ball], constants: Values, box_bits: int
-) -> tuple[list[Ball], list[Ball]]:
+    equalities: Equalities, guess: list[arb], constants: Balls, box_bits: int
+) -> tuple[list[arb], list[arb]]:
     """A box of relative radius 2^−box_bits with exactly one solution, and tight balls around that.
 
     `guess` gains a Newton step, so that a smaller box can be tried next.
@@ -144,22 +138,21 @@ def krawczyk(
     if not guess:
         return [], []
     middle = [ball.mid() for ball in guess]
-    radii = [
-        _size(v, m, constants) * arb(2) ** -box_bits for v, m in zip(equalities.unknowns, middle, strict=True)
-    ]
+    sizes = (_size(unknown, m, constants) for unknown, m in zip(equalities.unknowns, middle, strict=True))
+    radii = [size * arb(2) ** -box_bits for size in sizes]
     box = [arb(m, radius) for m, radius in zip(middle, radii, strict=True)]
     residuals = equalities.enclosed(equalities.residuals, equalities.at(middle, constants))
     with balls(min(flint.ctx.prec, 3 * box_bits - 44)):
         jacobian = equalities.jacobian(box, constants)
     operator = KrawczykOperator(box, residuals, jacobian)
     if not operator.is_regular:
-        raise NoProof("the Jacobian is singular, so the solution may be a multiple one", False)
+        raise NoProof("the Jacobian is singular, so the solution may be a multiple one", is_final=False)
     steps, tight = operator.step.entries(), operator.image(box)
     if all(abs(step) < radius * arb(2) ** (box_bits - 30) for step, radius in zip(steps, radii, strict=True)):
         guess[:] = [m if step.contains(0) else m - step for m, step in zip(middle, steps, strict=True)]
     if not all(outer.contains_interior(inner) for outer, inner in zip(box, tight, strict=True)):
         raise NoProof(
-            "the Krawczyk test fails, so a box around this solution may hold none, or several", False
+            "the Krawczyk test fails, so a box around this solution may hold none, or several", is_final=False
         )
     # The solution lies in every such image, and F′ is still enclosed on each.
     for _ in range(flint.ctx.prec // 4):

@@ -8,7 +8,7 @@ from flint import arb, arb_mat
 from ...models.spectra.eigenvalues import Eigenvalues
 from ...models.spectra.transforms import Transforms
 from ...numerics.arithmetic import from_arb, precision
-from ...numerics.balls import Ball, NoProof, Values
+from ...numerics.balls import Balls, NoProof
 from ...numerics.certify import bits_for
 from ...numerics.namespaces import to_arb
 from ...symbolic.symbols import (
@@ -45,36 +45,35 @@ def _with_transforms(system: System, transforms: Transforms) -> Equalities:
         raise NoProof("B(0⁺) is a limit, with no formula for this student")
     if not symbols & set(TRANSFORMS):
         return Equalities(system.unknowns, used, residuals)
-    implicit, own = (
-        [right - left for left, right in transforms.system.equations],
-        {A0: transforms.a, B0: transforms.b},
-    )
+    implicit = [right - left for left, right in transforms.system.equations]
+    formulas = {A0: transforms.a, B0: transforms.b}
     unknowns = [*system.unknowns, *map(Unknown, transforms.unknowns)]
     if symbols & {A1, B1, A2, B2}:
+        # Each rate is s d/ds of its symbol. The implicit equations, differentiated, determine the rates.
         rates = {s: s} | {v: sp.Symbol(f"_d{v.name}", real=True) for v in transforms.unknowns}
-        a, b, *slopes = (
-            sp.Add(*(e.diff(v) * k for v, k in rates.items())) for e in (*own.values(), *implicit)
-        )
-        own, implicit = own | {A1: a, B1: b, A2: A0 + A1, B2: B0 + B1}, implicit + slopes
+
+        def rate_of(e: sp.Expr) -> sp.Expr:
+            return sp.Add(*(e.diff(v) * rate for v, rate in rates.items()))
+
+        formulas |= {A1: rate_of(transforms.a), B1: rate_of(transforms.b), A2: A0 + A1, B2: B0 + B1}
+        implicit += list(map(rate_of, implicit))
         unknowns += [Unknown(rate, -sp.oo) for rate in list(rates.values())[1:]]
     if not all(isinstance(table, Eigenvalues) for table in transforms.system.tables):
         raise NoProof("the spectrum is a density")
     tables = {i: list(map(str, table.values)) for i, table in enumerate(transforms.system.tables, 1)}  # type: ignore[attr-defined]
     before = dict(list(used.items())[: list(used).index(s) + 1]) if s in used else {}
-    return Equalities(unknowns, before | own | used, residuals + implicit, tables)
+    return Equalities(unknowns, before | formulas | used, residuals + implicit, tables)
 
 
-def _completed_guess(equalities: Equalities, guess: list[Ball], constants: Values) -> list[Ball]:
-    """With the slopes of the implicit unknowns, whose equations are linear."""
+def _completed_guess(equalities: Equalities, guess: list[arb], constants: Balls) -> list[arb]:
+    """The guess with the rates of the implicit unknowns added, which solve linear equations."""
     known = len(guess)
     if not (rates := [unknown.symbol for unknown in equalities.unknowns[known:]]):
         return guess
-    values, own = equalities.at([*guess, *[arb(0)] * len(rates)], constants), equalities.residuals[known:]
-    matrix = arb_mat([equalities.enclosed([e.diff(rate) for rate in rates], values) for e in own])
-    solved = matrix.mid().solve(
-        arb_mat([[-ball.mid()] for ball in equalities.enclosed(own, values)]), nonstop=True
-    )
-    return [*guess, *(solved[i, 0] for i in range(len(rates)))]
+    values, linear = equalities.at([*guess, *[arb(0)] * len(rates)], constants), equalities.residuals[known:]
+    matrix = arb_mat([equalities.enclosed([e.diff(rate) for rate in rates], values) for e in linear])
+    right_side = arb_mat([[-ball.mid()] for ball in equalities.enclosed(linear, values)])
+    return [*guess, *matrix.mid().solve(right_side, nonstop=True).entries()]
 
 
 def require_provable(regimes: Regimes, point: Point) -> None:
@@ -100,19 +99,19 @@ def prove_solution(regimes: Regimes, point: Point, solved: Solved, digits: int) 
     penalties = {} if point.lam is None else {lam: point.lam, EXCESS: point.lam - regimes.least}
     exact |= {name: sp.S.Zero if model.scope.is_zero(e) else e for name, e in penalties.items()}
     named, extra = named_balls(model.scope, [*exact.values(), *transforms.constants])
-    guess: list[Ball] = []
+    guess: list[arb] = []
 
     def attempt(box_bits: int) -> Proof:
         constants = named()
         constants |= dict(zip(exact, enclose(list(exact.values()), constants), strict=True))
         if not guess:
-            t = [sp.Symbol(f"_t{i}", real=True) for i in range(len(system.unknowns))]
-            places = constants | dict(zip(t, map(to_arb, coordinates), strict=True))
-            guess.extend(enclose([v.at(own) for v, own in zip(system.unknowns, t, strict=True)], places))
+            places = {sp.Symbol(f"_t{i}", real=True): to_arb(t) for i, t in enumerate(coordinates)}
+            at_places = [unknown.at(t) for unknown, t in zip(system.unknowns, places, strict=True)]
+            guess.extend(enclose(at_places, constants | places))
         if equalities.unknowns[(count := len(system.unknowns)) :]:
-            first = Equalities(system.unknowns, system.needed([s]), ()).at(guess[:count], constants)[s]
+            s_ball = Equalities(system.unknowns, system.needed([s]), ()).at(guess[:count], constants)[s]
             with precision(flint.ctx.prec) as ar:
-                implicit = Setting(model, ar, bits_for(digits) + 20).implicit(from_arb(first, ar))
+                implicit = Setting(model, ar, bits_for(digits) + 20).implicit(from_arb(s_ball, ar))
             guess[:] = _completed_guess(equalities, [*guess[:count], *map(to_arb, implicit)], constants)
         return proved_root(equalities, guess, constants, box_bits, [(system.error, reported.value)], digits)
 

@@ -8,21 +8,20 @@ w = p + iv on which z is real, and there μ_s = v/π|w|² and dz = |z′|² dp/R
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Any
 
-import flint
 import numpy as np
 import sympy as sp
+from flint import acb, arb
 
 from ...numerics.arithmetic import Arithmetic, Array, Number, finite, float64, floats, from_arb
 from ...numerics.brackets import bisected
 from ...numerics.namespaces import balls, to_arb
 from ...numerics.pieces import Segment
+from ...numerics.trapezoid import Part, sums
 from ...symbolic.functions import Computed
 from ...symbolic.symbols import z
 from .measure import Implicit, Measure, State, Value
 
-MAX_DOUBLINGS = 7
 FAR = 9  # beyond this |u| a float64 Faddeeva function cancels, and the asymptotic series is exact
 
 
@@ -68,13 +67,13 @@ class Cubed(Computed, sp.Function):
         return result.reshape(np.shape(s))[()]
 
 
-def _normal_readout(u: Any, cauchy: Any) -> tuple[Any, Any]:
+def _normal_readout(u: Number, cauchy: Number) -> tuple[Number, Number]:
     """E a²/(u − a) and its derivative, from `cauchy` = E 1/(u − a), for a standard normal a."""
     value = u * (u * cauchy - 1)
     return value, (2 - u * u) * value / u + 1
 
 
-def _in_floats(u: Array) -> tuple[Array, Array]:
+def _readout_in_floats(u: Array) -> tuple[Array, Array]:
     from scipy.special import wofz
 
     near = _normal_readout(u, -1j * math.sqrt(math.pi / 2) * wofz(u / math.sqrt(2)))
@@ -84,19 +83,21 @@ def _in_floats(u: Array) -> tuple[Array, Array]:
     return np.where(abs(u) > FAR, value, near[0]), np.where(abs(u) > FAR, slope, near[1])
 
 
-def _in_arb(p: Number, v: Number, ar: Arithmetic) -> tuple[Number, ...]:
+def _readout_in_arb(p: Number, v: Number, ar: Arithmetic) -> tuple[Number, ...]:
+    """Im G, Re G′ and Im G′, for G = E a²/(u − a) at u = p + iv. G′ loses 4 log₂|u| bits to cancellation."""
     if not finite(p + v):
-        return (ar.number("nan"),) * 4
+        return (ar.number("nan"),) * 3
     with balls(ar.bits + 24 + 4 * int(ar.log(2 + abs(p) + v) * 1.5)):
-        u = flint.acb(to_arb(p), to_arb(v))
-        turned = u * flint.acb(0, -1) / flint.arb(2).sqrt()
-        cauchy = (turned * turned).exp() * turned.erfc() * flint.acb(0, -(flint.arb.pi() / 2).sqrt())
-        return tuple(from_arb(part, ar) for e in _normal_readout(u, cauchy) for part in (e.real, e.imag))
+        u = acb(to_arb(p), to_arb(v))
+        turned = u * acb(0, -1) / arb(2).sqrt()
+        cauchy = (turned * turned).exp() * turned.erfc() * acb(0, -(arb.pi() / 2).sqrt())
+        value, slope = _normal_readout(u, cauchy)
+        return tuple(from_arb(part, ar) for part in (value.imag, slope.real, slope.imag))
 
 
 @dataclass(frozen=True)
 class _Curve:
-    """The curve on which z is real, for a width of `root` squared. Arguments are arrays of one shape."""
+    """The curve w = p + iv on which z is real, for √γ = `root`. Arguments are arrays of one shape."""
 
     root: Number
     is_unit: bool
@@ -108,47 +109,40 @@ class _Curve:
         if self.is_unit:
             return _pole(p - 1 / root, v, 1)
         if ar.is_float:
-            value, slope = _in_floats(root * (p + 1j * v))
+            value, slope = _readout_in_floats(root * (p + 1j * v))
             imag, real_slope, imag_slope = value.imag, slope.real, slope.imag
         else:
-            _, imag, real_slope, imag_slope = np.frompyfunc(lambda a, b: _in_arb(a, b, ar), 2, 4)(
-                root * p, root * v
-            )
+            at_each_node = np.frompyfunc(lambda p, v: _readout_in_arb(p, v, ar), 2, 3)
+            imag, real_slope, imag_slope = at_each_node(root * p, root * v)
         return -root * imag / v, root**2 * real_slope, root**2 * imag_slope
 
-    def _at(self, s: Array, p: Array, v: Array) -> tuple[Array, Array, Array]:
-        """S = 1 − Im z/v, which is 1 on the curve; and Re z′ and Im z′ as they would be there."""
-        mass, real, imag = (a + b for a, b in zip(_pole(p, v, s), self._readout(p, v), strict=True))
-        return mass, mass + real, imag
-
-    def _least(self, s: Array) -> Array:
+    def _least_height(self, s: Array) -> Array:
         """A height v below which μ³ is lost in rounding."""
         return self.ar.sqrt(s / (1 + s)) * self.ar.tiny(self.ar.bits / 3) * min(1, self.root)
 
-    def _solved(self, s: Array, p: Array) -> tuple[Array, Array]:
-        """v, and μ³ dz/dp. 1/S is concave in v², so Newton's method climbs to the root from below."""
-        ar, least = self.ar, self._least(s)
+    def _heights(self, s: Array, p: Array) -> tuple[Array, Array]:
+        """The height v of the curve above each p, and the integrand μ³ dz/dp, which is 0 off the support.
+
+        The curve is S = 1, for S = 1 − Im z/v. As 1/S is concave in v², Newton's method climbs to the root
+        from below, and needs no bracket.
+        """
+        ar, least = self.ar, self._least_height(s)
         v, rows, integrand = least.copy(), np.arange(len(p)), 0 * p
         if not ar.is_float:
             with float64() as fast:
-                rough, live = _Curve(float(self.root), self.is_unit, fast)._solved(floats(s), floats(p))
-            v = np.where(live > 0, ar.array(rough), least)
-        was_near = np.zeros(len(p), bool)
+                start, rough = _Curve(float(self.root), self.is_unit, fast)._heights(floats(s), floats(p))
+            v = np.where(rough > 0, ar.array(start), least)
+        was_near, noise = np.zeros(len(p), bool), ar.tiny(ar.bits - 4)
         for _ in range(ar.bits):
-            height = v[rows]
-            mass, real, imag = self._at(s[rows], p[rows], height)
-            following = ar.sqrt(np.maximum(height**2 * (1 + 2 * mass * (mass - 1) / real), least[rows] ** 2))
-            density = height / (ar.pi() * (p[rows] ** 2 + height**2))
-            integrand[rows] = np.where(
-                following > least[rows] * 1.01, density**3 * (real + imag**2 / real), 0
-            )
-            v[rows] = following
-            going = (abs(mass - 1) > ar.tiny(ar.bits - 4)) & (
-                abs(following - height) > height * ar.tiny(ar.bits - 4)
-            )
+            at, height, floor = p[rows], v[rows], least[rows]
+            S, real, imag = map(np.add, _pole(at, height, s[rows]), self._readout(at, height))
+            real = S + real  # on the curve this is Re z′, and everywhere it is −v ∂S/∂v
+            v[rows] = ar.sqrt(np.maximum(height**2 * (1 + 2 * S * (S - 1) / real), floor**2))
+            density = height / (ar.pi() * (at**2 + height**2))
+            integrand[rows] = np.where(v[rows] > floor * 1.01, density**3 * (real + imag**2 / real), 0)
             # A step that should have left only rounding is the last, even if the noise is larger than that.
-            going &= ~was_near
-            rows, was_near = rows[going], (abs(mass - 1) < real * ar.tiny(ar.bits / 2 + 2))[going]
+            going = (abs(S - 1) > noise) & (abs(v[rows] - height) > height * noise) & ~was_near
+            rows, was_near = rows[going], (abs(S - 1) < real * ar.tiny(ar.bits / 2 + 2))[going]
             if not rows.size:
                 break
         return v, integrand
@@ -157,7 +151,7 @@ class _Curve:
         """For each s, where Re z′ changes sign on the real line: the support's edges, sharp or not."""
         ar, b, low, reach = self.ar, 1 / self.root, self.ar.sqrt(s) / 2, 2 * self.ar.sqrt(1 + s)
         if self.is_unit:
-            neck = b / (1 + ar.power(s, ar.number(-1) / 3))
+            neck = b / (1 + ar.power(s, ar.number(-1) / 3))  # z′ is largest here, between its poles 0 and b
             columns = [np.minimum(low, neck / 2), neck, np.maximum((neck + b) / 2, b - ar.number(1) / 2)]
             grid, fixed = np.column_stack([-reach, -low, *columns, b + 0.5 + 0 * s, b + reach]), [neck]
         else:
@@ -166,43 +160,28 @@ class _Curve:
             fixed = [0 * s, far]
 
         def is_inside(s: Array, p: Array) -> Array:
-            v = self._least(s) ** 2
+            v = self._least_height(s) ** 2
             return 1 + _pole(p, v, s)[1] + self._readout(p, v)[1] < 0
 
         inside = is_inside(s[:, None] + 0 * grid, grid)
-        rows, index = np.nonzero(inside[:, 1:] != inside[:, :-1])
+        rows, cells = np.nonzero(inside[:, 1:] != inside[:, :-1])
+        left, right, side = grid[rows, cells], grid[rows, cells + 1], inside[rows, cells]
         # The integrand vanishes as a power 3/2 at an edge, so half the bits are enough.
-        left = bisected(
-            lambda p: is_inside(s[rows], p) == inside[rows, index],
-            grid[rows, index],
-            grid[rows, index + 1],
-            ar.bits // 2 + 8,
-        )
-        return [sorted([*left[rows == i], *(column[i] for column in fixed)]) for i in range(len(s))]
+        edges = bisected(lambda p: is_inside(s[rows], p) == side, left, right, ar.bits // 2 + 8)
+        return [sorted([*edges[rows == i], *(column[i] for column in fixed)]) for i in range(len(s))]
 
     def cubed(self, s: Array) -> Array:
         """∫ μ_s³ dz, by the tanh-sinh rule between the cuts. A normal readout's μ_s is even."""
-        ar = self.ar
         pieces = [(i, *ends) for i, cuts in enumerate(self._cuts(s)) for ends in itertools.pairwise(cuts)]
-        rows, low, high = (np.array(column) for column in zip(*pieces, strict=True))
-        count = ar.bits // 8 + 4
-        step = math.ceil(math.asinh(0.35 * ar.bits + 5) / count * 4096) / 4096
-        sums, some = 0 * low, np.arange(len(rows))
-        for level in range(MAX_DOUBLINGS + 1):
-            offsets = np.arange(-count << level, (count << level) + 1)[
-                slice(1, None, 2) if level else slice(None)
-            ]
-            p, slope = Segment(low[some, None], high[some, None]).node(
-                ar.array(offsets * (step / 2**level)), ar
-            )
-            values = self._solved(np.repeat(s[rows[some]], len(offsets)), p.ravel())[1].reshape(p.shape)
-            finer = sums[some] / 2 + (values * slope).sum(axis=1) * (step / 2**level)
-            change, sums[some], total = abs(finer - sums[some]), finer, 0 * s
-            np.add.at(total, rows, sums)
-            # Halving the step nearly squares the error.
-            if level and not (some := some[change > total[rows[some]] * ar.tiny(0.62 * ar.bits)]).size:
-                break
-        total[rows[some]] = ar.number("nan")
+        rows, low, high = map(np.array, zip(*pieces, strict=True))
+        span = np.full(len(rows), math.asinh(0.35 * self.ar.bits + 5))  # exp(−2 sinh t) is below 2^−bits
+
+        def terms(rows: Array, p: Array, slope: Array) -> Array:
+            return self._heights(np.repeat(s[rows], p.shape[1]), p.ravel())[1].reshape(1, *p.shape) * slope
+
+        part = Part(Segment(low, high), rows, -span, span, self.ar)
+        (total,), _, is_truncated = sums(terms, [part], (1, len(s)), self.ar)
+        total[is_truncated] = self.ar.number("nan")
         return total if self.is_unit else 2 * total
 
 
