@@ -110,19 +110,22 @@ class _Pass:
         reach = stretch * faded_at(ar.bits + 12)
         pieces = list(trapezoid.parts(ends.layout(scales[2::2], scales[3::2], reach, ar), stretch, ar))
 
-        def sums(ar: Arithmetic, values: Parameters) -> tuple[Array, Array, Array]:
+        def sums(ar: Arithmetic, values: Parameters) -> tuple[Array, ...]:
             def terms(rows: Array, at: Array, slope: Array) -> Array:
                 inputs = _rows(values, (rows, None)) | {self._variable: at, _SLOPE: slope}
                 return np.array(np.broadcast_arrays(at, *self._integrands(ar, inputs))[1:])
 
-            return trapezoid.sums(terms, pieces, (self._size, scales.shape[1]), ar)
+            # Halving the step squares the error, so two sums that agree to half the bits have an exact mean.
+            bits = 0.5 * ar.bits + 6 * ar.is_float
+            return trapezoid.sums(terms, pieces, (self._size, scales.shape[1]), bits, ar)
 
         if not ar.is_float and self._integrands.suits_balls:
             with nodes.on_balls(ar) as balls:
                 total, mass, is_truncated = sums(balls, {s: balls.array(v)[()] for s, v in values.items()})
                 if nodes.are_narrow(total[:, ~is_truncated], mass[:, ~is_truncated], ar.bits - 16):
                     return nodes.ends(total, ar), is_truncated
-        return sums(ar, values)[::2]
+        total, _, is_truncated = sums(ar, values)
+        return total, is_truncated
 
 
 def _flat(value: Number, shape: tuple[int, ...]) -> Number:

@@ -98,10 +98,13 @@ def parts(layout: Layout, stretch: int, ar: Arithmetic) -> Iterator[Part]:
         yield Part(Segment(low, high), rows, -span, span, ar)
 
 
-def sums(f: Terms, pieces: list[Part], shape: tuple[int, int], ar: Arithmetic) -> tuple[Array, Array, Array]:
+def sums(
+    f: Terms, pieces: list[Part], shape: tuple[int, int], bits: float, ar: Arithmetic
+) -> tuple[Array, ...]:
     """The integrals of f and of |f|, in this `shape`; and the rows in which f had not faded at the ends.
 
-    The step is halved until leaving out every other node no longer matters. Where it still does, NaN results.
+    The step is halved until the even and the odd nodes give sums that agree to `bits` bits. A row in which
+    they never do is NaN.
     """
     # Numbers below the first mass may have underflowed, so no more accuracy is asked of them.
     total, mass = ar.full(shape, 0), ar.full(shape, ar.tiny(960 if ar.is_float else 2**29))
@@ -109,8 +112,7 @@ def sums(f: Terms, pieces: list[Part], shape: tuple[int, int], ar: Arithmetic) -
     for part, (terms, weight) in zip(pieces, firsts, strict=True):
         np.add.at(mass.T, part.rows, (abs(terms[:, :, ::2]).sum(axis=2) * (2 * weight)).T)
     is_truncated = np.zeros(shape[1], bool)
-    # Halving the step squares the error, so a change this small means that the new sum is exact.
-    tolerance, faint = ar.tiny(0.5 * ar.bits + 6 * ar.is_float), ar.tiny(ar.bits - 3)
+    tolerance, faint = ar.tiny(bits), ar.tiny(ar.bits - 3)
     for part, (terms, weight) in zip(pieces, firsts, strict=True):
         floor = mass[:, part.rows]
         is_unfaded = ((abs(terms[:, :, 0]) + abs(terms[:, :, -1])) * weight > floor * faint).any(axis=0)

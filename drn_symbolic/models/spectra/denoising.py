@@ -180,7 +180,8 @@ class _Curve:
             return self._heights(np.repeat(s[rows], p.shape[1]), p.ravel())[1].reshape(1, *p.shape) * slope
 
         part = Part(Segment(low, high), rows, -span, span, self.ar)
-        (total,), _, is_truncated = sums(terms, [part], (1, len(s)), self.ar)
+        # Halving the step only nearly squares the error: asking for half the bits would lose up to 15.
+        (total,), _, is_truncated = sums(terms, [part], (1, len(s)), 0.62 * self.ar.bits, self.ar)
         total[is_truncated] = self.ar.number("nan")
         return total if self.is_unit else 2 * total
 
