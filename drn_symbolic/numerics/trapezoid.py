@@ -37,9 +37,8 @@ def _in_blocks(shape: Shape, first: float, step: float, count: int, ar: Arithmet
 class Part:
     """A piece of one kind for each of the `rows`, which may repeat, from t = `start` to t = `stop`."""
 
-    def __init__(self, piece: Chart, rows: Array, start: Array, stop: Array, ar: Arithmetic) -> None:
+    def __init__(self, piece: Chart, rows: Array, start: Array, stop: Array, step: float) -> None:
         self.piece, self.rows = piece, rows
-        step = math.floor(FINENESS[type(piece)] / (ar.bits + 12 * ar.is_float) * GRAIN) / GRAIN
         spans = stop - start
         span = min(spans.max(), 1.5 * spans.sum() / len(rows))
         step *= math.ceil(span / MAX_SPAN) or 1
@@ -75,6 +74,8 @@ def parts(layout: Layout, stretch: int, ar: Arithmetic) -> Iterator[Part]:
         return np.where(logs < np.inf, logs, 0)
 
     cuts, width, below, above = layout
+    bits = ar.bits + 12 * ar.is_float
+    steps = {kind: math.floor(fineness / bits * GRAIN) / GRAIN for kind, fineness in FINENESS.items()}
     depth = 0.7 * stretch * (ar.bits + 8)  # how near an end the nodes come, as a logarithm
     is_line = (cuts[0] == cuts[-1]) & (below is not None and above is not None)
     (rows,) = is_line.nonzero()
@@ -83,19 +84,19 @@ def parts(layout: Layout, stretch: int, ar: Arithmetic) -> Iterator[Part]:
         if not ar.is_float:  # a power of 2 keeps the nodes exact
             scale = 2 ** ar.floor(ar.log(scale) / math.log(2) + 1 / 3)
         start, stop = log1p(2 * np.array([below[rows], above[rows]]) / scale)
-        yield Part(Line(cuts[0, rows], scale), rows, -start, stop, ar)
+        yield Part(Line(cuts[0, rows], scale), rows, -start, stop, steps[Line])
         if rows.size == len(width):
             return
     (rows,) = (~is_line).nonzero()
     for side, cut, length in ((-1, cuts[0], below), (1, cuts[-1], above)):
         if length is not None:
             stop = log1p(length[rows] / width[rows] + 1) + 0.2
-            yield Part(Ray(cut[rows], side * width[rows]), rows, 0 * stop - math.log(depth), stop, ar)
+            yield Part(Ray(cut[rows], side * width[rows]), rows, 0 * stop - math.log(depth), stop, steps[Ray])
     index, rows = np.nonzero(cuts[1:] > cuts[:-1])
     if rows.size:
         low, high = cuts[index, rows], cuts[index + 1, rows]
         span = np.log(depth + 8 + log1p((high - low) / width[rows]))
-        yield Part(Segment(low, high), rows, -span, span, ar)
+        yield Part(Segment(low, high), rows, -span, span, steps[Segment])
 
 
 def sums(

@@ -17,7 +17,7 @@ from ...numerics.arithmetic import Arithmetic, Array, Number, finite, float64, f
 from ...numerics.brackets import bisected
 from ...numerics.namespaces import balls, to_arb
 from ...numerics.pieces import Segment
-from ...numerics.trapezoid import Part, sums
+from ...numerics.trapezoid import GRAIN, Part, sums
 from ...symbolic.functions import Computed
 from ...symbolic.symbols import z
 from .measure import Implicit, Measure, State, Value
@@ -174,14 +174,16 @@ class _Curve:
         """∫ μ_s³ dz, by the tanh-sinh rule between the cuts. A normal readout's μ_s is even."""
         pieces = [(i, *ends) for i, cuts in enumerate(self._cuts(s)) for ends in itertools.pairwise(cuts)]
         rows, low, high = map(np.array, zip(*pieces, strict=True))
-        span = np.full(len(rows), math.asinh(0.35 * self.ar.bits + 5))  # exp(−2 sinh t) is below 2^−bits
+        bits, count = self.ar.bits, 2 * (self.ar.bits // 8 + 4)  # steps on each side of t = 0
+        step = math.ceil(math.asinh(0.35 * bits + 5) / count * GRAIN) / GRAIN
+        span = np.full(len(rows), count * step)  # at this t, exp(−2 sinh t) is below 2^−bits
 
         def terms(rows: Array, p: Array, slope: Array) -> Array:
             return self._heights(np.repeat(s[rows], p.shape[1]), p.ravel())[1].reshape(1, *p.shape) * slope
 
-        part = Part(Segment(low, high), rows, -span, span, self.ar)
+        part = Part(Segment(low, high), rows, -span, span, step)
         # Halving the step only nearly squares the error: asking for half the bits would lose up to 15.
-        (total,), _, is_truncated = sums(terms, [part], (1, len(s)), 0.62 * self.ar.bits, self.ar)
+        (total,), _, is_truncated = sums(terms, [part], (1, len(s)), 0.62 * bits, self.ar)
         total[is_truncated] = self.ar.number("nan")
         return total if self.is_unit else 2 * total
 
