@@ -88,7 +88,7 @@ def from_arb(ball: arb, ar: Arithmetic) -> Number:
     """The middle of a ball as a number of `ar`."""
     if not ball.is_finite():
         return ar.number("nan")
-    return ar.number(mpmath.mp.make_mpf(ball.mid()._mpf_))
+    return ar.number(mpmath.mp.make_mpf(libmp.from_man_exp(*map(int, ball.mid().man_exp()))))
 
 
 def finite(values: Number) -> Array:

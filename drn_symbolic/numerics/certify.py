@@ -80,7 +80,7 @@ def _agreed(coarse: Number, fine: Number, bits: int, ar: Arithmetic) -> Real | s
 
 
 def _compare(
-    first: Values, second: Values, bits: int, ar: Arithmetic, optional: Collection[Any]
+    first: Values, second: Values, bits: int, ar: Arithmetic, optional: Collection[object]
 ) -> dict[Any, Real | None] | str:
     """All the agreed values, or the reason why the first that is not `optional` is missing."""
     agreed: dict[Any, Real | None] = {}
@@ -98,7 +98,7 @@ def certify_each(
     bits: int,
     extra: int = 0,
     limit: int = 2500,
-    optional: Collection[Any] = (),
+    optional: Collection[object] = (),
 ) -> list[dict[Any, Real | None] | PrecisionError]:
     """Certify `count` problems at once, each to `bits` bits or with the reason why not.
 
@@ -110,7 +110,7 @@ def certify_each(
     results: dict[int, Any] = {}
     rows = list(range(count))
     limit += extra
-    spared: tuple[Any, ...] = ()
+    spared: tuple[object, ...] = ()
     while rows:
         level = bits + GUARD + extra
         with precision(level, "down") as ar:
@@ -138,7 +138,7 @@ def certify(
     bits: int,
     extra: int = 0,
     limit: int = 2500,
-    optional: Collection[Any] = (),
+    optional: Collection[object] = (),
 ) -> Any:
     """The values of `evaluate` to `bits` bits, as a dictionary of `Real`; or a PrecisionError is raised.
 

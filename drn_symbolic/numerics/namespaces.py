@@ -66,7 +66,7 @@ def completed(f: Functions) -> Functions:
     } | f
 
 
-def _on_arrays(scalar: Functions, number: Callable[[Any], Number], pi: Callable[[], Number]) -> Functions:
+def _on_arrays(scalar: Functions, number: Callable[..., Number], pi: Callable[[], Number]) -> Functions:
     """The basic functions of MPFR or mpmath for arrays of objects, from functions of single numbers."""
 
     def extreme(pick: Callable[..., Number]) -> np.ufunc:

@@ -22,7 +22,7 @@ from .tails import faded_at
 
 _SLOPE = sp.Symbol("_slope", positive=True)
 
-Parameters = Mapping[sp.Symbol, Number]  # for each symbol a number, or an array with a value for each row
+RowValues = Mapping[sp.Symbol, Number]  # for each symbol a number, or an array with a value for each row
 
 
 class Means:
@@ -48,7 +48,7 @@ class Means:
         self._passes = list(map(_Pass, groups))
         self.suits_balls = not (names or groups) and nodes.suit_balls(self._outer.calls)
 
-    def __call__(self, ar: Arithmetic, values: Parameters) -> list[Number]:
+    def __call__(self, ar: Arithmetic, values: RowValues) -> list[Number]:
         for find, names in self._crossings:
             values = {**values, **dict(zip(names, find(ar, values), strict=True))}
         means = [mean for integrate in self._passes for mean in integrate(ar, values)]
@@ -84,7 +84,7 @@ class _Pass:
         weighted = ((f * phi(xi) * place.diff(self._variable)).xreplace({xi: place}) for f in integrands)
         self._integrands = means(tuple(hoisted(_spelt_out(f), self._variable) * _SLOPE for f in weighted))
 
-    def __call__(self, ar: Arithmetic, values: Parameters) -> list[Number]:
+    def __call__(self, ar: Arithmetic, values: RowValues) -> list[Number]:
         shapes = {getattr(values[symbol], "shape", ()) for symbol in self._symbols} - {()}
         shape = np.broadcast_shapes(*shapes) if len(shapes) != 1 else min(shapes)
         flat = {s: _flat(values[s], shape) for s in self._symbols}
@@ -101,7 +101,7 @@ class _Pass:
         return [row.reshape(shape)[()] for row in total]
 
     def _stretched(
-        self, stretch: int, scales: Array, values: Parameters, ar: Arithmetic
+        self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic
     ) -> tuple[Array, Array]:
         """The integrals, and the rows whose integrand had not faded where it was cut off."""
         chart = self._chart
@@ -110,12 +110,12 @@ class _Pass:
         reach = stretch * faded_at(ar.bits + 12)
         pieces = list(trapezoid.parts(ends.layout(scales[2::2], scales[3::2], reach, ar), stretch, ar))
 
-        def sums(ar: Arithmetic, values: Parameters) -> tuple[Array, ...]:
+        def sums(ar: Arithmetic, values: RowValues) -> tuple[Array, Array, Array]:
             def terms(rows: Array, at: Array, slope: Array) -> Array:
                 inputs = _rows(values, (rows, None)) | {self._variable: at, _SLOPE: slope}
                 return np.array(np.broadcast_arrays(at, *self._integrands(ar, inputs))[1:])
 
-            # Halving the step squares the error, so two sums that agree to half the bits have an exact mean.
+            # Halving the step squares the error, so agreement to half the bits makes the finer sum exact.
             bits = 0.5 * ar.bits + 6 * ar.is_float
             return trapezoid.sums(terms, pieces, (self._size, scales.shape[1]), bits, ar)
 
@@ -133,7 +133,7 @@ def _flat(value: Number, shape: tuple[int, ...]) -> Number:
     return (value if given == shape else np.broadcast_to(value, shape)).ravel() if given else value
 
 
-def _rows(values: Parameters, rows: Array | tuple[Array, None]) -> dict[sp.Symbol, Number]:
+def _rows(values: RowValues, rows: Array | tuple[Array, None]) -> dict[sp.Symbol, Number]:
     return {symbol: value[rows] if getattr(value, "ndim", 0) else value for symbol, value in values.items()}
 
 

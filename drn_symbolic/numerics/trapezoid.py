@@ -100,14 +100,14 @@ def parts(layout: Layout, stretch: int, ar: Arithmetic) -> Iterator[Part]:
 
 
 def sums(
-    f: Terms, pieces: list[Part], shape: tuple[int, int], bits: float, ar: Arithmetic
-) -> tuple[Array, ...]:
+    f: Terms, pieces: list[Part], shape: tuple[int, int], bits: float, ar: Arithmetic, discount: int = 4
+) -> tuple[Array, Array, Array]:
     """The integrals of f and of |f|, in this `shape`; and the rows in which f had not faded at the ends.
 
-    The step is halved until the even and the odd nodes give sums that agree to `bits` bits. A row in which
-    they never do is NaN.
+    A piece's step is halved until its even and its odd nodes agree to `bits` bits; if they never do, its row
+    is NaN. A small piece is measured against the ∫|f| of its row, divided by `discount` at each halving.
     """
-    # Numbers below the first mass may have underflowed, so no more accuracy is asked of them.
+    # The mass starts near the smallest number of the arithmetic, since terms below that have underflowed.
     total, mass = ar.full(shape, 0), ar.full(shape, ar.tiny(960 if ar.is_float else 2**29))
     firsts = [part.terms(f, np.arange(len(part.rows)), 0, ar) for part in pieces]
     for part, (terms, weight) in zip(pieces, firsts, strict=True):
@@ -121,7 +121,7 @@ def sums(
         even, odd = terms[:, :, ::2].sum(axis=2) * weight, terms[:, :, 1::2].sum(axis=2) * weight
         integrals, rough = even + odd, np.arange(len(part.rows))
         for level in range(1, MAX_DOUBLINGS + 2):
-            scale = np.maximum(abs(even + odd), floor[:, rough] / 4**level)
+            scale = np.maximum(abs(even + odd), floor[:, rough] / discount**level)
             rough = rough[(abs(even - odd) > tolerance * scale).any(axis=0) & ~is_unfaded[rough]]
             if not rough.size or level > MAX_DOUBLINGS:
                 break

@@ -58,3 +58,11 @@ def test_an_integrand_that_cancels_keeps_its_digits(mp):
     mp.dps = 120
     expected = normal_mean(mp, lambda z: mp.cosh(z) * mp.sech(2 * z) - 1, mp.mpf("1e-60"))
     assert_close(kappas("cosh(x)/cosh(2*x) - 1", "1e-60", 20)[0], expected, 20)
+
+
+def test_coarse_sums_that_agree_by_chance_do_not_end_the_denoising_integral():
+    """At this α two float64 sums agree to 33 bits, and the finer of them is wrong in its 11th digit."""
+    ours = problem(activation="square", degree=2, target_widths="0.5", readout="gaussian", noise="0.01")
+    assert ours.curve([0.7575]).error[0] == pytest.approx(
+        float(ours.solve("0.7575", 14).error), rel=1e-12, abs=0
+    )

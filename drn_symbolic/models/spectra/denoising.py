@@ -182,8 +182,10 @@ class _Curve:
             return self._heights(np.repeat(s[rows], p.shape[1]), p.ravel())[1].reshape(1, *p.shape) * slope
 
         part = Part(Segment(low, high), rows, -span, span, step)
-        # Halving the step only nearly squares the error: asking for half the bits would lose up to 15.
-        (total,), _, is_truncated = sums(terms, [part], (1, len(s)), 0.62 * bits, self.ar)
+        # Halving the step only nearly squares the error: asking for half the bits would lose up to 15. With a
+        # normal readout coarse sums also agree by chance, so float64 must show the 12 digits of a curve.
+        agreement = max(0.62 * bits, 0 if self.is_unit else 42)
+        (total,), _, is_truncated = sums(terms, [part], (1, len(s)), agreement, self.ar, discount=1)
         total[is_truncated] = self.ar.number("nan")
         return total if self.is_unit else 2 * total
 
