@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from ..reports import notebook
 from ..symbolic.aliases import HasInputs, Inputs
 from ..symbolic.document import Block
-from ..symbolic.letters import apart
+from ..symbolic.letters import with_distinct_letters
 from ..symbolic.lock import Frozen, exclusive
 
 S = TypeVar("S", bound=HasInputs)
@@ -37,11 +37,11 @@ class Described(Frozen, Generic[S]):
 
     @exclusive
     def _repr_latex_(self) -> str:
-        return notebook.mathjax(apart(self._typeset()))
+        return notebook.mathjax(with_distinct_letters(self._typeset()))
 
     @exclusive
     def _repr_markdown_(self) -> str:
-        return notebook.markdown(apart(self._typeset()))
+        return notebook.markdown(with_distinct_letters(self._typeset()))
 
 
 def spec_of(described: Described[S]) -> S:

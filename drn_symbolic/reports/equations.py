@@ -11,7 +11,7 @@ from ..symbolic.aliases import Json
 from ..symbolic.document import NORMAL_LAW, Block, Formula, Formulas, Heading, Paragraph, Part
 from ..symbolic.functions import A, B, LogDet, Mass, Phi, Sigmoid, Transform
 from ..symbolic.integrals import Crossing, InnerMean, Mean
-from ..symbolic.letters import MU, apart, mu
+from ..symbolic.letters import MU, mu, with_distinct_letters
 from ..symbolic.printing import formula
 from ..symbolic.symbols import T, b_0, c_0, error, eta, lam, offset, s, u, xi, z
 from ..theories.builtin import FeatureWords
@@ -184,7 +184,7 @@ def equations_blocks(record: EquationsRecord, contents: Contents) -> list[Block]
     if own := learner_blocks(record, contents):
         blocks += [Heading("Fixed-point equations"), *own]
     is_single = sum(isinstance(block, Heading) for block in blocks) == 1
-    return apart(blocks[1:] if is_single else blocks, contents.name)
+    return with_distinct_letters(blocks[1:] if is_single else blocks, contents.name)
 
 
 def equations_json(record: EquationsRecord, has_steps: bool) -> dict[str, Json]:

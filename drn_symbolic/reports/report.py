@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..results.equations import EquationsRecord
 from ..symbolic import symbols
 from ..symbolic.document import Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table, listed
-from ..symbolic.letters import apart
+from ..symbolic.letters import with_distinct_letters
 from ..theories.catalogue import theory_of
 from . import latex, text
 from .description import describe, learner_name
@@ -66,7 +66,9 @@ def report(
         *_errors(sweeps, digits),
         Figure("curve.pdf", "The test error against the sample complexity α."),
     ]
-    return latex.render(apart(blocks, called), latex.Page(), True, "Learning a deep random network")
+    return latex.render(
+        with_distinct_letters(blocks, called), latex.Page(), True, "Learning a deep random network"
+    )
 
 
 def summary(sweeps: Sequence[Sweep], remarks: Sequence[str], files: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..numerics.certify import decimal
 from ..symbolic.aliases import Json, Mpf
 from ..symbolic.document import Block
-from ..symbolic.letters import apart
+from ..symbolic.letters import with_distinct_letters
 from ..symbolic.lock import exclusive
 from . import latex, notebook, text
 
@@ -57,7 +57,7 @@ class Result(ABC):
         raise InputError("--format csv is for results that are rows; use text, json or latex.")
 
     def _document(self) -> list[Block]:
-        return apart(self._blocks())
+        return with_distinct_letters(self._blocks())
 
     @exclusive
     def text(self) -> str:

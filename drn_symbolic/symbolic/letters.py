@@ -34,7 +34,7 @@ def _mapped(block: Block, change: Callable[[Part], Part]) -> Block:
     return block
 
 
-def apart(blocks: Sequence[Block], name: str | None = None) -> list[Block]:
+def with_distinct_letters(blocks: Sequence[Block], name: str | None = None) -> list[Block]:
     """The blocks with no letter that means two things, and with the activation called `name`."""
     parts: list[Part] = []
     for block in blocks:

@@ -27,7 +27,7 @@ from .builtin import HIGHER_DEGREE, BuiltIn, Setup
 from .parts.channels import IDENTITY, SIGN, Channel
 from .parts.likelihood import Labels, Likelihood
 from .parts.methods import Method
-from .parts.mixtures import absolute, entropic, floored, put_in
+from .parts.mixtures import with_absolute_accuracy, entropic, with_floored_weights, put_in
 from .parts.priors import Evidence, Prior
 
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -113,7 +113,7 @@ def glossary_of(potential: sp.Expr) -> tuple[Remark, ...]:
 
 def computable(channel: sp.Expr, rules: list[Rule]) -> sp.Expr:
     """Ψ with the rules applied, in the form that is evaluated."""
-    return absolute(floored(applied(rules, channel)))
+    return with_absolute_accuracy(with_floored_weights(applied(rules, channel)))
 
 
 def rules_of(theory: Bayes, renamed: Named | None = None) -> list[Rule]:
@@ -179,14 +179,14 @@ class _Forms:
             named = {
                 r: definitions[r],
                 q: overlap.right,
-                V: K * D * theory.weights.unknown(r, eps_r / (K * D)),
+                V: K * D * theory.weights.posterior_variance(r, eps_r / (K * D)),
             }
-            prior = absolute(theory.weights.potential(r))
+            prior = with_absolute_accuracy(theory.weights.potential(r))
         else:
             gap = (K * D * m_1 + eps_r - K * flattened(overlap.right)).xreplace({B0: m_1 - s * A0})
             named = {s: definitions[s], q: flattened(overlap.right), V: sp.expand(gap)}
             prior = theory.prior.xreplace({LogDet(0, s): LOG_DET})
-        right = floored(conjugate.right) if theory.labels else conjugate.right
+        right = with_floored_weights(conjugate.right) if theory.labels else conjugate.right
         observables = self.reporting(
             {error: self.error, q: q, q_hat: q_hat}, prior - q * q_hat / 2 + alpha * self.channel
         )

@@ -31,7 +31,7 @@ from ..symbolic.symbols import SCARCITY, K, T, V, alpha, c, eps_r, q, q_hat, r, 
 from ..symbolic.symbols import error, error_amp, free_energy
 from .bayes import RECOVERED, Bayes, BayesOptimal, computable, glossary_of, rules_of
 from .builtin import Setup
-from .parts.mixtures import floored
+from .parts.mixtures import with_floored_weights
 
 ZERO, ONE = sp.S.Zero, sp.S.One
 m = sp.Symbol("m", positive=True)
@@ -222,7 +222,7 @@ def _system(bayes: Bayes, units: Units, traits: Traits) -> System:
     reduced = System(
         printed.unknowns[1:],
         {q: overlap, m: rho + learnt, V: units.noise + left},
-        (Equation(q_hat, floored(conjugate) if bayes.labels else conjugate, True),),
+        (Equation(q_hat, with_floored_weights(conjugate) if bayes.labels else conjugate, True),),
         {error: stable, q: q, q_hat: q_hat, error_amp: stable, free_energy: -PRIOR - alpha * channel},
     ).given(traits.nothing)
     is_recoverable = units.noise == 0 and bayes.continuous != 0

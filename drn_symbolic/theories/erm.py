@@ -322,7 +322,7 @@ def _penalty(risk: Risk, traits: Traits) -> Penalty:
         hopeless = risk.prior_error if risk.loss.of_margin else (sp.Add(*risk.loss.least) / 2) ** 2
         settled.append(_when()(lambda: _located(_only(risk, {error: hopeless}, NO_SIGNAL), risk.loss)))
     elif traits.is_blind and is_quadratic:
-        settled.append(_when()(lambda: _at_infinite_penalty(ridge.silent(risk, traits))))
+        settled.append(_when()(lambda: _at_infinite_penalty(ridge.infinite_penalty(risk, traits))))
     has_form = is_quadratic and traits.is_wide and not (traits.is_blind or risk.has_offset)
     # On a noiseless linear target the shortest interpolator has the Bayes error, which nothing beats.
     is_plain = traits.is_wide and {eps_r, FLOOR} <= traits.zeros and not traits.is_blind

@@ -15,7 +15,7 @@ from ...numerics.intervals import INFINITY, Interval
 from ...numerics.lambdify import Compiled
 from ...numerics.layout import marks
 from ...symbolic.functions import STAIRS, Hazard, LogPhi, Phi, Sigmoid, guarded, outermost, phi
-from ...symbolic.gaussian.kinks import Piece, lifted, split
+from ...symbolic.gaussian.kinks import Piece, floor_argument, split
 from ...symbolic.gaussian.signs import NoClosedForm, Undecided
 from ...symbolic.integrals import Area, Bound, Correlation, Expectation, InnerMean, Mean
 from ...symbolic.printing import text
@@ -165,7 +165,7 @@ def _by_steps(f: sp.Expr, constants: Balls, low: arb, high: arb) -> arb:
     stair = next((e for e in sp.ordered(f.atoms(*STAIRS)) if e.has(v) and _is_linear(e.args[0])), None)
     if stair is None:
         return _smooth(f, constants, low, high)
-    shift, slope = enclose([lifted(stair).xreplace({v: sp.S.Zero}), stair.args[0].diff(v)], constants)
+    shift, slope = enclose([floor_argument(stair).xreplace({v: sp.S.Zero}), stair.args[0].diff(v)], constants)
     reached = (shift + slope * low).union(shift + slope * high)
     first, last = (int(end.floor().unique_fmpz()) for end in (reached.lower(), reached.upper()))  # type: ignore[arg-type]
     if slope.contains(0) or last - first > MAX_STEPS:

@@ -90,7 +90,7 @@ def require_provable(regimes: Regimes, point: Point) -> None:
 
 def prove_solution(regimes: Regimes, point: Point, solved: Solved, digits: int) -> Proof:
     """Enclose the error of the System that the solver used at this point."""
-    model, (point,), (system, (coordinates, _)) = regimes.model, regimes.completed([point]), solved.guess
+    model, (point,), (system, (coordinates, _)) = regimes.model, regimes.completed([point]), solved.root
     system, transforms = system.given({ROUNDING: sp.S.Zero}), model.student.transforms
     if not (reported := solved.values[error]) or not mpmath.isfinite(reported.value):
         raise NoProof("the error is infinite")

@@ -36,7 +36,7 @@ class Piece(NamedTuple):
         return Piece(-self.high, -self.low, self.f.xreplace({x: -x}))
 
 
-def lifted(stair: sp.Expr) -> sp.Expr:
+def floor_argument(stair: sp.Expr) -> sp.Expr:
     """The u for which this staircase equals floor(u), except at its jumps."""
     return stair.args[0] + {sp.floor: 0, Round: sp.S.Half, sp.ceiling: 1}[stair.func]
 
@@ -49,7 +49,7 @@ def floored(f: sp.Expr) -> sp.Expr:
     """
 
     def canonical(stair: sp.Expr) -> sp.Expr:
-        shift, u = sp.expand_mul(lifted(stair)).as_independent(x, as_Add=True)
+        shift, u = sp.expand_mul(floor_argument(stair)).as_independent(x, as_Add=True)
         scale, core = u.as_coeff_Mul()
         is_nested = stair.func is core.func is sp.floor and not core.args[0].has(*KINKS)
         if is_nested and abs(scale.p) == 1 and shift.is_Rational:
@@ -99,7 +99,7 @@ def _crossings(u: sp.Expr, facts: Facts) -> tuple[int, list[sp.Expr]]:
     if isinstance(core, STAIRS) and not core.args[0].has(*KINKS) and level.is_number:
         # A step at the level itself is cut in its middle, which keeps any symmetry.
         edge = (sp.floor(level) + sp.ceiling(level) + 1) / 2
-        final_sign, roots = _crossings(lifted(core) - edge, facts)
+        final_sign, roots = _crossings(floor_argument(core) - edge, facts)
         return final_sign * sign(scale, facts), roots
     if core.func in _INCREASING:
         low, high, inverse = _INCREASING[core.func]
@@ -128,7 +128,7 @@ def _resolved(node: sp.Basic, side: int) -> sp.Basic:
 
 def _steps(stair: sp.Expr, piece: Piece) -> sp.Expr | None:
     """A staircase of a linear function as a sum of its steps, if it has only a few on this piece."""
-    u = lifted(stair)
+    u = floor_argument(stair)
     if not (piece.low + piece.high).is_finite or u.has(*KINKS) or not u.diff(x).is_number:
         return None
     ends = [u.xreplace({x: end}) for end in (piece.low, piece.high)]
@@ -180,7 +180,10 @@ def _cut_levels(node: sp.Basic, switch: sp.Expr, piece: Piece, facts: Facts) -> 
     if not isinstance(stair, STAIRS) or stair.args[0].has(*KINKS) or not level.is_number:
         raise NoClosedForm(f"the zeros of {switch} have no closed form")
     above, at, below = (_resolved(node, side * sign(scale, facts)) for side in (1, 0, -1))
-    is_above, is_below = lifted(stair) > sp.floor(level) + 1, lifted(stair) < sp.ceiling(level)
+    is_above, is_below = (
+        floor_argument(stair) > sp.floor(level) + 1,
+        floor_argument(stair) < sp.ceiling(level),
+    )
     if isinstance(node, sp.Rel):
         plain = sp.ITE(is_above, above, sp.ITE(is_below, below, at))
     else:

@@ -40,14 +40,14 @@ def put_in(
     return e.xreplace({mean: formula(mean) for mean in e.atoms(Mean) if mean.has(kind)})
 
 
-def floored(e: sp.Expr) -> sp.Expr:
+def with_floored_weights(e: sp.Expr) -> sp.Expr:
     """`e` with a tiny floor on each weight Z in 1/Z and ln Z, since far out Z may underflow to 0."""
     weights = (node.args[0] for node in e.atoms(sp.log, sp.Pow) if isinstance(node, sp.log) or node.exp == -1)
     masses = [z for z in weights if z.has(Phi, Mass) and not z.has(Mean)]
     return e.xreplace({f(z): f(z + ROUNDING**8) for z in masses for f in (sp.log, lambda z: 1 / z)})
 
 
-def absolute(e: sp.Expr) -> sp.Expr:
+def with_absolute_accuracy(e: sp.Expr) -> sp.Expr:
     """`e` with each mean E f of a `log_total` as E[f + 1] − 1: E f may be too tiny for relative accuracy."""
     tiny = (mean for mean in e.atoms(Mean) if mean.is_whole and not mean.args[0].has(Mean))
     return e.xreplace({mean: mean.func(mean.args[0] + 1) - 1 for mean in tiny if mean.has(Softplus, Odds)})

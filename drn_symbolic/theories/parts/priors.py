@@ -91,7 +91,7 @@ class Prior:
         """The mean square of the posterior mean, E Z₀′²/Z₀."""
         return self._averaged(r, lambda posterior: moments(posterior)[0] ** 2)
 
-    def unknown(self, r: sp.Expr, floor: sp.Expr) -> sp.Expr:
+    def posterior_variance(self, r: sp.Expr, floor: sp.Expr) -> sp.Expr:
         """`floor` plus the mean posterior variance. It is E θ² less the overlap, with nothing to cancel."""
         return self._averaged(r, lambda posterior: floor + moments(posterior)[1])
 

@@ -109,7 +109,7 @@ def overdetermined(risk: Risk, traits: Traits) -> System:
     return _closed(_system(risk, traits, *values.items(), endless=FLOOR not in traits.zeros))
 
 
-def silent(risk: Risk, traits: Traits) -> System:
+def infinite_penalty(risk: Risk, traits: Traits) -> System:
     """The limit λ → ∞, in which s → ∞ and every transform vanishes."""
     return _closed(_system(risk, traits, *((name, ZERO) for name in (*TRANSFORMS, SHARE))))
 
