@@ -53,7 +53,7 @@ class Derivation:
 
 def draw_theory(spec: Specification, alphas: Sequence[Mpf], ax: Axes) -> Axes:
     """The smooth curve over the range of `alphas`, with the plateau ε_r in regression."""
-    values = np.array([float(alpha) for alpha in alphas if alpha < np.inf] or [1.0])
+    values = np.array([float(alpha) for alpha in alphas if alpha is not None and alpha < np.inf] or [1.0])
     low, high = (values.min(), values.max()) if np.ptp(values) else (values[0] / 2, 2 * values[0] or 1)
     count = AVERAGE_CURVE if spec.models[0].random else 100
     curve = learning_curve(spec, (np.geomspace if plots.is_wide(values) else np.linspace)(low, high, count))

@@ -10,10 +10,8 @@ from ..engine.solving.model import Model
 from ..models.activations.definitions import define_kappas, layer_symbols
 from ..models.networks.target import Target
 from ..symbolic.parsing.parameters import typed
-from ..symbolic.symbols import D, K, T, alpha, eps_r, error, error_amp, lam, m_1, m_hat, q, rho
+from ..symbolic.symbols import ONE, ZERO, D, K, T, alpha, eps_r, error, error_amp, lam, m_1, m_hat, q, rho
 from ..theories.bayes import Bayes
-
-ZERO, ONE = sp.S.Zero, sp.S.One
 
 
 @dataclass(frozen=True)

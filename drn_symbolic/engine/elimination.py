@@ -6,7 +6,7 @@ import sympy as sp
 from sympy.polys.fields import FracElement
 from sympy.polys.rings import PolyElement
 
-from .system import Equation, Named
+from .statement import Equation, Named
 
 
 def _put(e: FracElement, unknown: PolyElement, value: FracElement) -> FracElement:
@@ -50,11 +50,11 @@ def balanced(e: sp.Expr) -> Equation:
     return Equation(above, -below, in_logs=True)
 
 
-def limit(e: sp.Expr, values: Named, endless: sp.Symbol | None = None) -> sp.Expr | None:
-    """A rational function at `values`, and as the symbol `endless` grows. None where it has no limit."""
+def limit(e: sp.Expr, values: Named, growing: sp.Symbol | None = None) -> sp.Expr | None:
+    """A rational function at `values`, and as the symbol `growing` grows. None where it has no limit."""
     e = sp.S(e.xreplace(values))
-    if endless is not None and e.has(endless):
-        above, below = (sp.Poly(part, endless) for part in sp.fraction(sp.cancel(e)))
+    if growing is not None and e.has(growing):
+        above, below = (sp.Poly(part, growing) for part in sp.fraction(sp.cancel(e)))
         excess = above.degree() - below.degree()
         if excess > 0:
             return sp.oo * (-1) ** excess  # its coefficients are positive, but for this sign

@@ -20,9 +20,9 @@ from ..symbolic.parsing.parameters import split as parts_of
 from ..symbolic.parsing.tokens import NAME, spelled
 from ..symbolic.printing import text as as_text
 from ..symbolic.symbols import eta, typed_name, x, xi
-from .statement import Statement
+from .statement import Equation, Statement, Unknown
 from .stationarity import derived
-from .system import Equation, System, Unknown
+from .system import System
 
 MAX_UNKNOWNS = 6
 NORMALS = {"xi": xi, "eta": eta}

@@ -15,7 +15,6 @@ import sympy as sp
 from mpmath import libmp
 
 from ..errors import InputError, PrecisionError
-from ..symbolic.aliases import Mpf
 from ..symbolic.contexts import decimal_context
 from .arithmetic import Arithmetic, Number, finite, precision
 from .lambdify import constant
@@ -26,15 +25,15 @@ GUARD = 20  # bits between the digits asked and the first evaluation, and betwee
 
 # The result of one evaluation, by name. A value is a computed number, a sympy number (exact, and the only
 # kind that may be 0 or ∞), or None.
-Values: TypeAlias = Mapping[Any, Any]
+Evaluation: TypeAlias = Mapping[Any, Any]
 
 
 @dataclass(frozen=True)
 class Real:
     """A computed number with the estimate of its absolute error."""
 
-    value: Mpf
-    error: Mpf
+    value: mpmath.mpf
+    error: mpmath.mpf
 
 
 def bits_for(digits: int) -> int:
@@ -50,7 +49,7 @@ def height(expressions: Iterable[sp.Basic]) -> int:
     return min(4000, max([0, *(max(abs(n.p), n.q).bit_length() - 64 for n in numbers)]))
 
 
-def decimal(value: Mpf, digits: int) -> str:
+def decimal(value: mpmath.mpf, digits: int) -> str:
     """An mpmath number rounded to `digits` significant digits, trailing zeros kept.
 
     >>> decimal(mpmath.mpf(1) / 4, 5), decimal(mpmath.mpf(2) ** -100, 3), decimal(mpmath.mpf(0), 5)
@@ -80,7 +79,7 @@ def _agreed(coarse: Number, fine: Number, bits: int, ar: Arithmetic) -> Real | s
 
 
 def _compare(
-    first: Values, second: Values, bits: int, ar: Arithmetic, optional: Collection[object]
+    first: Evaluation, second: Evaluation, bits: int, ar: Arithmetic, optional: Collection[object]
 ) -> dict[Any, Real | None] | str:
     """All the agreed values, or the reason why the first that is not `optional` is missing."""
     agreed: dict[Any, Real | None] = {}
@@ -93,7 +92,7 @@ def _compare(
 
 
 def certify_each(
-    evaluate: Callable[[Arithmetic, int, Sequence[int]], Sequence[Values | None]],
+    evaluate: Callable[[Arithmetic, int, Sequence[int]], Sequence[Evaluation | None]],
     count: int,
     bits: int,
     extra: int = 0,
@@ -134,7 +133,7 @@ def certify_each(
 
 
 def certify(
-    evaluate: Callable[[Arithmetic], Values],
+    evaluate: Callable[[Arithmetic], Evaluation],
     bits: int,
     extra: int = 0,
     limit: int = 2500,

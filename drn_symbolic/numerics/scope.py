@@ -4,10 +4,10 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import mpmath
 import sympy as sp
 
 from ..errors import InputError, PrecisionError
-from ..symbolic.aliases import Mpf
 from ..symbolic.integrals import Bound, is_closed
 from ..symbolic.lock import LOCK
 from ..symbolic.symbols import typed_name
@@ -238,6 +238,6 @@ class Scope:
             raise PrecisionError(f"The sign of {expression} could not be decided. {failure}") from None
 
 
-def as_numbers(exact: Sequence[sp.Expr], digits: int) -> list[Mpf]:
+def as_numbers(exact: Sequence[sp.Expr], digits: int) -> list[mpmath.mpf]:
     """Inputs such as α, with at least the 17 digits that tell floats apart."""
     return [real.value for real in Scope().values(exact, bits_for(max(digits, 17)))]

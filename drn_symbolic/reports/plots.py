@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy as sp
 
@@ -125,7 +126,7 @@ def _name(symbol: sp.Basic) -> str:
 
 
 def against_longest(
-    ax: Axes | None, points: Sequence[tuple[dict[sp.Symbol, Mpf], sp.Basic | None, Mpf]], quantity: str
+    ax: Axes | None, points: Sequence[tuple[dict[sp.Symbol, mpmath.mpf], sp.Basic | None, Mpf]], quantity: str
 ) -> Axes:
     """Draw points against the coordinate that takes the most values, with a curve for each of the others.
 
@@ -134,7 +135,7 @@ def against_longest(
     ax = _or_current(ax)
     counts = {name: len({place[name] for place, _, _ in points}) for name in points[0][0]}
     along = max(reversed(counts), key=counts.__getitem__)
-    curves: dict[str, list[tuple[Mpf, Mpf]]] = {}
+    curves: dict[str, list[tuple[mpmath.mpf, Mpf]]] = {}
     for place, measured, value in points:
         labels = [] if measured is None else [_name(measured)]
         labels += [f"{_name(name)} = {float(v):g}" for name, v in place.items() if name != along]

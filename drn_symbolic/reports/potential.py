@@ -105,7 +105,7 @@ class StationaryPoints(Result):
         return inputs_digits({name: params[name] for name in self._swept}, self.digits)
 
     def _where(self, params: Mapping[str, Mpf]) -> str:
-        return ", ".join(f"{name} = {float(params[name]):.10g}" for name in self._swept)
+        return ", ".join(f"{name} = {float(params[name] or 0):.10g}" for name in self._swept)
 
     def _stretches(self, indices: Sequence[int]) -> str:
         """Some points of the grids in words. Of a run of neighbours, the first and the last are named."""

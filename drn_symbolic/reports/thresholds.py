@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..results.thresholds import THRESHOLDS, Transition
+from ..engine.solving.branches import THRESHOLDS
+from ..results.thresholds import Transition
 from ..symbolic.aliases import Axes, Inputs, Json, Mpf
 from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Table
 from ..symbolic.symbols import parameter

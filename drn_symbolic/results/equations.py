@@ -7,8 +7,8 @@ import sympy as sp
 
 from ..engine.solving.model import Model
 from ..engine.solving.regimes import Regimes
-from ..engine.statement import Remark
-from ..engine.system import Chain, Named, Step, System
+from ..engine.statement import Named, Remark
+from ..engine.system import Chain, Step, System
 from ..engine.traits import Derivable, Traits
 from ..models.networks.student import Student
 from ..models.spectra.transforms import Transforms

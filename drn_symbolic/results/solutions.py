@@ -100,7 +100,7 @@ def _bounded(blank: S, low: S, high: S, digits: int) -> S:
     """The solution for a spectrum that lies between two measures. It has an `error` if the bounds agree."""
     agree = decimal(low.error, digits) == decimal(high.error, digits)
     errors = {"error": high.error if agree else None, "error_low": low.error, "error_high": high.error}
-    estimate = max(low.error_estimate, high.error_estimate)
+    estimate = max(low.error_estimate or 0, high.error_estimate or 0)
     quantities = blank.quantities | errors
     return replace(
         blank, unknowns=dict.fromkeys(low.unknowns), quantities=quantities, error_estimate=estimate

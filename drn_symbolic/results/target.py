@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import mpmath
 import sympy as sp
 
 from ..models.activations.definitions import correlation
@@ -69,7 +70,7 @@ def by_name(target: Target, scope: Scope, before: Scope, m_1: sp.Expr, values: D
     return [(name, f if f.is_Rational else formulas.get(name, f), value) for name, f, value in values]
 
 
-def shallow_equivalent(target: Target, scope: Scope, bits: int) -> dict[str, Mpf]:
+def shallow_equivalent(target: Target, scope: Scope, bits: int) -> dict[str, mpmath.mpf]:
     """ρ, ε_r and the variance of the target's constant."""
     reals = scope.values([target.constants[symbol] for symbol in SHALLOW_NAMES.values()], bits)
     return {name: real.value for name, real in zip(SHALLOW_NAMES, reals, strict=True)}

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from ..engine.solving.branches import THRESHOLDS
 from ..engine.solving.model import Setting
 from ..engine.solving.regimes import Regimes
 from ..errors import PrecisionError
@@ -32,4 +31,4 @@ def transition(regimes: Regimes, digits: int) -> Transition:
     )  # fmt: skip
     if isinstance(found, PrecisionError):
         raise found
-    return Transition(*(certified(real and real.value, digits) for real in map(found.get, THRESHOLDS)))
+    return Transition(**{name: certified(real and real.value, digits) for name, real in found.items()})  # type: ignore[arg-type]

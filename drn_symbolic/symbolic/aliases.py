@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Protocol, SupportsFloat, TypeAlias
 
 if TYPE_CHECKING:
+    import mpmath
     from matplotlib.axes import Axes as Axes
 else:
     Axes = object  # matplotlib is slow to import, and is needed only once a figure is drawn
@@ -22,6 +23,6 @@ Several: TypeAlias = Typed | Iterable[Typed]  # text may hold several too, as "1
 GivenActivation: TypeAlias = Typed | Callable[..., object] | HasInputs
 GivenActivations: TypeAlias = GivenActivation | Iterable[GivenActivation]
 GivenSpectrum: TypeAlias = Several | HasInputs  # a SPEC, an array of eigenvalues, or a Spectrum
-Mpf: TypeAlias = Any  # an mpmath number, or None where there is no value; mpmath has no annotations
+Mpf: TypeAlias = "mpmath.mpf | None"  # a number of a result, which is None where there is no value
 Json: TypeAlias = Any  # text, a number, a truth value or None; or a list or a dictionary of them
 Inputs: TypeAlias = dict[str, Json]  # what was asked for, under the keys of a model file

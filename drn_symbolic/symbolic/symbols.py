@@ -4,6 +4,7 @@ import re
 
 import sympy as sp
 
+ZERO, ONE = sp.S.Zero, sp.S.One
 x, xi, eta, u, lam, m = sp.symbols("x xi eta u lambda m", real=True)
 r, s, z, alpha, rho, eps_r, T, K, D, m_1 = sp.symbols("r s z alpha rho eps_r T K D m_1", positive=True)
 q, V, w, q_hat, m_hat, V_hat = sp.symbols("q V w q_hat m_hat V_hat", positive=True)

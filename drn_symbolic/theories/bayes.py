@@ -11,8 +11,8 @@ import sympy as sp
 
 from ..engine.solving.model import Model
 from ..engine.stationarity import applied, derived
-from ..engine.statement import Remark, Rule, Statement
-from ..engine.system import Branching, Equation, Limit, Named, Sign, System, Unknown
+from ..engine.statement import Equation, Named, Unknown, Remark, Rule, Statement
+from ..engine.system import Branching, Limit, Sign, System
 from ..engine.traits import Derivable, Traits, angle, flattened
 from ..errors import InputError
 from ..symbolic.displays import Partial
@@ -20,7 +20,7 @@ from ..symbolic.document import Part
 from ..symbolic.functions import A, B, LogDet, Phi
 from ..symbolic.integrals import Mean
 from ..symbolic.parsing.parameters import Parameters
-from ..symbolic.symbols import A0, B0, LOG_DET, RANK, SCARCITY
+from ..symbolic.symbols import ZERO, ONE, A0, B0, LOG_DET, RANK, SCARCITY
 from ..symbolic.symbols import D, K, T, V, alpha, b_0, eps_r, m_1, q, q_hat, r, rho, s, xi
 from ..symbolic.symbols import error, error_amp, free_energy, mutual_information
 from .builtin import HIGHER_DEGREE, BuiltIn, Setup
@@ -30,7 +30,6 @@ from .parts.methods import Method
 from .parts.mixtures import with_absolute_accuracy, entropic, with_floored_weights, put_in
 from .parts.priors import Evidence, Prior
 
-ZERO, ONE = sp.S.Zero, sp.S.One
 PRIOR = (q_hat * D * m_1 - LogDet(0, s)) / 2
 RECOVERED = "The weights are recovered exactly."
 _H, _OMEGA, _THETA = sp.symbols("h omega theta")

@@ -11,8 +11,8 @@ import sympy as sp
 
 from ..engine.solving.model import Model
 from ..engine.stationarity import derived
-from ..engine.statement import Statement
-from ..engine.system import Branching, Equation, Limit, Named, Sign, System, Unknown
+from ..engine.statement import Equation, Named, Unknown, Statement
+from ..engine.system import Branching, Limit, Sign, System
 from ..engine.traits import Traits, angle
 from ..errors import InputError
 from ..models.activations.definitions import correlation
@@ -27,13 +27,12 @@ from ..symbolic.gaussian.tidy import collected
 from ..symbolic.integrals import Correlation, Expectation, is_closed
 from ..symbolic.letters import d, n
 from ..symbolic.parsing.parameters import INFINITY, several
-from ..symbolic.symbols import SCARCITY, K, T, V, alpha, c, eps_r, q, q_hat, r, rho, x
+from ..symbolic.symbols import ZERO, ONE, SCARCITY, K, T, V, alpha, c, eps_r, q, q_hat, r, rho, x
 from ..symbolic.symbols import error, error_amp, free_energy
 from .bayes import RECOVERED, Bayes, BayesOptimal, computable, glossary_of, rules_of
 from .builtin import Setup
 from .parts.mixtures import with_floored_weights
 
-ZERO, ONE = sp.S.Zero, sp.S.One
 m = sp.Symbol("m", positive=True)
 COUNT = sp.Symbol("k")  # of the units, in print
 PLATEAU = "This is the plateau: the units have not specialised, and only the linear part is learnt."

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ..engine.solving.model import Model
-from ..engine.system import AT_INFINITY, Equation, Limit, Named, Penalty, Sign, System, Unknown
+from ..engine.statement import Equation, Named, Unknown
+from ..engine.system import AT_INFINITY, Limit, Penalty, Sign, System
 from ..engine.traits import SHARE, Derivable, Traits, angle, flattened
 from ..errors import InputError, choice
 from ..models.networks.degrees import at_degree
@@ -18,7 +19,22 @@ from ..symbolic.aliases import Inputs, Typed
 from ..symbolic.document import Paragraph
 from ..symbolic.gaussian.kinks import Piece
 from ..symbolic.parsing.parameters import INFINITY, Parameters, several, typed
-from ..symbolic.symbols import A0, A2, B0, B2, B_AT_0, EXCESS, FLOOR, GAIN, POWER, RANK, ROUNDING, SCARCITY
+from ..symbolic.symbols import (
+    ZERO,
+    ONE,
+    A0,
+    A2,
+    B0,
+    B2,
+    B_AT_0,
+    EXCESS,
+    FLOOR,
+    GAIN,
+    POWER,
+    RANK,
+    ROUNDING,
+    SCARCITY,
+)
 from ..symbolic.symbols import T, V, V_hat, alpha, b_0, c_0, eps_r, lam, m, m_1, m_hat, q, rho, s, u, w
 from ..symbolic.symbols import error, intercept, train_error, train_loss
 from .builtin import HIGHER_DEGREE, FeatureWords, Setup, WithStudent
@@ -28,7 +44,6 @@ from .parts.methods import Method
 from .parts.population import population
 from .parts.risk import CONJUGATES, ORDER, Risk, general
 
-ZERO, ONE = sp.S.Zero, sp.S.One
 PEAK = "This is the interpolation peak; the order parameters have no limit that is common to both sides."
 SEPARABLE = "The data are separable: this is the max-margin classifier, with its own order parameters."
 INSIDE = (

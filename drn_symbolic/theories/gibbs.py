@@ -12,8 +12,8 @@ import sympy as sp
 
 from ..engine.solving.model import Model
 from ..engine.stationarity import DIFFERENTIATION, derivative
-from ..engine.statement import Statement
-from ..engine.system import Chain, Equation, Limit, Sign, Step, System, Unknown
+from ..engine.statement import Equation, Unknown, Statement
+from ..engine.system import Chain, Limit, Sign, Step, System
 from ..engine.traits import FLAT, SHARE, Traits
 from ..errors import InputError
 from ..models.networks.student import Student
@@ -22,13 +22,12 @@ from ..symbolic.aliases import Inputs, Typed
 from ..symbolic.document import Code, Part
 from ..symbolic.functions import A, B, LogDet
 from ..symbolic.parsing.parameters import Parameters, typed
-from ..symbolic.symbols import ACTION, FLOOR, LOG_DET, POWER
+from ..symbolic.symbols import ONE, ACTION, FLOOR, LOG_DET, POWER
 from ..symbolic.symbols import T, alpha, error, rho, s, tau
 from .builtin import FurtherError, Setup, WithStudent
 from .parts.methods import Method
 from .parts.ridge import squared_error
 
-ONE = sp.S.One
 Q, error_gibbs = sp.symbols("Q error_gibbs", positive=True)
 MAX_WIDTHS = 12  # different ones: each is an unknown
 RIDGE = Equation(s * alpha, tau / Q + s * A(0, s), in_logs=True)

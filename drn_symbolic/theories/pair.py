@@ -11,8 +11,8 @@ import sympy as sp
 
 from ..engine.solving.model import Model
 from ..engine.stationarity import derived
-from ..engine.statement import Statement
-from ..engine.system import Equation, Limit, Sign, System, Unknown
+from ..engine.statement import Equation, Unknown, Statement
+from ..engine.system import Limit, Sign, System
 from ..engine.traits import Traits
 from ..errors import InputError
 from ..numerics.orthants import Excess
@@ -20,11 +20,10 @@ from ..symbolic.displays import Abstract
 from ..symbolic.document import Part
 from ..symbolic.functions import Phi
 from ..symbolic.integrals import InnerMean, Mean
-from ..symbolic.symbols import ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, x, xi
+from ..symbolic.symbols import ZERO, ONE, ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, x, xi
 from .builtin import BuiltIn, Setup
 from .committee import COUNT, PRIOR, CommitteeMachine
 
-ZERO, ONE = sp.S.Zero, sp.S.One
 q_plus, q_hat_plus, V_plus = sp.symbols("q_plus q_hat_plus V_plus", positive=True)
 h_1, h_2, c = sp.symbols("h_1 h_2 c")  # the units' means over their deviation, and their correlation
 ALONG, ACROSS = sp.symbols("omega_1 omega_2")

@@ -17,7 +17,7 @@ from ...numerics.namespaces import balls
 from ...numerics.steps import JUMPS
 from ...symbolic.functions import Average, smooth_part
 from ...symbolic.integrals import Bound
-from ..system import Named, Unknown
+from ..statement import Named, Unknown
 from .integrals import enclose, stretched
 
 

@@ -30,7 +30,8 @@ from ...symbolic.symbols import (
 from ..solving.model import Point, Setting
 from ..solving.regimes import Regimes
 from ..solving.solver import Solved
-from ..system import System, Unknown
+from ..statement import Unknown
+from ..system import System
 from .claims import Proof, attempted, named_balls, proved_root
 from .integrals import enclose
 from .krawczyk import Equalities

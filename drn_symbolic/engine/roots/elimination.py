@@ -50,7 +50,7 @@ def candidates(system: SquareSystem, bits: int) -> list[tuple[Interval, ...]] | 
     """Tiny boxes that together hold every real root, and each at most one; None if that cannot be had.
 
     >>> import sympy as sp
-    >>> from drn_symbolic.engine.system import Unknown
+    >>> from drn_symbolic.engine.statement import Unknown
     >>> u, v = sp.symbols("u v")
     >>> circle_and_line = SquareSystem((Unknown(u), Unknown(v)), (u**2 + v**2 - 25, v - 3))
     >>> [[round(float(side.low)) for side in box] for box in candidates(circle_and_line, 64)]

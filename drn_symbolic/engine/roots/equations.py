@@ -16,8 +16,8 @@ from ...numerics.normal import means
 from ...symbolic.functions import smooth_part
 from ...symbolic.integrals import InnerMean, Mean
 from ...symbolic.lock import LOCK, lazy
+from ..statement import Unknown
 from ..stein import linear
-from ..system import Unknown
 
 MAX_ROOTS = 200
 END_BITS = 2**15  # of an end of the box, so that a point's distance from it is right however small it is

@@ -8,9 +8,10 @@ import sympy as sp
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Arithmetic
 from ...numerics.balls import NoProof
-from ...numerics.certify import Real, Values, certify, height
+from ...numerics.certify import Evaluation, Real, certify, height
 from ...symbolic.integrals import is_closed
-from ..system import Named, System
+from ..statement import Named
+from ..system import System
 from .bisection import Bisection
 from .equations import Findings, IsolatedRoot, SquareSystem
 from .formulas import substituted
@@ -53,7 +54,7 @@ def _bisection(system: SquareSystem) -> Bisection | None:
 def find_roots(system: SquareSystem) -> RootList:
     """Bisect the box in Arb, and search by other means wherever that does not decide.
 
-    >>> from drn_symbolic.engine.system import Unknown
+    >>> from drn_symbolic.engine.statement import Unknown
     >>> m = sp.Symbol("m", real=True)
     >>> found = find_roots(SquareSystem((Unknown(m, sp.S(-1), sp.S(1)),), (sp.tanh(20 * m) - m,)))
     >>> [f"{float(1 - root.point[0]):.1e}" for root in found.roots if root.point[0] > 0], found.is_complete
@@ -86,7 +87,7 @@ def values_at(
     formulas = {name: substituted(e, root.exact) for name, e in observables.items()}
     computed = {name: e for name, e in formulas.items() if not e.is_Rational}
 
-    def evaluate(ar: Arithmetic) -> Values:
+    def evaluate(ar: Arithmetic) -> Evaluation:
         if not computed:
             return formulas
         (row,) = system.evaluate(tuple(computed.values()), root.refined(ar)[None], ar)

@@ -13,8 +13,8 @@ import sympy as sp
 from ...numerics.arithmetic import Arithmetic, Array, Number, precision
 from ...numerics.lambdify import constant
 from ...symbolic.integrals import Mean
+from ..statement import Unknown
 from ..stein import stein
-from ..system import Unknown
 from .equations import SquareSystem
 
 MAX_OPERATIONS = 200  # in a formula that is multiplied out; a longer one could take minutes

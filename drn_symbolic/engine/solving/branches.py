@@ -11,7 +11,7 @@ from ...numerics.arithmetic import Array, Number, float64, floats
 from ...numerics.brackets import sign_change
 from ...numerics.certify import GUARD
 from ...numerics.roots import newton, start
-from ...symbolic.symbols import alpha, error, error_amp, free_energy
+from ...symbolic.symbols import ZERO, alpha, error, error_amp, free_energy
 from ..system import System
 from .fixed_points import Names, solver
 from .model import Setting
@@ -22,7 +22,6 @@ THRESHOLDS = ("alpha_c", "alpha_spinodal", "alpha_it", "alpha_amp")
 NEAR = 1e-7  # in ln α: nearer than this to the end of a branch, float64 does not say on which side α lies
 TIE = "α is at a threshold, where two solutions tie. Solve just below it and just above it."
 HARD = "This is the hard phase: message passing stops at a worse solution than the Bayes-optimal one."
-ZERO = sp.S.Zero
 
 
 @dataclass(frozen=True, eq=False)

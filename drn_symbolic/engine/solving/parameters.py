@@ -4,22 +4,22 @@ import itertools
 from collections.abc import Callable
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import sympy as sp
 from mpmath import libmp
 
 from ...errors import DrnError, PrecisionError
 from ...numerics.arithmetic import Array
-from ...symbolic.aliases import Mpf
 
 SCANNED = 17  # points of the first scan, whose cells are then halved wherever the error is not yet resolved
 MAX_SCANNED = 400  # points in all
 RESOLVED = 0.01  # of the error's range: a sample that its neighbours predict this well hides no valley
 STEPS = 12  # of Newton's method; six doublings take 17 bits beyond 300 digits
-Error = Callable[[sp.Expr, int], Mpf]  # at a value of the parameter, right to so many bits
+Error = Callable[[sp.Expr, int], mpmath.mpf]  # at a value of the parameter, right to so many bits
 
 
-def _exact(value: Mpf) -> sp.Rational:
+def _exact(value: mpmath.mpf) -> sp.Rational:
     return sp.Rational(*map(int, libmp.to_rational(value._mpf_)))
 
 

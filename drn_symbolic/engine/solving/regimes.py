@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...numerics.arithmetic import Number
 from ...symbolic.functions import Computed
 from ...symbolic.lock import lazy
-from ...symbolic.symbols import EXCESS, SCARCITY, alpha, lam
+from ...symbolic.symbols import EXCESS, SCARCITY, ZERO, alpha, lam
 from ..system import Limit, Sign, System
 from .averages import Averager
 from .branches import Branches
@@ -17,8 +17,6 @@ from .fixed_points import Given, Names, Solver, solver
 from .model import Model, Point, Setting
 from .optimum import AT_LEAST, Optimum
 from .rows import Row, rows, settle
-
-ZERO = sp.S.Zero
 
 
 class Regimes:

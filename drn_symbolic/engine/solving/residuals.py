@@ -6,7 +6,7 @@ import sympy as sp
 
 from ...errors import InputError
 from ...numerics.arithmetic import Arithmetic
-from ...numerics.certify import Real, Values, certify, height
+from ...numerics.certify import Evaluation, Real, certify, height
 from ...symbolic.symbols import FLOOR, lam, s
 from ..system import System
 from ..traits import SHARE, flattened
@@ -24,7 +24,7 @@ def right_sides(model: Model, given: dict[sp.Symbol, sp.Expr], bits: int) -> lis
     used = {name: system.written_out(e) for name, e in used.items()}
     flat = replace(flat, definitions={name: system.written_out(e) for name, e in flat.definitions.items()})
 
-    def evaluate(ar: Arithmetic) -> Values:
+    def evaluate(ar: Arithmetic) -> Evaluation:
         at = Setting(model, ar, ar.bits)
         values = {name: at.numbers([value]) for name, value in given.items()}
         for name, (value,) in zip(used, Evaluator(flat, used.values())(at, values), strict=True):

@@ -7,7 +7,7 @@ import sympy as sp
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Arithmetic, float64, precision
-from ...numerics.certify import GUARD, Real, Values, certify_each, height
+from ...numerics.certify import GUARD, Evaluation, Real, certify_each, height
 from ...numerics.roots import Root
 from ...symbolic.symbols import V_hat, error, free_energy, mutual_information, train_error, train_loss
 from ..system import System
@@ -33,7 +33,7 @@ class Solved:
     roots: dict[Hashable, Root]
 
     @property
-    def guess(self) -> tuple[System, Root]:
+    def root(self) -> tuple[System, Root]:
         """The System that was solved and its root, for a solution that is one root of one System."""
         ((system, root),) = self.roots.items()
         assert isinstance(system, System)
@@ -63,7 +63,7 @@ def solve(
 
     def evaluate(
         ar: Arithmetic, level: int, indices: Sequence[int], names: Names = wanted
-    ) -> list[Values | None]:
+    ) -> list[Evaluation | None]:
         at = Setting(model, ar, level)
         rows = regimes(at, [points[i] for i in indices], [latest[i] for i in indices], names)
         for i, row in zip(indices, rows, strict=True):

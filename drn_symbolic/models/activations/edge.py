@@ -7,7 +7,7 @@ import sympy as sp
 from ...errors import InputError, PrecisionError
 from ...numerics.arithmetic import Arithmetic, Number, precision
 from ...numerics.brackets import bisected
-from ...numerics.certify import Real, Values, certify, height
+from ...numerics.certify import Evaluation, Real, certify, height
 from ...numerics.formulas import formulas
 from ...numerics.lambdify import constant
 from ...numerics.roots import newton, start
@@ -93,7 +93,7 @@ def edge_of_chaos(sigma: Sigma, bias: sp.Expr, bits: int) -> Critical:
     growth = sigma.mean((x**2 - r) / (2 * r**2), power=2).formula / steep - 1  # Δ ∂E σ²/∂r − 1
     logs, stable = [sum(bracket) / 2], []
 
-    def evaluate(ar: Arithmetic) -> Values:
+    def evaluate(ar: Arithmetic) -> Evaluation:
         # Newton's method goes on from the last root, and so needs fewer quadratures than a bracketer.
         residual = formulas((r,), (excess,))
         guess = start(ar.array([logs]), ar)

@@ -16,14 +16,13 @@ from ...symbolic.gaussian.parity import degree
 from ...symbolic.gaussian.tidy import collected
 from ...symbolic.integrals import Correlation, is_closed
 from ...symbolic.printing import text
-from ...symbolic.symbols import c, indexed, kappa0, kappa1, m_1, r, x
+from ...symbolic.symbols import ZERO, c, indexed, kappa0, kappa1, m_1, r, x
 from ..activations.definitions import KAPPAS, correlation
 from ..activations.sigma import Sigma
 from ..activations.slopes import steepness
 from .student import Student
 from .target import Layer, Target
 
-ZERO = sp.S.Zero
 NNGP, NTK = sp.symbols("K_NNGP K_NTK", real=True)
 _signed = sp.Symbol("_covariance", real=True)
 Pair = tuple[sp.Expr, sp.Expr]  # C and χ, in r, κ and the covariance

@@ -10,7 +10,8 @@ from importlib import resources
 
 import sympy as sp
 
-from ...engine.system import Named, System
+from ...engine.statement import Named
+from ...engine.system import System
 from ...errors import InputError
 from ...numerics.lambdify import CodePrinter
 from ...numerics.layout import marks

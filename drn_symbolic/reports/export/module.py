@@ -10,7 +10,8 @@ import sympy as sp
 from ...engine.solving.averages import DEVIATION, closed_average
 from ...engine.solving.model import Model, Point, Setting
 from ...engine.solving.regimes import Regimes
-from ...engine.system import Limit, Named, System
+from ...engine.statement import Named
+from ...engine.system import Limit, System
 from ...errors import InputError
 from ...models.spectra.transforms import Transforms
 from ...numerics.arithmetic import precision

@@ -14,10 +14,9 @@ from ...symbolic.gaussian.kinks import Piece, split
 from ...symbolic.gaussian.signs import Facts, NoClosedForm, sign
 from ...symbolic.parsing.parameters import Parameters
 from ...symbolic.printing import text as as_text
-from ...symbolic.symbols import x
+from ...symbolic.symbols import ZERO, x
 from .pieces import finding_pieces
 
-ZERO = sp.S.Zero
 MAX_PREIMAGES = 4
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from ...engine.system import Equation
+from ...engine.statement import Equation
 from ...symbolic.displays import Abstract, Minimum
 from ...symbolic.integrals import Mean
 from ...symbolic.symbols import V, u, xi

@@ -13,12 +13,10 @@ from ...engine.stein import stein
 from ...symbolic.functions import Mass, guarded
 from ...symbolic.gaussian.kinks import Piece
 from ...symbolic.integrals import Crossing, InnerMean, Mean
-from ...symbolic.symbols import K, T, V, eta, q, x, xi
+from ...symbolic.symbols import ZERO, K, T, V, eta, q, x, xi
 from .channels import Channel, Fold
 from .mixtures import Smoothed, log_total, shares
 from .pieces import standardised
-
-ZERO = sp.S.Zero
 
 
 class Likelihood(Smoothed):

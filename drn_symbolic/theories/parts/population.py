@@ -5,15 +5,29 @@ from dataclasses import replace
 import sympy as sp
 
 from ...symbolic.functions import Phi
-from ...symbolic.symbols import B_AT_0, ROUNDING, T, b_0, c_0, eps_r, error, intercept, m, m_1, q, rho, w
+from ...symbolic.symbols import (
+    ZERO,
+    ONE,
+    B_AT_0,
+    ROUNDING,
+    T,
+    b_0,
+    c_0,
+    eps_r,
+    error,
+    intercept,
+    m,
+    m_1,
+    q,
+    rho,
+    w,
+)
 from ...engine.stationarity import derived
-from ...engine.statement import Statement
-from ...engine.system import Equation, System, Unknown
+from ...engine.statement import Equation, Unknown, Statement
+from ...engine.system import System
 from .envelope import Fitted, unfitted
 from .risk import Risk, general
 from ...engine.traits import Traits
-
-ZERO, ONE = sp.S.Zero, sp.S.One
 
 
 def population(risk: Risk, traits: Traits) -> System:

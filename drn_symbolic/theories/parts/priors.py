@@ -15,11 +15,10 @@ from ...errors import InputError, suggestion
 from ...models.spectra.atoms import read_atoms
 from ...symbolic.integrals import Mean
 from ...symbolic.parsing.parameters import Parameters, split
-from ...symbolic.symbols import xi
+from ...symbolic.symbols import ZERO, ONE, xi
 from .mixtures import Smoothed, log_total, shares
 
 MAX_ATOMS = 8
-ZERO, ONE = sp.S.Zero, sp.S.One
 _USAGE = "gaussian, rademacher, atoms(-1: 1/4, 2: 3/4) or sparse(p)"
 
 

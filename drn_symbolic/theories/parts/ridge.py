@@ -7,16 +7,15 @@ import sympy as sp
 
 from ...symbolic.functions import A, B
 from ...symbolic.integrals import Mean
-from ...symbolic.symbols import A0, A1, B0, B1, B_AT_0, EXCESS, FLOOR, GAIN, POWER, RANK, TRANSFORMS
+from ...symbolic.symbols import ZERO, A0, A1, B0, B1, B_AT_0, EXCESS, FLOOR, GAIN, POWER, RANK, TRANSFORMS
 from ...symbolic.symbols import T, V_hat, alpha, eps_r, error, m_1, rho, s, train_error, w
 from ...symbolic.parsing.parameters import Parameters
 from ...engine.elimination import balanced, eliminated, limit
-from ...engine.system import Equation, System, Unknown
+from ...engine.statement import Equation, Unknown
+from ...engine.system import System
 from .risk import Risk, general
 from .losses import read_loss
 from ...engine.traits import FLAT, SHARE, Traits
-
-ZERO = sp.S.Zero
 
 
 @functools.lru_cache(maxsize=32)

@@ -12,9 +12,9 @@ from ...symbolic.symbols import T, V, V_hat, alpha, b_0, c_0, lam, m, m_hat, q, 
 
 from ...symbolic.symbols import error, intercept, train_error, train_loss
 from ...engine.stationarity import derived
-from ...engine.statement import Statement
+from ...engine.statement import Equation, Unknown, Statement
 from ...engine.stein import gathered, stein
-from ...engine.system import Equation, System, Unknown
+from ...engine.system import System
 from .envelope import Envelope, Fitted, Proximal, concrete, envelope_rule, glossary
 from .losses import Loss
 
