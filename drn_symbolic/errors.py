@@ -14,6 +14,10 @@ class InputError(DrnError, ValueError):
     """Bad input, a limit passed, or a case outside the theory (exit status 2)."""
 
 
+class Explained(InputError):
+    """Bad input whose message already says where it stands, so that no caller adds to it."""
+
+
 class PrecisionError(DrnError, ArithmeticError):
     """The digits asked for could not be reached (exit status 3)."""
 

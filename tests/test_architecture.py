@@ -16,8 +16,8 @@ from drn_symbolic.theories.parts.losses import LOSSES
 ROWS = [
     "errors", "options", "symbolic", "symbolic/parsing", "symbolic/gaussian", "numerics", "models",
     "models/activations", "models/spectra", "models/networks", "engine", "engine/solving", "engine/proofs",
-    "engine/roots", "theories/parts", "theories", "results", "checking", "reports/export", "reports", "api",
-    "testing", "cli", "__main__",
+    "engine/roots", "engine/curves", "engine/language", "theories/parts", "theories", "results", "checking",
+    "reports/export", "reports", "api", "testing", "cli", "__main__",
 ]  # fmt: skip
 PACKAGE = ROOT / "drn_symbolic"
 FILES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")

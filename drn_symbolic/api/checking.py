@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ..checking.records import from_mappings, read_results
-from ..engine.typed import states_theory
+from ..engine.language.options import states_theory
 from ..errors import InputError
 from ..reports.checks import CheckReport
 from ..symbolic.aliases import Json, Several, Typed
@@ -33,7 +33,9 @@ def reference_for(
     if not states_theory({**stored, **subject}):
         return ProblemReference(subject, normalised(stored, "The stored model"), spare)
     base = normalised(stored, "The stored theory") if states_theory(stored) else {}
-    return TheoryReference(Theory.from_inputs(overridden(base, subject)))
+    theory = Theory.from_inputs(overridden(base, subject))
+    spare(theory.paths)
+    return TheoryReference(theory)
 
 
 @exclusive

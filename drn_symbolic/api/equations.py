@@ -13,6 +13,7 @@ from ..reports.equations import PARTS, Contents, equations_blocks, equations_jso
 from ..reports.export.code import BACKENDS
 from ..reports.export.module import Exported, Style, module
 from ..reports.result import Result
+from ..reports.theory_file import theory_file
 from ..results.equations import EquationsRecord, fixed_point, learner_record
 from ..results.target import definitions, target_record
 from ..symbolic import symbols
@@ -105,6 +106,20 @@ class Equations(Result):
                 name: float(ar.number(left.value) - ar.number(side.value))
                 for name, left, side in zip(names, lefts, sides, strict=True)
             }
+
+    @exclusive
+    def toml(self) -> str:
+        """The problem as a theory's file, with `alpha` left free, from which to start a variant of it.
+
+        >>> import drn_symbolic as drn
+        >>> print(drn.Problem(drn.Network(layers=0, noise=1)).equations().toml())
+        # Regression (Bayes) ...
+        [unknown]
+        q = "0:T/K"
+        ...
+        """
+        spec = self._specified()
+        return theory_file(self._found, spec.regimes[0].best if spec.penalty is None else spec.penalty)
 
     def python(self, backend: str = "numpy") -> str:
         """The source of a standalone module, for "numpy" or "mpmath", whose `solve(alpha)` returns the error.

@@ -41,16 +41,16 @@ class Range:
 
 
 @exclusive
-def read_range(given: Several) -> Range | None:
+def read_range(given: Several, flag: str = "--minimize") -> Range | None:
     """From NAME=LOW:HIGH, or from a table of one name."""
     if given is None:
         return None
-    pairs = [(name, interval(ends)) for name, ends in assignments(given, "--minimize", "a=0:1").items()]
+    pairs = [(name, interval(ends)) for name, ends in assignments(given, flag, "a=0:1").items()]
     if len(pairs) != 1 or len(ends := split(pairs[0][1], ":")) != 2:
-        raise InputError("--minimize takes one NAME=LOW:HIGH, such as a=0:1.")
-    low, high = (number(end, "--minimize") for end in ends)
+        raise InputError(f"{flag} takes one NAME=LOW:HIGH, such as a=0:1.")
+    low, high = (number(end, flag) for end in ends)
     if not low < high:
-        raise InputError(f"--minimize {'='.join(pairs[0])} is empty: LOW must be below HIGH.")
+        raise InputError(f"{flag} {'='.join(pairs[0])} is empty: LOW must be below HIGH.")
     return Range(pairs[0][0], low, high, "=".join(pairs[0]))
 
 

@@ -70,7 +70,7 @@ class TheoryReference:
     def headings(self, ignored: Sequence[str]) -> Headings:
         """A file needs a column for each parameter that lacks a single value."""
         inputs, free = self.theory.inputs, self.theory.free
-        results = [*inputs["observable"], *inputs["unknown"], "potential"]
+        results = [*inputs["observable"], *inputs["unknown"], *(["potential"] if inputs["potential"] else [])]
         return OwnHeadings(
             ignored, [*free, *swept(inputs["param"])[1]], results, [*free, *inputs["param"], *results]
         )

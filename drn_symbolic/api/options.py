@@ -1,11 +1,12 @@
 """Inputs as one dictionary under the keys of a model file: from TOML, from stored JSON, or from flags."""
 
+import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from ..engine.typed import THEORY_OPTIONS, states_theory
+from ..engine.language.options import THEORY_OPTIONS, states_theory
 from ..errors import InputError, suggestion
 from ..models.networks.options import TARGET_OPTIONS
 from ..options import Option
@@ -20,7 +21,8 @@ COMMAND_KEYS = (
     "line-width",
 )  # fmt: skip
 STATEMENT_KEYS = tuple(each.key for each in THEORY_OPTIONS)
-THEORY_KEYS = (*STATEMENT_KEYS, "prove", "steps", "ignore", "labels", "line-width")
+THEORY_KEYS = (*STATEMENT_KEYS, "find", "where", "prove", "steps", "ignore", "labels", "line-width")
+_TABLES = [each.key for each in THEORY_OPTIONS if each.metavar.startswith("NAME=")]
 T = TypeVar("T")
 _SPELLINGS = {
     "lam": "lambda",
@@ -105,7 +107,7 @@ def normalised(inputs: Mapping[str, Json], source: str, known: Sequence[str] = (
         if key in result:
             raise InputError(f"{source} gives {key} twice. Keep one.")
         if value is not None:
-            result[key] = assignments(value) if key == "param" else value
+            result[key] = assignments(value, f"--{key}") if key in _TABLES else value
     return result
 
 
@@ -121,12 +123,33 @@ def read_model(path: str | Path, known: Sequence[str] = ()) -> Inputs:
         raise InputError(
             f'{path} is not valid TOML: {reason}. Write lines such as noise = 0.1 and activation = "relu".'
         ) from None
-    return normalised(data, str(path), known)
+    inputs = normalised(data, str(path), known)
+    return _beside(inputs, Path(path).parent) if states_theory(inputs) else inputs
+
+
+def _beside(inputs: Inputs, folder: Path) -> Inputs:
+    """A theory's inputs, in which file(PATH) names the file beside the theory's own, if there is one."""
+
+    def found(match: re.Match[str]) -> str:
+        return f"{match[1]}{(folder / match[2]).as_posix()}" if (folder / match[2]).is_file() else match[0]
+
+    def moved(text: Json) -> Json:
+        return (
+            re.sub(r"""(?i)(\bfile\s*\(\s*['"]?)([^'",()]+?)(?=\s*['",)])""", found, text)
+            if isinstance(text, str)
+            else text
+        )
+
+    laws = {"law": {name: moved(text) for name, text in inputs["law"].items()}} if "law" in inputs else {}
+    return inputs | laws | ({"spectrum": moved(inputs["spectrum"])} if "spectrum" in inputs else {})
 
 
 def overridden(base: Mapping[str, Json], flags: Mapping[str, Json]) -> Inputs:
-    """`base` with `flags` on top. Parameters merge by name."""
+    """`base` with `flags` on top. Parameters and named formulas merge by name."""
     result = {**base, **flags, "param": {**base.get("param", {}), **flags.get("param", {})}}
+    result |= {
+        key: {**base[key], **flags[key]} for key in ("let", "law", "start") if key in base and key in flags
+    }
     if "loss" not in flags and str(flags.get("method", METHOD_OF_A_LOSS)).lower() == METHOD_OF_A_LOSS:
         return result
     # Asking for another learner sets aside what belongs to the stored one.

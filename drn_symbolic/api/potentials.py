@@ -44,19 +44,22 @@ def solved(theory: Theory, digits: int, prove: bool) -> Potential:
 
 
 def potential(
-    expr: Typed,
-    unknown: ByName,
+    expr: Typed = None,
+    unknown: ByName = (),
     *,
     observable: ByName = (),
     param: Mapping[str, Typed] | None = None,
     assume: str | Sequence[str] | None = None,
     digits: int = 30,
     prove: bool = False,
+    **keys: Json,
 ) -> Potential:
-    """The equations of a `Theory`, and its stationary points if every parameter has a value.
+    """The equations of a `Theory`, whose keywords it takes, and its solutions if every parameter has a value.
 
     >>> glass = potential("(1 - q)^2 + E[log(2*cosh(2*sqrt(q)*xi))]", {"q": (0, 1)})
     >>> [round(float(point.unknowns["q"]), 10) for point in glass.points]
     [0.5303683921]
     """
-    return solved(Theory(expr, unknown, observable=observable, param=param, assume=assume), digits, prove)
+    return solved(
+        Theory(expr, unknown, observable=observable, param=param, assume=assume, **keys), digits, prove
+    )

@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from ..engine.typed import states_theory
+from ..engine.language.options import states_theory
 from ..errors import InputError, PrecisionError
 from ..options import keywords, signature
 from ..reports.curves import Curve

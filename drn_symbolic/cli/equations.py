@@ -7,6 +7,10 @@ from .flags import DIGITS, NAME, ModelOrTheoryFlags, flag
 _GENERAL_KEYS = ("task", "method", "loss", "intercept", "channel", "flip", "prior")
 
 
+class _Delivery(DeliveryWithCode):
+    formats = ("text", "json", "latex", "python", "toml")
+
+
 def equations(
     model: ModelOrTheoryFlags,
     general: bool = flag("--general", "", "Leave the model symbolic, as the paper prints it.", False),
@@ -17,7 +21,7 @@ def equations(
     name: str | None = NAME,
     digits: int = DIGITS,
     *,
-    out: DeliveryWithCode,
+    out: _Delivery,
 ) -> None:
     """The layers, the potential and the fixed-point equations.
 
@@ -27,19 +31,19 @@ def equations(
       drn equations -a erf --loss huber --steps --format latex --line-width column --labels eq:erf
       drn equations --general --method ridge
       drn equations -a erf --method ridge --format python -o equations.py
+      drn equations -a erf --loss huber --lambda 0.1 --format toml -o variant.toml
     """
     from ..api.equations import general_equations
     from ..api.learner import read_theory
     from ..api.options import COMMAND_KEYS
-    from ..api.theory import Theory
 
     contents = model.own(steps=steps, only=only, name=name)
-    if (only or name or (steps and out.form == "python")) and out.form in ("json", "python"):
+    if (only or name or (steps and out.form != "json")) and out.form in ("json", "python", "toml"):
         raise InputError("--only and --name apply to text and LaTeX, and --steps also to JSON.")
     if model.is_theory:
-        if general or only or name:
-            raise InputError("--general, --only and --name are for a built-in problem.")
-        out.send(Theory.from_inputs(model.inputs).equations(digits, **contents))
+        if general or only or name or out.form == "toml":
+            raise InputError("--general, --only, --name and --format toml are for a built-in problem.")
+        out.send(model.theory().equations(digits, steps=contents.get("steps", False)))
     elif general:
         read_theory(model.inputs).require_general()
         if any(value for key, value in model.inputs.items() if key not in (*_GENERAL_KEYS, *COMMAND_KEYS)):

@@ -15,6 +15,7 @@ from ..symbolic.aliases import Inputs, Json, Several
 if TYPE_CHECKING:
     from ..api.problem import Problem
     from ..api.specification import Specification
+    from ..api.theory import Theory
 
 Command = Callable[..., None]
 Declared = dict[str, tuple[object, object]]  # for each keyword, its type and its `flag`
@@ -73,7 +74,7 @@ class ModelFlags(FlagGroup):
 
     def __init__(self, model_file: Path | None, **given: Several) -> None:
         from ..api import options
-        from ..engine.typed import states_theory
+        from ..engine.language.options import states_theory
 
         self.files = [model_file] if model_file else []
         self.spare: Callable[[tuple[str | Path, ...]], None] = lambda paths: None  # a `Delivery` sets it
@@ -84,7 +85,7 @@ class ModelFlags(FlagGroup):
         self.is_theory = states_theory(self.inputs)
         if self.is_theory and not self.takes_theory:
             raise InputError(
-                f"{model_file} states a potential. Give it to equations, solve, check or potential."
+                f"{model_file} states a potential. Give it to equations, solve, thresholds or check."
             )
         for key in self.flags if self.is_theory else ():
             if key not in options.THEORY_KEYS:
@@ -105,6 +106,14 @@ class ModelFlags(FlagGroup):
         problem = Problem.from_inputs(self.inputs)
         self.spare(spec_of(problem).network.spectrum.paths)
         return problem
+
+    def theory(self, **changes: Json) -> "Theory":
+        """The user's theory that the flags state."""
+        from ..api.theory import Theory
+
+        theory = Theory.from_inputs(self.inputs | changes)
+        self.spare(theory.paths)
+        return theory
 
     def at(self, changes: dict[str, Json]) -> "Specification":
         """The problem at one point of the grids, whose values are the `changes`."""
@@ -127,7 +136,7 @@ class TheoryFlags(ModelOrTheoryFlags):
 
     @classmethod
     def options(cls) -> tuple[Option, ...]:
-        from ..engine.typed import THEORY_OPTIONS
+        from ..engine.language.options import THEORY_OPTIONS
 
         return tuple(THEORY_OPTIONS)
 

@@ -16,9 +16,8 @@ def potential(
       drn potential "b^2*(1-q)^2/4 + E[log(2*cosh(b*sqrt(q)*xi))]" --unknown q=0:1 --format latex
     """
     from ..api.potentials import solved
-    from ..api.theory import Theory
 
-    result = solved(Theory.from_inputs(model.inputs), digits, model.own(prove=prove).get("prove", False))
+    result = solved(model.theory(), digits, model.own(prove=prove).get("prove", False))
     out.send(result)
     if result.failed:
         raise PrecisionError("The search failed at some points of the grid; the notes say why.")

@@ -34,7 +34,6 @@ def solve(
     from ..api.options import swept
     from ..api.solving import VARIED, Grids, sweep_over
     from ..api.sweeps import count
-    from ..api.theory import Theory
 
     own = model.own(minimize=minimize, prove=prove)
     prove = own.get("prove", False)
@@ -42,7 +41,7 @@ def solve(
         if minimize or (alpha and "alpha" in model.flags.get("param", {})):
             raise InputError("A theory's file takes no --minimize, and either --alpha or --param alpha.")
         values = model.inputs["param"] | ({"alpha": alpha} if alpha else {})
-        theory = Theory.from_inputs(model.inputs | {"param": values})
+        theory = model.theory(param=values)
         if out.plot and not swept(values)[1]:
             raise InputError("--plot needs a grid, such as --param beta=1:3:21.")
         return out.run(partial(theory.solve, None, digits, prove=prove), jobs, lambda: count(values))

@@ -4,21 +4,36 @@ from functools import partial
 
 from ..errors import InputError
 from .delivery import DeliveryWithPlot
-from .flags import USUAL_DIGITS, ModelFlags
+from .flags import JOBS, USUAL_DIGITS, ModelOrTheoryFlags, flag
 
 
-def thresholds(model: ModelFlags, digits: int | None = USUAL_DIGITS, *, out: DeliveryWithPlot) -> None:
-    """The phase transitions of the Bayes error; over a --param grid, a phase diagram.
+def thresholds(
+    model: ModelOrTheoryFlags,
+    find: str | None = flag("--find", "NAME=LOW:HIGH", "The parameter of a theory's file to search over."),
+    where: str | None = flag("--where", '"LEFT = RIGHT"', "Find only where this holds."),
+    digits: int | None = USUAL_DIGITS,
+    jobs: int = JOBS,
+    *,
+    out: DeliveryWithPlot,
+) -> None:
+    """Every phase transition of the Bayes error, or of your own theory; over a --param grid, a phase diagram.
 
     \b
     Examples:
       drn thresholds --layers 0 --task classification --prior rademacher
       drn thresholds --layers 0 --prior "sparse(p)" --param p=0.05:0.95:19 --digits 6 --plot phases.pdf
+      drn thresholds --model glass.toml --find h=0.01:2 --where "replicon = 0" --param beta=1.5:3:7
     """
+    from ..api import transitions
     from ..api.options import swept
-    from ..api.transitions import thresholds_over
+    from ..api.sweeps import count
 
-    _, grids = swept(model.inputs["param"])
-    if out.plot and not grids:
-        raise InputError("--plot is for a grid, such as --param p=0.1:0.9:9.")
-    out.run(partial(thresholds_over, model.at, grids, digits))
+    own, (_, grids) = model.own(find=find, where=where), swept(model.inputs["param"])
+    if out.plot and (not grids or (model.is_theory and len(grids) > 1)):
+        raise InputError("--plot is for a grid of one parameter, such as --param p=0.1:0.9:9.")
+    if model.is_theory:
+        work = partial(transitions.thresholds, model.theory(), digits, **own)
+        return out.run(work, jobs, lambda: count(grids))
+    if own:
+        raise InputError(transitions.FOR_A_THEORY)
+    out.run(partial(transitions.thresholds_over, model.at, grids, digits), jobs, lambda: count(grids))

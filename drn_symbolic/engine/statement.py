@@ -1,6 +1,6 @@
 """A Statement: a theory as a theorist writes it, in sympy. Every theory makes one, whoever wrote it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import sympy as sp
 
 from ..symbolic.functions import Sigmoid
 
+POTENTIAL = sp.Symbol("potential")  # the observable that is the potential's value
 Named = Mapping[sp.Symbol, sp.Expr]
 Rule = tuple[str, Callable[[sp.Expr], sp.Expr]]  # a name for the steps, and a rewriting that keeps the value
 
@@ -57,16 +58,22 @@ Remark = tuple[str, tuple[Equation, ...]]  # a sentence, and the formulas that f
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    """A potential, which is stationary in its unknowns at the theory's solutions.
+    """A potential, which is stationary in its unknowns at the theory's solutions; or else `equations`.
 
     Every symbol that is neither an unknown nor a definition is a parameter. `stationarity.derived` makes the
     System.
     """
 
-    potential: Equation  # its name and its formula
+    potential: Equation | None  # its name and its formula
     unknowns: Sequence[Unknown]
     definitions: Named = field(default_factory=dict)  # formulas in the unknowns, which keep their names
     observables: Mapping[sp.Symbol, sp.Expr | None] = field(default_factory=dict)  # None means undefined
+    equations: tuple[Equation, ...] = ()
+    is_maximised: bool = False  # whether the best solution has the largest potential, and not the least
+    condition: Equation | None = None  # a search for transitions looks only for where this holds
+    start: Named = field(default_factory=dict)  # values of the unknowns from which to search first
+    box: Mapping[sp.Symbol, tuple[sp.Expr, sp.Expr]] = field(default_factory=dict)  # where F is real, if less
+    abbreviations: Named = field(default_factory=dict)  # names for print alone, of formulas that are put in
 
     # A potential may hold abstract functions, such as a Moreau envelope, which are differentiated as they
     # stand. Rules then make them concrete.
@@ -76,3 +83,5 @@ class Statement:
     glossary: Sequence[Remark] = ()  # on the functions that the rules remove
     legend: Sequence[Remark] = ()  # on the functions that stay abstract in the printed equations
     written_out: Callable[[sp.Expr], sp.Expr] = sp.S  # replaces the legend's functions by their formulas
+    hidden_parameters: Collection[sp.Symbol] = ()  # those that only `written_out` brings in
+    paths: Sequence[str] = ()  # the files that it reads

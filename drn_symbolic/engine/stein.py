@@ -6,7 +6,7 @@ from collections.abc import Callable
 import sympy as sp
 
 from ..symbolic.functions import Phi, phi
-from ..symbolic.integrals import InnerMean, Mean
+from ..symbolic.integrals import InnerMean, LawMean, Mean
 
 
 def terms(e: sp.Expr, variables: set[sp.Symbol]) -> list[sp.Expr]:
@@ -88,11 +88,20 @@ def _expanded(mean: sp.Expr) -> list[sp.Expr]:
     return [k * term for k, part in _parts(mean) for term in _lowered(part)]
 
 
+def _has_no_chart(node: sp.Basic) -> bool:
+    """Whether a node is a mean over ξ or η itself. One that is taken over another variable is left whole."""
+    return isinstance(node, Mean) and node.chart is None
+
+
+def _law_terms(f: sp.Expr, *variables: sp.Symbol) -> sp.Expr:
+    pairs = (term.as_independent(*variables, as_Add=False) for term in terms(f, {*variables}))
+    return sp.Add(*(k * LawMean(rest, *variables) for k, rest in pairs))
+
+
 def linear(e: sp.Expr) -> sp.Expr:
     """`e` with the sums and constant factors taken out of its means."""
-    return e.replace(
-        lambda node: isinstance(node, Mean), lambda mean: sp.Add(*(k * m for k, m in _parts(mean)))
-    )
+    e = e.replace(_has_no_chart, lambda mean: sp.Add(*(k * m for k, m in _parts(mean))))
+    return e.replace(LawMean, _law_terms)
 
 
 def stein(e: sp.Expr, rounds: int = 2) -> sp.Expr:
@@ -103,7 +112,8 @@ def stein(e: sp.Expr, rounds: int = 2) -> sp.Expr:
     >>> text(stein(Mean(xi * sp.sin(m * xi))))
     'm*E[cos(m*xi)]'
     """
-    e = e.replace(lambda node: isinstance(node, Mean), lambda mean: sp.Add(*_expanded(mean)))
+    e = e.replace(_has_no_chart, lambda mean: sp.Add(*_expanded(mean)))
+    e = e.replace(LawMean, _law_terms)
     # Lowering ξ differentiates the means over η, which then need tidying in turn.
     return stein(e, rounds - 1) if rounds and e.has(InnerMean) else e
 
@@ -112,7 +122,7 @@ def gathered(e: sp.Expr, tidy: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
     """`e` as a sum over its different means, with `tidy` applied to what multiplies each."""
 
     def pairs(part: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
-        if not part.has(Mean):
+        if not part.has(Mean, LawMean):
             return [(part, sp.S.One)]
         if part.is_Add:
             return [pair for arg in part.args for pair in pairs(arg)]

@@ -149,6 +149,12 @@ class System:
                 symbols |= formula.free_symbols
         return {name: formula for name, formula in self.definitions.items() if name in symbols}
 
+    def inlined(self, e: sp.Expr) -> sp.Expr:
+        """`e` with each definition put in."""
+        for name, formula in reversed(list(self.definitions.items())):
+            e = e.xreplace({name: formula})
+        return e
+
     def given(self, values: Named) -> "System":
         """The System with some parameters put in. A definition that becomes a number is put in too."""
         known, definitions = dict(values), {}

@@ -1,6 +1,6 @@
 """A problem in words, for legends and opening sentences."""
 
-from ..engine.typed import states_theory
+from ..engine.language.options import states_theory
 from ..models.networks.options import TARGET_OPTIONS
 from ..symbolic.aliases import Inputs, Json
 from ..symbolic.document import Code, Echo, Part
@@ -29,12 +29,14 @@ def describe_network(inputs: Inputs) -> list[Part]:
     return words
 
 
-def describe(inputs: Inputs) -> Echo:
-    """The problem in a sentence."""
+def describe(inputs: Inputs, noun: str = "") -> Echo:
+    """The problem in a sentence. For a user's theory, `noun` says what is shown of it."""
     if states_theory(inputs):
         leads = {"param": ", with ", "assume": ", assuming "}
         words = [part for key, lead in leads.items() if inputs[key] for part in (lead, _listed(inputs[key]))]
-        return Echo("The stationary points of ", Code(inputs["potential"]), *words, ".")
+        subject = inputs.get("name") or inputs["potential"] or "; ".join(inputs["equation"])
+        noun = noun or ("stationary points" if inputs["potential"] else "solutions")
+        return Echo(f"The {noun} of ", Code(subject), *words, ".")
     learner, (depth, *words) = learner_name(inputs).replace("λ = lambda", "any λ"), describe_network(inputs)
     words += [", with the least error over ", Code(inputs["minimize"])] if inputs.get("minimize") else []
     return Echo(f"{inputs['task'].capitalize()} ({learner}) of a target{depth}", *words, ".")

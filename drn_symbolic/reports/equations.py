@@ -71,7 +71,7 @@ def _stationary(record: EquationsRecord, shown: Stationarity, contents: Contents
         [(name, e) for name, e in shown.where if name in used or has_steps or "potential" in parts]
     )
     if printed.has(LogDet) or (has_steps and shown.general.has(LogDet)):
-        where.append(Formula(LogDet(0, s), point.log_det or _integral(LogDet)))
+        where.append(Formula(LogDet(0, s), point.log_det or transform_integral(LogDet)))
     legend: list[Block] = [Paragraph("where"), Formulas(where)] if where else []
     for remark, equations in shown.legend:
         legend += [Paragraph(remark), Formulas([Formula(left, right) for left, right, _ in equations])]
@@ -120,7 +120,7 @@ def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) ->
 def _features(record: EquationsRecord, own: FeatureWords) -> list[Block]:
     if record.model is None or not record.is_determined:
         bounds = "" if record.is_determined else " The given moments only bound them, and so bound the error."
-        lines = [Formula(kind(0, s), _integral(kind)) for kind in (A, B)]
+        lines = [Formula(kind(0, s), transform_integral(kind)) for kind in (A, B)]
         return [
             Heading("Spectrum"),
             Paragraph("The spectrum ", mu, f" of the inputs enters through two functions.{bounds}"),
@@ -205,5 +205,6 @@ def equations_json(record: EquationsRecord, has_steps: bool) -> dict[str, Json]:
     } | ({"steps": steps_json(point.steps)} if has_steps else {})
 
 
-def _integral(kind: type[Transform]) -> sp.Expr:
+def transform_integral(kind: type[Transform]) -> sp.Expr:
+    """A, B or Λ as an integral over μ."""
     return sp.Integral(_MEANINGS[kind] * MU(z), (z, 0, sp.oo))

@@ -64,7 +64,8 @@ def error_label(inputs: Inputs) -> str:
     return "mean squared error" if inputs["task"] == "regression" else "misclassification rate"
 
 
-def _or_current(ax: Axes | None) -> Axes:
+def or_current(ax: Axes | None) -> Axes:
+    """The axes that are given, or else pyplot's current ones."""
     if ax is None:
         import matplotlib.pyplot as plt
 
@@ -74,7 +75,7 @@ def _or_current(ax: Axes | None) -> Axes:
 
 def labelled(ax: Axes | None, inputs: Inputs, alphas: Array) -> Axes:
     """The axes of a learning curve: those given, or pyplot's current ones."""
-    ax = _or_current(ax)
+    ax = or_current(ax)
     ax.set_xlabel(theory_of(inputs).alpha_label)
     ax.set_ylabel(error_label(inputs))
     ax.grid(True, alpha=0.25)
@@ -125,6 +126,14 @@ def _name(symbol: sp.Basic) -> str:
     return str(symbol) if "textit" in code else f"${code}$"
 
 
+def with_axes(ax: Axes, along: sp.Symbol, places: Array, up: sp.Symbol, heights: Array) -> Axes:
+    """The axes with their labels, a grid and a legend. An axis is logarithmic if its values call for that."""
+    scales = ["log" if is_wide(values) else "linear" for values in (places, heights)]
+    ax.set(xlabel=_name(along), ylabel=_name(up), xscale=scales[0], yscale=scales[1])
+    ax.grid(True, alpha=0.25)
+    return with_legend(ax)
+
+
 def against_longest(
     ax: Axes | None, points: Sequence[tuple[dict[sp.Symbol, mpmath.mpf], sp.Basic | None, Mpf]], quantity: str
 ) -> Axes:
@@ -132,7 +141,7 @@ def against_longest(
 
     A point is its coordinates, the name of what is measured there, and the value.
     """
-    ax = _or_current(ax)
+    ax = or_current(ax)
     counts = {name: len({place[name] for place, _, _ in points}) for name in points[0][0]}
     along = max(reversed(counts), key=counts.__getitem__)
     curves: dict[str, list[tuple[mpmath.mpf, Mpf]]] = {}

@@ -1,4 +1,4 @@
-"""A user's theory in print: its equations, and its stationary points."""
+"""The solutions of a user's theory in print."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,51 +6,18 @@ from itertools import groupby
 
 import sympy as sp
 
-from ..engine.system import System
 from ..errors import InputError
-from ..results.equations import steps_record
 from ..results.potential import Search
 from ..results.solutions import SolutionRecord
 from ..symbolic.aliases import Axes, Inputs, Json, Mpf
-from ..symbolic.document import NORMAL_LAW, Block, Code, Formula, Formulas, Heading, Paragraph, Part, Table
-from ..symbolic.functions import Phi, phi
-from ..symbolic.integrals import InnerMean, Mean
+from ..symbolic.document import Block, Code, Formula, Formulas, Heading, Paragraph, Table
 from ..symbolic.lock import exclusive
-from ..symbolic.printing import formula
-from ..symbolic.symbols import eta, xi
 from . import plots
 from .description import describe
 from .proofs import POINT, interval, proof_blocks, proof_json, proof_row
 from .result import Result, digits_of, inputs_digits
-from .steps import steps_blocks, steps_json
 
 MULTIPLE = "This is a multiple root: the Jacobian of the equations is singular here."
-
-
-def derivation_blocks(system: System, has_steps: bool = False) -> list[Block]:
-    """The potential and its equations, and with `has_steps` the way from one to the other."""
-    assert system.potential is not None
-    name, potential, _ = system.potential
-    words: list[Part] = []
-    if potential.has(Mean):
-        words += ["The mean is over a standard normal ", xi]
-        words += [", and the inner one over a second, ", eta, ". "] if potential.has(InnerMean) else [". "]
-    if any(equation.right.has(Phi, phi) for equation in system.equations):
-        words += [NORMAL_LAW]
-    blocks: list[Block] = [Paragraph("The potential is"), Formulas([Formula(name, potential)])]
-    if has_steps:
-        return [*blocks, *([Paragraph(*words)] if words else []), *steps_blocks(steps_record(system))]
-    equations = Formulas([Formula(left, right) for left, right, _ in system.equations])
-    return [*blocks, Paragraph(*words, "Setting its derivatives to zero gives"), equations]
-
-
-def derivation_json(system: System, has_steps: bool = False) -> dict[str, Json]:
-    """The potential, its equations and their steps, for JSON."""
-    assert system.potential is not None
-    return {
-        "potential": formula(system.potential.right),
-        "equations": [{"lhs": formula(left), "rhs": formula(right)} for left, right, _ in system.equations],
-    } | ({"steps": steps_json(steps_record(system))} if has_steps else {})
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -143,7 +110,9 @@ class StationaryPoints(Result):
             ]
             shown = [Formula(sp.Symbol(key), None, text) for key, text in named if text]
             blocks += [
-                Heading(f"Stationary point {i} of {len(self.points)}"),
+                Heading(
+                    f"{'Stationary point' if point.quantities else 'Solution'} {i} of {len(self.points)}"
+                ),
                 *([Paragraph("This is at ", Code(self._where(point.params)), ".")] if self._swept else []),
                 Formulas(shown),
                 *([Paragraph(MULTIPLE)] if point.multiple else []),

@@ -19,7 +19,7 @@ def _tools(record: StepsRecord) -> list[Block]:
         blocks += [Paragraph("In general the potential is"), Formulas([Formula(*record.potential)])]
     for remark, equations in record.glossary:
         blocks += [Paragraph(remark), Formulas([Formula(left, right) for left, right, _ in equations])]
-    if record.potential[1].has(LogDet):
+    if record.potential[1].has(LogDet(0, s)):
         lines = [Formula(LogDet(1, s), LogDet(0, s).diff(s)), Formula(m_1, B(0, s) + s * A(0, s))]
         blocks += [Paragraph("From the definitions of the transforms,"), Formulas(lines)]
     if any(step.rule == STEIN for chain in record.chains for step in chain.steps):

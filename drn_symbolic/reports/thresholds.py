@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..engine.solving.branches import THRESHOLDS
-from ..results.thresholds import Transition
-from ..symbolic.aliases import Axes, Inputs, Json, Mpf
+from ..engine.curves.branching import THRESHOLDS
+from ..results.thresholds import ThresholdPoint, Transition
+from ..symbolic.aliases import Axes, Json, Mpf
 from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Table
 from ..symbolic.symbols import parameter
 from ..theories.catalogue import theory_of
 from . import plots
 from .description import describe
-from .result import Result, digits_of, inputs_digits
+from .result import digits_of, inputs_digits
+from .transitions import PhaseTransitions
 
 _MEANINGS = (
     "the solution with no overlap turns unstable",
@@ -24,33 +25,33 @@ _NONE = "There is no threshold: at every α there is one stable solution, and it
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Thresholds(Result):
-    """`alpha_c`, `alpha_spinodal`, `alpha_it` and `alpha_amp`, as mpmath numbers or None.
+class Thresholds(PhaseTransitions):
+    """All the `transitions` of a built-in problem, with names for those of the first.
 
-    Over a grid they are those of each of the `points`.
+    `alpha_c`, `alpha_spinodal`, `alpha_it` and `alpha_amp` are mpmath numbers or None. Over a grid they
+    belong to each of the `points`.
     """
-
-    inputs: Inputs
-    digits: int
-    points: tuple[Transition, ...]
-    notes: tuple[str, ...]
 
     def __getattr__(self, name: str) -> Mpf:
         if name not in THRESHOLDS or self.points[1:]:
             raise AttributeError(name)
         return getattr(self.points[0], name)
 
-    @property
-    def failed(self) -> bool:
-        """Whether any point has no answer."""
-        return any(point.failure for point in self.points)
+    @staticmethod
+    def _unnamed(point: ThresholdPoint) -> list[Transition]:
+        named = [getattr(point, name) for name in THRESHOLDS]
+        return [each for each in point.transitions if each.params["alpha"] not in named]
 
-    def _values(self, point: Transition) -> dict[str, Json]:
+    def _values(self, point: ThresholdPoint) -> dict[str, Json]:
         values = {name: digits_of(getattr(point, name), self.digits) for name in THRESHOLDS}
         return values | ({"failure": point.failure} if point.failure else {})
 
     def _rows(self) -> list[dict[str, Json]]:
-        return [inputs_digits(point.params, self.digits) | self._values(point) for point in self.points]
+        rows = [inputs_digits(point.params, self.digits) | self._values(point) for point in self.points]
+        for row, point in zip(rows, self.points, strict=True):
+            if others := [f"{each.kind} {self._params(each)['alpha']}" for each in self._unnamed(point)]:
+                row["further_transitions"] = "; ".join(others)
+        return rows
 
     def _record(self) -> dict[str, Json]:
         points = [
@@ -60,7 +61,8 @@ class Thresholds(Result):
         own = {"points": points} if self.points[0].params else self._values(self.points[0])
         return {
             **own,
-            "notes": [*self.notes, theory_of(self.inputs).source],
+            "transitions": super()._record()["transitions"],
+            "notes": [*self._notes, theory_of(self.inputs).source],
         }
 
     def _blocks(self) -> list[Block]:
@@ -81,7 +83,12 @@ class Thresholds(Result):
             words.append("Message passing never reaches it: the solution with no overlap stays stable.")
         failures = dict.fromkeys(point.failure for point in self.points if point.failure)
         blocks += [Paragraph(*words or [_NONE]), *(Paragraph("Failed: ", Code(text)) for text in failures)]
-        return [*blocks, *map(Paragraph, (*self.notes, theory_of(self.inputs).source))]
+        if any(map(self._unnamed, self.points)):
+            blocks += [
+                Paragraph("Those belong to the first transition. There are others; in all:"),
+                *self._table(False),
+            ]
+        return [*blocks, *map(Paragraph, (*self._notes, theory_of(self.inputs).source))]
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The phase diagram: each threshold against the parameter of the grid, with the hard phase shaded."""
@@ -94,6 +101,11 @@ class Thresholds(Result):
             for place, point in pairs
         ]
         ax = plots.against_longest(ax, curves, theory_of(self.inputs).alpha_label)
+        if len(places[0]) == 1 and (
+            others := [each for point in self.points for each in self._unnamed(point)]
+        ):
+            x, y = ([float(list(each.params.values())[i] or 0) for each in others] for i in (0, 1))
+            ax.plot(x, y, "kx", label="further transitions")
         if len(places[0]) == 1:
             bounds = [(*point.params.values(), point.alpha_it, point.alpha_amp) for point in self.points]
             plots.hard_phase(ax, *zip(*bounds, strict=True))

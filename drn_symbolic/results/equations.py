@@ -174,12 +174,12 @@ def fixed_point(
 
 def steps_record(system: System) -> StepsRecord:
     """The System's own steps, with each mean over ξ as in its printed equations."""
-    assert system.potential and system.statement
+    assert system.potential and system.statement and system.statement.potential
     names = _chart_names(sp.Tuple(system.potential.right))
 
     calls = sp.Tuple(system.statement.potential.right).atoms(Abstract, Phi)
     fields = [
-        [f.args[0] for f in sp.ordered(calls) if isinstance(f, kind) and f.has(xi)]
+        [f.args[0] for f in sp.ordered(calls) if isinstance(f, kind) and f.args[0].has(xi)]
         for kind in (Abstract, Phi)
     ]
     short = {

@@ -82,8 +82,16 @@ class Mean(Bound):
         return sp.Add(*(k * phi(at) * f.subs(self.variable, at) for at, k in pairs if not at.is_infinite))
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        if self.chart is not None:
-            raise NotImplementedError("Differentiate the envelope, before a loss is put in.")
+        if (chart := self.chart) is not None:  # the mean is ∫ f φ(ξ) ξ′ du, in which ξ(u) moves too
+            f, moves, slope = self.args[0], chart.diff(symbol), chart.diff(u)
+            inside = f.diff(symbol) + (f.diff(xi) - xi * f) * moves + f * moves.diff(u) / slope
+            weighted = (f * phi(xi) * slope).xreplace({xi: chart})
+            edges = (
+                k * weighted.subs(u, end) * end.diff(symbol)
+                for k, end in zip((-1, 1), self.ends, strict=True)
+                if end.has(symbol)
+            )
+            return self.func(inside, *self.args[1:]) + sp.Add(*edges)
         f, low, high = self.args
         return self.func(f.diff(symbol), low, high) + self.edges(f, low.diff(symbol), high.diff(symbol))
 
@@ -98,6 +106,24 @@ class InnerMean(Mean):
     """A `Mean` over a second standard normal η, at a given ξ."""
 
     variable = eta
+
+
+class LawMean(Bound):
+    """LawMean(f, θ₁, θ₂, …) is the mean of f over variables that have laws of their own."""
+
+    def __new__(cls, f: sp.Expr, *variables: sp.Symbol) -> sp.Expr:
+        held = [variable for variable in variables if variable in sp.S(f).free_symbols]
+        return super().__new__(cls, f, *held) if held else sp.S(f)
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return self.args[0].free_symbols - {*self.args[1:]}
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return LawMean(self.args[0].diff(symbol), *self.args[1:])
+
+    def plain(self) -> sp.Expr:
+        return sp.Function("E")(self.args[0])
 
 
 class Crossing(Bound):

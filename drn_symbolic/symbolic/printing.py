@@ -13,7 +13,7 @@ from sympy.printing.str import StrPrinter
 
 from .displays import Abstract, Within
 from .functions import Average, Constant, Mass, Phi, Transform, plain
-from .integrals import Bound, Mean
+from .integrals import Bound, LawMean, Mean
 from .symbols import LATEX, is_reserved, u, x, xi
 
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
@@ -25,7 +25,7 @@ _LATEX_NAMES = {name: "\\" + name for name in _GREEK} | LATEX | {
     "E_prior": r"\mathbb{E}_\theta", "alpha_c": r"\alpha_c",
     "alpha_it": r"\alpha_{\mathrm{IT}}", "alpha_amp": r"\alpha_{\mathrm{AMP}}",
     "q_plus": "q_+", "q_hat_plus": r"\hat q_+", "V_plus": "V_+", "Z_plus": "Z_+", "Z_minus": "Z_-",
-    "C'": "C'", "mu_s": r"\mu_s", "E_a": r"\mathbb{E}_a",
+    "prox_prime": r"\mathrm{prox}'", "C'": "C'", "mu_s": r"\mu_s", "E_a": r"\mathbb{E}_a",
     "student_gain": r"(\bar\kappa_1^2)", "student_floor": r"(\bar\kappa_*^2)",
 }  # fmt: skip
 _SPELT_OUT = ("LogCosh", "Softplus", "Odds", "Cubed")  # functions that print as their definitions
@@ -97,6 +97,14 @@ class _Notation(Printer):
         return re.sub(r"#(\d)", lambda place: self._print(e.args[int(place[1]) - 1]), template)
 
     _print_Expectation = _print_Crossing = _print_Minimum = _print_Partial = _from_template
+
+    def _print_LawMean(self, e: LawMean) -> str:
+        """One E for the laws, and for a mean over ξ that is a factor under it."""
+        factors = sp.Mul.make_args(e.args[0])
+        inner = next((f for f in factors if type(f) is Mean and f.is_whole), None)
+        f = self._print(sp.Mul(*(f.args[0] if f == inner else f for f in factors)))
+        over = ",".join(map(self._print, (*e.args[1:], *([] if inner is None else [xi]))))
+        return rf"\mathbb{{E}}_{{{over}}}\!\left[{f}\right]" if self.is_latex else f"E[{f}]"
 
     def _print_Area(self, e: sp.Expr) -> str:
         return self._print(e.plain())

@@ -137,6 +137,8 @@ def _stationary(theory: Bayes) -> System:
         [Unknown(q), Unknown(q_hat, start=alpha)],
         definitions=({r: q_hat * D} if theory.weights else {s: 1 / (q_hat * D)}) | {V: T - K * q},
         observables={error: theory.error, q: q, q_hat: q_hat},
+        is_maximised=True,
+        box={q: (ZERO, T / K)},
         rules=rules_of(theory),
         identities=identities if theory.labels else identities | {T: V + K * q},
         glossary=glossary_of(potential),

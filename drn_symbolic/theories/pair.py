@@ -157,7 +157,7 @@ def _system() -> System:
         alike,
         unknowns=(Unknown(q_hat_plus), Unknown(alpha)),
         equations=(*alike.equations, Equation(ONE, alpha * across.xreplace({q: ZERO, V: ONE}), True)),
-        observables={alpha: alpha},
+        observables={alpha: alpha, **{v: alike.observables[v] for v in printed.symbols}},
     )
     ends = [
         System(observables=dict(zip(reported, (1 - end, end, end, hat, hat), strict=True)))

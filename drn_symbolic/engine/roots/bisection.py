@@ -26,6 +26,7 @@ from .equations import MAX_ROOTS, TOO_MANY, SquareSystem
 from .factors import factored
 
 MAX_PARTS = 12_000  # a few seconds; a multiple root in several unknowns can make parts without end
+MAX_OPERATIONS = 600_000  # in all parts together, so that long formulas take no longer than short ones
 INFLATIONS = 4  # boxes that are tried for one part, each a little larger than the image of the last box
 
 
@@ -73,6 +74,8 @@ class Bisection:
             return function(system.symbols, expressions)
 
         self._forms = compiled(*(form for equation in factors for form in equation.forms))
+        operations = sum(sp.count_ops(form) for each in factors for form in each.forms)
+        self._parts = min(MAX_PARTS, MAX_OPERATIONS // max(operations, 1))
         self._simple = compiled(*simple.residuals)
         self._linearised = compiled(*simple.residuals, *simple.jacobian)
         self._repeated = compiled(*(factor for equation in factors for factor in equation.repeated))
@@ -95,7 +98,7 @@ class Bisection:
             if self._candidates is None
             else [Cell(sides, uncut, is_candidate=True) for sides in self._candidates]
         )
-        for _ in range(MAX_PARTS):
+        for _ in range(self._parts):
             if not queue:
                 break
             LOCK.give_way()

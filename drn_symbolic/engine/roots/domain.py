@@ -107,7 +107,7 @@ def _fault(mean: Mean, values: Mapping[sp.Symbol, arb], bits: int) -> InputError
 
 def _means(e: sp.Basic, values: Mapping[sp.Symbol, arb]) -> Iterator[tuple[Mean, Mapping[sp.Symbol, arb]]]:
     """Each mean with the values at which to examine it."""
-    for mean in outermost(e, Mean):
+    for mean in (mean for mean in outermost(e, Mean) if mean.chart is None):
         yield mean, values
         for at in OUTER_VALUES if mean.is_whole else ():
             yield from _means(mean.args[0], {**values, mean.variable: arb(at)})

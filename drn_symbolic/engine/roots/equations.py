@@ -13,7 +13,7 @@ from ...numerics.arithmetic import Arithmetic, Array, finite, floats, precision
 from ...numerics.certify import height
 from ...numerics.lambdify import compiled, constant
 from ...numerics.normal import means
-from ...symbolic.functions import smooth_part
+from ...symbolic.functions import Computed, smooth_part
 from ...symbolic.integrals import InnerMean, Mean
 from ...symbolic.lock import LOCK, lazy
 from ..statement import Unknown
@@ -67,7 +67,7 @@ class SquareSystem:
 
     @lazy
     def has_means(self) -> bool:
-        return bool(sp.Tuple(*self.residuals).has(Mean))
+        return bool(sp.Tuple(*self.residuals).has(Mean, Computed))
 
     @lazy
     def effort(self) -> Effort:

@@ -1,18 +1,19 @@
 """The entry to this folder: every root of a System inside its box, and the observables at a root."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
 
 from ...errors import PrecisionError
-from ...numerics.arithmetic import Arithmetic
+from ...numerics.arithmetic import Arithmetic, Array
 from ...numerics.balls import NoProof
 from ...numerics.certify import Evaluation, Real, certify, height
-from ...symbolic.integrals import is_closed
+from ...symbolic.functions import Computed
+from ...symbolic.integrals import Mean
 from ..statement import Named
-from ..system import System
 from .bisection import Bisection
+from .degenerate import record, root_near
 from .equations import Findings, IsolatedRoot, SquareSystem
 from .formulas import substituted
 from .proved import examine_cell, keep_root, middle
@@ -34,15 +35,6 @@ class RootList(NamedTuple):
     doubts: list[str]
 
 
-def square_system(system: System) -> SquareSystem:
-    """The equations of a System whose parameters all have values, with its definitions written out."""
-    potential = system.potential.right if system.potential else sp.S.Zero
-    formulas = sp.Tuple(potential, *(equation.right - equation.left for equation in system.equations))
-    for name, formula in reversed(list(system.definitions.items())):
-        formulas = formulas.xreplace({name: formula})
-    return SquareSystem(system.unknowns, tuple(formulas[1:]), formulas[0])
-
-
 def _bisection(system: SquareSystem) -> Bisection | None:
     """None if the equations hold a mean, or a function that has no enclosure."""
     try:
@@ -51,8 +43,8 @@ def _bisection(system: SquareSystem) -> Bisection | None:
         return None
 
 
-def find_roots(system: SquareSystem) -> RootList:
-    """Bisect the box in Arb, and search by other means wherever that does not decide.
+def find_roots(system: SquareSystem, starts: Sequence[Array] = ()) -> RootList:
+    """Bisect the box in Arb, and search by other means wherever that does not decide, `starts` first.
 
     >>> from drn_symbolic.engine.statement import Unknown
     >>> m = sp.Symbol("m", real=True)
@@ -70,6 +62,8 @@ def find_roots(system: SquareSystem) -> RootList:
         is_complete = all(are_decided) and not is_unfinished
         needs_search = is_unfinished or (len(system.unknowns) > 1 and not is_complete)
         hints = [at for at in map(middle, waiting[:: 1 + len(waiting) // MAX_SUSPECTS]) if at is not None]
+    for point in starts if needs_search else ():
+        record(findings, system, root_near(system, point))
     if needs_search and len(system.unknowns) == 1:
         scan(system, findings)
     elif needs_search:
@@ -94,7 +88,11 @@ def values_at(
         return formulas | dict(zip(computed, row, strict=True))
 
     extra = height(formulas.values()) + max(0, system.lost_bits(root.point) - 8)
-    most = MORE_BITS if all(map(is_closed, (*system.residuals, *computed.values()))) else MORE_BITS // 10
+    most = (
+        MORE_BITS
+        if not sp.Tuple(*system.residuals, *computed.values()).has(Mean, Computed)
+        else MORE_BITS // 10
+    )
     try:
         return certify(evaluate, bits, extra, most)
     except PrecisionError:

@@ -24,7 +24,7 @@ def substituted(e: sp.Expr, exact: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
     """`e` at these values, without the means of odd functions, and as 0 if it then plainly is."""
 
     def is_odd(node: sp.Basic) -> bool:
-        if not (isinstance(node, Mean) and node.ends[0] == -node.ends[1]):
+        if not (isinstance(node, Mean) and node.chart is None and node.ends[0] == -node.ends[1]):
             return False
         return bool(sp.expand(node.args[0] + node.args[0].subs(node.variable, -node.variable)) == 0)
 

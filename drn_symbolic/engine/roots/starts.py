@@ -21,6 +21,7 @@ EDGE = 20  # in t; a start that slides this near to an end is left to the search
 RETRIES = 8  # of the starts that slide to an end, and of those with no float64 value, so many get more bits
 MAX_DEGENERATE = 24  # multiple roots and doubts; more are taken for a line of roots
 DEFLATIONS = 3  # how often the search is repeated with the known roots deflated
+MOST_COUNTED = 6  # further unknowns bring no further starts
 
 
 def _coordinates(system: SquareSystem, points: Array | Sequence[Array]) -> Array:
@@ -31,7 +32,7 @@ def _coordinates(system: SquareSystem, points: Array | Sequence[Array]) -> Array
 def spread(system: SquareSystem) -> Array:
     """Coordinates spread evenly over the box, crowded towards its edges, its middle, and values of size 1."""
     size = len(system.unknowns)
-    count, primes = system.effort.starts * size, [sp.prime(n + 1) for n in range(size)]
+    count, primes = system.effort.starts * min(size, MOST_COUNTED), [sp.prime(n + 1) for n in range(size)]
     # The fractional parts of k√p, with a prime p for each unknown, are equidistributed in the unit cube.
     shares = np.arange(1, count + 1)[:, None] * np.sqrt(np.array(primes, float)) % 1
     even = np.log(shares / (1 - shares))

@@ -1,4 +1,4 @@
-"""Several solutions at one α: the Bayes-optimal one, the one that message passing reaches, and thresholds."""
+"""Several solutions at one α: the Bayes-optimal one, and the one that message passing reaches."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,9 +8,7 @@ import sympy as sp
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Array, Number, float64, floats
-from ...numerics.brackets import sign_change
 from ...numerics.certify import GUARD
-from ...numerics.roots import newton, start
 from ...symbolic.symbols import ZERO, alpha, error, error_amp, free_energy
 from ..system import System
 from .fixed_points import Names, solver
@@ -18,7 +16,6 @@ from .model import Setting
 from .rows import Row, resumed, rows
 from .tracing import Rise, log_alpha, rises, turn
 
-THRESHOLDS = ("alpha_c", "alpha_spinodal", "alpha_it", "alpha_amp")
 NEAR = 1e-7  # in ln α: nearer than this to the end of a branch, float64 does not say on which side α lies
 TIE = "α is at a threshold, where two solutions tie. Solve just below it and just above it."
 HARD = "This is the hard phase: message passing stops at a worse solution than the Bayes-optimal one."
@@ -41,7 +38,8 @@ class Branches:
         self._all: list[Branch] = []
         self._ends: dict[tuple[Branch, int, int, str], Number] = {}
 
-    def _traced(self, at: Setting) -> list[Branch]:
+    def traced(self, at: Setting) -> list[Branch]:
+        """The branches. The curve is traced at the first call."""
         if not self._all:
             uninformative, recovered = self._branching.uninformative, self._branching.recovered
             traced = [Branch(uninformative)] if uninformative else []
@@ -118,7 +116,7 @@ class Branches:
         """The roots on all branches, for each α at which none is lost; and how many branches end there."""
         solutions: dict[int, dict[Branch, Row]] = {}
         lost, ending = set(), np.zeros(len(alphas), int)
-        for branch in self._traced(at):
+        for branch in self.traced(at):
             gaps = self._outside(at, branch, alphas)
             ending += gaps == 0
             if inside := np.flatnonzero(gaps < 0 if branch.rise else gaps <= 0).tolist():
@@ -163,66 +161,6 @@ class Branches:
             note = f"{chosen.system.note} {HARD if chosen is not first[i] else ''}".strip()
             results[i] = Row({name: values[name] for name in names if name in values}, roots, note)
         return results
-
-    def _tie(self, at: Setting, low: float, high: float) -> Number:
-        """α_IT between `low` and `high`, where the first branch stops having the least free energy."""
-        latest: dict[Branch, Row | None] = {}
-
-        def excess(where: Setting, ratio: Number) -> Number:
-            """The first branch's free energy at α = `ratio`, less the least free energy of the others."""
-            alphas, energies = where.ar.full(1, ratio), []
-            for branch in self._all:
-                if self._outside(where, branch, alphas)[0] < 0:
-                    previous = None if where.ar.is_float else latest.get(branch)
-                    (row,) = self._solved(where, branch, alphas, [previous])
-                    if row:
-                        _observe(where, branch, alphas, [row], [free_energy])
-                    latest[branch] = row
-                    energies.append(where.ar.number(row.values.get(free_energy, "nan") if row else "nan"))
-            if not all(energy == energy for energy in energies) or len(energies) < 2:
-                raise PrecisionError(f"The free energies at α = {float(ratio):.6g} could not be compared.")
-            return energies[0] - min(energies[1:])
-
-        with float64() as ar:
-            fast = Setting(at.model, ar, at.level)
-            if high == np.inf:  # the first branch never ends
-                high = 2 * low
-                while excess(fast, high * (1 - 1e-6)) < 0:
-                    high *= 2
-            margin = 1e-6 * (high - low)
-            low, high = max(low + margin, high / 1000), high - margin
-            # The excess is clipped since a free energy may be infinite.
-            rough = sign_change(lambda ratio: np.clip(excess(fast, ratio), -1, 1), low, high, ar, margin)
-        ar = at.ar
-        guess = start(ar.log(ar.array([[rough]])), ar)
-        root = newton(lambda logs, _: ar.array([[excess(at, ar.exp(log))] for (log,) in logs]), guess, ar)
-        return ar.exp(root.at[0, 0])
-
-    def thresholds(self, at: Setting) -> dict[str, Number]:
-        """The `THRESHOLDS` of the first transition, where message passing jumps or becomes exact."""
-        thresholds, recovered = dict.fromkeys(THRESHOLDS), self._branching.recovered
-        if self._branching.is_unique:
-            exact = recovered and self._end(at, Branch(recovered[1]), 0)
-            return thresholds | {"alpha_it": exact, "alpha_amp": exact}
-        first, *later = self._traced(at)
-        if self._branching.uninformative:
-            if not self._branching.stays_uninformative:
-                thresholds["alpha_c"] = self.end(at, first, 1)
-            if later and later[0].rise and not later[0].rise.turns[0]:  # q leaves 0 with no jump
-                first, *later = later
-        if not later:
-            return thresholds
-        last = self.end(at, first, 1)
-        if first.rise and not first.rise.turns[1]:  # the first branch runs into exact recovery
-            return thresholds | {"alpha_it": last, "alpha_amp": last}
-        spinodal = min((self.end(at, branch, 0) for branch in later), key=float)
-        # Exact recovery with a free energy of −∞ wins as soon as it is a solution.
-        always_wins = recovered and recovered[1].observables[free_energy] == -sp.oo
-        if always_wins and self.end(at, later[-1], 0) is spinodal:
-            thresholds["alpha_it"] = spinodal
-        else:
-            thresholds["alpha_it"] = self._tie(at, float(spinodal), float(last))
-        return thresholds | {"alpha_spinodal": spinodal, "alpha_amp": None if last is sp.oo else last}
 
 
 def _observe(at: Setting, branch: Branch, alphas: Array, solved: Sequence[Row], names: Names) -> None:

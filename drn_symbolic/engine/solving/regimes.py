@@ -103,15 +103,6 @@ class Regimes:
             self.case(point) is self._cases[-1] and point.alpha is not sp.oo for point in points
         )
 
-    def thresholds(self, at: Setting) -> dict[str, Number] | None:
-        """The values of α at which the solution changes; None if they were not found in this arithmetic."""
-        if not (onset := self.system.onset):
-            return self.branches.thresholds(at)
-        # The onset does not depend on λ, which is given only to say that there is one row.
-        root, columns = solver(onset).solve(at, {lam: at.ar.full(1, 1)}, [alpha])
-        (row,) = rows(columns, root, onset)
-        return {"alpha_c": row.values[alpha]} if row else None
-
     @property
     def regular(self) -> Solver | Averager:
         """What solves the points that lie at no limit."""

@@ -1,6 +1,6 @@
-"""What an exported module holds besides, if its formulas need it: orthants, and the denoising of a matrix."""
+"""What an exported module also holds if its formulas need it: orthants, denoising, and proximal points."""
 
-from .runtime import Max, crossing, itertools, phi
+from .runtime import Max, Min, crossing, itertools, phi
 from .with_numpy import EPSILON, faddeeva, integrate, largest, log, pi, sqrt, where
 
 
@@ -51,3 +51,15 @@ def Cubed(s, width, is_unit):
         cuts, grid = [0 * s, far], [low * (far / low) ** (k / 40) for k in range(41)]
     cuts += [crossing(edge, a, c) for a, c in itertools.pairwise(grid) if (edge(a) < 0) != (edge(c) < 0)]
     return integrate(density, sorted(cuts))[0] * (1 if is_unit else 2)
+
+
+def minimiser(slope, w, V, low, high):
+    """The z between the ends with z + V slope(z) = w, by bisection. The left side has a slope of 1 or up."""
+    start = Min(Max(0 * w, low), high)
+    other = Min(Max(w - V * slope(start), low), high)
+    low, high = Min(start, other), Max(start, other)
+    for _ in range(int(-1.5 * log(EPSILON)) + 10):
+        middle = (low + high) / 2
+        below = middle + V * slope(middle) < w
+        low, high = where(below, lambda: middle, lambda: low), where(below, lambda: high, lambda: middle)  # noqa: B023
+    return (low + high) / 2

@@ -10,16 +10,20 @@ from importlib import resources
 
 import sympy as sp
 
+from ...engine.convexity import slope_of
+from ...engine.language.proximal import Minimiser, Z
 from ...engine.statement import Named
 from ...engine.system import System
 from ...errors import InputError
 from ...numerics.lambdify import CodePrinter
 from ...numerics.layout import marks
 from ...numerics.precise import Precise
+from ...numerics.staged import Staged
+from ...symbolic.displays import Abstract
 from ...symbolic.functions import STAIRS, Average, Computed, Round, outermost
 from ...symbolic.gaussian.kinks import KINKS
-from ...symbolic.integrals import Correlation, Crossing, Expectation, Mean
-from ...symbolic.symbols import A1, A2, B1, B2, LOG_DET, ROUNDING, TRANSFORMS, lam, s, u, x, xi
+from ...symbolic.integrals import Bound, Correlation, Crossing, Expectation, Mean
+from ...symbolic.symbols import A1, A2, B1, B2, LOG_DET, ROUNDING, TRANSFORMS, eta, lam, s, u, x, xi
 
 BACKENDS = ("numpy", "mpmath")
 
@@ -56,6 +60,8 @@ def _provided() -> frozenset[str]:
 
 def identifier(symbol: sp.Symbol) -> str:
     """A name of its own for each symbol. One that the module or Python uses gains an underscore."""
+    if symbol == Z:
+        return "_z"
     if symbol in (lam, ROUNDING):
         return "lam" if symbol == lam else "EPSILON"
     if symbol.name.startswith("_"):
@@ -87,8 +93,19 @@ class _Printer(CodePrinter):
         if isinstance(e, Mean):  # one inside another, which takes a single value of the outer variable
             call = f"{_pass([e])}[0]"
             return f"pointwise(lambda xi: {call})(xi)" if xi in e.free_symbols else call
-        if isinstance(e, Computed):
+        if isinstance(e, Minimiser):
+            return f"minimiser(lambda {code(Z)}: {listed((slope_of(e.args[0], Z), *e.args[1:]))})"
+        if isinstance(e, Staged) and (rows := e.stage.rows):
+            formula, symbols, _, variables = e.stage
+            formula = formula.xreplace(dict(zip(symbols, e.inputs, strict=True)))
+            columns = ", ".join(
+                f"list(map(number, {' '.join(map(str, column))!r}.split()))" for column in rows.columns
+            )
+            return f"(sum({self._print(formula)} for [{listed(variables)}] in zip({columns})) / {len(rows)})"
+        if isinstance(e, Computed) and type(e).__name__ in _provided():
             return f"{type(e).__name__}({listed(e.args)})"
+        if isinstance(e, Computed):
+            raise InputError("An exported module needs a spectrum with explicit transforms, such as mp(c).")
         is_call = isinstance(e, sp.Function | sp.Max | sp.Min) and not isinstance(e, sp.Abs | sp.Piecewise)
         if (is_call and type(e).__name__ not in _provided()) or hasattr(e, "variable"):
             raise InputError(f"An exported module has no {type(e).__name__}. Give each --param a value.")
@@ -184,6 +201,19 @@ class _InP(_Printer):
         return f"p.{identifier(e)}" if isinstance(e, sp.Symbol) else super()._print(e, **kwargs)
 
 
+def _abbreviated(body: list[str], system: System) -> list[str]:
+    """The statements with a small function for each named formula in ξ that is the argument of a call."""
+    for name, e in system.statement.abbreviations.items() if system.statement else ():
+        variables, is_plain = (
+            listed(v for v in (xi, eta) if v in e.free_symbols),
+            not e.has(Abstract, Bound, sp.Dummy),
+        )
+        if variables and is_plain and any((argument := f"({code(e)})") in line for line in body):
+            own = function(f"{code(name)}({variables})", "", [f"return {code(e)}"])
+            body = [own, "", *(line.replace(argument, f"({code(name)}({variables}))") for line in body)]
+    return body
+
+
 def system_code(name: str, about: str, system: System, reported: Named) -> str:
     """The equations as a function `name`, and a runtime System whose name is that in capitals."""
     residuals = [equation.residual for equation in system.equations]
@@ -207,6 +237,7 @@ def system_code(name: str, about: str, system: System, reported: Named) -> str:
         *lines,
         "return [" + "".join(f"\n    {code(e)}," for e in values) + ("\n" if values else "") + "], report",
     ]
+    body = _abbreviated(body, system)
     arguments = [name]
     if system.unknowns:
         arguments.append(f"[{', '.join(f'({listed(v[1:3])})' for v in system.unknowns)}]")

@@ -12,13 +12,13 @@ from ...engine.solving.model import Model, Point, Setting
 from ...engine.solving.regimes import Regimes
 from ...engine.statement import Named
 from ...engine.system import Limit, System
-from ...errors import InputError
 from ...models.spectra.transforms import Transforms
 from ...numerics.arithmetic import precision
 from ...numerics.certify import bits_for, decimal
 from ...numerics.namespaces import to_mpmath
 from ...numerics.precise import Precise
 from ...numerics.scope import Scope
+from ...symbolic.aliases import Inputs
 from ...symbolic.functions import Computed
 from ...symbolic.printing import text
 from ...symbolic.symbols import (
@@ -282,25 +282,26 @@ def module(tasks: Sequence[Exported], style: Style, about: str, facts: Sequence[
     return "\n\n\n".join(parts) + "\n"
 
 
-def potential_module(
-    system: System, inputs: Mapping[str, object], style: Style, about: str, count: int | None
-) -> str:
+def potential_module(system: System, inputs: Inputs, style: Style, about: str, count: int | None) -> str:
     """The source of a module whose `solve()` returns the stationary points: `count`, if that is known."""
     reported = {name: e for name, e in system.observables.items() if e is not None}
-    ends = (end for unknown in system.unknowns for end in (unknown.low, unknown.high))
-    if sp.Tuple(*ends).free_symbols:
-        raise InputError("An exported module needs a box of numbers. Give its symbols a value with --param.")
-    free = sorted(sp.Tuple(*reported.values()).free_symbols - set(system.symbols), key=typed_name)
+    formulas = sp.Tuple(
+        *reported.values(), *system.definitions.values(), *(e.residual for e in system.equations)
+    )
+    free = sorted(formulas.free_symbols - {*system.symbols, *system.definitions}, key=str)
     names = ", ".join(arguments(free))
     body = ["with quietly():", f"    points = stationary_points(EQUATIONS, constants({names}))"]
+    key = ["potential"] if system.potential else [v.name for v in reported if v.name in inputs["unknown"]]
+    is_maximised = bool(system.statement and system.statement.is_maximised and system.potential)
+    body.append(f"points.sort(key=lambda point: [point[name] for name in {key!r}], reverse={is_maximised})")
     if count is not None:
         message = f"This search does not reach all {count} stationary points; drn potential does"
         body += [f"if len(points) < {count}:", f"    raise ArithmeticError({message!r})"]
     body.append("return points")
     parts = [
-        *style.opening(about, inputs),
+        *style.opening(about, inputs, _has_algorithm(formulas)),
         constants(Scope(), {}, free, (), style),
         system_code("equations", "The stationarity equations.", system, reported),
-        function(f"solve({names})", "The stationary points, as dictionaries, lowest potential first.", body),
+        function(f"solve({names})", "The stationary points, as dictionaries, the best first.", body),
     ]
     return "\n\n\n".join(parts) + "\n"

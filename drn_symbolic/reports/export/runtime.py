@@ -318,10 +318,13 @@ def is_simple_root(system, p, root):
 
 
 def stationary_points(system, p):
-    """What is reported at each simple root that some starts lead to, lowest potential first."""
+    """What is reported at each simple root that some starts lead to."""
     roots = []
     for i in range(1, 1 + min(60 * len(system.intervals), 200)):
-        shares = [(i * sqrt(prime)) % 1 for prime in (2, 3, 5, 7, 11, 13)[: len(system.intervals)]]
+        shares = [
+            (i * sqrt(prime)) % 1
+            for prime in (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)[: len(system.intervals)]
+        ]
         # Wide spreads reach the ends, and narrow ones the roots that are small beside the box.
         spread = (2, 6, 0.3, 0.02, 0.001)[i % 5]
         with roughly(), contextlib.suppress(ArithmeticError):
@@ -333,8 +336,7 @@ def stationary_points(system, p):
                 and is_simple_root(system, p, root)
             ):
                 roots.append(root)
-    found = (system.at(p, system.polish(p, root))[1]() for root in roots)
-    return sorted(found, key=lambda point: point["potential"])
+    return [system.at(p, system.polish(p, root))[1]() for root in roots]
 
 
 def Mass(a, b):

@@ -1,12 +1,12 @@
 """A recursive-descent parser from typed formulas to sympy. Nothing is ever passed to `eval`."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TypeVar
 
 import sympy as sp
 
-from ...errors import DrnError, InputError, suggestion
+from ...errors import DrnError, Explained, InputError, suggestion
 from . import limits
 from .calls import Call, call_function, call_library, definitions, is_layer
 from .functions import AUXILIARY, LOGICAL, USUAL, Value, Vocabulary, as_condition, as_value, key
@@ -33,6 +33,7 @@ class _Parser:
         self.names = [*vocabulary, *USUAL]
         self.known: Mapping[str, Value] = _CONSTANTS
         self.notes, self.uses = notes, Counter(tokens)
+        self.variables: Collection[str] = ()
         self.depth = 0
         self.in_bars = False  # inside |…|, a bar closes the absolute value and does not mean `or`
 
@@ -156,6 +157,10 @@ class _Parser:
         if not NAME.match(self.next) or self.next in _KEYWORDS:
             raise self.missing("a number or a name")
         name = self.tokens.pop()
+        if name in self.variables and self.next != "(":
+            return self.resolve(name)
+        if name in self.variables and name not in self.names:
+            raise InputError(f"{name} is no function. For a product, write {name}*(...).")
         if name in _CONSTANTS or (name in self.known and self.next != "("):
             return self.known[name]
         is_library = "." in name
@@ -228,10 +233,12 @@ def parse(
     resolve: Callable[[str], sp.Expr],
     vocabulary: Vocabulary | None = None,
     notes: list[str] | None = None,
+    variables: Collection[str] = (),
 ) -> sp.Basic:
     """A formula or a condition. `resolve` gives the meaning of each name that is no function or constant.
 
     A prefix says whose definition is meant. What the user should know of that choice is added to `notes`.
+    The names in `variables` go to `resolve` even if a function or a constant has them.
 
     >>> parse("2x − |x|²/√2", sp.Symbol)
     2*x - sqrt(2)*Abs(x)**2/2
@@ -241,12 +248,15 @@ def parse(
     shown = text if len(text) <= 60 else text[:57] + "..."
     try:
         parser = _Parser(tokenize(text), resolve, vocabulary or {}, [] if notes is None else notes)
+        parser.variables = variables
         value = parser.nested(parser.conditional)
         if parser.next:
             raise InputError(f"Unexpected {parser.next!r}; is an operator or a bracket missing?")
         if value in _INFINITE:
             raise InputError("inf is not allowed here; give a finite number.")
         return value if isinstance(value, sp.Basic) else as_value(value)
+    except Explained:
+        raise
     except DrnError as failure:
         raise InputError(f"Cannot read {shown!r}. {failure}") from None
     except (TypeError, ValueError, ArithmeticError, NotImplementedError, RecursionError) as reason:

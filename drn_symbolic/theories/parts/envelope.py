@@ -14,7 +14,8 @@ from ...engine.statement import Equation
 from ...symbolic.displays import Abstract, Minimum
 from ...symbolic.integrals import Mean
 from ...symbolic.symbols import V, u, xi
-from .losses import Loss, is_parabola, slope_of
+from ...engine.convexity import curvature_of, slope_of
+from .losses import Loss, is_parabola
 from .pieces import standardised
 
 _omega = sp.Dummy("omega", real=True)
@@ -99,7 +100,7 @@ def _stretches(loss: Loss) -> tuple[_Stretch, ...]:
     """The stretches that are not empty. On a smooth piece ω = u + Vℓ′, g = −ℓ′ and ∂g/∂ω = −ℓ″/(1 + Vℓ″)."""
 
     def omega(f: sp.Expr, at: sp.Expr) -> sp.Expr:
-        return at if at.is_infinite else at + V * sp.expand(slope_of(f).subs(u, at))
+        return at if at.is_infinite else at + V * sp.expand(slope_of(f, u).subs(u, at))
 
     def kink(f: sp.Expr, at: sp.Expr, low: sp.Expr, high: sp.Expr) -> _Stretch:
         return _Stretch(low, high, at, sp.expand(f.subs(u, at)), (at - _omega) / V, -1 / V)
@@ -107,10 +108,8 @@ def _stretches(loss: Loss) -> tuple[_Stretch, ...]:
     stretches, reached = [], -sp.oo
     for low, high, f in loss.pieces:
         stretches.append(kink(f, low, reached, omega(f, low)))
-        reached, slope = omega(f, high), slope_of(f)
-        # 1 − tanh² would cancel far out, where a large V magnifies it.
-        by_sech = {t**2: 1 - sp.sech(*t.args) ** 2 for t in slope_of(slope).atoms(sp.tanh)}
-        curvature = sp.factor(sp.expand(slope_of(slope).xreplace(by_sech)))
+        reached, slope = omega(f, high), slope_of(f, u)
+        curvature = curvature_of(f, u)
         stiffness = -curvature / (1 + V * curvature)
         if is_parabola(f):
             at = (_omega - V * slope.subs(u, 0)) / (1 + V * curvature)

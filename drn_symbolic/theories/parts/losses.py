@@ -4,22 +4,18 @@ import functools
 import itertools
 from dataclasses import dataclass
 
-import numpy as np
 import sympy as sp
 
+from ...engine.convexity import NotConvex, jump_of, require_convex, samples, slope_of
 from ...errors import InputError, suggestion
 from ...models.activations.catalogue import VOCABULARY
-from ...numerics.arithmetic import Array, precision
-from ...numerics.lambdify import compiled
-from ...numerics.landmarks import landmarks
-from ...symbolic.functions import factorised, guarded, plain
+from ...symbolic.functions import guarded, plain
 from ...symbolic.gaussian.kinks import Piece, split
-from ...symbolic.gaussian.signs import Facts, Undecided, sign
+from ...symbolic.gaussian.signs import Facts, sign
 from ...symbolic.parsing.expressions import parse
 from ...symbolic.parsing.functions import Vocabulary, as_value, key
 from ...symbolic.parsing.parameters import Parameters
 from ...symbolic.parsing.tokens import NAME
-from ...symbolic.printing import text as as_text
 from ...symbolic.symbols import u, x
 from .pieces import finding_pieces
 
@@ -38,9 +34,7 @@ LOSSES: Vocabulary = {
     "squared_hinge": lambda: sp.Max(0, 1 - y * z) ** 2,
     "exponential": lambda: sp.exp(-y * z),
 }
-MAX_FEATURES = 100  # the most features of a loss around which its curvature is sampled
 LEAST = sp.Symbol("u_0", real=True)  # where a loss is least, if that has no closed form
-_NOT_CONVEX = "is not convex{}, and the replica-symmetric potential need not hold for such a loss."
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,7 @@ class Loss:
     @property
     def kinks(self) -> list[tuple[sp.Expr, sp.Expr]]:
         """Where ℓ′ jumps, and by how much."""
-        jumps = ((left.high, _jump(left, right)) for left, right in itertools.pairwise(self.pieces))
+        jumps = ((left.high, jump_of(left, right, u)) for left, right in itertools.pairwise(self.pieces))
         return [(kink, jump) for kink, jump in jumps if jump != 0]
 
     def piece_above(self, at: sp.Expr) -> sp.Expr:
@@ -74,24 +68,14 @@ class Loss:
 
     def slope_above(self, at: sp.Expr) -> sp.Expr:
         """ℓ′ just to the right of `at`."""
-        return slope_of(self.piece_above(at)).subs(u, at)
+        return slope_of(self.piece_above(at), u).subs(u, at)
 
     def derivative(self, order: int) -> sp.Expr:
         """ℓ, or a derivative of it away from its kinks."""
         cases = [(f, high == sp.oo or u < high) for _, high, f in self.pieces]
         for _ in range(order):
-            cases = [(slope_of(f), condition) for f, condition in cases]
+            cases = [(slope_of(f, u), condition) for f, condition in cases]
         return sp.Piecewise(*cases)
-
-
-def slope_of(f: sp.Expr) -> sp.Expr:
-    """f′(u). sympy alone would write the slope of (−u)^p as a fraction, which is 0/0 at u = 0."""
-    return sp.powsimp(f.diff(u), deep=True)
-
-
-def _jump(left: Piece, right: Piece) -> sp.Expr:
-    """By how much ℓ′ rises where two pieces meet."""
-    return sp.expand(plain(slope_of(right.f - left.f).subs(u, left.high)))
 
 
 def is_parabola(f: sp.Expr) -> bool:
@@ -116,26 +100,12 @@ def _typed(text: str, parameters: Parameters) -> sp.Expr:
     return as_value(parse(text if "(" in text else f"{text}()", parameters.resolve, LOSSES))
 
 
-def _samples(f: sp.Expr, low: sp.Expr = -sp.oo, high: sp.Expr = sp.oo) -> tuple[Array, Array]:
-    """Points u between the ends, and f(u). They are dense near the ends, near 0 and at each feature of f."""
-    with precision(200) as ar:
-        ends = compiled((), (low, high))(ar)
-        line = ar.array(np.sinh(np.linspace(-14, 14, 401) + 0.01) / 60)
-        marks = landmarks((f.xreplace({u: x}),)).find(ar.number(1), (), ar)[:MAX_FEATURES]
-        offsets = ar.array(np.linspace(-3.01, 3, 13))
-        features = [mark.at + mark.width * offsets for mark in marks if mark.width]
-        lines = [line + centre for centre in {0, *ends} if abs(centre) < np.inf]
-        at = np.sort(np.concatenate(lines + features))
-        at = at[(at > ends[0]) & (at < ends[1])]
-        return at, np.array([compiled((u,), (f,))(ar, point)[0] for point in at])
-
-
 def _vanishes(f: sp.Expr) -> bool:
     """Whether f(u) is 0 everywhere: by algebra, or else wherever it is tried, with any parameters."""
     if sp.expand(f) == 0:
         return True
     trial = {s: sp.Rational(3, 7 + 4 * i) for i, s in enumerate(sorted(f.free_symbols - {u}, key=str))}
-    _, values = _samples(f.xreplace(trial), sp.Integer(-20), sp.Integer(20))
+    _, values = samples(f.xreplace(trial), u, sp.Integer(-20), sp.Integer(20))
     return not (abs(values) > 1e-30).any()
 
 
@@ -154,33 +124,9 @@ def _in_u(f: sp.Expr, of_margin: bool) -> sp.Expr:
     raise _Refusal("is not a function of y - z, as regression needs. For y*z, use --task classification.")
 
 
-def _check_convex(pieces: tuple[Piece, ...], facts: Facts) -> None:
-    """Refuse a loss that jumps, whose slope falls at a kink, or whose curvature is negative on a piece."""
-    for left, right in itertools.pairwise(pieces):
-        kink = left.high
-        if sp.simplify(plain((right.f - left.f).subs(u, kink))) != 0:
-            raise _Refusal(_NOT_CONVEX.format(f": it jumps at {as_text(kink)}"))
-        jump = _jump(left, right)
-        if jump.has(sp.nan, sp.zoo) or sign(jump, facts) < 0:  # a convex function has no cusp
-            raise _Refusal(_NOT_CONVEX.format(f" at its kink {as_text(kink)}"))
-    for low, high, f in pieces:
-        curvature = factorised(slope_of(slope_of(f)))
-        if not curvature.has(u):
-            if sign(curvature, facts) < 0:
-                raise _Refusal(_NOT_CONVEX.format(""))
-        elif not (curvature.is_nonnegative and f.is_real):
-            if free := sp.Tuple(low, high, f).free_symbols - {u}:
-                raise Undecided(min(free, key=str))
-            if not all(value == value for value in _samples(f, low, high)[1]):
-                raise _Refusal("is not real for every prediction z.")
-            at, values = _samples(curvature, low, high)
-            if (bent := values < -1e-40).any():  # anything smaller is rounding
-                raise _Refusal(_NOT_CONVEX.format(f" near {float(min(at[bent], key=abs)):.3g}"))
-
-
 def _slope(f: sp.Expr, at: sp.Expr, facts: Facts) -> int:
     """The sign of ℓ′ at one end of a piece. For an infinite end it is read off at u = ±10⁴."""
-    slope = slope_of(f)
+    slope = slope_of(f, u)
     if not at.is_infinite or not slope.has(u):
         return sign(sp.expand(plain(slope.subs(u, at))), facts)
     if is_parabola(f):
@@ -196,7 +142,7 @@ def _least(pieces: tuple[Piece, ...], facts: Facts) -> tuple[sp.Expr, sp.Expr, s
         if _slope(f, low, facts) >= 0:
             return low, low, f.subs(u, low)
         if _slope(f, high, facts) > 0:
-            slope = slope_of(f)
+            slope = slope_of(f, u)
             tried = [-slope.subs(u, 0) / slope.diff(u)] if is_parabola(f) else [sp.S.Zero, sp.S.One]
             at = next((at for at in tried if sp.expand(plain(slope.subs(u, at))) == 0), LEAST)
             return at, at, f.subs(u, at)
@@ -206,7 +152,13 @@ def _least(pieces: tuple[Piece, ...], facts: Facts) -> tuple[sp.Expr, sp.Expr, s
 def _analysed(f: sp.Expr, of_margin: bool, facts: Facts) -> Loss:
     smooth = split(_in_u(f, of_margin).subs(u, x), facts)
     pieces = tuple(Piece(low, high, guarded(g.subs(x, u))) for low, high, g in smooth)
-    _check_convex(pieces, facts)
+    try:
+        require_convex(pieces, u, facts)
+    except NotConvex as fault:
+        reason = ", and the replica-symmetric potential need not hold for such a loss" * (
+            "convex" in str(fault)
+        )
+        raise _Refusal(f"{fault}{reason}.") from None
     low, high, bottom = _least(pieces, facts)
     if not of_margin and (low.is_infinite or high.is_infinite):
         raise _Refusal("does not rise on both sides of y, so the intercept has no best value.")

@@ -105,6 +105,7 @@ def general(risk: Risk, penalty: sp.Expr = lam) -> System:
         unknowns + ([Unknown(c_0, -sp.oo, start=sp.S.Zero)] if risk.c != 0 else []),
         definitions={s: penalty / V_hat} | ({} if is_closed else {w: risk.gap}),
         observables=observables | ({intercept: risk.c} if risk.has_intercept else {}),
+        box={m: (-sp.sqrt(q * T), sp.sqrt(q * T))},
         rules=[("putting in the loss and its proximal point", lambda e: concrete(e, loss))],
         early_rules=[("the envelope rule", envelope_rule)],
         identities={T: (w + m**2) / q} if loss.of_margin and not is_closed else {},
