@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md, or those named: commands, potentials, hard, ratios.
+"""Print the tables of docs/performance.md, or those named: commands, potentials, theories, hard, ratios.
 
 With quick, there are fewer rows.
 """
@@ -22,6 +22,7 @@ def ratios(is_quick: bool) -> Iterator[list[str]]:
 TABLES = {
     "commands": commands.usual,
     "potentials": commands.potentials,
+    "theories": commands.theories,
     "hard": commands.hard,
     "ratios": ratios,
 }

@@ -85,6 +85,30 @@ POTENTIALS = {
 }
 
 
+GALLERY = Path(__file__).parent.parent / "derivations" / "theories"
+THEORIES = {
+    "a point of Sherrington–Kirkpatrick": "solve sherrington_kirkpatrick --param beta=2 --param h=0.3",
+    "of Hopfield": "solve hopfield --param alpha=0.1",
+    "of the binary perceptron": "solve binary_perceptron --param alpha=0.8",
+    "of sparse PCA": "solve sparse_pca --param p=0.05 --param strength=0.95",
+    "of the LASSO": "solve lasso --param alpha=0.6",
+    "of robust regression": "solve robust_regression --param alpha=3",
+    "of kernel ridge": "solve kernel_ridge --param n=600 --param lam=0.1",
+    "the de Almeida–Thouless field": (
+        "thresholds sherrington_kirkpatrick --param beta=2 --find h=0.001:3 --where replicon=0"
+    ),
+    "Hopfield's capacity": "thresholds hopfield --find alpha=0.05:0.3",
+    "the perceptron's capacity": "thresholds binary_perceptron --find alpha=0.5:1.1 --where potential=0",
+    "the transitions of sparse PCA": "thresholds sparse_pca --param p=0.05 --find strength=0.2:1.2",
+    "the de Almeida–Thouless line, 20 values": (
+        "thresholds sherrington_kirkpatrick --param beta=1.05:5:20 --find h=0.001:3 --where replicon=0"
+    ),
+    "the phase diagram of sparse PCA, 20 values": (
+        "thresholds sparse_pca --param p=0.01:0.2:20 --find strength=0.2:1.2"
+    ),
+}
+
+
 def _run(line: str, runs: int) -> tuple[float, float]:
     words = ["-c", line[7:]] if line.startswith("python ") else ["-m", "drn_symbolic", *shlex.split(line)]
     return command([sys.executable, *words], runs)
@@ -123,3 +147,18 @@ def potentials(is_quick: bool) -> Iterator[list[str]]:
     yield ["`drn potential`", f"beside `drn {EASY}`"]
     for name, line in POTENTIALS.items():
         yield [name, _cell(f"potential {line}", 1 if is_quick else 3, EASY)]
+
+
+def theories(is_quick: bool) -> Iterator[list[str]]:
+    """The header and rows of a table, whose ratios are to an easy command."""
+    yield ["the gallery", f"beside `drn {EASY}`"]
+    for name, line in THEORIES.items():
+        verb, file, flags = line.split(" ", 2)
+        if not (is_quick and "20 values" in name):
+            yield [name, _cell(f"{verb} --model {shlex.quote(str(GALLERY / file))}.toml {flags}", 1, EASY)]
+    for size in (10_000, 100_000):
+        rows = np.random.default_rng(0).exponential(size=(size, 2)) / size
+        np.savetxt("modes.csv", rows, delimiter=",", header="z,w", comments="")
+        Path("ridge.toml").write_bytes((GALLERY / "kernel_ridge.toml").read_bytes())
+        line = f"solve --model ridge.toml --param N={size} --param n=600 --param lam=0.1"
+        yield [f"kernel ridge on {size:,} rows", _cell(line, 1, EASY)]

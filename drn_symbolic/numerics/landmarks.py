@@ -7,15 +7,16 @@ function's argument, so those points are found first, and the integral is cut th
 import bisect
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
 from ..symbolic.functions import STAIRS, Round
+from ..symbolic.integrals import is_closed
 from ..symbolic.symbols import x
-from .arithmetic import Arithmetic, Number, finite
+from .arithmetic import Arithmetic, Number, finite, precision
 from .lambdify import Compiled, compiled
 from .scanning import jumps_of, levels_between, scan, width_at, zeros_of
 from .steps import JUMPS, is_level
@@ -213,3 +214,23 @@ def _grid(scale: Number, inner: list[Mark], ar: Arithmetic) -> list[Number]:
 
 
 landmarks = functools.lru_cache(maxsize=256)(Landmarks)
+
+
+def narrow_features(
+    f: sp.Basic, variable: sp.Symbol, values: Mapping[sp.Symbol, Number], limit: float
+) -> list[Mark]:
+    """The smooth features of f that are narrower than the `limit`, from left to right.
+
+    Only those parts of f count in which each other symbol has one of the `values`.
+    """
+    joined = f.replace(lambda e: e.is_Mul, lambda e: sp.powsimp(e, combine="exp"))
+    nodes = joined.atoms(sp.Function, sp.Pow)
+    known = [
+        e for e in sp.ordered(nodes) if variable in e.free_symbols <= {variable, *values} and is_closed(e)
+    ]
+    others = tuple(sorted(sp.Tuple(*known).free_symbols - {variable}, key=str))
+    names = dict(zip((variable, *others), (x, *sp.symbols(f"_a:{len(others)}", real=True)), strict=True))
+    finder = landmarks(tuple(e.xreplace(names) for e in known), tuple(names[v] for v in others))
+    with precision(256) as ar:  # a feature below the rounding would pass for a pole
+        marks = finder.find(ar.number(1), tuple(ar.number(values[v]) for v in others), ar)
+    return sorted({Mark(float(at), float(width)) for at, width in marks if 0 < width < limit})

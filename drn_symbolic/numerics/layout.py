@@ -3,7 +3,7 @@
 The integrand's features are read from its formula. A feature far from the others gets pieces of its own.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +46,16 @@ def marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
     precision = 1 + sp.Add(*(b**2 for _, b in shared))
     bulk = -sp.Add(*(a * b for a, b in shared)) / precision, 1 / sp.sqrt(precision)
     dips = [(sp.S.Zero, 1 / sp.sqrt(abs(c))) for c in curvatures]  # of an even parabola
-    return [bulk, *dict.fromkeys([*((-a / b, 1 / abs(b)) for a, b in lines.values()), *dips])]
+    steps = [(-a / b, 1 / abs(b)) for a, b in lines.values()]
+    return [bulk, *dict.fromkeys([*steps, *dips, *_bumps(integrands, xi)])]
+
+
+def _bumps(integrands: sp.Tuple, xi: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """The centre and the width of each factor exp(a + bξ − cξ²/2) that may be far narrower than the bulk."""
+    for power in sp.ordered(f.exp for f in integrands.atoms(sp.exp) if f.exp.is_polynomial(xi)):
+        c = -power.diff(xi, 2)
+        if c.is_positive and xi not in c.free_symbols and not (APART**2 - c).is_nonnegative:
+            yield power.diff(xi).subs(xi, 0) / c, 1 / sp.sqrt(c)
 
 
 class Layout(NamedTuple):

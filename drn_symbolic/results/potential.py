@@ -96,6 +96,11 @@ def _summary(found: RootList, noun: str, has_means: bool) -> list[str]:
     count = {0: f"no {noun}", 1: f"one {noun}"}.get(size, f"{size} {noun}s")
     if found.is_complete:
         return [f"The list is complete: ball arithmetic proves that the box has {count} strictly inside it."]
+    if found.is_from_start:
+        return [
+            f"This {noun} was reached from the start. The rest of the box was not searched, since the "
+            "equations hold double integrals; leave out the start to search it."
+        ]
     reason = "the equations hold a mean" if has_means else "ball arithmetic could not decide all of the box"
     notes = [
         f"The search found {count} strictly inside the box. The list may not be complete, since {reason}."

@@ -81,7 +81,7 @@ def test_no_stationary_point_is_said(cli):
         ("q^2", "q=1:0", "empty"),
         ("q^2", "p=0:1", "does not depend"),
         ("q^2", "q=0", "LOW:HIGH"),
-        ("a+b+c+d+f+g+h", [f"{name}=0:1" for name in "abcdfgh"], "1 to 6"),
+        ("a", [f"{name}=0:1" for name in "abcdfghjklmno"], "1 to 12"),
     ],
 )
 def test_refusals(expr, unknown, words):

@@ -19,14 +19,14 @@ from ..solving.tracing import log_alpha
 from ..statement import POTENTIAL
 from ..system import System
 from .events import Event, ties
-from .family import Curve, Family
+from .family import Family, SampledCurve
 from .locating import Located
 from .search import Transitions, in_order
 
 THRESHOLDS = ("alpha_c", "alpha_spinodal", "alpha_it", "alpha_amp")
 
 
-class Traced(Family):
+class BranchFamily(Family):
     """A System with no unknown, or with one equation that is explicit in α. The coordinate s is ln α."""
 
     def __init__(self, model: Model, system: System, bits: int) -> None:
@@ -74,7 +74,7 @@ def _first_row(columns: Columns) -> dict[sp.Symbol, Number]:
 
 def _exactly(regimes: Regimes, branch: Branch, side: int, kind: str, closed: System, bits: int) -> Located:
     """A transition at an end of a branch that has a formula, where the solution is the `closed` form."""
-    family = Traced(regimes.model, closed, bits)
+    family = BranchFamily(regimes.model, closed, bits)
 
     def evaluate(ar: Arithmetic) -> Evaluation:
         at = Setting(regimes.model, ar, ar.bits)
@@ -101,7 +101,9 @@ def _onset(regimes: Regimes, onset: System, bits: int) -> Located:
     return Located("branch", family, certify(evaluate, bits, limit=64))
 
 
-def _curves(regimes: Regimes, branches: Sequence[Branch], at: Setting, bits: int) -> dict[Branch, Curve]:
+def _curves(
+    regimes: Regimes, branches: Sequence[Branch], at: Setting, bits: int
+) -> dict[Branch, SampledCurve]:
     """Each stable branch as a curve. A closed form is cut off a little beyond all the others."""
     ends = {b: [float(regimes.branches.end(at, b, side)) for side in (0, 1)] for b in branches}
     logs = np.concatenate(
@@ -117,8 +119,8 @@ def _curves(regimes: Regimes, branches: Sequence[Branch], at: Setting, bits: int
             points = points[np.unique(points[:, 1], return_index=True)[1]]
         else:
             points = np.clip(np.log(ends[branch]), logs.min() - 1, logs.max() + 1)[:, None]
-        curves[branch] = Curve(
-            Traced(regimes.model, branch.system, bits), points, 0 * points, np.ones(len(points))
+        curves[branch] = SampledCurve(
+            BranchFamily(regimes.model, branch.system, bits), points, 0 * points, np.ones(len(points))
         )
     return curves
 

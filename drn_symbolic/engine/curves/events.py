@@ -8,7 +8,7 @@ import numpy as np
 
 from ...numerics.arithmetic import Array, finite
 from ..statement import POTENTIAL
-from .family import CONDITION, Curve, Family, corrected, roughly
+from .family import CONDITION, Family, SampledCurve, corrected, roughly
 from .following import joined
 
 HALVINGS = 8  # of the cells around an event; Newton's method takes over from there
@@ -27,7 +27,7 @@ class Event(NamedTuple):
     is_limit: bool = False  # the event lies where the curve reaches an end of the box
 
 
-def _suspects(curve: Curve, values: Array) -> Array:
+def _suspects(curve: SampledCurve, values: Array) -> Array:
     """The cells across which the values change sign, or beside a dip that may hide two changes."""
     sizes, is_crossing = abs(values), values[:-1] * values[1:] < 0
     is_dip = (sizes[1:-1] < np.minimum(sizes[:-2], sizes[2:])) & (3 * sizes[1:-1] < sizes[:-2] + sizes[2:])
@@ -36,7 +36,7 @@ def _suspects(curve: Curve, values: Array) -> Array:
     return np.flatnonzero((is_crossing | is_beside) & (curve.orientations[:-1] == curve.orientations[1:]))
 
 
-def _refined(curve: Curve, test: Callable[[Curve], Array]) -> tuple[Curve, Array]:
+def _refined(curve: SampledCurve, test: Callable[[SampledCurve], Array]) -> tuple[SampledCurve, Array]:
     """The curve with more points where a test function may vanish; and the function's values."""
     values = test(curve)
     for _ in range(HALVINGS):
@@ -48,12 +48,12 @@ def _refined(curve: Curve, test: Callable[[Curve], Array]) -> tuple[Curve, Array
         kept = np.flatnonzero(finite(middles.points).all(axis=1))
         if not kept.size:
             break
-        middles = Curve(
+        middles = SampledCurve(
             curve.family, middles.points[kept], middles.tangents[kept], curve.orientations[cells[kept]]
         )
         order = np.argsort(np.concatenate([np.arange(len(values)), cells[kept] + 0.5]))
         values = np.concatenate([values, test(middles)])[order]
-        curve = Curve(curve.family, *(column[order] for column in joined([curve, middles])[1:]))
+        curve = SampledCurve(curve.family, *(column[order] for column in joined([curve, middles])[1:]))
     return curve, values
 
 
@@ -63,13 +63,13 @@ def _changes(values: Array) -> Iterator[tuple[int, int]]:
     return ((i, j) for i, j in itertools.pairwise(signed) if values[i] * values[j] < 0)
 
 
-def _between(kind: str, curve: Curve, i: int, j: int, share: float) -> Event:
+def _between(kind: str, curve: SampledCurve, i: int, j: int, share: float) -> Event:
     return Event(
         kind, curve.family, curve.points[i] + share * (curve.points[j] - curve.points[i]), curve.tangents[i]
     )
 
 
-def singular(curve: Curve) -> tuple[Curve, list[Event]]:
+def singular(curve: SampledCurve) -> tuple[SampledCurve, list[Event]]:
     """The folds and the branch points of a curve; and the curve, with more points around its folds."""
     curve, slopes = _refined(curve, lambda part: part.tangents[:, -1])
     events = [_between("branch", curve, i, j, 0.5) for i, j in _changes(curve.orientations)]
@@ -80,11 +80,11 @@ def singular(curve: Curve) -> tuple[Curve, list[Event]]:
     return curve, events
 
 
-def conditions(curve: Curve) -> list[Event]:
+def conditions(curve: SampledCurve) -> list[Event]:
     """Where the stated condition holds along a curve. A change of sign across a pole does not count."""
     family = curve.family
 
-    def gap(part: Curve) -> Array:
+    def gap(part: SampledCurve) -> Array:
         return roughly(lambda y, ar: family.observed([CONDITION], y, ar), part.points)[:, 0]
 
     coarse, (fine, gaps) = curve, _refined(curve, gap)
@@ -98,18 +98,18 @@ def conditions(curve: Curve) -> list[Event]:
     return events
 
 
-def arcs(curve: Curve) -> Iterator[Curve]:
+def arcs(curve: SampledCurve) -> Iterator[SampledCurve]:
     """The parts of a curve between its turns, each with a rising parameter."""
     rises = np.sign(np.diff(curve.points[:, -1]))
     for sign, run in itertools.groupby(range(len(rises)), rises.__getitem__):
         cells = list(run)
         if sign:
-            yield Curve(
+            yield SampledCurve(
                 curve.family, *(column[cells[0] : cells[-1] + 2][:: int(sign)] for column in curve[1:])
             )
 
 
-def _at(arc: Curve, places: Array) -> Array:
+def _at(arc: SampledCurve, places: Array) -> Array:
     """The points of an arc at these values of s; NaN beyond its ends."""
     s = arc.points[:, -1]
     y = np.column_stack([np.interp(places, s, column, np.nan, np.nan) for column in arc.points.T])
@@ -120,14 +120,14 @@ def _at(arc: Curve, places: Array) -> Array:
     return y
 
 
-def _potentials(arc: Curve, y: Array) -> Array:
+def _potentials(arc: SampledCurve, y: Array) -> Array:
     values, rows = np.full(len(y), np.nan), np.flatnonzero(finite(y[:, -1]))
     if rows.size:
         values[rows] = roughly(lambda y, ar: arc.family.observed([POTENTIAL], y, ar), y[rows])[:, 0]
     return values
 
 
-def _tie(first: Curve, second: Curve, low: float, high: float) -> Event:
+def _tie(first: SampledCurve, second: SampledCurve, low: float, high: float) -> Event:
     """The event between two values of s at which the potentials of two arcs cross."""
     for _ in range(2):
         places = np.linspace(low, high, 9)
@@ -139,7 +139,7 @@ def _tie(first: Curve, second: Curve, low: float, high: float) -> Event:
 
 
 def _ties(
-    parts: Sequence[Curve], sign: int, former: int, latter: int, low: float, high: float
+    parts: Sequence[SampledCurve], sign: int, former: int, latter: int, low: float, high: float
 ) -> list[Event]:
     """The tie of two arcs; or two ties, if a third arc is better than both where they cross."""
     event = _tie(parts[former], parts[latter], low, high)
@@ -159,14 +159,14 @@ def _ties(
     ]
 
 
-def ties(curves: Sequence[Curve], sign: int) -> list[Event]:
+def ties(curves: Sequence[SampledCurve], sign: int) -> list[Event]:
     """Where the least of `sign` times the potential jumps from one curve to another."""
     parts = [arc for curve in curves for arc in arcs(curve)]
     if len(parts) < 2:
         return []
     ends = np.array([arc.points[[0, -1], -1] for arc in parts])
-    # Arcs that overlap only a little are compared at their ends. No other place is round, where a tie may
-    # lie.
+    # Arcs that overlap only a little are compared at their ends. The other places avoid round values, at
+    # which a tie often lies.
     even = ends.min() + np.ptp(ends) * (np.arange(COMPARED) + 0.382) / COMPARED
     places = np.unique([*even, *(ends + np.diff(ends) * [1e-7, -1e-7]).ravel()])
     values = np.array([sign * _potentials(arc, _at(arc, places)) for arc in parts])

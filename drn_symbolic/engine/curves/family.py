@@ -39,12 +39,15 @@ class Family:
         """A column for each of these observables."""
         raise NotImplementedError
 
+    def require_trusted(self, y: Array, bits: int) -> None:
+        """Refuse a point at which quadrature would give a mean a value that it does not have."""
+
     def exact_zeros(self, names: Sequence[sp.Symbol], kind: str) -> set[sp.Symbol]:
         """Of some quantities that cannot be told from 0 at a transition, those that are shown to be 0."""
         return set()
 
 
-class Curve(NamedTuple):
+class SampledCurve(NamedTuple):
     """Points along a curve, with the unit tangent and the sign of det(Jacobian; tangent) at each.
 
     The parameter turns back at a fold. The sign changes where another curve crosses.
@@ -103,7 +106,7 @@ def solved(matrices: Array, vectors: Array) -> Array:
     return np.where(is_regular[:, None], np.linalg.solve(safe, vectors[:, :, None])[:, :, 0], np.nan)
 
 
-def corrected(family: Family, guesses: Array, normals: Array, steps: int = 7) -> Curve:
+def corrected(family: Family, guesses: Array, normals: Array, steps: int = 7) -> SampledCurve:
     """The curve's points on the hyperplanes through the `guesses`, by Newton's method; NaN where it fails.
 
     Each tangent points to the side of its normal.
@@ -126,4 +129,4 @@ def corrected(family: Family, guesses: Array, normals: Array, steps: int = 7) ->
         if not (rows := rows[is_going]).size:
             break
     tangents = tangents if family.size else np.sign(normals)
-    return Curve(family, np.where(finite(tangents), y, np.nan), tangents, signs)
+    return SampledCurve(family, np.where(finite(tangents), y, np.nan), tangents, signs)

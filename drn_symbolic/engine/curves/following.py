@@ -6,20 +6,18 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...numerics.arithmetic import Array, finite
-from .family import SHALLOW, Curve, Family, corrected, scaled
+from .family import SHALLOW, Family, SampledCurve, corrected, scaled
 
 LONGEST = 0.25  # step; it grows with the depth t, since a curve near an end of the box is nearly straight
 SHORTEST = 1e-6  # a curve that needs a shorter step has a kink or a pole, and is lost
-CROSSING = (
-    2e-3  # another curve is crossed in a step this short, so that a near miss is not taken for a crossing
-)
+CROSSING = 2e-3  # the step in which another curve is crossed, so that a near miss is told from a crossing
 STRAIGHT = 0.985  # the least cosine between the tangents at the ends of a step
 UPRIGHT = 1e-4  # the slope ds/dt below which a deep curve has reached its last value of the parameter
 MAX_STEPS = 3000
 SEEDS = 50  # for each coordinate
 
 
-class End(NamedTuple):
+class CurveEnd(NamedTuple):
     """Where and why a curve ends: it leaves the parameter's range or the box, or it closes, or is lost."""
 
     reason: Literal["range", "box", "closed", "lost"]
@@ -60,17 +58,19 @@ def seeds(family: Family, span: float, hints: Array) -> Array:
     return np.vstack(found)
 
 
-def _half(start: Curve, span: float, depth: float, is_face: Callable[[End], bool]) -> tuple[list[Curve], End]:
+def _half(
+    start: SampledCurve, span: float, depth: float, is_face: Callable[[CurveEnd], bool]
+) -> tuple[list[SampledCurve], CurveEnd]:
     """The points from a start on, in the direction of its tangent; and how the curve ends."""
     family, path, length = start.family, [start], LONGEST / 4
     for _ in range(MAX_STEPS):
         (y,), (tangent,), (orientation,) = path[-1][1:]
         t = abs(y[:-1]).max()
         if not 0 <= y[-1] <= span:
-            return path, End("range", y, tangent)
+            return path, CurveEnd("range", y, tangent)
         has_settled = t > SHALLOW - 2 and abs(tangent[-1]) < UPRIGHT and y[:-1] @ tangent[:-1] > 0
-        if t > depth or (has_settled and (length < 1e-2 or is_face(End("box", y, tangent)))):
-            return path, End("box", y, tangent)
+        if t > depth or (has_settled and (length < 1e-2 or is_face(CurveEnd("box", y, tangent)))):
+            return path, CurveEnd("box", y, tangent)
         if length < SHORTEST:
             break
         # The last step just leaves the range, beyond which the formulas need have no value.
@@ -84,7 +84,7 @@ def _half(start: Curve, span: float, depth: float, is_face: Callable[[End], bool
         if not (cosine > STRAIGHT and drift < length / 8) or is_crossing:
             length = min(length, room if is_last else length) / 2
             if is_last and room < 1e-4:  # the formulas are singular at the very end of the range
-                return path, End("range", y, tangent)
+                return path, CurveEnd("range", y, tangent)
             continue
         path.append(after)
         if (
@@ -92,9 +92,9 @@ def _half(start: Curve, span: float, depth: float, is_face: Callable[[End], bool
             and _distances(start.points, np.array([y, after.points[0]]))[0][0] < length / 30
             and tangent @ start.tangents[0] > STRAIGHT
         ):
-            return path, End("closed", y, tangent)
+            return path, CurveEnd("closed", y, tangent)
         length = min(length * (2 if cosine > 0.997 else 1), LONGEST * max(1, t / 2))
-    return path, End("lost", path[-1].points[0], path[-1].tangents[0])
+    return path, CurveEnd("lost", path[-1].points[0], path[-1].tangents[0])
 
 
 def _distances(points: Array, line: Array) -> tuple[Array, Array, Array]:
@@ -106,7 +106,7 @@ def _distances(points: Array, line: Array) -> tuple[Array, Array, Array]:
     return np.linalg.norm(gaps[rows, nearest], axis=1), points - gaps[rows, nearest], chords[nearest]
 
 
-def _off(curve: Curve, points: Array) -> Array:
+def _off(curve: SampledCurve, points: Array) -> Array:
     """Those of the points that do not lie on the curve."""
     if len(curve.points) < 2 or not len(points):
         return points[np.linalg.norm(points - curve.points[0], axis=1) > 1e-3]
@@ -125,36 +125,39 @@ def _off(curve: Curve, points: Array) -> Array:
     return points[~is_on]
 
 
-def joined(parts: Sequence[Curve]) -> Curve:
+def joined(parts: Sequence[SampledCurve]) -> SampledCurve:
     """The points of several parts of one curve, in order."""
-    return Curve(parts[0].family, *map(np.concatenate, list(zip(*parts, strict=True))[1:]))
+    return SampledCurve(parts[0].family, *map(np.concatenate, list(zip(*parts, strict=True))[1:]))
 
 
 def followed(
-    family: Family, points: Array, span: float, depth: float, is_face: Callable[[End], bool]
-) -> list[tuple[Curve, list[End]]]:
+    family: Family, points: Array, span: float, depth: float, is_face: Callable[[CurveEnd], bool]
+) -> list[tuple[SampledCurve, list[CurveEnd]]]:
     """Each curve through some of the points, with its ends.
 
     A curve is followed to |t| = `depth`, or until it has settled on its way to what `is_face` of the box.
     """
-    curves: list[tuple[Curve, list[End]]] = []
+    curves: list[tuple[SampledCurve, list[CurveEnd]]] = []
     points = points[np.argsort(abs(points[:, :-1]).max(axis=1), kind="stable")]
     while len(points):
         seed, points = points[:1], points[1:]
         jacobian = scaled(family, seed)[1][0]
         start = corrected(family, seed, np.linalg.svd(np.nan_to_num(jacobian))[2][-1])
         if not finite(start.points).all():
-            alone = Curve(family, seed, 0 * seed, np.zeros(1))
-            curves.append((alone, [End("lost", seed[0], 0 * seed[0])]))
+            alone = SampledCurve(family, seed, 0 * seed, np.zeros(1))
+            curves.append((alone, [CurveEnd("lost", seed[0], 0 * seed[0])]))
         else:
             ahead, last = _half(start, span, depth, is_face)
             behind, ends = [start], [last]
             if last.reason != "closed":
                 back, first = _half(
-                    Curve(family, start.points, -start.tangents, -start.orientations), span, depth, is_face
+                    SampledCurve(family, start.points, -start.tangents, -start.orientations),
+                    span,
+                    depth,
+                    is_face,
                 )
                 behind, ends = (
-                    [Curve(family, y, -tangent, -sign) for _, y, tangent, sign in back],
+                    [SampledCurve(family, y, -tangent, -sign) for _, y, tangent, sign in back],
                     [first, last],
                 )
             curves.append((joined([*behind[:0:-1], *ahead]), ends))

@@ -12,20 +12,21 @@ from ...numerics.arithmetic import Arithmetic, Array
 from ...numerics.certify import height
 from ...numerics.normal import means
 from ...symbolic.functions import plain, smooth_part
-from ...symbolic.integrals import is_closed
+from ...symbolic.integrals import Mean, is_closed
 from ...symbolic.lock import LOCK, lazy
+from ..roots.domain import require_finite_means
 from ..roots.equations import SquareSystem
 from ..roots.factors import factored
 from ..roots.formulas import remaining, substituted
 from ..statement import POTENTIAL, Named, Unknown
 from ..stein import linear
-from .family import CONDITION, Family
+from .family import CONDITION, Family, enough_for
 
 SPAN = 8  # the parameter's range is this long in s, so that it weighs about as much as an unknown's t
 WIDE = 30  # a positive range whose ends have this ratio is followed in the logarithm
 
 
-class Formulas(Family):
+class SystemFamily(Family):
     """The equations of `system`, in which the parameter of `over` runs through its interval.
 
     On a face of the box, the unknowns in `fixed` rest at an end, and the system holds only the others.
@@ -90,6 +91,14 @@ class Formulas(Family):
         points = self._columns(self._chart, self._coordinates, y, ar)
         return self._columns(tuple(self.observables[name] for name in names), self._symbols, points, ar)
 
+    def require_trusted(self, y: Array, bits: int) -> None:
+        formulas = [e for e in (*self.system.residuals, *self.observables.values()) if sp.S(e or 0).has(Mean)]
+        if formulas:
+            with enough_for(y) as ar:
+                (point,) = self._columns(self._chart, self._coordinates, ar.array(y[None]), ar)
+            box = SquareSystem(tuple(Unknown(symbol, -sp.oo) for symbol in self._symbols), ())
+            require_finite_means(box, formulas, point, bits)
+
     def exact_zeros(self, names: Sequence[sp.Symbol], kind: str) -> set[sp.Symbol]:
         """Unknowns are 0 if as many equations then hold exactly. The parameter needs the event's too."""
         zeros = {name: sp.S.Zero for name in names if name in self._symbols}
@@ -108,7 +117,7 @@ class Formulas(Family):
         slopes = sp.Matrix(n, n + 1, [substituted(e, exact) for e in self._linearisation[n:]])
         return kind != "tie" and n <= 3 and sp.expand(slopes[:, :n].det("berkowitz")) == 0
 
-    def on_face(self, ends: Named) -> "Formulas | None":
+    def on_face(self, ends: Named) -> "SystemFamily | None":
         """The family with some unknowns at these ends, if the equations hold there in the limit."""
         rest = remaining(self.system, ends)
         if len(rest.residuals) != len(rest.unknowns) or sp.Tuple(*rest.residuals).has(
@@ -119,7 +128,7 @@ class Formulas(Family):
             return None
         unknowns = tuple(Unknown(v.symbol, *sp.Tuple(v.low, v.high).xreplace(ends)) for v in rest.unknowns)
         observables = {name: _at_ends(e, ends) for name, e in self.observables.items()}
-        return Formulas(replace(rest, unknowns=unknowns), self.over, observables, self.unknowns, ends)
+        return SystemFamily(replace(rest, unknowns=unknowns), self.over, observables, self.unknowns, ends)
 
     def ends_at(self, sides: Mapping[int, int]) -> Named:
         """The lower (−1) or upper (1) end of the unknowns with these indices."""

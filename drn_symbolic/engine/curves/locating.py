@@ -1,9 +1,12 @@
 """A transition to all its digits, as the regular root of a larger system.
 
-| kind | the equations F(y) = 0, and | |---|---| | fold | the tangent has no component along the parameter | |
-where | the condition holds | | tie | F = 0 on a second curve too, with the same parameter and the same
-potential | | branch | the whole Jacobian has a left null vector w. F + μw = 0 makes the system regular
-(Moore, 1980), and μ must come out as 0. |
+Each system has the equations F(y) = 0, and more:
+
+- At a fold, the tangent has no component along the parameter.
+- For "where", the stated condition holds.
+- At a tie, F = 0 on a second curve too, with the same parameter and the same potential.
+- At a branch point, the whole Jacobian has a left null vector w. Solving F + μw = 0 makes the system regular
+  (Moore, 1980), and μ must come out as 0.
 
 A curve that leaves a face of the box is followed until its distance from the face is below the last bit.
 """
@@ -100,13 +103,11 @@ def _limit(event: Event) -> Callable[[Arithmetic], tuple[Array, int]]:
     family, j = event.family, int(abs(event.tangent[:-1]).argmax())
     normal = np.eye(family.size + 1)[j] * np.sign(event.tangent[j])
     deeper = corrected(family, event.point + np.outer([2, 4], event.tangent / abs(event.tangent[j])), normal)
-    with np.errstate(all="ignore"):
-        decay = (
-            np.log(abs(deeper.tangents[0, -1] / deeper.tangents[1, -1])) / 2
-        )  # of ds/dt, which is e^(−decay·t)
+    # The slope ds/dt falls as e^(−decay·t). One that is already lost in rounding has fallen fast.
+    nearer, further = abs(deeper.tangents[:, -1])
+    decay = min(np.log(nearer / further) / 2, 2) if further > 1e-7 else 1
     if not finite(deeper.points).all() or decay < 0.2:
         raise PrecisionError("the curve nears the end of the box too slowly")
-    decay = min(decay, 2) if decay == decay else 1
     direction = np.append(deeper.tangents[1, :-1] / abs(deeper.tangents[1, j]), 0)
     last: list[Root] = []
 

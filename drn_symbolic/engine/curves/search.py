@@ -18,9 +18,9 @@ from ..roots.flattening import at_values, flattened, straightened
 from ..statement import POTENTIAL, Equation, Named, Unknown
 from ..system import System
 from .events import Event, conditions, singular, ties
-from .family import CONDITION, Curve, Family, corrected, roughly
-from .following import End, followed, seeds
-from .formulas import SPAN, Formulas
+from .family import CONDITION, Family, SampledCurve, corrected, roughly
+from .following import CurveEnd, followed, seeds
+from .formulas import SPAN, SystemFamily
 from .locating import Located, Values, located
 
 ZERO = Real(mpmath.mpf(0), mpmath.mpf(0))
@@ -30,7 +30,7 @@ EDGE = sp.Rational(1, 1021)  # the share of the range, from each end, at which a
 
 @dataclass
 class Transitions:
-    """What a search has found. The `failures` name each curve that was lost, and each event with no digits."""
+    """What a search has found. The `failures` name each lost curve, and each event with no digits."""
 
     found: list[Located] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -39,14 +39,17 @@ class Transitions:
     def add(self, event: Event, bits: int) -> Located | None:
         """Locate an event, or say why it has no digits."""
         try:
-            self.found.append(located(event, bits))
+            found = located(event, bits)
+            for each in filter(None, (event, event.other)):
+                each.family.require_trusted(each.point, bits)
         except PrecisionError as reason:
             reason_text = str(reason).removesuffix(".")
             self.failures.append(
                 f"A {event.kind} near {describe(event.family, event.point)} has no digits: {reason_text}."
             )
             return None
-        return self.found[-1]
+        self.found.append(found)
+        return found
 
 
 def _rough(family: Family, y: Array) -> Array:
@@ -60,7 +63,7 @@ def describe(family: Family, y: Array) -> str:
     return ", ".join(f"{symbol} = {value + 0.0:.3g}" for symbol, value in pairs)
 
 
-def _starts(family: Formulas, start: Named) -> tuple[Array, Array]:
+def _starts(family: SystemFamily, start: Named) -> tuple[Array, Array]:
     """The root finder's roots near both ends of the range; and the user's start, all along it."""
     system, over, roots, hints = family.system, family.over, [], []
     for share in (EDGE, sp.Rational(2, 7), sp.Rational(5, 7), 1 - EDGE):
@@ -97,25 +100,25 @@ def _starts(family: Formulas, start: Named) -> tuple[Array, Array]:
 class _Search:
     """The curves inside the box, and those on each face where the equations hold."""
 
-    def __init__(self, inside: Formulas, start: Named) -> None:
+    def __init__(self, inside: SystemFamily, start: Named) -> None:
         self._inside, self._start, self.result = inside, start, Transitions()
-        self._faces: dict[frozenset[tuple[sp.Symbol, sp.Expr]], Formulas | None] = {}
+        self._faces: dict[frozenset[tuple[sp.Symbol, sp.Expr]], SystemFamily | None] = {}
         self._waiting = [inside]
-        self.curves: list[Curve] = []
-        self.limits: list[tuple[Event, Formulas]] = []  # where a curve leaves a face
+        self.curves: list[SampledCurve] = []
+        self.limits: list[tuple[Event, SystemFamily]] = []  # where a curve leaves a face
         for ends in inside.faces():
             self._face(ends)
         while self._waiting:
             self._follow(self._waiting.pop(0))
 
-    def _face(self, ends: Named) -> Formulas | None:
+    def _face(self, ends: Named) -> SystemFamily | None:
         if (key := frozenset(ends.items())) not in self._faces:
             is_finite = not sp.Tuple(*ends.values()).has(sp.oo, -sp.oo)
             self._faces[key] = face = self._inside.on_face(ends) if is_finite else None
             self._waiting += [face] if face else []
         return self._faces[key]
 
-    def _follow(self, family: Formulas) -> None:
+    def _follow(self, family: SystemFamily) -> None:
         if not family.size:
             self.curves.append(corrected(family, np.linspace(1e-9, SPAN - 1e-9, 64)[:, None], np.ones(1)))
             return
@@ -129,7 +132,7 @@ class _Search:
             for end in ends:
                 self._ended(family, end)
 
-    def _ended(self, family: Formulas, end: End) -> None:
+    def _ended(self, family: SystemFamily, end: CurveEnd) -> None:
         if end.reason == "lost":
             self.result.failures.append(
                 f"A curve of solutions was lost near {describe(family, end.point)}, so transitions "
@@ -169,10 +172,10 @@ def _with_zeros(values: Values, family: Family, kind: str) -> Values:
     return values | dict.fromkeys(family.exact_zeros(tiny, kind) if tiny else (), ZERO)
 
 
-def _with_exact_values(found: Located, event: Event, face: Formulas | None) -> Located:
+def _with_exact_values(found: Located, event: Event, face: SystemFamily | None) -> Located:
     """The transition with 0 for each value that is shown to be 0. It lies on the `face`, if that is given."""
     family, values, other = found.family, found.values, found.other
-    assert isinstance(family, Formulas)
+    assert isinstance(family, SystemFamily)
     if face:
         values = values | {v: ZERO for v, end in face.fixed.items() if end == 0}
         at = {**face.fixed, family.parameter: sp.S.Zero}
@@ -233,7 +236,7 @@ def transitions(system: System, over: Unknown, bits: int) -> Transitions:
     )
     system = replace(system, equations=tuple(slopes) or system.equations)
     square, observables = flattened(replace(system, observables={**system.observables, **condition}))
-    search = _Search(Formulas(square, over, observables, system.symbols, {}), statement.start)
+    search = _Search(SystemFamily(square, over, observables, system.symbols, {}), statement.start)
     result, faces = search.result, {id(event): face for event, face in search.limits}
     if condition:
         events = [event for curve in search.curves for event in conditions(curve)]
@@ -245,5 +248,5 @@ def transitions(system: System, over: Unknown, bits: int) -> Transitions:
     for event in _distinct(events):
         if found := result.add(event, bits):
             result.found[-1] = _with_exact_values(found, event, faces.get(id(event)))
-    result.found = in_order(result.found, bits)
+    result.found, result.failures = in_order(result.found, bits), list(dict.fromkeys(result.failures))
     return result

@@ -4,6 +4,8 @@ A continuous part is written as a function of a standard normal ν, so that its 
 """
 
 import functools
+import itertools
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,8 +16,12 @@ import sympy as sp
 from ...errors import InputError, suggestion
 from ...models.activations.catalogue import VOCABULARY
 from ...models.spectra.atoms import read_atoms
+from ...numerics.arithmetic import finite, precision
+from ...numerics.landmarks import narrow_features
+from ...numerics.normal import means
 from ...numerics.staged import Rows
 from ...symbolic.functions import Phi
+from ...symbolic.gaussian import kinks
 from ...symbolic.integrals import Mean
 from ...symbolic.parsing.parameters import Parameters, split
 from ...symbolic.parsing.tokens import NAME
@@ -38,7 +44,7 @@ class Atom(NamedTuple):
     values: tuple[sp.Expr, ...]
 
 
-class Normal(NamedTuple):
+class NormalPart(NamedTuple):
     """A standard normal part of a mixture."""
 
     weight: sp.Expr
@@ -50,6 +56,24 @@ class Continuous(NamedTuple):
     pdf: sp.Expr
     low: sp.Expr
     high: sp.Expr
+
+    def between(self, low: sp.Expr, high: sp.Expr, f: sp.Expr = ONE) -> list["Continuous"]:
+        """The part between these ends, cut at each narrow feature of the density and of f.
+
+        The nodes of a quadrature gather at the ends of a piece, so they cannot miss a feature there.
+        """
+        pdf, (low, high) = self.pdf, (sp.Min(sp.Max(end, self.low), self.high) for end in (low, high))
+        if low == high:
+            return []
+        if not (low.is_number and high.is_number):
+            return [Continuous(pdf, low, high)]
+        ends, length = [low], float(high - low) if (high - low).is_finite else None
+        for at, width in narrow_features(sp.Tuple(pdf, f), x, {}, length / 50 if length else math.inf):
+            # The nodes on a half-line thin out in proportion to the distance from its end.
+            scale = length or max(1, min(abs(at - float(end)) for end in (low, high)))
+            if width < scale / 20 and float(ends[-1]) + 4 * width < at < float(high) - 4 * width:
+                ends.append(sp.Rational(at).limit_denominator(math.ceil(100 / width)))
+        return [Continuous(pdf, a, b) for a, b in itertools.pairwise([*ends, high])]
 
     def charted(self, nu: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
         """x(ν) and the weight w(ν) with ∫ f(x) pdf(x) dx = E[f(x(ν)) w(ν)].
@@ -80,7 +104,7 @@ class Law:
     """The joint law of some `variables`. Each is `scale` times a draw from the mixture, plus `shift`."""
 
     variables: tuple[sp.Symbol, ...]
-    parts: tuple[Atom | Normal | Continuous, ...] = ()
+    parts: tuple[Atom | NormalPart | Continuous, ...] = ()
     rows: Rows | None = None  # in place of the parts
     scale: sp.Expr = ONE
     shift: sp.Expr = ZERO
@@ -109,8 +133,20 @@ def _density(formula: str, a: str, b: str, parameters: Parameters) -> list[Conti
         for point in (at.subs(xi, sp.Rational(k, 8) + sp.Rational(1, 97)).evalf() for k in range(-32, 32)):
             if not f.subs(x, point).evalf().is_extended_nonnegative:
                 raise InputError(f"The density is negative or not real near x = {float(point):.3g}.")
+    smooth = kinks.split(f, tuple(parameters.facts()))
+    parts = [
+        each
+        for part in parts
+        for low, high, g in smooth
+        for each in part._replace(pdf=g).between(low, high)
+        if g != 0
+    ]
     mass = sp.Add(*(Mean(part.charted(xi)[1]) for part in parts))
-    return [part._replace(pdf=f / mass) for part in parts]
+    if not mass.free_symbols:
+        with precision(64) as ar:
+            if not (finite(value := means((mass,))(ar, {})[0]) and value > 0):
+                raise InputError(f"The integral of {formula} from {a} to {b} is not a positive number.")
+    return [part._replace(pdf=part.pdf / mass) for part in parts]
 
 
 def read_end(text: str, number: Callable[[str, str], sp.Expr]) -> sp.Expr:
@@ -120,13 +156,13 @@ def read_end(text: str, number: Callable[[str, str], sp.Expr]) -> sp.Expr:
     return number(text, "An end")
 
 
-def _parts(kind: str, items: list[str], parameters: Parameters) -> Sequence[Atom | Normal | Continuous]:
+def _parts(kind: str, items: list[str], parameters: Parameters) -> Sequence[Atom | NormalPart | Continuous]:
     number = functools.partial(parameters.number, flag=kind)
     if "x" not in dict(parameters.given) and "x" in NAME.findall(",".join(items[kind == "density" :])):
         raise InputError("x is the variable of a density. Give the parameter another name.")
     match kind, items:
         case "gaussian", []:
-            return [Normal(ONE)]
+            return [NormalPart(ONE)]
         case "identity", []:
             return [Atom(ONE, (ONE,))]
         case "rademacher", []:
@@ -134,7 +170,7 @@ def _parts(kind: str, items: list[str], parameters: Parameters) -> Sequence[Atom
         case "sparse", [text]:
             if (1 - (p := parameters.positive(text, "The p of sparse(p)"))).is_negative:
                 raise InputError(f"In sparse(p), p is a probability; not {text}.")
-            return [Normal(p), Atom(1 - p, (ZERO,))]
+            return [NormalPart(p), Atom(1 - p, (ZERO,))]
         case "atoms", [_, *_] if len(items) <= MAX_ATOMS:
             return [Atom(weight, (at,)) for at, weight in read_atoms(items, parameters, number)]
         case "uniform", [a, b]:
@@ -158,7 +194,7 @@ def read_law(variables: tuple[sp.Symbol, ...], text: str, parameters: Parameters
 
     >>> law = read_law((sp.Symbol("h"),), "2*sparse(0.2) - 1", Parameters())
     >>> law.parts, law.scale, law.shift
-    ((Normal(weight=1/5), Atom(weight=4/5, values=(0,))), 2, -1)
+    ((NormalPart(weight=1/5), Atom(weight=4/5, values=(0,))), 2, -1)
     """
     if re.search(r"(?i)\b(freeadd|freemul|features|moments)\s*\(", text.partition("file(")[0]):
         raise InputError("It has no formula for its density. Give it as the spectrum, for A, B and Lambda.")

@@ -8,14 +8,14 @@ import sympy as sp
 
 from ...errors import InputError
 from ...numerics.staged import staged
-from ...symbolic.functions import Transform, guarded, outermost
+from ...symbolic.functions import Phi, Transform, guarded, outermost
 from ...symbolic.gaussian.kinks import KINKS, split
 from ...symbolic.gaussian.signs import Facts
 from ...symbolic.integrals import InnerMean, LawMean, Mean
 from ...symbolic.symbols import eta, x, xi
 from ..stein import stein
 from . import proximal
-from .laws import Atom, Continuous, Law, Normal
+from .laws import Atom, Continuous, Law, NormalPart
 from .spectra import TheorySpectrum
 
 MAX_TERMS = 256  # combinations of the atoms and parts of several laws, in one mean
@@ -40,6 +40,9 @@ def _pieces(f: sp.Expr, variable: sp.Symbol, facts: Facts) -> list[sp.Tuple]:
     renamed = {p: roots[p.base] ** p.exp.p for p in powers if p.base in roots}
     renamed |= {x: (aside := sp.Dummy(real=True)), variable: x}  # a parameter may be called x
     back = {root: sp.sqrt(base) for base, root in roots.items()} | {aside: x, x: variable}
+    for probability in (e for e in sp.ordered(f.atoms(Phi)) if variable not in e.free_symbols):
+        renamed[probability] = stand_in = sp.Dummy(positive=True)
+        back[stand_in] = probability
     pieces = split(f.xreplace(renamed), tuple(fact.xreplace(renamed) for fact in facts))
     return [sp.Tuple(*piece).xreplace(back) for piece in pieces]
 
@@ -136,7 +139,7 @@ class Writer:
             if isinstance(part, Atom):
                 g = f.xreplace(dict(zip(law.variables, part.values, strict=True)))
                 terms.append(part.weight * self._over(others, sp.S(g), normals, charts))
-            elif isinstance(part, Normal):
+            elif isinstance(part, NormalPart):
                 terms.append(
                     part.weight
                     * self._over(others, f.xreplace({law.variables[0]: nu}), (*normals, nu), charts)
@@ -152,22 +155,15 @@ class Writer:
     def _smooth(
         self, part: Continuous, f: sp.Expr, variable: sp.Symbol
     ) -> Iterator[tuple[Continuous, sp.Expr]]:
-        """A density in pieces, cut at its own kinks and at those of f that no normal variable smooths."""
+        """A density in pieces, cut at those features of f that no normal variable smooths."""
         is_smoothed = (
             has_kinks(f, {xi, eta}) or f.has(Mean) or (xi in f.free_symbols and not has_kinks(f, {variable}))
         )
-        both = sp.Function("_both")(
-            part.pdf.xreplace({x: variable}), 0 if is_smoothed else proximal.written_out(f, self.facts)
-        )
-        for low, high, piece in (
-            _pieces(both, variable, self.facts) if has_kinks(both, {variable}) else [(*part[1:], both)]
-        ):
-            low, high = (sp.Min(sp.Max(end, part.low), part.high) for end in (low, high))
-            if low != high:
-                yield (
-                    Continuous(piece.args[0].xreplace({variable: x}), low, high),
-                    f if is_smoothed else piece.args[1],
-                )
+        f = f if is_smoothed else proximal.written_out(f, self.facts)
+        is_cut = not is_smoothed and has_kinks(f, {variable})
+        for low, high, g in _pieces(f, variable, self.facts) if is_cut else [(part.low, part.high, f)]:
+            for piece in part.between(low, high, g.xreplace({variable: x})):
+                yield piece, g
 
     def _gaussian(self, f: sp.Expr, normals: Sequence[sp.Symbol], charts: Sequence[sp.Symbol]) -> sp.Expr:
         """The mean over at most two normal variables. Those that carry a density go outside, as ξ."""

@@ -12,11 +12,14 @@ import sympy as sp
 from flint import arb
 
 from ...errors import InputError, PrecisionError
-from ...numerics.arithmetic import Array, finite, float64, precision
+from ...numerics.arithmetic import Array, Number, finite, float64, precision
 from ...numerics.balls import NoProof
 from ...numerics.domains import conditions, on_interval, search_interval, where_negative
 from ...numerics.intervals import INFINITY, Interval, interval
+from ...numerics.landmarks import narrow_features
+from ...numerics.layout import marks
 from ...numerics.namespaces import balls, to_arb
+from ...numerics.normal import means
 from ...symbolic.functions import outermost
 from ...symbolic.integrals import Mean
 from ...symbolic.printing import text
@@ -27,6 +30,8 @@ from .starts import spread
 # The values of |ξ| at which an integrand is sampled. They are not round, since a round value may be special.
 FAR_OUT = [0.37, 1.37, 2.37, *(3.37 * 1.1**k for k in range(60)), *(1000 * 7.0**k for k in range(1, 24))]
 FADED = 30  # in ln|integrand| below its peak; quadrature may stop beyond such a point
+NARROW = 0.05  # in ξ; the first nodes of a quadrature are about twice as far apart
+FAR = 40  # in ξ; beyond it the Gaussian weight is below 1e-340
 OUTER_VALUES = (0.37, -3.1, 3.3)  # of ξ, at which a mean over η is examined
 Function = Callable[[Interval], Interval]
 
@@ -105,6 +110,33 @@ def _fault(mean: Mean, values: Mapping[sp.Symbol, arb], bits: int) -> InputError
     return None
 
 
+def _unseen(mean: Mean, values: Mapping[sp.Symbol, Number], bits: int) -> PrecisionError | None:
+    """A narrow feature may hide between the nodes. If it does, cutting the range there changes the mean."""
+    if not mean.free_symbols <= values.keys():
+        return None
+    features = narrow_features(mean.args[0], mean.variable, values, NARROW)
+    with precision(bits + 64) as ar:
+        numbers = {symbol: ar.number(value) for symbol, value in values.items()}
+        scales = [*mean.ends, *(e for mark in marks(sp.Tuple(mean.args[0]), mean.variable)[1:] for e in mark)]
+        low, high, *seen = map(float, means(tuple(scales))(ar, numbers)) if features else (0, 0)
+        for at, width in features:
+            is_seen = any(
+                abs(at - c) < 4 * width and w < 4 * width for c, w in zip(seen[::2], seen[1::2], strict=True)
+            )
+            if is_seen or not max(low, -FAR) + 4 * width < at < min(high, FAR) - 4 * width:
+                continue
+            cut = sp.Rational(at)
+            halves = (mean.func(mean.args[0], *ends) for ends in ((mean.ends[0], cut), (cut, mean.ends[1])))
+            whole, left, right = means((mean, *halves))(ar, numbers)
+            is_resolved = abs(whole - left - right) <= (abs(left) + abs(right)) * ar.tiny(bits)
+            if not is_resolved or width < 1e-8 * abs(at):  # the cut is not placed more finely
+                return PrecisionError(
+                    f"has a feature of width {width:.1g} at {mean.variable} = {at:.6g}, which quadrature "
+                    "cannot resolve; change the variable so that the feature is wider"
+                )
+    return None
+
+
 def _means(e: sp.Basic, values: Mapping[sp.Symbol, arb]) -> Iterator[tuple[Mean, Mapping[sp.Symbol, arb]]]:
     """Each mean with the values at which to examine it."""
     for mean in (mean for mean in outermost(e, Mean) if mean.chart is None):
@@ -121,7 +153,10 @@ def require_finite_means(system: SquareSystem, formulas: Sequence[sp.Expr], poin
             try:
                 fault = _fault(mean, values, bits)
             except NoProof:  # it holds a function that has no enclosure
-                continue
+                fault = None
+            if bits and not fault:
+                outer = {v: float(value) for v, value in values.items() if v not in unknowns}
+                fault = _unseen(mean, dict(zip(system.symbols, point, strict=True)) | outer, bits)
             if fault:
                 raise type(fault)(
                     f"At {system.describe(point)}, the mean of {text(mean.args[0])} {fault}. "

@@ -14,7 +14,7 @@ from ...symbolic.integrals import Mean
 from ..statement import Named
 from .bisection import Bisection
 from .degenerate import record, root_near
-from .equations import Findings, IsolatedRoot, SquareSystem
+from .equations import TWO_GAUSSIANS, Findings, IsolatedRoot, SquareSystem
 from .formulas import substituted
 from .proved import examine_cell, keep_root, middle
 from .scan import scan
@@ -33,6 +33,7 @@ class RootList(NamedTuple):
     roots: list[IsolatedRoot]
     is_complete: bool
     doubts: list[str]
+    is_from_start: bool = False  # the rest of the box was not searched
 
 
 def _bisection(system: SquareSystem) -> Bisection | None:
@@ -64,6 +65,8 @@ def find_roots(system: SquareSystem, starts: Sequence[Array] = ()) -> RootList:
         hints = [at for at in map(middle, waiting[:: 1 + len(waiting) // MAX_SUSPECTS]) if at is not None]
     for point in starts if needs_search else ():
         record(findings, system, root_near(system, point))
+    if starts and findings.roots and system.effort is TWO_GAUSSIANS and system.unknowns[1:]:
+        return RootList(findings.roots, False, [], is_from_start=True)  # many starts would take minutes
     if needs_search and len(system.unknowns) == 1:
         scan(system, findings)
     elif needs_search:

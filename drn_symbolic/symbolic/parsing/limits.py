@@ -60,6 +60,6 @@ def checked(e: sp.Basic) -> sp.Basic:
     size = sp.N(e, 15, maxn=50) if is_number else sp.S.One
     if e.has(sp.I) or not size.is_real:
         raise InputError("The formula is not real.")
-    if size != 0 and not sp.Float(10) ** -(MAGNITUDE + 1) < abs(size) < sp.Float(10) ** (MAGNITUDE + 1):
+    if size.is_Float and not sp.Float(10) ** -(MAGNITUDE + 1) < abs(size) < sp.Float(10) ** (MAGNITUDE + 1):
         raise InputError(_TOO_LARGE)
     return e
