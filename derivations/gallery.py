@@ -33,12 +33,21 @@ def _phases(name: str, find: str, where: str | None = None, **param: str) -> Cal
     )
 
 
+def _entropy() -> Figure:
+    points = _read("binary_perceptron").solve(param={"alpha": "0.1:1:10"}, digits=6).points
+    ax = _axes("binary_perceptron")
+    ax.plot([float(p.params["alpha"]) for p in points], [float(p.potential) for p in points], "o-")
+    ax.axhline(0, color="grey")
+    ax.set(xlabel="α", ylabel="entropy of each weight")
+    return ax.figure
+
+
 OUTPUTS = {
     "theories/sherrington_kirkpatrick.png": _phases(
         "sherrington_kirkpatrick", "h=0.001:3", "replicon = 0", beta="1.05:5:20"
     ),
     "theories/hopfield.png": _curves("hopfield", alpha="0.02:0.1379:40"),
-    "theories/binary_perceptron.png": _curves("binary_perceptron", alpha="0.05:1.1:22"),
+    "theories/binary_perceptron.png": _entropy,
     "theories/sparse_pca.png": _phases("sparse_pca", "strength=0.2:1.2", p="0.01:0.15:15"),
     "theories/lasso.png": _curves("lasso", alpha="0.2:2:19"),
     "theories/robust_regression.png": _curves("robust_regression", alpha="1.5:6:19"),

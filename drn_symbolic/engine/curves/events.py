@@ -8,7 +8,7 @@ import numpy as np
 
 from ...numerics.arithmetic import Array, finite
 from ..statement import POTENTIAL
-from .family import CONDITION, Family, SampledCurve, corrected, roughly
+from .family import CONDITION, SHALLOW, Family, SampledCurve, corrected, roughly
 from .following import joined
 
 HALVINGS = 8  # of the cells around an event; Newton's method takes over from there
@@ -114,7 +114,8 @@ def _at(arc: SampledCurve, places: Array) -> Array:
     s = arc.points[:, -1]
     y = np.column_stack([np.interp(places, s, column, np.nan, np.nan) for column in arc.points.T])
     # The potential is stationary, so a point that cannot be corrected, beside a turn, is still good enough.
-    if (rows := np.flatnonzero(finite(y[:, -1]))).size:
+    # So is one deep at an end, where the unknowns hardly move and a correction would need MPFR.
+    if (rows := np.flatnonzero(finite(y[:, -1]) & (abs(y[:, :-1]) < SHALLOW).all(axis=1))).size:
         found = corrected(arc.family, y[rows], np.eye(y.shape[1])[-1]).points
         y[rows] = np.where(abs(found - y[rows]).max(axis=1, keepdims=True) < 0.5, found, y[rows])
     return y

@@ -80,7 +80,8 @@ def roughly(f: Callable[[Array, Arithmetic], Array], y: Array, in_floats: bool =
     is_lost = is_deep if values is None else is_deep | ~finite(values).reshape(len(y), -1).all(axis=1)
     if not in_floats and (rows := np.flatnonzero(is_lost & finite(y).all(axis=1))).size:
         with enough_for(y[rows]) as ar:
-            wide = floats(f(ar.array(y[rows]), ar))
+            batches = np.array_split(y[rows], math.ceil(len(rows) / 6))  # the nodes of a row take megabytes
+            wide = np.concatenate([floats(f(ar.array(batch), ar)) for batch in batches])
         values = np.full((len(y), *wide.shape[1:]), np.nan) if values is None else values
         values[rows] = wide
     return np.asarray(values)

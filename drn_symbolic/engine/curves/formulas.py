@@ -92,7 +92,10 @@ class SystemFamily(Family):
         return self._columns(tuple(self.observables[name] for name in names), self._symbols, points, ar)
 
     def require_trusted(self, y: Array, bits: int) -> None:
-        formulas = [e for e in (*self.system.residuals, *self.observables.values()) if sp.S(e or 0).has(Mean)]
+        residuals = (
+            () if POTENTIAL in self.observables else self.system.residuals
+        )  # a potential has their features
+        formulas = [e for e in (*residuals, *self.observables.values()) if sp.S(e or 0).has(Mean)]
         if formulas:
             with enough_for(y) as ar:
                 (point,) = self._columns(self._chart, self._coordinates, ar.array(y[None]), ar)

@@ -12,7 +12,7 @@ from ...errors import InputError, PrecisionError
 from ...numerics.arithmetic import Array, finite, float64, floats, precision
 from ...numerics.certify import Real
 from ...numerics.normal import means
-from ..roots.domain import require_finite_means, require_real
+from ..roots.domain import require_real
 from ..roots.finder import find_roots
 from ..roots.flattening import at_values, flattened, straightened
 from ..statement import POTENTIAL, Equation, Named, Unknown
@@ -40,7 +40,7 @@ class Transitions:
         """Locate an event, or say why it has no digits."""
         try:
             found = located(event, bits)
-            for each in filter(None, (event, event.other)):
+            for each in () if event.is_limit else filter(None, (event, event.other)):
                 each.family.require_trusted(each.point, bits)
         except PrecisionError as reason:
             reason_text = str(reason).removesuffix(".")
@@ -80,7 +80,6 @@ def _starts(family: SystemFamily, start: Named) -> tuple[Array, Array]:
         if share in (EDGE, 1 - EDGE) and (family.size == 1 or not system.has_means):
             with contextlib.suppress(PrecisionError):  # the starts in float64 are still left
                 for root in find_roots(square).roots:
-                    require_finite_means(square, square.residuals, root.point, 50)
                     with precision(square.bits(root.point, 16)) as ar:
                         inverse = means(tuple(v.coordinate(v.symbol) for v in square.unknowns))
                         roots.append(
@@ -246,7 +245,9 @@ def transitions(system: System, over: Unknown, bits: int) -> Transitions:
         if POTENTIAL in observables:
             events += ties([curve for curve, _ in pairs], -1 if statement.is_maximised else 1)
     for event in _distinct(events):
-        if found := result.add(event, bits):
+        # Where a curve leaves a face their potentials touch, and rounding may pass for a tie with no root.
+        is_touching = event.other and any(abs(e.point[-1] - event.point[-1]) < 1e-3 for e, _ in search.limits)
+        if found := (replace(result, failures=[]) if is_touching else result).add(event, bits):
             result.found[-1] = _with_exact_values(found, event, faces.get(id(event)))
     result.found, result.failures = in_order(result.found, bits), list(dict.fromkeys(result.failures))
     return result

@@ -15,6 +15,9 @@ from .equations import IsolatedRoot, SquareSystem
 from .formulas import exact_values
 
 PATIENCE = 16  # a search ends after this many steps with no new shortest step; steps grow towards an end
+# Towards a root near an end, the steps measured by the room stay bounded or shrink. Steps that grow beyond
+# this aim outside the box, and each would need twice the bits of the last.
+FAR_OUTSIDE = 1e8
 
 
 def direction(size: int) -> Array:
@@ -60,6 +63,8 @@ def approached(
             step = step / (1 - sum(gap @ (step / room) / (gap @ gap) for gap in gaps))
             sizes.append(abs(step / room).max())
             if not finite(step).all() or min(sizes[-PATIENCE:]) > min(sizes):
+                return None
+            if system.has_means and sizes[1:] and FAR_OUTSIDE < sizes[-2] < sizes[-1]:
                 return None
             point = _kept_inside(system, point, point - step)
             if sizes[-1] < ar.tiny(resolution + 8):
