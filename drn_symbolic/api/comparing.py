@@ -12,6 +12,7 @@ from ..checking.compare import Tolerance
 from ..checking.diagnosis import UNCONVERGED, Diagnosis, exact
 from ..checking.headings import Headings
 from ..checking.records import Record
+from ..checking.selection import Selection
 from ..checking.slips import Slip, conventions, slips
 from ..engine.solving.model import Point
 from ..errors import InputError, PrecisionError
@@ -138,8 +139,8 @@ class ProblemReference:
     stored: Mapping[str, Json]
     spare: Callable[[Iterable[str | Path]], None]  # is told of the further files that the model reads
 
-    def headings(self, ignored: Sequence[str]) -> Headings:
-        return Headings(ignored)
+    def headings(self, selection: Selection) -> Headings:
+        return Headings(selection)
 
     def _specified(self, first: Record) -> tuple[Specification, dict[str, Several]]:
         """The problem, and its inputs that are grids: each row has its own value of those."""

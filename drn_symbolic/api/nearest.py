@@ -8,6 +8,7 @@ from ..checking.compare import Tolerance
 from ..checking.diagnosis import exact
 from ..checking.headings import Headings, OwnHeadings
 from ..checking.records import Record
+from ..checking.selection import Selection
 from ..errors import DrnError, InputError, PrecisionError
 from ..reports.checks import CheckReport
 from ..reports.potential import StationaryPoints
@@ -67,12 +68,12 @@ class TheoryReference:
 
     theory: Theory
 
-    def headings(self, ignored: Sequence[str]) -> Headings:
+    def headings(self, selection: Selection) -> Headings:
         """A file needs a column for each parameter that lacks a single value."""
         inputs, free = self.theory.inputs, self.theory.free
         results = [*inputs["observable"], *inputs["unknown"], *(["potential"] if inputs["potential"] else [])]
         return OwnHeadings(
-            ignored, [*free, *swept(inputs["param"])[1]], results, [*free, *inputs["param"], *results]
+            selection, [*free, *swept(inputs["param"])[1]], results, [*free, *inputs["param"], *results]
         )
 
     def report(self, records: Sequence[Record], strictness: Strictness) -> CheckReport:

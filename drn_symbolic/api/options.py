@@ -18,10 +18,21 @@ from ..theories.catalogue import DEFAULT_METHOD, METHOD_OF_A_LOSS, keys_of, lear
 # These say what to do with a model. A command takes its own, and passes over those of the others.
 COMMAND_KEYS = (
     "minimize", "ignore", "order", "at", "correlation", "prove", "steps", "only", "name", "labels",
-    "line-width",
+    "line-width", "rename", "rows",
 )  # fmt: skip
 STATEMENT_KEYS = tuple(each.key for each in THEORY_OPTIONS)
-THEORY_KEYS = (*STATEMENT_KEYS, "find", "where", "prove", "steps", "ignore", "labels", "line-width")
+THEORY_KEYS = (
+    *STATEMENT_KEYS,
+    "find",
+    "where",
+    "prove",
+    "steps",
+    "ignore",
+    "rename",
+    "rows",
+    "labels",
+    "line-width",
+)
 _TABLES = [each.key for each in THEORY_OPTIONS if each.metavar.startswith("NAME=")]
 T = TypeVar("T")
 _SPELLINGS = {

@@ -9,6 +9,7 @@ from typing import Protocol
 from ..checking.compare import Tolerance
 from ..checking.headings import Headings
 from ..checking.records import Record
+from ..checking.selection import Selection
 from ..numerics.certify import MAX_DIGITS, bits_for, decimal
 from ..numerics.scope import Scope
 from ..reports.checks import CheckReport
@@ -50,7 +51,7 @@ class Strictness:
 class Reference(Protocol):
     """A built-in problem, which has one solution for each row; or a theory, whose nearest point counts."""
 
-    def headings(self, ignored: Sequence[str]) -> Headings:
+    def headings(self, selection: Selection) -> Headings:
         """The columns that a file may have."""
 
     def report(self, records: Sequence[Record], strictness: Strictness) -> CheckReport:

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..results.checks import ERRORS
 from ..symbolic.parsing.tables import without_unit
 from ..symbolic.parsing.tokens import spelled
+from .selection import Selection
 
 ALIASES = {
     "alpha": "alphas nd samplecomplexity sampleratio",
@@ -65,11 +66,15 @@ def column(name: str) -> str | None:
     return None if "%" in name else _COLUMNS.get(letters)
 
 
+class MissingColumn(InputError):
+    """A file lacks a column that each row needs."""
+
+
 @dataclass(frozen=True)
 class Headings:
     """The columns that a file may have, for a built-in problem."""
 
-    ignored: Sequence[str] = ()  # the columns that the user asked not to compare
+    selection: Selection
     inputs: Sequence[str] = ("alpha",)  # each row needs all of these
     results: Sequence[str] = ERRORS  # and one of these; a column `stderr` belongs to the first that it has
     names: Sequence[str] = tuple(ALIASES)
@@ -93,10 +98,14 @@ class Headings:
         """The quantity that a heading means."""
         return column(heading)
 
+    def translated(self, names: Sequence[str]) -> list[str]:
+        """The headings under the names that `--rename` gives them."""
+        return self.selection.translated(names, self.meaning)
+
     def is_ignored(self, heading: str) -> bool:
         """Whether --ignore names this heading, or what it means. An alias would also hide its rival."""
         names = {heading.strip(), str(self.meaning(heading))}
-        others = (other.strip() for other in self.ignored)
+        others = (other.strip() for other in self.selection.ignored)
         return any(o in names if o in self.names else o.lower() in map(str.lower, names) for o in others)
 
     def meanings(self, names: Sequence[str], source: str) -> list[str | None]:
@@ -104,21 +113,23 @@ class Headings:
         meanings = [None if self.is_ignored(name) else self.meaning(name) for name in names]
         for name in (name for name in names if "%" in name and not self.is_ignored(name)):
             meaning = self.meaning(name.replace("%", ""))
-            if meaning and meaning not in map(self.meaning, self.ignored):
+            if meaning and meaning not in map(self.meaning, self.selection.ignored):
                 raise InputError(
                     f"{source}: {name!r} is in percent. Give {meaning} as a fraction, or --ignore it."
                 )
         for needed in (*([name] for name in self.inputs), self.results):
             if not set(needed) & set(meanings):
                 wanted = " or ".join(map(repr, self.wanted if needed is self.results else needed))
-                raise InputError(
+                raise MissingColumn(
                     f"{source} has no column {wanted}; it has {', '.join(map(repr, names[:12]))}. "
-                    f"Rename one, or name the columns in order with {self.example}."
+                    f"Say which it is with --rename THEIRS={needed[0]}, or name the columns in order with "
+                    f"{self.example}."
                 )
         for meaning in filter(None, meanings):
             if len(same := [name for name, m in zip(names, meanings, strict=True) if m == meaning]) > 1:
                 raise InputError(
-                    f"{source}: {' and '.join(map(repr, same))} both mean {meaning}. Choose with --columns."
+                    f"{source}: {' and '.join(map(repr, same))} both mean {meaning}. "
+                    "Choose with --rename or --columns."
                 )
         return meanings
 
@@ -145,7 +156,8 @@ class OwnHeadings(Headings):
     def meaning(self, heading: str) -> str | None:
         """The name that is spelled most like the heading.
 
-        >>> [OwnHeadings(names=["q", "Q", "beta"]).meaning(name) for name in ("Q", "β", "Beta (K)", "alpha")]
+        >>> headings = OwnHeadings(Selection(), names=["q", "Q", "beta"])
+        >>> [headings.meaning(name) for name in ("Q", "β", "Beta (K)", "alpha")]
         ['Q', 'beta', 'beta', None]
         """
         for form in () if "%" in heading else (str.strip, _letters, lambda name: _letters(name).lower()):
@@ -154,3 +166,14 @@ class OwnHeadings(Headings):
                     raise InputError(f"The column {heading!r} may be {' or '.join(alike)}. Rename it.")
                 return alike[0]
         return "stderr" if column(heading) == "stderr" else None
+
+
+class KappaHeadings(OwnHeadings):
+    """The columns for an activation alone: its coefficients, their variance, and its parameters."""
+
+    def meaning(self, heading: str) -> str | None:
+        if heading.strip() in self.names:
+            return heading.strip()
+        if "%" not in heading and _letters(heading).lower() in ("r", "var"):
+            return "variance"
+        return super().meaning(heading) or column(heading)

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,9 +14,12 @@ from ..symbolic.parsing.numerals import decimal, is_value
 from ..symbolic.parsing.tables import Sheet, counts, json_data, table
 from .headings import ALIASES, Headings
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 SCHEMA = 1
 HeadingsFor = Callable[[Inputs], Headings]  # from the model that is stored in the file, if any
-BLANK = ("", "none", "null", "na", "n/a", "-")
+BLANK = ("", "none", "null", "na", "n/a", "<na>", "-")
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def _record(
 
 def from_mappings(items: Sequence[Any], source: str, headings: Headings) -> list[Record]:
     """Rows given as dictionaries, whose values may be grouped as in our own JSON."""
-    records = []
+    rows, parameters = [], []
     for i, item in enumerate(items, 1):
         if not isinstance(item, Mapping):
             raise InputError(f"{source}, record {i}: expected names with values, such as alpha and error.")
@@ -97,12 +99,24 @@ def from_mappings(items: Sequence[Any], source: str, headings: Headings) -> list
         params = {} if "params" in headings.groups else nested.pop("params", {})
         for group in nested.values():
             flat |= group
-        place = f"{source}, record {i}"
-        record = _record(
-            place, list(flat), headings.meanings(list(flat), place), list(flat.values()), headings
-        )
-        records.append(replace(record, others=record.others | {k: str(v) for k, v in params.items()}))
+        rows.append(flat)
+        parameters.append({name: str(value) for name, value in params.items()})
+    whole = [params | row for params, row in zip(parameters, rows, strict=True)]
+    keys, records = list(dict.fromkeys(key for row in whole for key in row)), []
+    for i in headings.selection.chosen(keys, [[row.get(key) for key in keys] for row in whole], source):
+        place, names = f"{source}, record {i + 1}", headings.translated(list(rows[i]))
+        record = _record(place, names, headings.meanings(names, place), list(rows[i].values()), headings)
+        records.append(replace(record, others=record.others | parameters[i]))
     return records
+
+
+def from_frame(frame: "DataFrame", headings: Headings) -> list[Record]:
+    """The rows of a pandas DataFrame. An index that has a name counts as a column."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    if not frame.columns.is_unique:
+        raise InputError("The DataFrame has two columns of the same name. Drop or rename one.")
+    return from_mappings(frame.to_dict("records"), "The DataFrame", headings)
 
 
 def _from_columns(columns: Mapping[str, Any], source: str, headings: Headings) -> list[Record]:
@@ -155,7 +169,7 @@ def _from_table(found: Sheet, columns: Sequence[str] | None, source: str, headin
         return []
     if not (columns or above):
         raise InputError(f"{source} has no header. Name its columns with {headings.example}.")
-    known = [(line, set(map(headings.meaning, line.cells))) for line in above]
+    known = [(line, set(map(headings.meaning, headings.translated(line.cells)))) for line in above]
     known = [(line, found) for line, found in known if found >= set(headings.inputs) and found != {None}]
     headed = [line for line, found in known if found & set(headings.results)] or [line for line, _ in known]
     names = list(columns or (headed or above)[-1].cells)
@@ -173,21 +187,25 @@ def _from_table(found: Sheet, columns: Sequence[str] | None, source: str, headin
         labels = [row.cells[0] for row in rows]
         if counts(labels) or Sheet([], rows).is_index(0) or not any(map(is_value, labels)):
             names.insert(0, "")
-    meanings, records = headings.meanings(names, source), []
-    for row in rows:
+    chosen = set(headings.selection.chosen(names, [row.cells for row in rows], source))
+    names, records = headings.translated(names), []
+    meanings = headings.meanings(names, source)
+    for i, row in enumerate(rows):
         place, missing = f"{source}, line {row.number}", len(names) - len(row.cells)
         if not 0 <= missing <= row.empty_cells:
             raise InputError(
                 f"{place}: {len(row.cells)} cell(s) for {len(names)} columns. Correct the line, "
                 "or mark it as a comment with #. With decimal commas, separate the columns by semicolons."
             )
-        records.append(_record(place, names, meanings, [*row.cells, *[""] * missing], headings))
+        if i in chosen:
+            records.append(_record(place, names, meanings, [*row.cells, *[""] * missing], headings))
     return records
 
 
-def read_results(path: str | Path, columns: Sequence[str] | None, headings_for: HeadingsFor) -> Results:
-    """The rows of a CSV, TSV, whitespace, JSON, .npy, .npz or .mat file; `-` is standard input."""
-    data, source = files.content(path), "standard input" if str(path) == "-" else str(path)
+def read_results(
+    data: bytes, source: str, columns: Sequence[str] | None, headings_for: HeadingsFor
+) -> Results:
+    """The rows in the bytes of a CSV, TSV, whitespace, JSON, .npy, .npz or .mat file."""
     headings = headings_for({})
     for name in (name for name in columns or () if not headings.meaning(name)):
         if hint := suggestion(name, [known for known in headings.names if len(known) > 3]):

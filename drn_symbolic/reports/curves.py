@@ -17,6 +17,12 @@ from .result import Result
 IN_FLOATS = "These values are from float64, and only the digits that it can be trusted with are shown."
 
 
+def _transposed(columns: dict[str, Array | None]) -> list[dict[str, Json]]:
+    """The rows of those columns that apply, with their floats unrounded."""
+    kept = {name: column.tolist() for name, column in columns.items() if column is not None}
+    return [dict(zip(kept, row, strict=True)) for row in zip(*kept.values(), strict=True)]
+
+
 @dataclass(frozen=True, eq=False)
 class Curve(Result):
     """A learning curve as float64 arrays. `lam` is None for Bayes; NaN marks what does not apply."""
@@ -41,6 +47,10 @@ class Curve(Result):
         size = 10 if any(np.isfinite(column).any() for column in self.order_parameters.values()) else 4
         lams = (None if lam != lam else f"{lam:.{size}g}" for lam in self.lam)
         return [row | {"best_lambda": lam} for row, lam in zip(rows, lams, strict=True)]
+
+    def _frame_rows(self) -> list[dict[str, Json]]:
+        columns = {"alpha": self.alpha, "error": self.error, "error_amp": self.error_amp, "lambda": self.lam}
+        return _transposed(columns | self.order_parameters)
 
     def _blocks(self) -> list[Block]:
         rows = [[cell or "" for cell in row.values()] for row in self._rows()]
@@ -83,6 +93,9 @@ class Simulation(Result):
             {"alpha": repr(alpha), "error": f"{error:.6g}", "stderr": f"{stderr:.3g}"}
             for alpha, error, stderr in points
         ]
+
+    def _frame_rows(self) -> list[dict[str, Json]]:
+        return _transposed({"alpha": self.alpha, "error": self.error, "stderr": self.stderr})
 
     def _blocks(self) -> list[Block]:
         dim, seeds = self.settings["dim"], self.settings["seeds"]

@@ -37,6 +37,10 @@ def describe(inputs: Inputs, noun: str = "") -> Echo:
         subject = inputs.get("name") or inputs["potential"] or "; ".join(inputs["equation"])
         noun = noun or ("stationary points" if inputs["potential"] else "solutions")
         return Echo(f"The {noun} of ", Code(subject), *words, ".")
+    if "task" not in inputs:
+        changes = [f", with {key}" for key in ("center", "normalize") if inputs[key]]
+        values = [", at ", _listed(inputs["param"])] if inputs["param"] else []
+        return Echo("The coefficients of ", Code(inputs["activation"]), *values, *changes, ".")
     learner, (depth, *words) = learner_name(inputs).replace("λ = lambda", "any λ"), describe_network(inputs)
     words += [", with the least error over ", Code(inputs["minimize"])] if inputs.get("minimize") else []
     return Echo(f"{inputs['task'].capitalize()} ({learner}) of a target{depth}", *words, ".")

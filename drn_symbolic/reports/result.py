@@ -1,10 +1,11 @@
-"""What every result can do: print itself as text, LaTeX, JSON or CSV."""
+"""What every result can do: print itself as text, LaTeX, JSON or CSV, or become a DataFrame."""
 
 import csv
 import io
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from ..checking.records import SCHEMA
 from ..errors import InputError
@@ -13,7 +14,10 @@ from ..symbolic.aliases import Json, Mpf
 from ..symbolic.document import Block
 from ..symbolic.letters import with_distinct_letters
 from ..symbolic.lock import exclusive
-from . import latex, notebook, text
+from . import frames, latex, notebook, text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 def digits_of(value: Mpf, digits: int) -> str | None:
@@ -54,7 +58,7 @@ class Result(ABC):
         """The JSON fields that follow the result's `inputs` and `digits`."""
 
     def _rows(self) -> list[dict[str, Json]]:
-        raise InputError("--format csv is for results that are rows; use text, json or latex.")
+        raise InputError("This result has no rows, so it has no CSV or DataFrame. Use text, json or latex.")
 
     def _document(self) -> list[Block]:
         return with_distinct_letters(self._blocks())
@@ -90,6 +94,14 @@ class Result(ABC):
         writer.writeheader()
         writer.writerows({key: _inert(cell) for key, cell in row.items()} for row in rows)
         return out.getvalue().rstrip("\n")
+
+    @exclusive
+    def to_pandas(self) -> "DataFrame":
+        """The result's rows as a pandas DataFrame. Numbers are float64, and NaN where they do not apply."""
+        return frames.data_frame(self._frame_rows())
+
+    def _frame_rows(self) -> list[dict[str, Json]]:
+        return self._rows()
 
     def __repr__(self) -> str:
         return self.text()
