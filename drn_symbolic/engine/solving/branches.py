@@ -9,6 +9,7 @@ import sympy as sp
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Array, Number, float64, floats
 from ...numerics.certify import GUARD
+from ...numerics.roots import start
 from ...symbolic.symbols import ZERO, alpha, error, error_amp, free_energy
 from ..system import System
 from .fixed_points import Names, solver
@@ -105,7 +106,10 @@ class Branches:
         if branch.rise:
             fresh = np.flatnonzero(~root.found)
             root.at[fresh, 0] = at.ar.array(branch.rise.guess(floats(at.ar.log(alphas[fresh]))))
-            root = self._curve.polish(at, {alpha: alphas}, root, steps=60)
+            # Beside a turn the unstable root is as near as the stable one, so the search comes from inside.
+            inside = branch.rise.inside(t := floats(root.at[:, 0]))
+            root.put(np.flatnonzero(inside != t), start(at.ar.array(inside[inside != t, None]), at.ar))
+            root = self._curve.polish(at, {alpha: alphas}, root, steps=200)
             self._curve.sharpen(at, {alpha: alphas}, root)
             root.at[~branch.rise.holds(floats(root.at[:, 0]))] = at.ar.number("nan")
         return rows({}, root, branch)

@@ -17,6 +17,7 @@ from .model import Setting
 
 STEP = 1 / 8  # of the trace, in the logarithm t of the unknown; coarser far out, where α is a power of it
 FLAT = 1e-9  # a change in ln α below this may be rounding
+BLUR = 1e-4  # in t: float64 places a turn far better than this
 FARTHEST = 640  # in t; eᵗ overflows float64 at 709
 
 
@@ -38,13 +39,19 @@ class Rise:
         beyond = logs - np.clip(logs, self.log_alpha[0], self.log_alpha[-1])
         return np.interp(logs, self.log_alpha, self.t) + beyond * np.where(beyond < 0, *np.invert(self.turns))
 
+    def _range(self, margin: float) -> list[float]:
+        """The ends in t, with each turn moved outwards by `margin`."""
+        ends = zip(self.t[[0, -1]], self.turns, (-1, 1), strict=True)
+        return [end + side * (margin if is_turn else np.inf) for end, is_turn, side in ends]
+
     def holds(self, t: Array) -> Array:
         """Whether each t lies between the turns."""
-        low, high = (
-            end + side * 1e-4 if is_turn else side * np.inf
-            for end, is_turn, side in zip(self.t[[0, -1]], self.turns, (-1, 1), strict=True)
-        )
+        low, high = self._range(BLUR)
         return (t > low) & (t < high)
+
+    def inside(self, t: Array) -> Array:
+        """The nearest t that surely lies between the turns."""
+        return np.clip(t, *self._range(-BLUR))
 
 
 def turn(solver: Solver, at: Setting, near: float, is_peak: bool) -> tuple[Number, Number]:
