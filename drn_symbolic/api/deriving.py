@@ -12,13 +12,14 @@ import numpy as np
 from ..errors import DrnError, InputError
 from ..numerics.certify import bits_for
 from ..options import keywords
-from ..reports import plots, report
+from ..reports import latex, plots, report
 from ..reports.definitions import definition_records
 from ..reports.solutions import Sweep
 from ..results.equations import EquationsRecord
 from ..results.target import definitions
 from ..symbolic.aliases import Axes, GivenActivations, Json, Mpf, Several
 from ..symbolic.lock import exclusive
+from ..symbolic.symbols import typed_name
 from ..theories.catalogue import learner_options
 from . import files, options
 from .equations import equations_record, exported, read_contents
@@ -87,7 +88,11 @@ def _symbolic(spec: Specification, digits: int) -> EquationsRecord:
     except DrnError:  # the theory covers this value of the parameters, but not every value
         return equations_record(spec, digits)
     values = {name: value for name, _, value in definitions(spec.models[0].scope, bits_for(digits))}
-    return replace(general, by_name=[(name, f, values.get(name)) for name, f, _ in general.by_name or []])
+    return replace(
+        general,
+        by_name=[(name, f, values.get(name)) for name, f, _ in general.by_name or []],
+        parameters={v: spec.inputs["param"].get(typed_name(v)) for v in general.parameters or ()},
+    )
 
 
 @exclusive
@@ -101,10 +106,10 @@ def derive_from(
 ) -> Derivation:
     """`derive`, from the keys of a model file. `read` are files that must not be overwritten."""
     spec, remarks = specify(inputs), []
-    name = read_contents(
-        False, None, inputs.get("name"), len({x.sigma for x in spec.network.target.layers})
-    ).name
-    digits = spec.digits(digits)
+    activations = len({layer.sigma for layer in spec.network.target.layers})
+    contents = read_contents(inputs.get("steps") or False, None, inputs.get("name"), activations, digits)
+    page = latex.Page.of(inputs.get("line-width"), inputs.get("labels"))
+    tabled, digits = digits or latex.DIGITS, spec.digits(digits)
     specs, scope = [spec], spec.determined().model.scope
     if not keywords(learner_options(), inputs):
         try:
@@ -116,19 +121,19 @@ def derive_from(
     paths = [out / file for file in NAMES]
     files.check_writable(paths, [*read, *spec.network.spectrum.paths], make_folders=True)
     sweeps = [_sweep(each, alpha, digits, progress) for each in specs]
-    shown = [_symbolic(each, min(digits, report.REPORT_DIGITS)) for each in specs]
+    shown = [_symbolic(each, contents.digits) for each in specs]
     reference = json.loads(sweeps[0].json()) | {
         "other_tasks": [json.loads(sweep.json()) for sweep in sweeps[1:]]
     }
     reference["definitions"] = definition_records(definitions(scope, bits_for(digits)), digits)
     panels = list(map(_panel, specs, sweeps))
-    contents = (
-        report.report(shown, sweeps, remarks, name),
+    texts = (
+        report.report(shown, sweeps, contents, tabled, page),
         plots.figure(panels, "pdf"),
         exported(specs, digits, "numpy"),
         json.dumps(reference, indent=2),
     )
-    files.write(dict(zip(paths, contents, strict=True)))
+    files.write(dict(zip(paths, texts, strict=True)))
     return Derivation(tuple(paths), tuple(sweeps), report.summary(sweeps, remarks, list(map(str, paths))))
 
 
@@ -143,7 +148,8 @@ def derive(
     """Write report.tex, curve.pdf, equations.py and reference.json into the folder `out`.
 
     `model` takes the keywords of `Network` and `Problem`. With none of `Problem`'s, both tasks are covered.
-    `name` is what the report calls the activation. `alpha` is 0.25:7:28 by default, and 1:7:7 for an error
+    `name`, `steps`, `labels` and `line_width` shape the report, as they do for `Problem.equations`. `alpha`
+    is 0.25:7:28 by default, and 1:7:7 for an error
     that is averaged over the target's offset. Each number is the one that `solve` gives.
 
     >>> import tempfile

@@ -9,13 +9,14 @@ from ..engine.solving.residuals import right_sides
 from ..errors import InputError, choice
 from ..numerics.arithmetic import precision
 from ..numerics.certify import bits_for
-from ..reports.equations import PARTS, Contents, equations_blocks, equations_json
+from ..reports.equations import equations_blocks, equations_json
 from ..reports.export.code import BACKENDS
 from ..reports.export.module import Exported, Style, module
+from ..reports.fixed_point import PARTS, Contents
 from ..reports.result import Result
 from ..reports.theory_file import theory_file
-from ..results.equations import EquationsRecord, fixed_point, learner_record
-from ..results.target import definitions, target_record
+from ..results.equations import EquationsRecord, FixedPoint, learner_record
+from ..results.target import definitions
 from ..symbolic import symbols
 from ..symbolic.aliases import Inputs, Json, Several, Typed
 from ..symbolic.document import Block
@@ -43,19 +44,23 @@ class Equations(Result):
     @exclusive
     def potential(self) -> sp.Expr:
         """The potential, in plain sympy."""
-        return plain(self._found.fixed_point.potential)
+        point = self._found.fixed_point
+        assert point.system.potential is not None
+        return plain(point.whole(point.system.potential.right))
 
     @property
     @exclusive
     def equations(self) -> dict[str, sp.Expr]:
         """The right side of each order parameter's equation, in plain sympy; under "0", the intercept's."""
-        return {str(left): plain(right) for left, right in self._found.fixed_point.equations}
+        point = self._found.fixed_point
+        return {str(left): plain(point.whole(right)) for left, right, _ in point.system.equations}
 
     @property
     @exclusive
     def error(self) -> sp.Expr:
         """The test error in terms of the order parameters, in plain sympy."""
-        return plain(self._found.fixed_point.error)
+        point = self._found.fixed_point
+        return plain(point.whole(point.system.error))
 
     def _blocks(self) -> list[Block]:
         return equations_blocks(self._found, self._contents)
@@ -135,16 +140,43 @@ class Equations(Result):
 
 def equations_record(spec: Specification, digits: int) -> EquationsRecord:
     """All that is shown of a problem's equations."""
-    model, is_determined = spec.models[0], not spec.models[1:]
-    named, target = definitions(model.scope, bits_for(digits)), target_record(spec.network.target)
-    point = fixed_point(model.theory, spec.regimes[0], spec.penalty, is_determined)
-    learner, printed = learner_record(spec.method, spec.penalty, spec.student), spec.network.by_name(named)
+    model, network = spec.models[0], spec.network
+    named, penalty = definitions(model.scope, bits_for(digits)), spec.penalty
+    point = FixedPoint(model.theory, model, penalty, not spec.models[1:], bool(network.target.layers))
+    learner = learner_record(spec.method, penalty, spec.student)
+    everything = [
+        *model.inputs,
+        *(name for name, _, _ in named),
+        *(each.gamma for each in spec.student.layers),
+    ]
+    free = model.scope.parameters(
+        [*everything, *([penalty] if penalty and learner.penalty == penalty else [])]
+    )
+    parameters = dict.fromkeys(sorted(free, key=str))
+    own = {name: model.constants[name] for name in (symbols.rho, symbols.eps_r, symbols.T)}
+    by_name, values = network.by_name(named), model.scope.known(list(own.values()), bits_for(digits))
+    formulas = {name: f for name, f, _ in by_name}
+    constants = [
+        (k, formulas.get(e, e), v and v.value) for (k, e), v in zip(own.items(), values, strict=True)
+    ]
     return EquationsRecord(
-        spec.inputs, digits, point, learner, model, target, named, printed, is_determined, spec.notes
+        spec.inputs,
+        digits,
+        point,
+        learner,
+        model,
+        network.record,
+        named,
+        by_name,
+        parameters,
+        spec.notes,
+        constants,
     )
 
 
-def read_contents(steps: bool, only: Several, name: str | None, activations: int = 1) -> Contents:
+def read_contents(
+    steps: bool, only: Several, name: str | None, activations: int = 1, digits: int | None = None
+) -> Contents:
     """What to print, from the flags."""
     parts = (
         [choice("--only", part, PARTS) for item in several(only) for part in several(item)] if only else PARTS
@@ -153,7 +185,7 @@ def read_contents(steps: bool, only: Several, name: str | None, activations: int
         raise InputError("--steps lead to the equations, so add --only equations.")
     if name is not None and (activations != 1 or not 0 < len(str(name).strip()) <= 20):
         raise InputError("--name takes at most 20 characters, and a target with one activation.")
-    return Contents(parts, bool(steps), name and spelled(str(name)).strip())
+    return Contents(parts, bool(steps), name and spelled(str(name)).strip(), digits or Contents.digits)
 
 
 @exclusive
@@ -191,6 +223,6 @@ def general_equations(
     chosen = theory.read_method(Parameters())
     inputs = given | {"task": chosen.task, "method": chosen.name, "loss": loss and typed(loss)}
     record = EquationsRecord(
-        inputs, 30, fixed_point(theory.general(chosen)), learner_record(chosen, symbols.lam)
+        inputs, 30, FixedPoint(theory.general(chosen)), learner_record(chosen, symbols.lam)
     )
     return Equations(inputs, 30, record, None, read_contents(steps, only, name))

@@ -7,9 +7,11 @@ from ..models.networks.options import TARGET_OPTIONS
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..options import keywords, signature
-from ..reports.model import layer_blocks
+from ..reports.fixed_point import Contents
+from ..reports.layers import coefficient_blocks, shallow_blocks
+from ..reports.notation import with_notation
 from ..reports.statement import target_statement
-from ..results.target import definitions, shallow_equivalent, target_record
+from ..results.target import definitions, shallow_equivalent
 from ..symbolic.aliases import GivenActivations, Json, Mpf
 from ..symbolic.document import Block
 from ..symbolic.lock import exclusive
@@ -50,9 +52,10 @@ class Network(Described[NetworkSpec]):
         return {name: certified(value, digits) for name, value in values.items()}
 
     def _typeset(self) -> list[Block]:
-        spec, record = self._spec, target_record(self._spec.target)
-        named = spec.by_name(definitions(spec.scope, bits_for(15)))
-        return target_statement(record, spec.inputs) + layer_blocks(record, named, 15)
+        spec, record, digits = self._spec, self._spec.record, Contents.digits
+        named = spec.by_name(definitions(spec.scope, bits_for(digits)))
+        layers = *coefficient_blocks(record, named, digits), *shallow_blocks(record, named, digits)
+        return with_notation([*target_statement(record, spec.inputs), *layers])
 
 
 def network_from(inputs: Mapping[str, Json]) -> Network:

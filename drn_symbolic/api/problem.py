@@ -9,7 +9,8 @@ from ..engine.language.options import states_theory
 from ..errors import InputError, PrecisionError
 from ..options import keywords, signature
 from ..reports.curves import Curve
-from ..reports.equations import Contents, equations_blocks
+from ..reports.equations import equations_blocks
+from ..reports.fixed_point import Contents
 from ..reports.solutions import Solution, Sweep
 from ..symbolic.aliases import Json, Several, Typed
 from ..symbolic.document import Block
@@ -23,7 +24,7 @@ from .network import Network, network_from
 from .options import from_keywords, normalised, read_model
 from .points import learning_curve, points_at, solutions
 from .solving import VARIED, Grids, sweep_over
-from .specification import Specification
+from .specification import Specification, digits_or_usual
 from .sweeps import Progress
 
 
@@ -80,20 +81,20 @@ class Problem(Described[Specification]):
 
     @exclusive
     def equations(
-        self, digits: int = 30, *, steps: bool = False, only: Several = None, name: str | None = None
+        self, digits: int | None = None, *, steps: bool = False, only: Several = None, name: str | None = None
     ) -> Equations:
         """The potential and its stationarity equations, specialised to this model.
 
         In print, `steps` shows the way from one to the other, `name` is what the activation is called, and
-        `only` picks among "model", "layers", "potential", "equations" and "error".
+        `only` picks among "model", "layers", "potential", "equations" and "error". Without `digits`, a number
+        has 6 digits in print, and 30 in JSON and in the mpmath export.
 
         >>> Problem(Network("relu", center=True)).equations().equations["q_hat"]
         alpha/(4*(T - q/4))
         """
         spec = self._spec
-        contents = read_contents(
-            steps, only, name, len({layer.sigma for layer in spec.network.target.layers})
-        )
+        activations = len({layer.sigma for layer in spec.network.target.layers})
+        contents, digits = read_contents(steps, only, name, activations, digits), digits_or_usual(digits)
         return Equations(self.inputs, digits, equations_record(spec, digits), spec, contents)
 
     @exclusive

@@ -9,7 +9,7 @@ from ..engine.solving.model import Model
 from ..engine.solving.regimes import Regimes
 from ..engine.system import System
 from ..errors import InputError
-from ..models.activations.sigma import Sigma
+from ..models.activations.sigma import Sigma, inequality
 from ..models.networks.student import Student
 from ..models.networks.target import Target
 from ..models.spectra.measure import Measure
@@ -17,7 +17,7 @@ from ..models.spectra.moment_bounds import UNDETERMINED, Moments
 from ..models.spectra.transforms import Transforms
 from ..numerics.certify import bits_for
 from ..numerics.scope import Scope
-from ..results.target import Definitions, by_name
+from ..results.target import Definitions, TargetRecord, by_name, target_record
 from ..symbolic.aliases import Inputs
 from ..symbolic.lock import Frozen, lazy
 from ..symbolic.parsing.parameters import Parameters
@@ -66,6 +66,13 @@ class NetworkSpec:
     scope: Scope
     spectrum: SpectrumSpec
     target: Target
+
+    @property
+    def record(self) -> TargetRecord:
+        """The target as it is printed."""
+        return target_record(
+            self.target, self.spectrum.measure, list(map(inequality, self.parameters.facts()))
+        )
 
     def by_name(self, values: Definitions) -> Definitions:
         """These definitions as they are printed."""

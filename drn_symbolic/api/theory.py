@@ -1,5 +1,6 @@
 """A theory of the user's own: a potential, a box for its unknowns, and what to observe."""
 
+import contextlib
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -23,7 +24,7 @@ from ..symbolic.aliases import Inputs, Json, Several, Typed
 from ..symbolic.document import Block
 from ..symbolic.functions import plain
 from ..symbolic.lock import LOCK, exclusive
-from ..symbolic.parsing.parameters import Parameters, several, typed
+from ..symbolic.parsing.parameters import Parameters, number, several, typed
 from ..symbolic.parsing.tokens import NAME, spelled
 from .described import Described
 from .options import STATEMENT_KEYS, THEORY_KEYS, assignments, interval, normalised, read_model, swept, switch
@@ -49,6 +50,16 @@ class TheoryText:
         """The equations, with the parameters that have one value put in, and these further `values`."""
         given = {**swept(self.inputs["param"])[0], **(values or {})}
         return read_system(self.inputs, Parameters.of(given, [*self.inputs["assume"], *assume], "xi"), where)
+
+    def blocks(self, system: System, has_steps: bool = False) -> list[Block]:
+        """The document of this theory's `system`, with symbols for the parameters if their signs suffice."""
+        values = swept(self.inputs["param"])[0]
+        with contextlib.suppress(InputError):
+            numbers = {name: number(text, name) for name, text in values.items()}
+            signs = [f"{name} {'>' if e > 0 else '<'} 0" for name, e in numbers.items() if e != 0]
+            kept = {name: text for name, text in values.items() if numbers[name] == 0}
+            system = TheoryText(self.inputs | {"param": kept}).system(assume=signs) if signs else system
+        return derivation_blocks(system, self.inputs, has_steps, values)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -95,7 +106,7 @@ class TheoryEquations(Result):
         return potential_module(system, self.inputs, style, _ABOUT_EXPORT, count)
 
     def _blocks(self) -> list[Block]:
-        return derivation_blocks(self._system, self.inputs, self._has_steps)
+        return TheoryText(self.inputs).blocks(self._system, self._has_steps)
 
     def _record(self) -> dict[str, Json]:
         return {
@@ -200,7 +211,7 @@ class Theory(Described[TheoryText]):
         return type(self).from_inputs, (self.inputs,)
 
     def _typeset(self) -> list[Block]:
-        return derivation_blocks(self._system, self.inputs)
+        return self._spec.blocks(self._system)
 
     @property
     def paths(self) -> tuple[str, ...]:

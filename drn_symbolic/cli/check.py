@@ -3,7 +3,7 @@
 import typer
 
 from .delivery import Delivery
-from .flags import PROVE, USUAL_DIGITS, ModelOrTheoryFlags, argument, flag
+from .flags import DIGITS, PROVE, ModelOrTheoryFlags, argument, flag
 from .progress import progress_bar
 
 
@@ -21,7 +21,7 @@ def check(
     rtol: str = flag("--rtol", "X", "Relative tolerance.", "1e-6"),
     atol: str = flag("--atol", "X", "Absolute tolerance.", "0"),
     sigmas: str = flag("--sigmas", "X", "Standard errors allowed, with a stderr column.", "4"),
-    digits: int | None = USUAL_DIGITS,
+    digits: int | None = DIGITS,
     prove: bool = PROVE,
     *,
     out: Delivery,

@@ -17,7 +17,7 @@ def coeffs(
     steps: bool = flag("--steps", "", "Show the derivation, rule by rule.", False),
     param: list[str] | None = PARAM,
     assume: list[str] | None = ASSUME,
-    digits: int = DIGITS,
+    digits: int | None = DIGITS,
     prove: bool = PROVE,
     jobs: int = JOBS,
     *,
@@ -36,7 +36,12 @@ def coeffs(
     from ..api.sweeps import count
 
     fixed, grids = swept(assignments(param or []))
-    options: Inputs = {"center": center, "normalize": normalize, "hermite": hermite, "digits": digits}
+    options: Inputs = {
+        "center": center,
+        "normalize": normalize,
+        "hermite": hermite,
+        "digits": out.digits(digits),
+    }
     options["prove"] = prove
     if (out.plot or jobs != 1) and not grids:
         raise InputError("--plot and --jobs are for a sweep, such as --param beta=0.1:5:50.")

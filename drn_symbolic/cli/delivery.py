@@ -11,7 +11,7 @@ import typer
 
 from ..errors import InputError, choice
 from ..symbolic.aliases import Axes
-from .flags import Declared, FlagGroup, ModelFlags, flag
+from .flags import LABELS, LINE_WIDTH, Declared, FlagGroup, ModelFlags, flag
 from .progress import progress_bar
 
 _UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EPIPE)
@@ -43,12 +43,11 @@ class Delivery(FlagGroup):
 
     @classmethod
     def declared(cls) -> Declared:
-        width = "column, or a length such as 8cm. [default: 345pt]"
         return {
             "form": (str, flag("--format", "FORMAT", f"One of {', '.join(cls.formats)}.", "text")),
             "standalone": (bool, flag("--standalone", "", "Make LaTeX a whole document.", False)),
-            "labels": (str | None, flag("--labels", "PREFIX", "Number the formulas, and label them.")),
-            "line_width": (str | None, flag("--line-width", "WIDTH", width)),
+            "labels": (str | None, LABELS),
+            "line_width": (str | None, LINE_WIDTH),
             "output": (Path | None, flag("-o --output", "FILE", "Write here, not to standard output.")),
         }
 
@@ -78,6 +77,12 @@ class Delivery(FlagGroup):
         self.spare(model.files if model else ())
         if model:
             model.spare = self.spare
+
+    def digits(self, asked: int | None, usual: int | None = 30) -> Any:
+        """The digits that were asked for, or else the `usual` number. LaTeX is for a paper, and has fewer."""
+        from ..reports.latex import DIGITS
+
+        return asked if asked is not None else DIGITS if self.form == "latex" else usual
 
     def spare(self, inputs: Iterable[str | Path]) -> None:
         """Refuse an output that cannot be written, or that is one of these input files."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from ..errors import InputError
-from .flags import NAME, USUAL_DIGITS, ModelFlags, argument, flag
+from .flags import DIGITS, LABELS, LINE_WIDTH, NAME, STEPS, ModelFlags, argument, flag
 from .progress import progress_bar
 
 _ALPHA = "The values of n/d. By default 0.25:7:28, and 1:7:7 for an averaged error."
@@ -17,7 +17,10 @@ def derive(
     expr: str | None = argument("EXPR", "The activation; stands for -a.", None),
     alpha: str | None = flag("--alpha", "GRID", _ALPHA),
     name: str | None = NAME,
-    digits: int | None = USUAL_DIGITS,
+    steps: bool = STEPS,
+    labels: str | None = LABELS,
+    line_width: str | None = LINE_WIDTH,
+    digits: int | None = DIGITS,
 ) -> None:
     """Write a LaTeX report, its figure, Python code and reference values.
 
@@ -32,7 +35,8 @@ def derive(
         raise InputError(
             "EXPR stands for -a, so give one of them. For different layers, use -a once per layer."
         )
-    inputs = model.inputs | model.own(name=name) | ({} if expr is None else {"activation": expr})
+    own = model.own(name=name, steps=steps, labels=labels, **{"line-width": line_width})
+    inputs = model.inputs | own | ({} if expr is None else {"activation": expr})
     with progress_bar() as progress:
         derivation = derive_from(inputs, out, alpha, digits, model.files, progress)
     print(derivation)

@@ -8,7 +8,7 @@ def edge(
     expr: str = argument("EXPR", "A catalogue name or a formula in x."),
     bias_variance: str = flag("--bias-variance", "X", "Variance of the biases.", "0"),
     param: list[str] | None = PARAM,
-    digits: int = DIGITS,
+    digits: int | None = DIGITS,
     *,
     out: Delivery,
 ) -> None:
@@ -20,4 +20,6 @@ def edge(
     """
     from ..api import kernels, options
 
-    out.send(kernels.edge(expr, bias_variance, param=options.assignments(param or []), digits=digits))
+    out.send(
+        kernels.edge(expr, bias_variance, param=options.assignments(param or []), digits=out.digits(digits))
+    )

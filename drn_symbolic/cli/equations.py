@@ -2,7 +2,7 @@
 
 from ..errors import InputError
 from .delivery import DeliveryWithCode
-from .flags import DIGITS, NAME, ModelOrTheoryFlags, flag
+from .flags import DIGITS, NAME, STEPS, ModelOrTheoryFlags, flag
 
 _GENERAL_KEYS = ("task", "method", "loss", "intercept", "channel", "flip", "prior")
 
@@ -14,12 +14,12 @@ class _Delivery(DeliveryWithCode):
 def equations(
     model: ModelOrTheoryFlags,
     general: bool = flag("--general", "", "Leave the model symbolic, as the paper prints it.", False),
-    steps: bool = flag("--steps", "", "Go from the potential to each equation.", False),
+    steps: bool = STEPS,
     only: list[str] | None = flag(
         "--only", "PART", "model, layers, potential, equations or error. Repeatable."
     ),
     name: str | None = NAME,
-    digits: int = DIGITS,
+    digits: int | None = DIGITS,
     *,
     out: _Delivery,
 ) -> None:
@@ -43,7 +43,7 @@ def equations(
     if model.is_theory:
         if general or only or name or out.form == "toml":
             raise InputError("--general, --only, --name and --format toml are for a built-in problem.")
-        out.send(model.theory().equations(digits, steps=contents.get("steps", False)))
+        out.send(model.theory().equations(out.digits(digits), steps=contents.get("steps", False)))
     elif general:
         read_theory(model.inputs).require_general()
         if any(value for key, value in model.inputs.items() if key not in (*_GENERAL_KEYS, *COMMAND_KEYS)):

@@ -8,7 +8,7 @@ def expand(
     model: ModelFlags,
     order: str | None = flag("--order", "N", "The highest power, 0 to 6. [default: 2]"),
     at: str | None = flag("--at", "END", "inf for powers of 1/alpha, 0 for alpha. [default: inf]"),
-    digits: int = DIGITS,
+    digits: int | None = DIGITS,
     *,
     out: Delivery,
 ) -> None:
@@ -21,4 +21,4 @@ def expand(
     """
     from ..api import expanding
 
-    out.send(expanding.expand(model.problem(), **model.own(order=order, at=at), digits=digits))
+    out.send(expanding.expand(model.problem(), **model.own(order=order, at=at), digits=out.digits(digits)))

@@ -33,9 +33,11 @@ def argument(metavar: str, help: str, default: object = ...) -> Any:
 
 
 GRIDS = "Samples per dimension: 2, 0.5,1,2, START:STOP:COUNT or START:STOP:COUNT:log; inf is the limit."
-DIGITS = flag("--digits", "N", "Significant digits, at most 1000.", 30)
-USUAL_DIGITS = flag(
-    "--digits", "N", "Significant digits, at most 1000. [default: 30, or fewer for a slow theory]"
+DIGITS = flag("--digits", "N", "Significant digits, at most 1000. [default: 30, and at most 12 in LaTeX]")
+STEPS = flag("--steps", "", "Show each step from the potential to the equations.", False)
+LABELS = flag("--labels", "PREFIX", "Number the LaTeX formulas, and give them labels that start with this.")
+LINE_WIDTH = flag(
+    "--line-width", "WIDTH", "Break LaTeX to this width: column, or a length such as 8cm. [default: 345pt]"
 )
 NAME = flag("--name", "TEXT", "What to call the activation.")
 PROVE = flag("--prove", "", "Also give an interval that is proved to hold the answer.", False)

@@ -10,7 +10,7 @@ from .flags import DIGITS, NetworkFlags, flag
 def kernel(
     model: NetworkFlags,
     correlation: str | None = flag("--correlation", "GRID", "That of two inputs, from -1 to 1."),
-    digits: int = DIGITS,
+    digits: int | None = DIGITS,
     *,
     out: DeliveryWithPlot,
 ) -> None:
@@ -30,4 +30,4 @@ def kernel(
         raise InputError("--plot is for a grid, such as --correlation -1:1:41.")
     network = network_from(model.inputs)
     out.spare(spec_of(network).spectrum.paths)
-    out.run(partial(kernels.kernel, network, places, digits=digits))
+    out.run(partial(kernels.kernel, network, places, digits=out.digits(digits)))

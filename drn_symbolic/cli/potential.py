@@ -6,7 +6,7 @@ from .flags import DIGITS, PROVE, TheoryFlags
 
 
 def potential(
-    model: TheoryFlags, digits: int = DIGITS, prove: bool = PROVE, *, out: DeliveryWithCode
+    model: TheoryFlags, digits: int | None = DIGITS, prove: bool = PROVE, *, out: DeliveryWithCode
 ) -> None:
     """The stationarity equations of any potential, and their solutions.
 
@@ -17,7 +17,7 @@ def potential(
     """
     from ..api.potentials import solved
 
-    result = solved(model.theory(), digits, model.own(prove=prove).get("prove", False))
+    result = solved(model.theory(), out.digits(digits), model.own(prove=prove).get("prove", False))
     out.send(result)
     if result.failed:
         raise PrecisionError("The search failed at some points of the grid; the notes say why.")

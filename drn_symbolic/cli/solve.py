@@ -4,14 +4,14 @@ from functools import partial
 
 from ..errors import InputError
 from .delivery import DeliveryWithPlot
-from .flags import GRIDS, JOBS, PROVE, USUAL_DIGITS, ModelOrTheoryFlags, flag
+from .flags import DIGITS, GRIDS, JOBS, PROVE, ModelOrTheoryFlags, flag
 
 
 def solve(
     model: ModelOrTheoryFlags,
     alpha: str | None = flag("--alpha", "GRID", GRIDS),
     minimize: str | None = flag("--minimize", "NAME=LOW:HIGH", "Find the parameter with the least error."),
-    digits: int | None = USUAL_DIGITS,
+    digits: int | None = DIGITS,
     prove: bool = PROVE,
     jobs: int = JOBS,
     *,
@@ -44,13 +44,15 @@ def solve(
         theory = model.theory(param=values)
         if out.plot and not swept(values)[1]:
             raise InputError("--plot needs a grid, such as --param beta=1:3:21.")
-        return out.run(partial(theory.solve, None, digits, prove=prove), jobs, lambda: count(values))
+        return out.run(
+            partial(theory.solve, None, out.digits(digits, None), prove=prove), jobs, lambda: count(values)
+        )
     if alpha is None:
         raise InputError("Missing option '--alpha'. Give the samples per dimension, as in --alpha 0.5,1,2.")
     _, varied = swept({key: model.inputs[key] for key in VARIED if key in model.inputs})
     grids = Grids(alpha, swept(model.inputs["param"])[1], varied, read_range(own.get("minimize")), prove)
     out.run(
-        partial(sweep_over, model.at, grids, digits),
+        partial(sweep_over, model.at, grids, out.digits(digits, None)),
         jobs,
         lambda: count(grids.param) * count({"alpha": alpha, **varied}, "--"),
     )

@@ -10,7 +10,7 @@ def spectrum(
     at: str | None = flag("--at", "S", "Also the value of A(S)."),
     param: list[str] | None = PARAM,
     assume: list[str] | None = ASSUME,
-    digits: int = DIGITS,
+    digits: int | None = DIGITS,
     *,
     out: DeliveryWithPlot,
 ) -> None:
@@ -31,4 +31,4 @@ def spectrum(
 
     measure = Spectrum(spec, assignments(param or []), assume)
     out.spare(measure.paths)
-    out.send(measure.summary(moments, at, digits), measure.plot)
+    out.send(measure.summary(moments, at, out.digits(digits)), measure.plot)

@@ -4,14 +4,14 @@ from functools import partial
 
 from ..errors import InputError
 from .delivery import DeliveryWithPlot
-from .flags import JOBS, USUAL_DIGITS, ModelOrTheoryFlags, flag
+from .flags import DIGITS, JOBS, ModelOrTheoryFlags, flag
 
 
 def thresholds(
     model: ModelOrTheoryFlags,
     find: str | None = flag("--find", "NAME=LOW:HIGH", "The parameter of a theory's file to search over."),
     where: str | None = flag("--where", '"LEFT = RIGHT"', "Find only where this holds."),
-    digits: int | None = USUAL_DIGITS,
+    digits: int | None = DIGITS,
     jobs: int = JOBS,
     *,
     out: DeliveryWithPlot,
@@ -32,8 +32,12 @@ def thresholds(
     if out.plot and (not grids or (model.is_theory and len(grids) > 1)):
         raise InputError("--plot is for a grid of one parameter, such as --param p=0.1:0.9:9.")
     if model.is_theory:
-        work = partial(transitions.thresholds, model.theory(), digits, **own)
+        work = partial(transitions.thresholds, model.theory(), out.digits(digits, None), **own)
         return out.run(work, jobs, lambda: count(grids))
     if own:
         raise InputError(transitions.FOR_A_THEORY)
-    out.run(partial(transitions.thresholds_over, model.at, grids, digits), jobs, lambda: count(grids))
+    out.run(
+        partial(transitions.thresholds_over, model.at, grids, out.digits(digits, None)),
+        jobs,
+        lambda: count(grids),
+    )

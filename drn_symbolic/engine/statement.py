@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from ..symbolic.document import Paragraph
 from ..symbolic.functions import Sigmoid
 
 POTENTIAL = sp.Symbol("potential")  # the observable that is the potential's value
@@ -53,7 +54,7 @@ class Equation(NamedTuple):
         return sp.log(self.right / self.left, evaluate=False) if self.in_logs else self.right - self.left
 
 
-Remark = tuple[str, tuple[Equation, ...]]  # a sentence, and the formulas that follow it
+Remark = tuple[Paragraph, tuple[Equation, ...]]  # some words, and the formulas that follow them
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +81,8 @@ class Statement:
     rules: Sequence[Rule] = ()  # applied after Stein's lemma
     early_rules: Sequence[Rule] = ()  # applied before the lemma, and again after it, since it differentiates
     identities: Named = field(default_factory=dict)  # put in to shorten the equations
-    glossary: Sequence[Remark] = ()  # on the functions that the rules remove
-    legend: Sequence[Remark] = ()  # on the functions that stay abstract in the printed equations
-    written_out: Callable[[sp.Expr], sp.Expr] = sp.S  # replaces the legend's functions by their formulas
+    glossary: Sequence[Remark] = ()  # the facts that the steps rest on
+    legend: Sequence[Remark] = ()  # clauses that follow "where", and define the abstract functions
+    written_out: Callable[[sp.Expr], sp.Expr] = sp.S  # replaces the functions that the rules leave
     hidden_parameters: Collection[sp.Symbol] = ()  # those that only `written_out` brings in
     paths: Sequence[str] = ()  # the files that it reads

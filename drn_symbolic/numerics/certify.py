@@ -43,10 +43,10 @@ def bits_for(digits: int) -> int:
     return math.ceil((max(digits, 12) + 3) * math.log2(10))
 
 
-def height(expressions: Iterable[sp.Basic]) -> int:
-    """Extra bits for inputs so long that rounding alone could make two of them equal."""
+def height(expressions: Iterable[sp.Basic], usual: int = 64) -> int:
+    """The bits beyond `usual` of the longest fraction. Without them, rounding could make two inputs equal."""
     numbers = set().union(*(e.atoms(sp.Rational) for e in expressions))
-    return min(4000, max([0, *(max(abs(n.p), n.q).bit_length() - 64 for n in numbers)]))
+    return min(4000, max([0, *(max(abs(n.p), n.q).bit_length() - usual for n in numbers)]))
 
 
 def decimal(value: mpmath.mpf, digits: int) -> str:

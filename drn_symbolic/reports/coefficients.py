@@ -9,8 +9,8 @@ from ..engine.proofs.claims import Enclosure
 from ..numerics.digits import certified
 from ..results.coefficients import Coefficient, CoefficientsRecord
 from ..symbolic.aliases import Inputs, Json, Mpf
-from ..symbolic.displays import Within
-from ..symbolic.document import Block, Code, Formula, Formulas, Heading, Paragraph, listed
+from ..symbolic.displays import Averaged, InOrder, Within
+from ..symbolic.document import Block, Code, Formula, Formulas, Heading, Paragraph, enumerated, listed
 from ..symbolic.functions import Constant, plain
 from ..symbolic.integrals import is_closed
 from ..symbolic.letters import SIGMA
@@ -20,6 +20,11 @@ from .proofs import VALUES, proof_blocks, proof_json, proof_row
 from .result import Result, digits_of
 
 KAPPAS = (kappa0, kappa1, kappa_star)
+MEANINGS = [
+    sp.Eq(kappa0, Averaged(SIGMA(x)), evaluate=False),
+    sp.Eq(kappa1, Averaged(x * SIGMA(x)) / r, evaluate=False),
+    sp.Eq(kappa_star**2, InOrder(Averaged(SIGMA(x) ** 2), -(kappa0**2), -r * kappa1**2), evaluate=False),
+]
 LONG = 45  # operations beyond which κ_* reads better through E σ²
 
 
@@ -117,8 +122,8 @@ class Coefficients(Result):
         )
         blocks: list[Block] = [
             Paragraph(
+                *("For ", x, " normal with mean 0 and variance ", r, ", let ", *enumerated(MEANINGS), ". "),
                 f"The {changes} activation has" if changes else "The activation has",
-                *(" these coefficients, for ", x, " normal with mean 0 and variance ", r, ":"),
             ),
             *formula_blocks(self),
             *map(Paragraph, self.notes),

@@ -1,210 +1,194 @@
-"""A problem's equations in print."""
+"""A problem's equations as the appendix of a paper: model, coefficients, shallow equivalent, fixed point."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import sympy as sp
 
-from ..engine.solving.model import Model
-from ..results.equations import EquationsRecord, Sides, Stationarity
+from ..results.equations import INTERCEPT, EquationsRecord
+from ..results.shown import Shown
+from ..results.target import GENERAL
 from ..symbolic.aliases import Json
-from ..symbolic.document import NORMAL_LAW, Block, Formula, Formulas, Heading, Paragraph, Part
-from ..symbolic.functions import A, B, LogDet, Mass, Phi, Sigmoid, Transform
-from ..symbolic.integrals import Crossing, InnerMean, Mean
-from ..symbolic.letters import MU, mu, with_distinct_letters
+from ..symbolic.displays import Over
+from ..symbolic.document import (
+    Block,
+    Formula,
+    Formulas,
+    Heading,
+    Paragraph,
+    enumerated,
+    formulas_in,
+    sentence,
+    valued,
+)
+from ..symbolic.gaussian.shortening import in_standard_normals
+from ..symbolic.letters import SIGN_OF, mapped, with_distinct_letters
 from ..symbolic.printing import formula
-from ..symbolic.symbols import T, b_0, c_0, error, eta, lam, offset, s, u, xi, z
-from ..theories.builtin import FeatureWords
-from ..theories.catalogue import theory_of
-from .definitions import definition_lines, definition_records, transform_blocks, transform_record
-from .model import general_blocks, layer_blocks
-from .statement import learner_statement, target_statement
-from .steps import steps_blocks, steps_json
+from ..symbolic.symbols import D, K, T, b_0, eps_r, error, kappa1, lam, m_1, rho, train_error, train_loss
+from ..theories.catalogue import further_errors, theory_of
+from .definitions import constant_lines, definition_records, transform_record, value_line
+from .features import feature_blocks, with_constants
+from .fixed_point import Contents, Printer, steps_json
+from .layers import coefficient_blocks, shallow_blocks
+from .notation import with_notation
+from .statement import CHANNEL, learner_statement, parameter_words, target_statement
 
-PARTS = ("model", "layers", "potential", "equations", "error")
-_MEANINGS = {A: z / (z + s), B: z**2 / (z + s), LogDet: sp.log(1 + z / s)}
 _CLOSED = {
     error: "For this spectrum the equations are a quadratic, whose root is",
-    lam: "At every α it is least at",
+    lam: "At every α the test error is least at",
 }
-
-
+_OBSERVED = {
+    train_loss: "the mean loss {name:new}",
+    train_error: "the error {name:new} on the training samples",
+}
 _SEVERAL = (
     "There may be several solutions. The Bayes error belongs to the one with the largest potential, and "
     "message passing reaches the stable one with the least overlap."
 )
+_EXTENSION = "The terms that come from a mean or a bias of the units extend that paper."
 
 
-@dataclass(frozen=True)
-class Contents:
-    """The parts that are printed, whether with the steps, and what the activation is called."""
-
-    parts: Collection[str] = PARTS
-    has_steps: bool = False
-    name: str | None = None
-
-
-def _lines(sides: Sides) -> list[Formula]:
-    return [Formula(*pair) for pair in sides]
-
-
-def _stationary(record: EquationsRecord, shown: Stationarity, contents: Contents) -> list[Block]:
-    """The potential, its equations and the errors. The abbreviations follow the first that is printed."""
-    point, parts = record.fixed_point, contents.parts
-    has_steps = contents.has_steps and shown is point.stationarity
-    all_three = "The test error, the training loss and the training error are"
-    for further in theory_of(record.inputs).further_errors:
-        all_three = further.sentence
-    displays = {
-        "potential": ("The order parameters are the stationary point of the potential", [shown.potential]),
-        "equations": (
-            "Setting its derivatives to zero gives"
-            if "potential" in parts and not has_steps
-            else "The fixed-point equations are",
-            shown.equations,
-        ),
-        "error": (all_three if shown.errors[1:] else "The test error is", shown.errors),
+def _errors(shown: Shown, printer: Printer, is_averaged: bool, is_further: bool) -> list[Block]:
+    """The errors at a solution, and the average of the test error over the target's constant."""
+    words = _OBSERVED | {
+        each.symbol: f"that of {each.label}, {{name:new}}," for each in further_errors().values()
     }
-    printed = sp.Tuple(*(e for part, (_, sides) in displays.items() if part in parts for _, e in sides))
-    used = printed.free_symbols | ({xi} if printed.has(Mean) else set())
-    where = _lines(
-        [(name, e) for name, e in shown.where if name in used or has_steps or "potential" in parts]
-    )
-    if printed.has(LogDet) or (has_steps and shown.general.has(LogDet)):
-        where.append(Formula(LogDet(0, s), point.log_det or transform_integral(LogDet)))
-    legend: list[Block] = [Paragraph("where"), Formulas(where)] if where else []
-    for remark, equations in shown.legend:
-        legend += [Paragraph(remark), Formulas([Formula(left, right) for left, right, _ in equations])]
-    legend += _legend(shown.general if "potential" in parts else printed, shown.proximal_points, record.model)
-    blocks: list[Block] = []
-    for part, (words, sides) in displays.items():
-        if part == "equations" and has_steps:
-            blocks += steps_blocks(point.steps)
-        if part in parts:
-            blocks += [Paragraph(words), Formulas(_lines(sides)), *legend]
-            legend = []
-    return blocks
-
-
-def _legend(formulas: sp.Tuple, points: list[sp.Symbol], model: Model | None) -> list[Block]:
-    """A sentence on each piece of notation that the formulas use."""
-    words: list[Part] = []
-    if formulas.has(Mean):
-        words += ["The expectation is over a standard normal ", xi]
-        is_cut = not all(mean.is_whole for mean in formulas.atoms(Mean))
-        words += ["; a condition after a semicolon restricts its range. " if is_cut else ". "]
-    if formulas.has(InnerMean):
-        words += ["The inner one is over a second standard normal, ", eta, ". "]
-    if formulas.has(Crossing):
-        words += [
-            "A zero is a ",
-            xi,
-            " at which its argument changes sign. A zero that does not exist equals the previous zero. ",
-        ]
-    if formulas.has(Phi, Mass):
-        words += [NORMAL_LAW]
-    for point in points if formulas.has(Mean) else ():
-        words += ["The proximal point ", point, " is a function of ", xi, ", defined by the equation above. "]
-    if formulas.has(Sigmoid):
-        words += ["The sigmoid is ", sp.Eq(Sigmoid(u), Sigmoid(u).plain(), evaluate=False), ". "]
-    if formulas.has(c_0):
-        words += [c_0, " is the intercept. "]
-    if formulas.has(b_0) and model and b_0 in model.constants:
-        words += ["The target's constant is ", b_0, " = ", model.constants[b_0], "."]
-    elif formulas.has(b_0):
-        words += ["The errors are averaged over the target's constant ", b_0]
-        words += [", normal with mean 0 and variance ", offset, "."]
-    return [Paragraph(*words)] if words else []
-
-
-def _features(record: EquationsRecord, own: FeatureWords) -> list[Block]:
-    if record.model is None or not record.is_determined:
-        bounds = "" if record.is_determined else " The given moments only bound them, and so bound the error."
-        lines = [Formula(kind(0, s), transform_integral(kind)) for kind in (A, B)]
-        return [
-            Heading("Spectrum"),
-            Paragraph("The spectrum ", mu, f" of the inputs enters through two functions.{bounds}"),
-            Formulas(lines),
-        ]
-    student = record.model.student
-    named = [d for d in record.definitions or [] if d[0].name.startswith(("student", "input", "taylor"))]
-    what = "The student's features enter" if student.layers else "The spectrum of the inputs enters"
-    blocks: list[Block] = [
-        Heading("Features" if student.layers else "Spectrum"),
-        Paragraph(f"{own.subject or what} through two functions:"),
+    clauses = [sentence(words[name], name=name) for name, _ in shown.observables[1:]]
+    opening = Paragraph.of_clauses("", [Paragraph("The test error"), *clauses], " are" if clauses else " is")
+    opening = Paragraph("The errors are then") if is_further else opening
+    if not is_averaged:
+        return printer.display(opening, shown.observables)
+    at = {name: sp.Function(name.name)(b_0) for name, _ in shown.observables}
+    return [
+        *printer.display(opening, [(at[name], e) for name, e in shown.observables]),
+        sentence("The equations are solved at each {b_0}, and the errors are averaged over it:"),
+        Formulas([Formula(error, Over(at[error], b_0))], are_claims=True),
     ]
-    blocks += transform_blocks(student.transforms, student.floor)
-    blocks += own.blocks
-    if own.redefines_constants:
-        named += [(sp.Symbol("taylor_T"), record.model.constants[T], None)]
-    if named:
-        blocks += [Paragraph("The constants are"), Formulas(definition_lines(named, record.digits))]
-    return blocks
 
 
-def model_blocks(record: EquationsRecord) -> list[Block]:
-    """The layers, the shallow equivalent and the features."""
-    if record.target is None or record.model is None:
-        return general_blocks() + _features(record, FeatureWords())
-    theory = theory_of(record.inputs)
-    layers = layer_blocks(record.target, record.by_name or [], record.digits, theory.has_shallow_equivalent)
-    features = theory.feature_blocks(record.model)
-    return layers if features is None else layers + _features(record, features)
+def _order_parameters(record: EquationsRecord) -> Paragraph:
+    """What the unknowns mean, and the words that lead to the potential."""
+    target, point = record.target or GENERAL, record.fixed_point
+    scale = sp.sqrt(D.xreplace(point.printed_constants))
+    weights = sp.Symbol("a") if target.depth == 0 else scale * sp.Symbol("theta")
+    words = theory_of(record.inputs).order_words(weights, target.is_isotropic)
+    known = {v.name for v in words.defines} | {"c_0"}
+    if others := [v for v in point.system.symbols if v.name not in known]:
+        words += sentence("The order parameters are {all:new}.", all=enumerated(others))
+    subject = "With {v_0}, they" if point.shown[0].formulas.has(INTERCEPT) else "They"
+    return words + sentence(f"{subject} are a stationary point of")
 
 
 def learner_blocks(record: EquationsRecord, contents: Contents) -> list[Block]:
     """The potential and all that follows from it."""
-    point = record.fixed_point
-    blocks = _stationary(record, point.stationarity, contents)
-    for left, right in point.closed_forms if "error" in contents.parts else ():
-        blocks += [Paragraph(_CLOSED[left]), Formulas([Formula(left, right)])]
-    if record.model and (branching := record.model.system.branching) and not branching.is_unique and blocks:
+    point, model = record.fixed_point, record.model
+    (shown, *limits), has_errors = point.shown, "error" in contents.parts
+    is_averaged, printer = bool(model and model.random), Printer(shown)
+    blocks = printer.stationarity(_order_parameters(record), contents)
+    blocks += _errors(shown, printer, is_averaged, False) if has_errors else []
+    for left, right in point.closed_forms if has_errors else ():
+        blocks += [Paragraph(_CLOSED[left]), Formulas([Formula(left, right)], are_claims=True)]
+    if model and (branching := model.system.branching) and not branching.is_unique and blocks:
         blocks.append(Paragraph(_SEVERAL))
-    for limit in point.limits if blocks else ():
-        blocks += [
-            Paragraph("As λ → 0⁺ there is a second case. ", limit.note),
-            *_stationary(record, limit, contents),
-        ]
+    for limit in limits if blocks else ():
+        further = Printer(limit, printer)
+        blocks.append(Paragraph(f"As λ → 0⁺ there is a second case. {limit.note}"))
+        blocks += further.stationarity(Paragraph("The potential is then"), contents)
+        blocks += _errors(limit, further, is_averaged, True) if has_errors else []
     return blocks
+
+
+def _own_constants(record: EquationsRecord, words: Paragraph, digits: int) -> list[Block]:
+    """The constants of a theory that has no shallow equivalent, after the `words` that define them."""
+    names, defined = {name for name, _, _ in record.by_name or ()}, {v.name for v in words.defines}
+    lines = [
+        value_line(name, None if e.free_symbols & names and value is not None else e, e, value, digits)
+        for name, e, value in record.constants
+        if name.name in defined
+    ]
+    return [Heading("Constants"), words, Formulas(lines, are_claims=True)] if lines else []
+
+
+def _layer_blocks(records: Sequence[EquationsRecord], contents: Contents) -> list[Block]:
+    """The sections between the model and the fixed point, which hold only what the fixed points use."""
+    first, digits = records[0], contents.digits
+    target, definitions, point = first.target or GENERAL, first.by_name or [], first.fixed_point
+    formulas = [shown.formulas for record in records for shown in record.fixed_point.shown]
+    formulas += [e for record in records for _, e in record.fixed_point.closed_forms]
+    formulas += [step.slope for chain in point.shown[0].chains for step in chain.steps] * contents.has_steps
+    used = sp.Tuple(*formulas, D.xreplace(point.printed_constants) if target.depth != 0 else 1)
+    known = {rho, eps_r, T, K, D, m_1}
+    if (words := theory_of(first.inputs).constant_words()) is not None:
+        blocks = with_constants(first, _own_constants(first, words, digits), known, digits)
+        known |= formulas_in(blocks).free_symbols
+    else:
+        learner, put, stated = first.learner, point.printed_constants, first.inputs.get("offset")
+        output = CHANNEL if learner.channel is not None else SIGN_OF if learner.has_labels else sp.S
+        blocks = coefficient_blocks(target, definitions, digits)
+        known |= {kappa1} if blocks else set()
+        blocks += shallow_blocks(target, definitions, digits, used.free_symbols, output, put, stated)
+    return blocks + with_constants(first, feature_blocks(first, used), known, digits)
+
+
+def _model_blocks(records: Sequence[EquationsRecord], contents: Contents) -> list[Block]:
+    first, *others = records
+    target = first.target or GENERAL
+    opening = parameter_words(first.parameters or {}, target.facts)
+    blocks = target_statement(target, first.inputs, first.learner, opening)
+    if first.target and target.m_1 == m_1:
+        lines = constant_lines({m_1}, first.by_name or [], contents.digits)
+        blocks += [Paragraph("The spectrum has the mean"), Formulas(lines)]
+    if first.model and b_0 in first.model.constants:
+        words = "The constant that the target adds to its output is taken to be {value:new}."
+        blocks.append(sentence(words, value=valued(b_0, first.inputs["offset"])))
+    blocks += learner_statement(first)
+    for other in others:
+        blocks += [
+            Paragraph("In classification the label is the sign of that output."),
+            *learner_statement(other),
+        ]
+    return blocks + list(map(Paragraph, first.notes))
+
+
+def appendix(records: Sequence[EquationsRecord], contents: Contents) -> list[Block]:
+    """The document of one model, with a fixed point for each of its tasks."""
+    first, blocks = records[0], []
+    if "model" in contents.parts:
+        blocks += [Heading("Model"), *_model_blocks(records, contents)]
+    blocks += _layer_blocks(records, contents) if "layers" in contents.parts else []
+    for record in records:
+        if own := learner_blocks(record, contents):
+            known = formulas_in(blocks).free_symbols | {rho, eps_r, T, K, D, m_1}
+            heading = Heading("Fixed point" + f" in {record.inputs['task']}" * bool(records[1:]))
+            blocks += with_constants(record, [heading, *own], known, contents.digits)
+    if "model" in contents.parts:
+        is_extended = first.target and (first.target.has_mean or first.target.bias != 0)
+        theory = theory_of(first.inputs)
+        extension = (
+            f" {_EXTENSION}" if is_extended and theory.constant_words() is None and not theory.title else ""
+        )
+        blocks.append(Paragraph(theory.source + extension))
+    return with_notation([mapped(block, in_standard_normals) for block in blocks])
 
 
 def equations_blocks(record: EquationsRecord, contents: Contents) -> list[Block]:
     """The document of a problem's equations. If only one part is printed, its heading is left out."""
-    blocks: list[Block] = []
-    if "model" in contents.parts:
-        blocks += [
-            Heading("Model"),
-            *(target_statement(record.target, record.inputs, record.learner) if record.target else []),
-        ]
-        blocks += [
-            *learner_statement(record),
-            *map(Paragraph, (*record.notes, theory_of(record.inputs).source)),
-        ]
-    blocks += model_blocks(record) if "layers" in contents.parts else []
-    if own := learner_blocks(record, contents):
-        blocks += [Heading("Fixed-point equations"), *own]
+    blocks = appendix([record], contents)
     is_single = sum(isinstance(block, Heading) for block in blocks) == 1
     return with_distinct_letters(blocks[1:] if is_single else blocks, contents.name)
 
 
 def equations_json(record: EquationsRecord, has_steps: bool) -> dict[str, Json]:
     """The definitions, the potential, the equations and the error, for JSON."""
-    point, student = (
-        record.fixed_point,
-        record.model.student if record.model and record.is_determined else None,
-    )
+    point, system = record.fixed_point, record.fixed_point.system
+    student = record.model.student if record.model and point.is_determined else None
     optional = {"error_closed_form": point.closed_error, "best_lambda": point.best_lambda, "xi": point.xi}
+    assert system.potential is not None
     return {
         "definitions": definition_records(record.definitions or [], record.digits),
-        "potential": formula(point.potential),
-        "equations": [{"lhs": str(left), "rhs": formula(right)} for left, right in point.equations],
-        "error": formula(point.error),
+        "potential": formula(point.whole(system.potential.right)),
+        "equations": [{"lhs": str(e.left), "rhs": formula(point.whole(e.right))} for e in system.equations],
+        "error": formula(point.whole(system.error)),
         **{key: None if e is None else formula(e) for key, e in optional.items()},
         "transforms": student and transform_record(student.transforms, student.floor),
         "notes": [*record.notes, theory_of(record.inputs).source],
-    } | ({"steps": steps_json(point.steps)} if has_steps else {})
-
-
-def transform_integral(kind: type[Transform]) -> sp.Expr:
-    """A, B or Λ as an integral over μ."""
-    return sp.Integral(_MEANINGS[kind] * MU(z), (z, 0, sp.oo))
+    } | ({"steps": steps_json(system)} if has_steps else {})

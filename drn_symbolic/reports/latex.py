@@ -1,5 +1,6 @@
 """Documents as LaTeX that needs only amsmath and amssymb, and has no overfull box."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,12 +9,23 @@ from dataclasses import dataclass
 from ..errors import InputError
 from ..symbolic import printing
 from ..symbolic.breaking import Breaker, width
-from ..symbolic.document import Block, Code, Display, Echo, Formula, Formulas, Heading, Paragraph, Table
+from ..symbolic.document import (
+    Block,
+    Code,
+    Echo,
+    Formula,
+    Formulas,
+    Heading,
+    Paragraph,
+    Table,
+    goes_on,
+)
 from . import text
 from .inline import inline, number, prose
 from .tabular import tabulars
 
 ARTICLE = 345.0  # the line of the article class at 10 pt, in points
+DIGITS = 12  # of a table of results, unless the user asks for more
 _POINTS = {"pt": 1.0, "in": 72.27, "cm": 28.45, "mm": 2.845}
 _NARROWEST, _WIDEST = 2.5 * _POINTS["in"], 20 * _POINTS["in"]
 
@@ -53,16 +65,17 @@ class Typesetter:
         self._labels: Counter[str] = Counter()
 
     def _formula(self, formula: Formula, margin: float) -> list[str]:
-        (left, right, value), breaker = formula, self._breaker
+        (left, right, value, meaning), breaker = formula, self._breaker
         is_apart = width(printing.latex(left)) > margin  # the left side then has a row of its own
-        room = self._line - 3 - (2 if is_apart else margin)
-        sides = [] if right is None else [breaker.lines(right, room)]
-        if value is not None and not (right is not None and right.is_Integer):
-            digits = number(value, room - 2)
-            if sides and not (sides[0][1:] or digits[1:]) and width(f"{sides[0][0]} = {digits[0]}") < room:
-                sides = [[f"{sides[0][0]} = {digits[0]}"]]
+        room = self._line - 4 - (2 if is_apart else margin)
+        each = [breaker.lines(e, room) for e in (meaning, right) if e is not None]
+        each += [number(value, room - 2)] if value is not None and not getattr(right, "is_Integer", 0) else []
+        sides = each[:1]
+        for side in each[1:]:
+            if not (sides[-1][1:] or side[1:]) and width(joined := f"{sides[-1][0]} = {side[0]}") < room:
+                sides[-1] = [joined]
             else:
-                sides.append(digits)
+                sides.append(side)
         relation = r"&\quad = " if is_apart else "&= "
         rows = [(r"&\quad " if i else relation) + line for side in sides for i, line in enumerate(side)]
         if is_apart:
@@ -72,7 +85,7 @@ class Typesetter:
     def rows(self, lines: list[Formula]) -> Iterator[tuple[Formula, list[str]]]:
         """The rows of each formula of one display, and of the names that it needs."""
         widths = [width(printing.latex(line.left)) for line in lines]
-        rights = (width(printing.latex(right)) for _, right, _ in lines if right is not None)
+        rights = (width(printing.latex(right)) for _, right, *_ in lines if right is not None)
         is_aligned = max(widths) < self._line / 3 or max(widths) + max(rights, default=0) + 3 < self._line
         margin = max(3.5, *widths) if is_aligned and max(widths) < self._line - 16 else 0
         for line in lines:
@@ -85,18 +98,23 @@ class Typesetter:
         self._labels[name] += 1
         return f"{self._page.labels}:{name}" + (f":{self._labels[name]}" if self._labels[name] > 1 else "")
 
-    def _display(self, lines: list[Formula]) -> str:
-        if not self._page.labels:
-            rows = (row for _, own in self.rows(lines) for row in own)
-            return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
-        labelled = (
-            " \\nonumber \\\\\n".join(own) + rf" \label{{{self._label(line)}}}"
-            for line, own in self.rows(lines)
-        )
-        return "\\begin{align}\n" + " \\\\\n".join(labelled) + "\n\\end{align}"
+    def _display(self, lines: list[Formula], stop: str) -> str:
+        formulas = list(self.rows(lines))
+        for i, (_, rows) in enumerate(formulas, 1):
+            rows[-1] += "," if i < len(formulas) else stop
+        if self._page.labels:
+            labelled = (
+                " \\nonumber \\\\\n".join(rows) + rf" \label{{{self._label(f)}}}" for f, rows in formulas
+            )
+            return "\\begin{align}\n" + " \\\\\n".join(labelled) + "\n\\end{align}"
+        rows = [row for _, own in formulas for row in own]
+        side_by_side = " \\qquad ".join(row.replace("&=", "=", 1) for row in rows)
+        if len(rows) == len(formulas) > 1 and width(side_by_side) + 3 * len(rows) < self._line:
+            rows = [side_by_side]
+        return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
 
-    def block(self, block: Block) -> str:
-        """One block."""
+    def block(self, block: Block, stop: str = ".") -> str:
+        """One block. A display ends with the punctuation `stop`."""
         if isinstance(block, Heading):
             return rf"\{self._heading}{{{prose(block.title)}}}"
         if isinstance(block, Echo):
@@ -108,9 +126,7 @@ class Typesetter:
                 return rf"{{\raggedright {words}\par}}"
             return words
         if isinstance(block, Formulas):
-            return self._display(block.lines)
-        if isinstance(block, Display):
-            return f"\\[\n{block.latex}\n\\]"
+            return self._display(block.lines, stop)
         if isinstance(block, Table):
             return "\n".join(tabulars(block, self._page.line))
         picture = rf"\includegraphics[width=0.95\linewidth]{{{block.file}}}"
@@ -121,11 +137,14 @@ class Typesetter:
 def render(blocks: Iterable[Block], page: Page, standalone: bool = False, title: str = "") -> str:
     """The document as a fragment to paste into a paper, or as a whole file."""
     typesetter, body = Typesetter(page, "section" if title else "subsection*"), ""
-    for block in blocks:
+    is_open = False  # whether the paragraph before ends in a display, or in a remark on its notation
+    for block, following in itertools.pairwise([*blocks, None]):
         # An empty line before a display would leave a gap, and after it would indent the sentence.
-        code = typesetter.block(block)
-        goes_on = isinstance(block, Formulas | Display) or code[:1].islower()
-        body += ("\n" if goes_on else "\n\n") + code
+        body += "\n" if goes_on(block) or (is_open and type(block) is Paragraph) else "\n\n"
+        is_open = isinstance(block, Formulas) or (
+            isinstance(block, Paragraph) and block.parts[:1] == ("Here ",)
+        )
+        body += typesetter.block(block, "," if following and goes_on(following) else ".")
     if not standalone:
         is_narrow = page.points < ARTICLE  # prose then needs looser spaces, and displays may outgrow a column
         group = rf"\begingroup\emergencystretch=4em\allowdisplaybreaks{body}" + "\n\\par\\endgroup"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from ..symbolic.document import Block, Code, Display, Formulas, Heading, Paragraph, Part, Table
+from ..symbolic.document import Block, Code, Formulas, Heading, Paragraph, Part, Table
 from ..symbolic.printing import escape, latex
 from .inline import is_number, number
 from .latex import Page, Typesetter
@@ -38,8 +38,6 @@ def _render(blocks: Iterable[Block], words: Callable[[str], str], heading: str) 
         elif isinstance(block, Formulas):
             rows = (row for _, own in typesetter.rows(block.lines) for row in own)
             parts.append("$$\\begin{aligned}" + " \\\\\n".join(rows) + "\\end{aligned}$$")
-        elif isinstance(block, Display):
-            parts.append(f"$${block.latex}$$")
         elif isinstance(block, Table):
             parts.append(_table(block))
     return "\n\n".join(parts)

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 from ..results.equations import EquationsRecord
 from ..symbolic import symbols
-from ..symbolic.document import Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table, listed
+from ..symbolic.document import Block, Code, Figure, Formula, Formulas, Heading, Paragraph, Table
 from ..symbolic.letters import with_distinct_letters
 from ..theories.catalogue import theory_of
 from . import latex, text
 from .description import describe, learner_name
-from .equations import Contents, learner_blocks, model_blocks
+from .equations import appendix
+from .fixed_point import Contents
 from .result import digits_of
 from .solutions import Sweep, error_table
-from .statement import learner_statement, target_statement
 
-REPORT_DIGITS = 20  # so that two tasks fit side by side
+SUMMARY_DIGITS = 20  # so that two tasks fit side by side
 SUMMARY_ROWS = 7  # so that the summary fits a screen
 
 
@@ -40,23 +40,15 @@ def _target(sweep: Sweep) -> Paragraph:
 
 
 def report(
-    equations: Sequence[EquationsRecord], sweeps: Sequence[Sweep], remarks: Sequence[str], called: str | None
+    equations: Sequence[EquationsRecord],
+    sweeps: Sequence[Sweep],
+    contents: Contents,
+    digits: int,
+    page: latex.Page,
 ) -> str:
-    """A LaTeX document in the manner of a paper's appendix. `called` is the activation's name."""
-    first, digits = equations[0], min(sweeps[0].digits, REPORT_DIGITS)
-    assert first.target is not None
+    """A LaTeX document in the manner of a paper's appendix, with the test errors to these `digits`."""
     blocks = [
-        Heading("Model"),
-        *target_statement(first.target, first.inputs, first.learner),
-    ]
-    if values := [Code(f"{key} = {value}") for key, value in sweeps[0].inputs["param"].items()]:
-        blocks.append(Paragraph("The numbers below are for ", *listed(values), "."))
-    blocks += [Paragraph("In classification the label is the sign of this output.")] if equations[1:] else []
-    blocks += [*map(Paragraph, (*remarks, theory_of(first.inputs).source)), *model_blocks(first)]
-    for each in equations:
-        blocks += [Heading(each.inputs["task"].capitalize()), *learner_statement(each)]
-        blocks += learner_blocks(each, Contents())
-    blocks += [
+        *appendix(equations, contents),
         Heading("Test errors"),
         Paragraph(
             f"Each value is right to the {digits} digits shown; ",
@@ -67,13 +59,13 @@ def report(
         Figure("curve.pdf", "The test error against the sample complexity α."),
     ]
     return latex.render(
-        with_distinct_letters(blocks, called), latex.Page(), True, "Learning a deep random network"
+        with_distinct_letters(blocks, contents.name), page, True, "Learning a deep random network"
     )
 
 
 def summary(sweeps: Sequence[Sweep], remarks: Sequence[str], files: Sequence[str]) -> str:
     """A few lines: the shallow equivalent, some errors, and the files."""
-    first, digits = sweeps[0].points[0], min(sweeps[0].digits, REPORT_DIGITS)
+    first, digits = sweeps[0].points[0], min(sweeps[0].digits, SUMMARY_DIGITS)
     lines = [
         Formula(symbols.rho, None, digits_of(first.rho, digits)),
         Formula(symbols.eps_r, None, digits_of(first.eps_r, digits)),

@@ -1,143 +1,238 @@
 """The model and the learner, stated as a paper states them. What is zero is left out."""
 
+import re
+from collections.abc import Callable, Mapping
+
 import sympy as sp
 
-from ..models.networks.target import Target
-from ..results.equations import EquationsRecord, LearnerRecord
+from ..results.equations import INTERCEPT, EquationsRecord, LearnerRecord
 from ..results.target import TargetRecord
 from ..symbolic.aliases import Inputs
-from ..symbolic.document import (
-    Block,
-    Code,
-    Display,
-    Formula,
-    Formulas,
-    Paragraph,
-    Part,
-    label_display,
-    listed,
-)
-from ..symbolic.letters import READOUT, SIGMA, Sigma, d, layer, mu, y, zeta
-from ..symbolic.symbols import c_0, lam, u, x
+from ..symbolic.displays import Averaged, InOrder, Mismatch, Scalar, SquaredNorm, Times, Total
+from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Part, enumerated, sentence, valued
+from ..symbolic.gaussian.shortening import shortened
+from ..symbolic.letters import GUESS, READOUT, SIGMA, SIGN_OF, d, layer, n, y
+from ..symbolic.symbols import alpha, error, lam, u, x, z
+from ..theories.builtin import label_line
 from ..theories.catalogue import theory_of
 
-ELL, STUDENT = sp.Function("script_l"), sp.Function("student_sigma")
+ELL, STUDENT, CHANNEL, FEATURES = map(sp.Function, ("script_l", "student_sigma", "f", "psi"))
 
 
-def _network(target: Target, output: str) -> list[Block]:
-    bias, blocks = " + b_$l" if target.bias_variance != 0 else "", []
-    text, tex = "w_out.x/sqrt($d)", r"\frac{w_{\mathrm{out}}\cdot x}{\sqrt{$d}}"
-    if target.layers:
-        text, tex = "w_out.h_L/sqrt(k_L)", r"\frac{w_{\mathrm{out}}\cdot h_L}{\sqrt{k_L}}"
-        field = r"\frac{W_$l h_{$l-1}}{\sqrt{k_{$l-1}}}" + bias
-        blocks.append(
-            Display(
-                f"h_0 = x,  h_$l = $sigma(W_$l h_($l-1)/sqrt(k_($l-1)){bias})",
-                rf"h_0 = x, \quad h_$l = $sigma\Bigl({field}\Bigr),",
-            )
-        )
-    text, tex = (field + (" + $zeta" if target.noise != 0 else "") for field in (text, tex))
-    return [*blocks, label_display(text, tex, output)]
+def in_z(f: sp.Expr) -> sp.Expr:
+    """An activation or a channel as a function of z, since x is the input."""
+    return shortened(f).xreplace({x: sp.Symbol(z.name, real=True)})
 
 
-def _variances(target: Target, inputs: Inputs) -> list[Part]:
-    weights, prior = [each.weight_variance for each in target.layers], inputs.get("prior")
-    words: list[Part] = ["The weights are independent and normal, with mean 0 and variance "]
-    if prior and prior.lower() != "gaussian":
-        words = ["The weights are independent draws from ", Code(prior)]
-        words += (
-            [". "] if target.readout_variance == 1 else [", times ", sp.sqrt(target.readout_variance), ". "]
-        )
-    elif own := theory_of(inputs).weight_words(target):
-        words += own
-    elif set(weights) <= {target.readout_variance}:
-        words += [target.readout_variance, ". "]
-    else:
-        words += [*listed(weights if len(set(weights)) > 1 else weights[:1]), " in the hidden layers, and "]
-        words += [target.readout_variance, " in ", READOUT, ". "]
-    words += ["The biases have variance ", target.bias_variance, ". "] if target.bias_variance != 0 else []
-    words += (
-        ["The noise ", zeta, " is normal with variance ", target.noise, ". "] if target.noise != 0 else []
+def parameter_words(parameters: Mapping[sp.Symbol, str | None], facts: list[sp.Basic]) -> Paragraph:
+    """A sentence that introduces the user's symbols, with what is assumed of them and their values."""
+    if not parameters:
+        return Paragraph()
+    noun = "parameters" if len(parameters) > 1 else "parameter"
+    words = sentence(f"The model has the {noun} {{all:new}}", all=enumerated(parameters))
+    words = Paragraph(
+        *words.parts, *([", with ", *enumerated(facts)] if facts else []), ".", defines=parameters
     )
-    words += ["Each layer's mean is subtracted. "] if target.center else []
-    return words + (["Each layer is scaled to a second moment of 1. "] if target.normalize else [])
+    values = [valued(v, text) for v, text in parameters.items() if text]
+    return words + (sentence("The numbers are for {all}.", all=enumerated(values)) if values else Paragraph())
+
+
+def _without_folders(text: str) -> Code:
+    """A spectrum or a law as it was typed, but with each file under its name alone."""
+    return Code(re.sub(r"(?i)(file\(\s*['\"]?)[^(),]*/", r"\1", text))
+
+
+def law_words(text: str) -> Paragraph:
+    """What follows "θ is", for a variable with this law."""
+    if sparse := re.fullmatch(r"(?i)\s*sparse\((\d+([./]\d+)?)\)\s*", text):
+        return Paragraph(f"standard normal with probability {sparse[1]}, and otherwise 0")
+    named = {"rademacher": "±1 with equal probability", "gaussian": "standard normal"}.get(
+        text.strip().lower()
+    )
+    return Paragraph(named) if named else Paragraph("drawn from ", _without_folders(text))
+
+
+def _inputs(record: TargetRecord, inputs: Inputs) -> Paragraph:
+    if record.measure is None:
+        return sentence(
+            "An input {x:new} is Gaussian in {d:new} dimensions. The spectrum {mu:new} of its covariance "
+            "{Sigma:new} has the mean {m_1:new}."
+        )
+    if record.is_isotropic:
+        return sentence("An input {x:new} is standard normal in {d:new} dimensions.")
+    return sentence(
+        "An input {x:new} is Gaussian in {d:new} dimensions, and the spectrum {mu:new} of its covariance "
+        "{Sigma:new} is {law}.",
+        law=record.measure.in_words() or _without_folders(inputs["spectrum"]),
+    )
+
+
+def _law(
+    names: list[sp.Expr], variance: sp.Expr | list[Part], marked: list[sp.Expr] | None = None
+) -> Paragraph:
+    """A clause on the entries of some matrices and vectors."""
+    law = "are standard normal" if variance == 1 else "are normal with the variance {v}"
+    return sentence(f"the entries of {{all:new}} {law}", all=enumerated(names), v=variance) + Paragraph(
+        defines=marked or ()
+    )
+
+
+def _laws(record: TargetRecord, inputs: Inputs) -> list[Paragraph]:
+    """A clause for each random thing in the target."""
+    at, weight, prior = record.at, record.weight(layer), inputs.get("prior")
+    readout = record.target and theory_of(inputs).readout_words(record.target)
+    if prior and prior.lower() != "gaussian":
+        scale = "" if record.readout == 1 else ", times {scale}"
+        words = f"the entries of {{a:new}} are independent, and each is {{law}}{scale}"
+        readout = sentence(words, law=law_words(prior), scale=sp.sqrt(record.readout))
+    if record.depth == 0:
+        clauses = [readout or _law([READOUT], record.readout)]
+    elif weight == record.readout and not readout:
+        clauses = [_law([at("W", layer), READOUT], weight)]
+    elif isinstance(weight, sp.Indexed):
+        values = [" = ", ", ".join(map(str, record.weights)), " in turn"] if record.weights else []
+        clauses = [_law([at("W", layer)], [weight, *values], [weight])]
+        clauses.append(readout or _law([READOUT], record.readout, [] if record.target else [record.readout]))
+    else:
+        clauses = [_law([at("W", layer)], weight), readout or _law([READOUT], record.readout)]
+    clauses += [_law([at("beta", layer)], record.bias)] if record.bias != 0 else []
+    if record.noise != 0:
+        mark = "" if record.target else ":new"
+        clauses.append(sentence(f"the noise {{zeta_0:new}} has the variance {{v{mark}}}", v=record.noise))
+    return clauses
+
+
+def _network(record: TargetRecord, inputs: Inputs, output: Callable[[sp.Expr], sp.Expr]) -> list[Block]:
+    """The label as a function of the input, and the law of the weights."""
+    at, depth, clauses = record.at, record.depth, _laws(record, inputs)
+    units, width = (at("h", depth), at("k", depth)) if depth != 0 else (x, d)
+    lines = [label_line(Scalar(READOUT, units) / sp.sqrt(width), record.noise, output)]
+    if depth == 0:
+        return [Formulas(lines), _where(clauses, ".")]
+    before, fan_in = (x, d) if depth == 1 else (at("h", layer - 1), at("k", layer - 1))
+    field = InOrder(
+        Times(at("W", layer), before) / sp.sqrt(fan_in), at("beta", layer) if record.bias != 0 else 0
+    )
+    lines.append(Formula(at("h", layer), SIGMA(field)))
+    if depth == 1:
+        clauses.append(sentence("the width {k:new} is proportional to {d}"))
+    else:
+        lines.append(Formula(at("h", 0), x))
+        first, count = sp.Eq(at("k", 0), d, evaluate=False), "{L}" if record.target else "{L:new}"
+        words = f"the widths {{k[l]:new}} of the {count} layers are proportional to {{first}}"
+        clauses.append(sentence(words, first=first, L=depth))
+    if not record.activations:
+        clauses.append(sentence("the activation {sigma:new} is centred"))
+        return [Formulas(lines), _where(clauses, ".")]
+    blocks: list[Block] = [Formulas(lines)]
+    for i, sigma in enumerate(record.activations):
+        place = f" in layer{'s' * bool(sigma.layers[1:])} {', '.join(map(str, sigma.layers))}"
+        clause = Paragraph(f"the activation{place * bool(record.activations[1:])} is")
+        blocks.append(Paragraph(f"and{place}") if i else _where([*clauses, clause], ""))
+        blocks.append(Formulas([Formula(SIGMA(z), in_z(sigma.f))], are_claims=i > 0))
+    changes = ["has its mean subtracted"] * record.center
+    changes += ["is scaled to a second moment of 1"] * record.normalize
+    return blocks + ([Paragraph(f"Each layer {', and then '.join(changes)}.")] if changes else [])
+
+
+def _where(clauses: list[Paragraph], ending: str) -> Paragraph:
+    return Paragraph.of_clauses("where ", clauses, ending)
 
 
 def target_statement(
-    record: TargetRecord, inputs: Inputs, learner: LearnerRecord | None = None
+    record: TargetRecord,
+    inputs: Inputs,
+    learner: LearnerRecord | None = None,
+    opening: Paragraph | None = None,
 ) -> list[Block]:
-    """The inputs, the network, its activations, and how a `learner` gets its labels."""
-    spectrum, channel = inputs["spectrum"], learner and learner.channel
-    output = "$f" if channel is not None else "sign" if learner and learner.has_labels else ""
-    target, count = record.target, len(record.target.layers)
-    words: list[Part] = ["The inputs ", x, " are Gaussian in ", d, " dimensions, with "]
-    labels: list[Part] = []
-    if spectrum.lower() == "identity":
-        words += ["covariance ", sp.Eq(Sigma, sp.Symbol("I"), evaluate=False), ". "]
-    else:
-        words += ["a covariance ", Sigma, " whose spectrum ", mu, " is ", Code(spectrum), ". "]
-    if count:
-        labels += ["Their labels ", y, " come from a random network with ", sp.Eq(sp.Symbol("L"), count)]
-        labels += [" hidden layers, whose widths are" if count > 1 else " hidden layer, whose width is"]
-        labels += [" proportional to ", d, ":"]
-    else:
-        labels += ["Their labels ", y, " come from a random linear function:"]
+    """The inputs, the network, and how a `learner` gets its labels."""
+    channel = learner.channel if learner else None
+    output = CHANNEL if channel is not None else SIGN_OF if learner and learner.has_labels else sp.S
+    own = record.target and theory_of(inputs).target_blocks(record.target, output)
+    if own:
+        (sigma,) = record.activations
+        own.append(Formulas([Formula(SIGMA(z), in_z(sigma.f))]))
     blocks = [
-        Paragraph(*words, *labels),
-        *_network(target, output),
-        Paragraph(*_variances(target, inputs)),
+        (opening or Paragraph()) + _inputs(record, inputs) + Paragraph("It gets the label"),
+        *(own or _network(record, inputs, output)),
     ]
-    if own := theory_of(inputs).target_blocks(target, output):
-        blocks = [Paragraph(*words), *own]
-    for sigma in record.activations:
-        where = [" at ", layer, " = ", ", ".join(map(str, sigma.layers))] if record.activations[1:] else []
-        blocks += [Paragraph("The activation", *where, " is"), Formulas([Formula(SIGMA(x), sigma.f)])]
     if channel is not None:
-        blocks += [Paragraph("The channel is"), Formulas([Formula(sp.Function("f")(x), channel)])]
+        blocks.insert(2, Formulas([Formula(CHANNEL(z), in_z(channel))]))
     if learner and learner.flip != 0:
-        blocks.append(Paragraph("Each label is then flipped with probability ", learner.flip, "."))
+        blocks.append(sentence("Each label is then flipped with probability {p}.", p=learner.flip))
     return blocks
 
 
 def _student(learner: LearnerRecord, inputs: Inputs) -> list[Block]:
-    if not learner.layers:
-        return []
-    words: list[Part] = ["In place of ", x, " it sees the output of frozen, centred random layers. "]
-    if inputs.get("kernel") == "ntk":
-        words = [
-            "It is linear in the weights of centred layers, about random ones: its kernel is their NTK. "
-        ]
-    elif learner.loss is None:
-        words = ["Its hidden layers are centred. "]
-    words += ["Their widths over ", d, " are ", *listed([width for _, width in learner.layers])]
-    sigmas = [f for f, _ in learner.layers]
-    lines = [Formula(STUDENT(x), f) for f in (sigmas if len(set(sigmas)) > 1 else sigmas[:1])]
-    return [Paragraph(*words, ", and their activation is" + ", in turn," * bool(lines[1:])), Formulas(lines)]
+    """The student's layers."""
+    assert learner.student is not None
+    widths, sigmas = zip(*((each.gamma, each.sigma.f) for each in learner.student.layers), strict=True)
+    layers = f"{len(widths)} centred layers" if widths[1:] else "one centred layer"
+    words = (
+        f"The learner sees {{p:new}} features {{psi:new}}, from {layers} with frozen, standard normal "
+        "weights."
+    )
+    if learner.loss is None:
+        words = f"The learner is a network with {layers}."
+    elif inputs.get("kernel") == "ntk":
+        words = (
+            f"The learner sees {{p:new}} features {{psi:new}}: the gradient of a network with {layers}, at "
+            "standard normal weights. So it has the neural tangent kernel."
+        )
+    words += " The widths over {d} are {widths}" if widths[1:] else " The width over {d} is {widths}"
+    first, *others = (Formula(STUDENT(z), in_z(f)) for f in (sigmas if len(set(sigmas)) > 1 else sigmas[:1]))
+    words += ", and the activation is" + ", in turn," * bool(others)
+    opening = sentence(words, psi=FEATURES(x), widths=enumerated(widths))
+    return [opening, Formulas([first]), *([Formulas(others, are_claims=True)] if others else [])]
+
+
+def _minimisation(learner: LearnerRecord, opening: Paragraph) -> list[Block]:
+    """The prediction of a learner with a loss, and what it minimises."""
+    v, i = sp.symbols("v i")
+    samples, labels, fits = map(sp.IndexedBase, "xyu")
+
+    def field(at: sp.Expr) -> sp.Expr:
+        seen, size = (FEATURES(at), sp.Symbol("p")) if learner.student else (at, d)
+        return InOrder(Scalar(v, seen) / sp.sqrt(size), INTERCEPT if learner.has_intercept else 0)
+
+    fit = (
+        Times(labels[i], field(samples[i])) if learner.has_labels else InOrder(field(samples[i]), -labels[i])
+    )
+    weights = (
+        "the weights {v:new} and the intercept {v_0:new}" if learner.has_intercept else "the weights {v:new}"
+    )
+    lines = [
+        Formula(sp.Symbol("R"), InOrder(Total(ELL(fits[i]), i, n), lam / 2 * SquaredNorm(v))),
+        Formula(fits[i], fit),
+        Formula(ELL(u), shortened(learner.loss)),
+    ]
+    guess = SIGN_OF(field(x)) if learner.has_labels else field(x)
+    penalty = {None: "{lam:new} is the one with the least test error", lam: "{lam:new} is positive"}
+    penalty[sp.S.Zero] = "is taken in the limit {lam:new} → 0⁺"
+    value = sp.Eq(lam, learner.penalty or 0, evaluate=False)
+    return [
+        opening
+        + sentence(f"{{x[i]:new}} with the labels {{y[i]:new}}, the learner finds {weights} that minimise"),
+        Formulas(lines),
+        sentence(
+            f"where the penalty {penalty.get(learner.penalty, 'is {value:new}')}. It predicts",
+            lam=lam,
+            value=value,
+        ),
+        Formulas([Formula(GUESS, guess)]),
+    ]
 
 
 def learner_statement(record: EquationsRecord) -> list[Block]:
-    """What is learnt from, how, and what the error measures."""
+    """What is learnt from, the prediction ŷ, and the test error."""
     learner, theory = record.learner, theory_of(record.inputs)
-    words: list[Part] = ["The learner has ", theory.samples, " samples, and "]
-    measure = "the probability of a wrong label" if learner.has_labels else "the mean squared error"
-    ending = f"The test error is {measure} on a new sample, in the limit of large "
+    student = _student(learner, record.inputs) if learner.student else []
+    opening = Paragraph(
+        "From ", theory.samples, " samples" + "," * (learner.loss is None), defines=[n, alpha]
+    )
+    measure = Mismatch(GUESS, y) if learner.has_labels else Averaged(InOrder(GUESS, -y) ** 2)
+    words = "Its test error is {error:new} on a new sample, as {d} → ∞."
+    ending = sentence(words, error=sp.Eq(error, measure, evaluate=False))
     if learner.loss is None:
-        return [Paragraph(*words, *theory.learner_words(), ending, d, "."), *_student(learner, record.inputs)]
-    guess = sp.Symbol("y_hat")
-    meaning = ["margin ", sp.Eq(u, y * guess)] if learner.has_labels else ["residual ", sp.Eq(u, guess - y)]
-    about: list[Part] = ["over the weights of a linear prediction ", guess]
-    about += [" with an intercept ", c_0] if learner.has_intercept else []
-    about += [". The loss is a function of the ", *meaning, ":"]
-    penalty: list[Part] = ["The penalty ", lam, " is the one with the least test error. "]
-    if learner.penalty is not None:
-        penalty = [] if learner.penalty == lam else ["The penalty is ", sp.Eq(lam, learner.penalty), ". "]
-    return [
-        Paragraph(*words, "minimises"),
-        Display(
-            "sum_i l(u_i) + lambda |w|^2/2", r"\sum_{i=1}^$n \ell(u_i) + \frac{\lambda}{2}\lVert w\rVert^2"
-        ),
-        Paragraph(*about),
-        Formulas([Formula(ELL(u), learner.loss)]),
-        *_student(learner, record.inputs),
-        Paragraph(*penalty, ending, d, "."),
-    ]
+        return [*student, opening + theory.learner_words(learner.has_labels) + ending]
+    return [*student, *_minimisation(learner, opening), ending]

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable
 
 from ..symbolic import printing
-from ..symbolic.document import Block, Code, Display, Formulas, Heading, Paragraph, Part, Table
+from ..symbolic.document import Block, Code, Formulas, Heading, Paragraph, Part, Table
 
 WIDTH = 100
 
@@ -23,14 +23,12 @@ def _block(block: Block) -> str:
     if isinstance(block, Formulas):
         size = max((n for line in block.lines if (n := len(_inline(line.left))) < 20), default=0)
         lines = []
-        for left, *sides in block.lines:
-            first, *rest = (_inline(side) for side in sides if side is not None)
+        for left, right, value, meaning in block.lines:
+            first, *rest = (_inline(side) for side in (meaning, right, value) if side is not None)
             rest = [side for side in rest if side != first]
             gap = " " if len(first) + sum(map(len, rest)) + size < WIDTH - 8 else "\n" + " " * (size + 3)
             lines.append(f"  {_inline(left):{size}} = {first}" + "".join(f"{gap}= {side}" for side in rest))
         return "\n".join(lines)
-    if isinstance(block, Display):
-        return f"  {block.text}"
     if isinstance(block, Table):
         rows = [list(map(_inline, row)) for row in (block.header, *block.rows)]
         sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]

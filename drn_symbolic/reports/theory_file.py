@@ -10,10 +10,11 @@ from ..errors import InputError
 from ..results.equations import EquationsRecord
 from ..symbolic.displays import Abstract
 from ..symbolic.functions import A, B, Computed, Constant, LogDet, Mass, Phi, Round, Transform
-from ..symbolic.integrals import Bound, Correlation, Expectation, InnerMean, Mean
+from ..symbolic.gaussian.shortening import in_standard_normals
+from ..symbolic.integrals import Bound, Correlation, Expectation, Mean
 from ..symbolic.parsing.tokens import NAME
 from ..symbolic.printing import terms
-from ..symbolic.symbols import FLOOR, GAIN, alpha, error, eta, lam, s, typed_name, u, x, xi
+from ..symbolic.symbols import FLOOR, GAIN, alpha, error, lam, s, typed_name, u
 from ..theories.catalogue import theory_of
 from ..theories.parts.envelope import Envelope
 from . import text
@@ -39,14 +40,8 @@ class _Language(StrPrinter):
             return f"{'Lambda' if isinstance(e, LogDet) else type(e).__name__}({self._print(e.args[1])})"
         if isinstance(e, Envelope):
             return f"moreau({self.stringify((LOSS, *e.args), ', ')})"
-        if isinstance(e, Expectation):
-            return self._print(Mean(e.args[0].xreplace({x: sp.sqrt(e.args[1]) * xi})))
-        if isinstance(e, Correlation):
-            f, r, c, n = e.args
-            weight = sp.hermite_prob(n, eta) / sp.sqrt(r - c) ** n
-            return self._print(
-                Mean(InnerMean(f.xreplace({x: sp.sqrt(c) * xi + sp.sqrt(r - c) * eta}) * weight) ** 2)
-            )
+        if isinstance(e, Expectation | Correlation):
+            return self._print(in_standard_normals(e))
         if isinstance(e, Mean) and e.chart is None:
             chain = self.stringify(
                 [end for end in (e.ends[0], e.variable, e.ends[1]) if not end.is_infinite], " < "
@@ -89,7 +84,7 @@ def _require_stated(record: EquationsRecord, penalty: sp.Expr | None) -> None:
     assert model
     reasons = {
         f"the language has no form for {theory.title}": bool(theory.title),
-        "moments(...) only bound its spectrum": not record.is_determined,
+        "moments(...) only bound its spectrum": not record.fixed_point.is_determined,
         "its spectrum is an array. Save that to a file": record.inputs["spectrum"].startswith("array("),
         "its error is averaged over the target's offset. State one with --offset, or use --center": bool(
             model.random

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import sympy as sp
 
+from .displays import InOrder
 from .integrals import Bound
 from .printing import latex, terms
 from .symbols import indexed
@@ -20,6 +21,7 @@ _WIDTHS |= {word: 0.9 * len(word) - 0.6 for word in _WORDS.split()} | {r"\sqrt":
 _WIDTHS |= dict.fromkeys(_OPERATORS.split(), 2.7)
 _WIDTHS |= dict.fromkeys((r"\right", r"\mathbb", r"\mathcal", r"\mathrm", r"\hat", r"\bar", r"\limits"), 0.0)
 _WIDTHS |= {r"\left": 0.65, r"\!": -0.3, r"\,": 0.35, r"\operatorname": 0.3, r"\text": 0.0, r"\prod": 2.9}
+_WIDTHS |= {r"\sum": 1.0}  # its limits stand below it, and count as a subscript
 _WIDTHS |= dict.fromkeys((r"\Phi", r"\Delta", r"\Lambda", r"\Gamma", r"\Sigma", r"\Omega", r"\infty"), 1.7)
 _WIDTHS |= dict.fromkeys((r"\alpha", r"\varphi", r"\omega", r"\chi", r"\psi"), 1.35)
 TALL, RAISED = 1.5, 0.4  # what a pair of brackets gains around a fraction, and around a power or a root
@@ -79,8 +81,8 @@ def _is_long_product(e: sp.Basic) -> bool:
 
 def _addends(e: sp.Basic, room: float) -> list[sp.Basic]:
     """The terms of `e`. A factor on a wide sum of integrals goes inside, so that lines can end there."""
-    if e.is_Add:
-        return [part for term in terms(e) for part in _addends(term, room)]
+    if e.is_Add or isinstance(e, InOrder):
+        return [part for term in (terms(e) if e.is_Add else e.args) for part in _addends(term, room)]
     sums = [f for f in sp.Mul.make_args(e) if f.is_Add and f.has(Bound)] if e.is_Mul else []
     if len(sums) != 1 or width(latex(e)) <= room:
         return [e]

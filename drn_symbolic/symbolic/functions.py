@@ -20,6 +20,11 @@ class Special(sp.Function):
     def _eval_evalf(self, prec: int) -> sp.Expr:
         return self.plain()._eval_evalf(prec)
 
+    @classmethod
+    def class_key(cls) -> tuple[int, int, str]:
+        """It sorts before a logarithm, as in Φ ln Φ."""
+        return 4, 5, cls.__name__
+
 
 class Phi(Special):
     """The standard normal distribution function Φ(u)."""

@@ -8,19 +8,21 @@ from decimal import Decimal
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter, greek_letters_set
+from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
-from .displays import Abstract, Within
+from .displays import Abstract, InOrder, Numeral, Times, Within
 from .functions import Average, Constant, Mass, Phi, Transform, plain
 from .integrals import Bound, LawMean, Mean
-from .symbols import LATEX, is_reserved, u, x, xi
+from .symbols import LATEX, is_reserved, u, x, xi, z
 
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 _GREEK = (set(greek_letters_set) - {"omicron"}) | set(_CAPITALS.split())
 _LATEX_NAMES = {name: "\\" + name for name in _GREEK} | LATEX | {
     "M_V": r"\mathcal{M}_V", "M_V'": r"\mathcal{M}_V'", "dM_V": r"\partial_V\mathcal{M}_V",
-    "g_out": r"g_{\mathrm{out}}", "g_out'": r"g_{\mathrm{out}}'", "script_l": r"\ell", "y_hat": r"\hat y",
+    "g_out": r"g_{\mathrm{out}}", "g_out'": r"g_{\mathrm{out}}'", "script_l": r"\ell",
+    "lam": r"\lambda", "z'": "z'",    "varphi": r"\varphi", "sign": r"\operatorname{sign}",
     "Z'": "Z'", "Z''": "Z''", "Z_0'": "Z_0'", "Z_0''": "Z_0''",
     "E_prior": r"\mathbb{E}_\theta", "alpha_c": r"\alpha_c",
     "alpha_it": r"\alpha_{\mathrm{IT}}", "alpha_amp": r"\alpha_{\mathrm{AMP}}",
@@ -28,12 +30,21 @@ _LATEX_NAMES = {name: "\\" + name for name in _GREEK} | LATEX | {
     "prox_prime": r"\mathrm{prox}'", "C'": "C'", "mu_s": r"\mu_s", "E_a": r"\mathbb{E}_a",
     "student_gain": r"(\bar\kappa_1^2)", "student_floor": r"(\bar\kappa_*^2)",
 }  # fmt: skip
+_NU = sp.Symbol("nu")  # an eigenvalue, in print; z is the argument of an activation
 _SPELT_OUT = ("LogCosh", "Softplus", "Odds", "Cubed")  # functions that print as their definitions
 # The notation of a node, as text and as LaTeX. As in a TeX macro, #1 and #2 stand for its arguments.
 _TEMPLATES = {
     "Expectation": ("E[#1; x ~ N(0, #2)]", r"\mathbb{E}_{x\sim\mathcal{N}(0,\,#2)}\!\left[#1\right]"),
     "Crossing": ("zero_#2(#1)", r"\operatorname{zero}_{#2}\!\left(#1\right)"),
-    "Minimum": ("min_u[#1]", r"\min_u\left[#1\right]"),
+    "Minimum": ("min_#2[#1]", r"\min_{#2}\left[#1\right]"),
+    "Scalar": ("#1.#2", r"#1\cdot #2"),
+    "SquaredNorm": ("|#1|**2", r"\lVert #1\rVert^2"),
+    "Mismatch": ("P(#1 != #2)", r"\mathbb{P}(#1\neq #2)"),
+    "Averaged": ("E[#1]", r"\mathbb{E}\!\left[#1\right]"),
+    "Over": ("E_#2[#1]", r"\mathbb{E}_{#2}\!\left[#1\right]"),
+    "OverLabels": ("sum_#2 #1", r"\sum_{#2=\pm1}#1"),
+    "Integrated": ("Integral(#1, d#3(#2))", r"\int #1\,d#3(#2)"),
+    "Total": ("sum_#2 #1", r"\sum_{#2=1}^{#3}#1"),
     "Partial": ("d#1/d#2", r"\frac{\partial #1}{\partial #2}"),
 }
 _ESCAPES = {c: "\\" + c for c in "&%$#_{}"} | {
@@ -51,12 +62,17 @@ def escape(text: str) -> str:
     return "".join(_ESCAPES.get(c, c if " " <= c <= "~" else f"[U+{ord(c):04X}]") for c in text)
 
 
+def _in_nu(e: sp.Expr) -> sp.Expr:
+    """A function that prints as its definition, with ν for the variable of any integral in that."""
+    return e.plain().replace(sp.Integral, lambda *args: sp.Integral(*args).xreplace({z: _NU}))
+
+
 class Radical(sp.Function):
     """A square root that sympy does not take apart. For printing only."""
 
     def sort_key(self, order: str | None = None) -> tuple[object, ...]:
-        """The root of an integer sorts with the numbers of a product, as in 2√2 a."""
-        return sp.oo.sort_key(order) if self.args[0].is_Integer else super().sort_key(order)
+        """The root of an integer sorts with the numbers, as in 2√2 a, and any other before ξ."""
+        return (sp.oo if self.args[0].is_Integer else x).sort_key(order)
 
 
 def _gather_roots(product: sp.Mul) -> sp.Expr:
@@ -78,8 +94,8 @@ def _gather_roots(product: sp.Mul) -> sp.Expr:
 
 
 def terms(e: sp.Expr) -> list[sp.Expr]:
-    """The terms of a sum, starting with a positive one: T − Kq, not −Kq + T."""
-    ordered = e.as_ordered_terms()
+    """The terms of a sum, starting with a positive one: T − Kq, not −Kq + T. The integrals come last."""
+    ordered = sorted(e.as_ordered_terms(), key=lambda term: term.has(Bound))
     first = next((i for i, term in enumerate(ordered) if not term.as_coeff_Mul()[0].is_negative), 0)
     return [ordered.pop(first), *ordered]
 
@@ -96,7 +112,17 @@ class _Notation(Printer):
         template = _TEMPLATES[type(e).__name__][self.is_latex]
         return re.sub(r"#(\d)", lambda place: self._print(e.args[int(place[1]) - 1]), template)
 
-    _print_Expectation = _print_Crossing = _print_Minimum = _print_Partial = _from_template
+    _print_Expectation = _print_Crossing = _print_Summation = _print_Notation = _from_template
+
+    def _print_Numeral(self, e: Numeral) -> str:
+        return e.name
+
+    def _print_InOrder(self, e: InOrder) -> str:
+        return " + ".join(map(self._print, e.args)).replace("+ -", "- ").replace("-  ", "- ")
+
+    def _print_Times(self, e: Times) -> str:
+        first, second = e.args
+        return f"{self._print(first)} {self.parenthesize(second, PRECEDENCE['Mul'], strict=True)}"
 
     def _print_LawMean(self, e: LawMean) -> str:
         """One E for the laws, and for a mean over ξ that is a factor under it."""
@@ -140,7 +166,11 @@ class _Text(_Notation, _Exact):
     printmethod = "_text"  # so that a node's own `_sympystr` is passed over
 
     def _print_Indexed(self, e: sp.Indexed) -> str:
-        return f"{e.base.label}[{self._print(e.indices[0])}]"
+        (index,) = e.indices
+        return f"{e.base.label}_" + (self._print(index) if index.is_Atom else f"({self._print(index)})")
+
+    def _print_Contains(self, e: sp.Contains) -> str:
+        return " < ".join(map(self._print, (e.args[1].left, e.args[0], e.args[1].right)))
 
     def _print_Mul(self, e: sp.Mul) -> str:
         gathered = _gather_roots(e)
@@ -148,6 +178,9 @@ class _Text(_Notation, _Exact):
 
     def _print_Radical(self, e: Radical) -> str:
         return f"sqrt({self._print(e.args[0])})"
+
+    def _print_Symbol(self, e: sp.Symbol) -> str:
+        return "phi" if e.name == "varphi" else e.name
 
     def _print_Exp1(self, e: sp.Expr) -> str:
         return "exp(1)"
@@ -173,11 +206,11 @@ class _Text(_Notation, _Exact):
         if isinstance(e, Transform):
             return type(e).__name__ + "'" * int(e.args[0]) + f"({self._print(e.args[1])})"
         if isinstance(e, Average):
-            return f"Integral({self._print(e.integrand())}, dmu_{e.args[3]}(z))"
+            return f"Integral({self._print(e.integrand().subs(z, _NU))}, dmu_{e.args[3]}(nu))"
         if isinstance(e, Mass):
             return f"({self._print(Phi(e.args[1]) - Phi(e.args[0]))})"
         if isinstance(e, Abstract) or type(e).__name__ in (*_SPELT_OUT, "ReErfc", "ImErfc"):
-            return self._print(e.plain())
+            return self._print(_in_nu(e))
         return super()._print_Function(e).removeprefix("script_")  # text has no script letters
 
 
@@ -189,6 +222,8 @@ def _latex_name(name: str) -> str:
     """
     if name in _LATEX_NAMES:
         return _LATEX_NAMES[name]
+    if re.fullmatch(rf"([A-Za-z]|{'|'.join(_GREEK)})_hat", name):
+        return rf"\hat {_latex_name(name.removesuffix('_hat'))}"
     if name.endswith("_*"):
         return f"{{{_latex_name(name[:-2])}_*}}"
     if match := re.fullmatch(r"<(.+)\^2>(?:_(\d+))?", name):
@@ -227,6 +262,9 @@ class _Latex(_Notation, LatexPrinter):
             return f"{self.parenthesize_super(self._print(e.base))}^{{2}}"
         return super()._print_Pow(e)
 
+    def _print_Contains(self, e: sp.Contains) -> str:
+        return " < ".join(map(self._print, (e.args[1].left, e.args[0], e.args[1].right)))
+
     def parenthesize_super(self, text: str) -> str:
         return rf"\bigl({text}\bigr)" if "^" in text else text
 
@@ -252,7 +290,7 @@ class _Latex(_Notation, LatexPrinter):
         if isinstance(e, Transform):
             text = self._call(name.replace("LogDet", r"\Lambda") + "'" * int(e.args[0]), e.args[1])
         elif isinstance(e, Average):
-            text = rf"\left(\int {self._print(e.integrand())}\,d\mu_{{{e.args[3]}}}(z)\right)"
+            text = rf"\left(\int {self._print(e.integrand().subs(z, _NU))}\,d\mu_{{{e.args[3]}}}(\nu)\right)"
         elif name == "Radical":
             text = rf"\sqrt{{{self._print(e.args[0])}}}"
         elif name in ("ReErfc", "ImErfc"):
@@ -261,7 +299,7 @@ class _Latex(_Notation, LatexPrinter):
         elif isinstance(e, Mass):
             text = rf"\left({self._print(Phi(e.args[1]) - Phi(e.args[0]))}\right)"
         elif name in _SPELT_OUT:
-            text = self._print(e.plain())
+            text = self._print(_in_nu(e))
         else:
             return super()._print_Function(e, exp)
         return rf"\left[{text}\right]{power}" if exp else text

@@ -15,8 +15,8 @@ from ..engine.statement import Equation, Named, Unknown, Remark, Rule, Statement
 from ..engine.system import Branching, Limit, Sign, System
 from ..engine.traits import Derivable, Traits, angle, flattened
 from ..errors import InputError
-from ..symbolic.displays import Partial
-from ..symbolic.document import Part
+from ..symbolic.displays import Over, Partial
+from ..symbolic.document import Paragraph, sentence
 from ..symbolic.functions import A, B, LogDet, Phi
 from ..symbolic.integrals import Mean
 from ..symbolic.parsing.parameters import Parameters
@@ -33,19 +33,24 @@ from .parts.priors import Evidence, Prior
 PRIOR = (q_hat * D * m_1 - LogDet(0, s)) / 2
 RECOVERED = "The weights are recovered exactly."
 _H, _OMEGA, _THETA = sp.symbols("h omega theta")
-_GLOSSARY = {
+_LAW, _EVIDENCE = Likelihood(_OMEGA, V, 0), Evidence(_H, r, 0)
+_LEGEND: dict[type, Remark] = {
     Likelihood: (
-        "Z is the law of the label, where its argument is normal with a given mean and the variance V. "
-        "A mean of Z includes the sum or integral over the labels. It solves the heat equation:",
-        (Equation(Partial(Likelihood(_OMEGA, V, 0), V), Likelihood(_OMEGA, V, 0).diff(V)),),
+        sentence(
+            "{Z:new} is the law of the label if the argument of the channel is normal with the mean "
+            "{omega} and the variance {V}, so that a mean of it includes the sum over the labels",
+            Z=_LAW,
+        ),
+        (),
     ),
     Evidence: (
-        "The partition function of one weight is a mean over the prior. It solves a heat equation:",
-        (
-            Equation(Evidence(_H, r, 0), sp.Function("E_prior")(sp.exp(_H * _THETA - r * _THETA**2 / 2))),
-            Equation(Partial(Evidence(_H, r, 0), r), Evidence(_H, r, 0).diff(r)),
-        ),
+        sentence("the partition function of one weight {theta:new} from the prior is"),
+        (Equation(_EVIDENCE, Over(sp.exp(_H * _THETA - r * _THETA**2 / 2), _THETA)),),
     ),
+}
+_GLOSSARY: dict[type, Remark] = {
+    type(f): (Paragraph(f"{noun} solves a heat equation:"), (Equation(Partial(f, time), f.diff(time)),))
+    for noun, f, time in (("The law of the label", _LAW, V), ("The partition function", _EVIDENCE, r))
 }
 
 
@@ -105,9 +110,10 @@ def bayes(channel: Channel, has_labels: bool, has_offset: bool, weights: Prior |
     return replace(theory, prior=entropic(Evidence(sp.sqrt(r) * xi, r, 0)), weights=weights)
 
 
-def glossary_of(potential: sp.Expr) -> tuple[Remark, ...]:
-    """What the steps need to say of the functions in a potential."""
-    return tuple(entry for kind, entry in _GLOSSARY.items() if potential.has(kind))
+def remarks_on(potential: sp.Expr) -> tuple[list[Remark], list[Remark]]:
+    """The legend and the glossary of the functions in a potential."""
+    kinds = [kind for kind in _LEGEND if potential.has(kind)]
+    return [_LEGEND[kind] for kind in kinds], [_GLOSSARY[kind] for kind in kinds]
 
 
 def computable(channel: sp.Expr, rules: list[Rule]) -> sp.Expr:
@@ -131,6 +137,7 @@ def rules_of(theory: Bayes, renamed: Named | None = None) -> list[Rule]:
 @functools.lru_cache(maxsize=32)
 def _stationary(theory: Bayes) -> System:
     potential = -q * q_hat / 2 + theory.prior + alpha * theory.channel
+    legend, glossary = remarks_on(potential)
     identities = {m_1: B(0, s) + A(0, s) / (q_hat * D), r: q_hat * D}
     statement = Statement(
         Equation(sp.Symbol("F"), potential),
@@ -141,7 +148,8 @@ def _stationary(theory: Bayes) -> System:
         box={q: (ZERO, T / K)},
         rules=rules_of(theory),
         identities=identities if theory.labels else identities | {T: V + K * q},
-        glossary=glossary_of(potential),
+        legend=legend,
+        glossary=glossary,
     )
     return derived(statement)
 
@@ -292,8 +300,15 @@ class BayesOptimal(BuiltIn):
     def learner_name(self) -> str:
         return "Bayes"
 
-    def learner_words(self) -> list[Part]:
-        return ["is Bayes-optimal: it knows the model, but not its weights. "]
+    def learner_words(self, has_labels: bool) -> Paragraph:
+        guess = "label {y_hat:new} of largest posterior probability"
+        guess = guess if has_labels else "posterior mean {y_hat:new} of the label"
+        return sentence(f"the Bayes-optimal learner, which knows all but the weights, predicts the {guess}.")
+
+    def order_words(self, weights: sp.Expr, is_isotropic: bool) -> Paragraph:
+        metric = "" if is_isotropic else ", in the metric {Sigma}"
+        words = f"Let {{q:new}} be the overlap of {{weights}} with its posterior mean{metric}, per dimension"
+        return sentence(words + ", and {q_hat:new} its conjugate.", weights=weights)
 
 
 def quadratic_error(system: System, a: sp.Expr) -> sp.Expr | None:

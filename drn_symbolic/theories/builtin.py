@@ -1,5 +1,6 @@
 """The interface that each built-in theory implements, and the defaults that they share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -14,8 +15,9 @@ from ..models.spectra.atoms import IDENTITY
 from ..numerics.scope import Scope
 from ..options import option, options_of
 from ..symbolic.aliases import GivenActivations, Inputs, Several, Typed
-from ..symbolic.document import CONJECTURE, Block, Part
-from ..symbolic.letters import d, n
+from ..symbolic.document import CONJECTURE, Block, Formula, Paragraph
+from ..symbolic.letters import LABEL_NOISE, d, n, y
+from ..symbolic.displays import InOrder
 from ..symbolic.parsing.parameters import Parameters, several, typed
 from ..symbolic.symbols import alpha, q
 from .parts.channels import read_channel, read_flip
@@ -62,8 +64,7 @@ class FurtherError(NamedTuple):
     """A test error that a theory reports beside `error`. Tables, figures and `check` treat it as one."""
 
     symbol: sp.Symbol
-    label: str  # in a figure's legend
-    sentence: str  # that introduces the formulas of both errors
+    label: str  # whose error it is, in a legend or a sentence
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,6 @@ class BuiltIn:
     methods: ClassVar[tuple[str, ...]] = ()  # the values of --method that lead here
     source: ClassVar[str] = CONJECTURE  # whose formulas these are, and how firm
     further_errors: ClassVar[tuple[FurtherError, ...]] = ()
-    has_shallow_equivalent: ClassVar[bool] = True  # whether the layers end in ρ and ε_r, as in the paper
     sees_target_mean: ClassVar[bool] = True  # whether a mean of the units becomes an offset of the labels
 
     def applies(self) -> bool:
@@ -157,29 +157,41 @@ class BuiltIn:
         """The same for the axis of a figure."""
         return rf"$\alpha = {self.degree}!\,n/d^{self.degree}$" if self.degree > 1 else r"$\alpha = n/d$"
 
-    def learner_words(self) -> list[Part]:
-        """For a learner with no loss, what follows "The learner has n samples, and"."""
+    def learner_words(self, has_labels: bool) -> Paragraph:
+        """For a learner with no loss, what follows "From n = αd samples,". It defines the prediction ŷ."""
         raise NotImplementedError
 
-    def target_blocks(self, target: Target, output: str) -> list[Block] | None:
-        """How the labels are made, if not by the paper's network. They pass through the function `output`."""
+    def order_words(self, weights: sp.Expr, is_isotropic: bool) -> Paragraph:
+        """What the order parameters mean. The `weights` are those of the linear teacher."""
+        return Paragraph()
+
+    def target_blocks(self, target: Target, output: Callable[[sp.Expr], sp.Expr]) -> list[Block] | None:
+        """What follows "It gets the label", if not the paper's network. The activation's formula ends it."""
         return None
 
-    def weight_words(self, target: Target) -> list[Part] | None:
-        """What follows "The weights are normal, with variance", if not all of them are."""
+    def readout_words(self, target: Target) -> Paragraph | None:
+        """A clause on the last weights, if they are not normal."""
         return None
 
-    def feature_blocks(self, model: Model) -> "FeatureWords | None":
-        """What the functions A and B describe; None if the equations do not hold them."""
+    def constant_words(self) -> Paragraph | None:
+        """What defines ρ, ε_r and T, if they are not those of the paper's shallow equivalent."""
+        return None
+
+    def feature_words(self, model: Model) -> "FeatureWords":
+        """What the functions A and B describe."""
         return FeatureWords()
 
 
 class FeatureWords(NamedTuple):
     """The words around the functions A and B, where they differ from those for a spectrum or a student."""
 
-    subject: str = ""  # of "… through two functions"
+    subject: str = ""  # of "… through the functions"
     blocks: tuple[Block, ...] = ()  # that follow them
-    redefines_constants: bool = False  # whether ρ, ε_r and T are no longer those of the target
+
+
+def label_line(field: sp.Expr, noise: sp.Expr, output: Callable[[sp.Expr], sp.Expr]) -> Formula:
+    """The line y = output(field + ζ₀), which has no ζ₀ if the `noise` has no variance."""
+    return Formula(y, output(InOrder(field, LABEL_NOISE if noise != 0 else 0)))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ covariance of two committees whose units have the overlap q.
 """
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -21,29 +22,33 @@ from ..models.networks.target import Layer, Target
 from ..numerics.precise import Precise
 from ..options import option
 from ..symbolic.aliases import Inputs, Typed
-from ..symbolic.displays import Abstract
-from ..symbolic.document import Block, Paragraph, Part, label_display
+from ..symbolic.displays import Abstract, Scalar, Times, Total
+from ..symbolic.document import Block, Formulas, Paragraph, sentence
 from ..symbolic.gaussian.tidy import collected
 from ..symbolic.integrals import Correlation, Expectation, is_closed
-from ..symbolic.letters import d, n
+from ..symbolic.letters import SIGMA, d, n
 from ..symbolic.parsing.parameters import INFINITY, several
+from ..symbolic.gaussian.shortening import shortened
 from ..symbolic.symbols import ZERO, ONE, SCARCITY, K, T, V, alpha, c, eps_r, q, q_hat, r, rho, x
 from ..symbolic.symbols import error, error_amp, free_energy
-from .bayes import RECOVERED, Bayes, BayesOptimal, computable, glossary_of, rules_of
-from .builtin import Setup
+from .bayes import RECOVERED, Bayes, BayesOptimal, computable, remarks_on, rules_of
+from .builtin import Setup, label_line
 from .parts.mixtures import with_floored_weights
 
 m = sp.Symbol("m", positive=True)
 COUNT = sp.Symbol("k")  # of the units, in print
 PLATEAU = "This is the plateau: the units have not specialised, and only the linear part is learnt."
+COVARIANCE = "the covariance of two committees whose units have a given overlap is"
 PRIOR = -q * q_hat / 2 + (q_hat - sp.log(1 + q_hat)) / 2
 
 
-class Covariance(Abstract):
-    """Covariance(q, n) is the n-th derivative of C."""
+class UnitCovariance(Abstract):
+    """UnitCovariance(q, n) is the n-th derivative of C."""
+
+    fields = ()
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return Covariance(self.args[0], self.args[1] + 1)
+        return UnitCovariance(self.args[0], self.args[1] + 1)
 
     def plain(self) -> sp.Expr:
         return sp.Function("C" + "'" * self.args[1])(self.args[0])
@@ -56,6 +61,7 @@ class Units:
     learnt: sp.Expr  # C(q) − ρq
     slope: sp.Expr  # its derivative
     left: sp.Expr  # its value at q = 1, less its value at q
+    linear: sp.Expr  # ρ, as a closed form if C has one
     noise: sp.Expr
     has_square: bool  # whether σ has a degree 2, which makes q = 0 unstable at some α
     exponent: sp.Expr  # `left` vanishes as this power of 1 − q
@@ -87,7 +93,7 @@ class CommitteeMachine(BayesOptimal):
         "These formulas are conjectures from the replica method, for the committee machine (Schwarze, "
         "1993; Aubin, Maillard, Barbier, Krzakala, Macris and Zdeborová, NeurIPS 2018)."
     )
-    has_shallow_equivalent = sees_target_mean = False
+    sees_target_mean = False
 
     def applies(self) -> bool:
         return self.committee is not None and self.degree == 1
@@ -132,25 +138,34 @@ class CommitteeMachine(BayesOptimal):
     def alpha_label(self) -> str:
         return r"$\alpha = n/(kd)$"
 
-    def unit_words(self) -> list[Part]:
-        """What follows "a committee of"."""
-        return [COUNT, " centred units", ", which are many, but far fewer than ", d, ":"]
+    def count_words(self) -> Paragraph:
+        """A clause on the number of units."""
+        return sentence("the {k:new} units are many but far fewer than {d}")
 
-    def target_blocks(self, target: Target, output: str) -> list[Block]:
-        noise = " + $zeta" if target.noise != 0 else ""
-        text = f"sum_j $sigma(w_j.x/sqrt($d))/sqrt(k){noise}"
-        tex = r"\frac{1}{\sqrt{k}}\sum_{j=1}^k $sigma\Bigl(\frac{w_j\cdot x}{\sqrt{$d}}\Bigr)" + noise
-        variance = target.layers[0].weight_variance
-        rest: list[Part] = ["The weights are independent and normal, with variance ", variance, ". "]
-        if target.readout_variance != 1:
-            rest += ["The sum is multiplied by ", sp.sqrt(target.readout_variance), ". "]
-        if target.noise != 0:
-            rest += ["The noise is normal with variance ", target.noise, ". "]
-        opening = Paragraph("Their labels come from a committee of ", *self.unit_words())
-        return [opening, label_display(text, tex, output), Paragraph(*rest)]
+    def target_blocks(self, target: Target, output: Callable[[sp.Expr], sp.Expr]) -> list[Block]:
+        j = sp.Symbol("j")
+        units = Total(SIGMA(Scalar(sp.IndexedBase("w")[j], x) / sp.sqrt(d)), j, COUNT)
+        field = Times(sp.sqrt(target.readout_variance) / sp.sqrt(COUNT), units)
+        law = sentence(
+            "the entries of {w[j]:new} are normal with the variance {v}", v=target.layers[0].weight_variance
+        )
+        noise = [sentence("the noise {zeta_0:new} has the variance {v}", v=target.noise)] * bool(
+            target.noise != 0
+        )
+        clauses = [self.count_words(), law, *noise, Paragraph("the activation, less its mean, is")]
+        return [
+            Formulas([label_line(field, target.noise, output)]),
+            Paragraph.of_clauses("where ", clauses, ""),
+        ]
 
-    def feature_blocks(self, model: Model) -> None:
-        return None
+    def order_words(self, weights: sp.Expr, is_isotropic: bool) -> Paragraph:
+        return sentence(
+            "Let {q:new} be the overlap of a unit's weights with their posterior mean, as a share of their "
+            "square, and {q_hat:new} its conjugate."
+        )
+
+    def constant_words(self) -> Paragraph:
+        return sentence("The output has the variance {T:new}, of which {rho:new} is linear in the inputs:")
 
 
 def _units(setup: Setup, layer: Layer) -> Units:
@@ -173,9 +188,10 @@ def _units(setup: Setup, layer: Layer) -> Units:
         target.readout_variance * e.xreplace(at) for e in (whole, r * slope, power - whole)
     )
     learnt, steep, left = (collected(e) if is_closed(e) else e for e in (learnt, steep, left))
+    known = target.readout_variance * (r * sigma.kappas[1] ** 2).xreplace(at) if is_closed(whole) else rho
     has_square = not setup.scope.is_zero(sigma.hermite(2).xreplace(at))
     exponent = sp.Min(1, sp.Rational(roughness(sigma)).limit_denominator(100) + sp.S.Half)
-    return Units(learnt, steep, left, target.noise, has_square, exponent)
+    return Units(learnt, steep, left, known, target.noise, has_square, exponent)
 
 
 def _precise(units: Units, overlap: sp.Expr, odds: sp.Expr) -> list[sp.Expr]:
@@ -189,17 +205,19 @@ def _system(bayes: Bayes, units: Units, traits: Traits) -> System:
     inner, rules = {K: ONE, q: m}, rules_of(bayes, {K: ONE, q: m})
     channel, wrong = (e.xreplace(inner) for e in (bayes.channel, bayes.error))
     learnt, slope, _ = _precise(units, q, q / (1 - q))
-    meanings = {Covariance(q, 0): rho * q + learnt, Covariance(q, 1): rho + slope}
-    lines = [Equation(name, e.replace(Precise, lambda fs, i, _: fs[i])) for name, e in meanings.items()]
+    meanings = {UnitCovariance(q, 0): rho * q + learnt, UnitCovariance(q, 1): rho + slope}
+    forms = units.linear * q + units.learnt, units.linear + units.slope
+    lines = [Equation(name, shortened(e)) for name, e in zip(meanings, forms, strict=True)]
+    legend, glossary = remarks_on(channel)
     statement = Statement(
         Equation(sp.Symbol("F"), PRIOR + alpha * channel),
         [Unknown(q), Unknown(q_hat, start=alpha)],
-        definitions={m: Covariance(q, 0) + rho * (1 - q), V: T - m},
+        definitions={m: UnitCovariance(q, 0) + rho * (1 - q), V: T - m},
         observables={error: wrong, q: q, q_hat: q_hat, error_amp: wrong, free_energy: None},
         rules=rules,
         identities={} if bayes.labels else {T: V + m},
-        glossary=glossary_of(channel),
-        legend=[("C is the covariance of two committees whose units have a given overlap:", tuple(lines))],
+        glossary=glossary,
+        legend=[*legend, (Paragraph(COVARIANCE), tuple(lines))],
         written_out=lambda e: e.xreplace(meanings),
     )
     printed = derived(statement)
@@ -217,7 +235,7 @@ def _system(bayes: Bayes, units: Units, traits: Traits) -> System:
 
     known = {error: bayes.flip if units.noise == 0 else stable, q: ONE, q_hat: sp.oo}
     learnt, slope, left = _precise(units, overlap := printed.equations[0].right, q_hat)
-    conjugate = printed.equations[1].right.xreplace({Covariance(q, 1): rho + slope})
+    conjugate = printed.equations[1].right.xreplace({UnitCovariance(q, 1): rho + slope})
     reduced = System(
         printed.unknowns[1:],
         {q: overlap, m: rho + learnt, V: units.noise + left},

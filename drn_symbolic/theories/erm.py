@@ -16,7 +16,7 @@ from ..models.networks.kernels import tangent
 from ..models.spectra.atoms import IDENTITY
 from ..options import option
 from ..symbolic.aliases import Inputs, Typed
-from ..symbolic.document import Paragraph
+from ..symbolic.document import Paragraph, sentence
 from ..symbolic.gaussian.kinks import Piece
 from ..symbolic.parsing.parameters import INFINITY, Parameters, several, typed
 from ..symbolic.symbols import (
@@ -37,7 +37,7 @@ from ..symbolic.symbols import (
 )
 from ..symbolic.symbols import T, V, V_hat, alpha, b_0, c_0, eps_r, lam, m, m_1, m_hat, q, rho, s, u, w
 from ..symbolic.symbols import error, intercept, train_error, train_loss
-from .builtin import HIGHER_DEGREE, FeatureWords, Setup, WithStudent
+from .builtin import HIGHER_DEGREE, Setup, WithStudent
 from .parts import ridge
 from .parts.losses import LEAST, Loss, read_loss
 from .parts.methods import Method
@@ -144,14 +144,22 @@ class EmpiricalRisk(WithStudent):
         penalty = "best λ" if self.lam == "optimal" else f"λ = {self.lam}"
         return f"{features}{self.loss or self.method}, {penalty}"
 
-    def feature_blocks(self, model: Model) -> FeatureWords:
-        if self.degree == 1:
-            return FeatureWords()
-        remark = Paragraph(
-            "Beyond the proportional regime (an extension of the paper), the Taylor coefficients of degree "
-            f"{self.degree} of the two kernels, and their tails, take the place of the constants above."
+    def order_words(self, weights: sp.Expr, is_isotropic: bool) -> Paragraph:
+        return sentence(
+            "Let {q:new} be the variance of the learner's field on a new input, {m:new} its covariance "
+            "with the target's, and {V:new} its response to a force on a training sample; and let "
+            "{q_hat:new}, {m_hat:new} and {V_hat:new} be their conjugates."
         )
-        return FeatureWords(blocks=(remark,), redefines_constants=True)
+
+    def constant_words(self) -> Paragraph | None:
+        if self.degree == 1:
+            return None
+        return sentence(
+            "This regime extends the paper. The covariance of the target's output at two inputs is a power "
+            f"series in their correlation. Its coefficient of degree {self.degree} is {{rho:new}}. The "
+            "label noise and the terms that the student's kernel cannot learn add up to {eps_r:new}, and "
+            "{T:new} is their sum:"
+        )
 
 
 def _when(*conditions: Sign) -> Callable[..., Limit]:

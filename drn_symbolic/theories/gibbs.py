@@ -19,9 +19,9 @@ from ..errors import InputError
 from ..models.networks.student import Student
 from ..options import option
 from ..symbolic.aliases import Inputs, Typed
-from ..symbolic.document import Code, Part
+from ..symbolic.document import Paragraph, enumerated, sentence, valued
 from ..symbolic.functions import A, B, LogDet
-from ..symbolic.parsing.parameters import Parameters, typed
+from ..symbolic.parsing.parameters import Parameters, several, typed
 from ..symbolic.symbols import ONE, ACTION, FLOOR, LOG_DET, POWER
 from ..symbolic.symbols import T, alpha, error, rho, s, tau
 from .builtin import FurtherError, Setup, WithStudent
@@ -33,7 +33,9 @@ MAX_WIDTHS = 12  # different ones: each is an unknown
 RIDGE = Equation(s * alpha, tau / Q + s * A(0, s), in_logs=True)
 DATA = alpha * sp.log(Q * s) + LogDet(0, s) + (tau + T - rho * B(0, s)) / (Q * s)
 DECADES = range(-16, 25)  # twice the powers of ten of Q from which the minima are looked for
-THROUGH_S = "The potential is least among its stationary points. It is differentiated through s, the root of"
+THROUGH_S = sentence(
+    "the least stationary point counts. The potential is differentiated through {s}, the root of"
+)
 COLD = (
     "At --temperature 0 a linear student must fit every sample, which needs α below the rank of the inputs."
 )
@@ -53,18 +55,19 @@ class Gibbs:
 class TrainedStudent(WithStudent):
     """`--method gibbs`: regression by a student whose weights are all drawn from the posterior."""
 
-    temperature: Typed = option("That of --method gibbs.", "X", scope="--method gibbs", is_numeric=True)
+    temperature: Typed = option(
+        "The variance of the label noise that --method gibbs assumes.",
+        "X",
+        scope="--method gibbs",
+        is_numeric=True,
+    )
 
     methods = ("gibbs",)
     source = (
         "These formulas are those of kernel renormalisation, in the limit of large dimension (Li and "
         "Sompolinsky, PRX 2021; for a non-linear layer, Ariosto et al., 2023)."
     )
-    further_errors = (
-        FurtherError(
-            error_gibbs, "one sample", "The test errors of the posterior mean and of one sample are"
-        ),
-    )
+    further_errors = (FurtherError(error_gibbs, "one sample"),)
 
     @property
     def title(self) -> str:
@@ -110,10 +113,22 @@ class TrainedStudent(WithStudent):
     def learner_name(self) -> str:
         return "posterior mean"
 
-    def learner_words(self) -> list[Part]:
-        prior = "Their prior is standard normal, and the label noise is taken to have the variance "
-        words = f"draws all the weights of a network from their posterior. {prior}"
-        return [words, tau, " = ", Code(typed(self.temperature)), ". "]
+    def learner_words(self, has_labels: bool) -> Paragraph:
+        return sentence(
+            "it predicts its mean output {y_hat:new} over the posterior of all its "
+            "weights. Their prior is standard normal, and the label noise is taken to have the variance "
+            "{tau:new}.",
+            tau=valued(tau, typed(self.temperature)),
+        )
+
+    def order_words(self, weights: sp.Expr, is_isotropic: bool) -> Paragraph:
+        widths = several(self.widths)
+        scales = dict.fromkeys(sp.Symbol(f"Q_{widths.index(g) + 1}") if widths[1:] else Q for g in widths)
+        words = "The posterior scales the kernel of a layer of the student by {scales:new}"
+        words += ", one factor for each width" if len(scales) > 1 else ""
+        return sentence(
+            words + ". Let {s:new} be the effective penalty of ridge regression.", scales=enumerated(scales)
+        )
 
 
 def _is_linear(student: Student) -> bool:

@@ -16,8 +16,8 @@ from ..engine.system import Limit, Sign, System
 from ..engine.traits import Traits
 from ..errors import InputError
 from ..numerics.orthants import Excess
-from ..symbolic.displays import Abstract
-from ..symbolic.document import Part
+from ..symbolic.displays import Abstract, Partial
+from ..symbolic.document import Paragraph, sentence
 from ..symbolic.functions import Phi
 from ..symbolic.integrals import InnerMean, Mean
 from ..symbolic.symbols import ZERO, ONE, ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, x, xi
@@ -34,14 +34,22 @@ LAW = {"Z_plus": _BOTH, "Z_minus": _NEITHER, "Z_0": 1 - _BOTH - _NEITHER}
 AT = {ALONG: sp.sqrt(q_plus) * xi, ACROSS: sp.sqrt(q) * eta}
 ERROR = 1 - 2 / sp.pi * (sp.asin((q_plus + q) / 2) + sp.asin((q_plus - q) / 2))
 ALIKE = "The units have not specialised: both of the learner's are the same."
-LEGEND = (
-    "Z is the law of the label, given the means of the fields along (1, 1) and across it; an index is a "
-    "derivative in that one of the two. A mean of Z includes the sum over the three labels, which have"
+LEGEND = sentence(
+    "the law of the label is {Z:new}, given the means of the fields along (1, 1) and across it, and "
+    "{Z_1:new} and {Z_2:new} are its derivatives in those. A mean of it includes the sum over the three "
+    "labels, which have",
+    **{name: sp.Function(name)(ALONG, ACROSS) for name in ("Z", "Z_1", "Z_2")},
+)
+HEAT = sentence(
+    "With its second derivatives {Z_11:new} and {Z_22:new}, the law of the label solves two heat equations:",
+    **{name: sp.Function(name)(ALONG, ACROSS) for name in ("Z_11", "Z_22")},
 )
 
 
 class Orthants(Abstract):
     """Orthants(ω₁, ω₂, V₊, V, i, j) is a derivative of Z. It solves a heat equation in each direction."""
+
+    fields = ("omega_1", "omega_2")
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         i, j = {1: (1, 0), 2: (0, 1), 3: (2, 0), 4: (0, 2)}[argindex]
@@ -85,8 +93,18 @@ class CommitteeOfTwo(CommitteeMachine):
     # With so few units, α is n/d as in the paper.
     samples, alpha_label = BuiltIn.samples, BuiltIn.alpha_label
 
-    def unit_words(self) -> list[Part]:
-        return [sp.Eq(COUNT, 2), " centred units:"]
+    def count_words(self) -> Paragraph:
+        return sentence("there are {count:new} units", count=sp.Eq(COUNT, 2))
+
+    def order_words(self, weights: sp.Expr, is_isotropic: bool) -> Paragraph:
+        return sentence(
+            "The overlaps of the two units' weights with their posterior means form a matrix. Let "
+            "{q_plus:new} be its eigenvalue along (1, 1) and {q:new} that across, and {q_hat_plus:new} and "
+            "{q_hat:new} their conjugates."
+        )
+
+    def constant_words(self) -> Paragraph:
+        return Paragraph()  # the equations have none
 
 
 def _derivative(z: sp.Expr, *directions: sp.Symbol) -> sp.Expr:
@@ -133,6 +151,7 @@ def _system() -> System:
         definitions={V_plus: 1 - q_plus, V: 1 - q},
         observables=reported,
         legend=[(LEGEND, tuple(Equation(*sides) for sides in law.items()))],
+        glossary=[(HEAT, tuple(Equation(Partial(z, v), z.diff(v)) for v in (V_plus, V)))],
         written_out=_put_in,
     )
     printed = derived(statement)

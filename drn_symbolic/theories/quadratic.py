@@ -16,12 +16,13 @@ from ..models.spectra.atoms import IDENTITY
 from ..models.spectra.denoising import Quadratic
 from ..options import option
 from ..symbolic.aliases import Inputs, Several
-from ..symbolic.document import Block, Code, Formula, Formulas, Paragraph, Part
+from ..symbolic.document import Formula, Formulas, Paragraph, sentence, valued
+from ..symbolic.integrals import Mean
 from ..symbolic.functions import Computed
 from ..symbolic.gaussian.parity import degree
-from ..symbolic.letters import READOUT, d
+from ..symbolic.letters import nu
 from ..symbolic.parsing.parameters import several
-from ..symbolic.symbols import D, K, T, eps_r, free_energy, mutual_information, s, z
+from ..symbolic.symbols import free_energy, mutual_information, s, xi
 from .bayes import REGRESSION, BayesOptimal
 from .builtin import FeatureWords, Setup
 
@@ -61,7 +62,6 @@ class QuadraticSamples(BayesOptimal):
         "These formulas are conjectures from the replica method, exact in the limit of large dimension "
         "(Maillard, Troiani, Martin, Krzakala and Zdeborová, NeurIPS 2024)."
     )
-    has_shallow_equivalent = False
 
     def applies(self) -> bool:
         return self.degree == 2
@@ -97,39 +97,38 @@ class QuadraticSamples(BayesOptimal):
     def notes(self, setup: Setup) -> tuple[str, ...]:
         return (BOUND if self.is_upper_bound(setup) else EXACT,)
 
-    def weight_words(self, target: Target) -> list[Part] | None:
-        if self._law != "unit":
-            return None
-        weights, size = target.layers[0].weight_variance, sp.sqrt(target.readout_variance)
-        return [weights, ", but for those of ", READOUT, ", which are all ", size, ". "]
+    def readout_words(self, target: Target) -> Paragraph | None:
+        words = sentence("the entries of {a:new} are all {size}", size=sp.sqrt(target.readout_variance))
+        return words if self._law == "unit" else None
 
-    def _density_blocks(self) -> list[Block]:
+    def constant_words(self) -> Paragraph:
+        return sentence(
+            "The part of the target's output of degree 2 has the variance {rho:new}. The label noise and "
+            "all the higher degrees add up to {eps_r:new}, and {T:new} is their sum:"
+        )
+
+    def order_words(self, weights: sp.Expr, is_isotropic: bool) -> Paragraph:
+        return sentence(
+            "Let {q:new} be the overlap of the target's matrix of degree 2 with its posterior mean, as a "
+            "share of its square, and {q_hat:new} its conjugate."
+        )
+
+    def feature_words(self, model: Model) -> FeatureWords:
         """The equation for the Stieltjes transform g of the noisy matrix."""
-        a, g, width = sp.symbols("a g gamma")
-        term = sp.sqrt(width) * a / (1 - a * g / sp.sqrt(width))
-        words: list[Part] = [
-            "The layer has the width ",
-            width * d,
-            " for ",
-            width,
-            " = ",
-            Code(",".join(several(self.target_widths))),
-        ]
-        if self._law == "unit":
-            term, words = term.subs(a, 1), [*words, ", and readout weights that are all 1. "]
-        else:
-            term, words = sp.Function("E_a")(term), [*words, ", and normal readout weights ", a, ". "]
-        words += ["Its degree 2 is a matrix, and ", s * sp.Function("A")(s)]
-        words += [" is the least error in denoising it at the noise variance ", s, ". "]
-        words += ["The noisy matrix has the density ", sp.Function("mu_s")(z)]
-        words += [", whose Stieltjes transform ", g, " solves"]
-        return [Paragraph(*words), Formulas([Formula(z, 1 / g + s * g + term)])]
-
-    def feature_blocks(self, model: Model) -> FeatureWords:
-        density = self._density_blocks() if model.student.transforms.a.has(Computed) else []
-        words = "Below, ", K, " is the power of degree 2, ", D, " is 1, and ", eps_r
-        constants = Paragraph(*words, " is all that lies above that degree. ", T, " is their sum.")
-        return FeatureWords("The layer enters", (*density, constants), redefines_constants=True)
+        if not model.student.transforms.a.has(Computed):
+            return FeatureWords("The layer enters")
+        g, width = sp.symbols("g gamma")
+        term = sp.sqrt(width) * xi / (1 - xi * g / sp.sqrt(width))
+        term = term.subs(xi, 1) if self._law == "unit" else Mean(term)
+        words = sentence(
+            "where {density:new} is the spectrum of the target's matrix of degree 2, with noise of the "
+            "variance {s} added. For a layer of the relative width {width:new}, its Stieltjes transform "
+            "{g:new} at {nu:new} solves",
+            density=sp.Function("mu_s")(nu),
+            width=valued(width, ",".join(several(self.target_widths))),
+        )
+        equation = Formulas([Formula(nu, 1 / g + s * g + term)], are_claims=True)
+        return FeatureWords("The layer enters", (words, equation))
 
 
 @functools.lru_cache(maxsize=16)

@@ -53,7 +53,7 @@ def overlap(field):
 
 def test_equations_and_steps(glass):
     derivation = glass.equations(steps=True)
-    assert "q = E[tanh(2*h + 2*sqrt(q)*xi)**2]" in derivation.text()
+    assert "q = E[tanh(beta*(h + sqrt(q)*xi))**2]" in derivation.text()
     assert [step["rule"] for step in json.loads(derivation.json())["steps"]] == [
         "differentiation",
         "Stein's lemma",

@@ -113,7 +113,7 @@ def test_two_columns(cli, activation):
 def test_parts_labels_and_a_name(cli):
     flags = ("equations", "-a", "gelu", "--task", "classification", "--format", "latex")
     part = cli(*flags, "--only", "equations", "--labels", "eq:mine").out
-    assert re.findall(r"label\{(.*?)\}", part) == ["eq:mine:q", "eq:mine:q_hat", "eq:mine:s", "eq:mine:V"]
+    assert re.findall(r"label\{(.*?)\}", part) == ["eq:mine:q", "eq:mine:q_hat", "eq:mine:t", "eq:mine:V"]
     assert "kappa" not in part and "section" not in part
     named = cli("equations", "-a", "silu", "--center", "--name", "Swish_1%", "--format", "latex").out
     assert r"\text{Swish\_1\%}" in named and "sigma" not in named
@@ -139,13 +139,13 @@ def test_formulas_are_as_a_person_writes_them(cli):
     assert r"\kappa_* &= \frac{1 - e^{- 4 a^{2} r}}{2 \sqrt{2} a}" in snake
     text = cli("equations", "-a", "erf", "--layers", 2).out
     assert "= kappa1_1**2*kappa1_2**2" in text and "kappa0_1" not in text
-    assert "LogDet(s) = log(1 + 1/s)" in text
+    assert "log(q_hat + 1)/2" in text and "LogDet" not in text
     assert "0**p" not in (power := cli("coeffs", "relu(x)^p").out) and "hold for p > 0." in power
 
 
 def test_no_parameter_shares_a_letter_with_us():
     latex = problem(activation="sin(sigma*x)*d", spectrum="mp(mu)", assume="mu > 0").equations().latex()
-    assert r"{\sigma_*}\!\left(x\right)" in latex and r"in $k_{0}$ dimensions" in latex
+    assert r"{\sigma_*}\!\left(z\right)" in latex and r"in ${d_*}$ dimensions" in latex
     assert r"spectrum ${\mu_*}$" in latex
 
 
@@ -153,7 +153,7 @@ def test_the_statement_leaves_out_what_is_zero():
     bare, full = (
         problem(**own).equations(only="model").text() for own in ({}, {"noise": 1, "bias_variance": 1})
     )
-    assert all(word in full and word not in bare for word in ("b_l", "zeta"))
+    assert all(word in full and word not in bare for word in ("beta_l", "zeta"))
 
 
 @needs_tex
@@ -186,4 +186,4 @@ def test_objects_typeset_themselves():
 def test_a_notebook_shows_the_paragraphs_too():
     result = problem(task="classification").equations()
     for source in (result._repr_markdown_(), result._repr_latex_()):
-        assert "Setting its derivatives to zero" in source and "conjectures" in source
+        assert "are a stationary point of" in source and "conjectures" in source

@@ -83,7 +83,7 @@ class Sigma:
         """The conditions on r and the parameters under which the formulas hold."""
         nonzero = dict.fromkeys(e for result in self.results for e in result.nonzero)
         return [
-            *map(_inequality, (*self.facts, *self.positive)),
+            *map(inequality, (*self.facts, *self.positive)),
             *(sp.Ne(e, 0, evaluate=False) for e in nonzero),
         ]
 
@@ -93,7 +93,7 @@ def _implies(stronger: sp.Expr, weaker: sp.Expr) -> bool:
     return any((weaker * k - stronger).is_positive for k in (sp.S.Half, 1, 2))
 
 
-def _inequality(positive: sp.Expr) -> sp.Basic:
+def inequality(positive: sp.Expr) -> sp.Basic:
     """`positive` > 0, solved for its symbol if it has only one and is linear in it."""
     symbols = positive.free_symbols
     if len(symbols) == 1 and (slope := positive.diff(*symbols)).is_number:

@@ -6,6 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Array
+from ...symbolic.document import Paragraph, sentence
 from .measure import Implicit, Measure, State, Value
 from .series import from_cumulants
 
@@ -15,6 +16,9 @@ class MarchenkoPastur(Measure):
     """The spectrum of XXᵀ/p for a standard normal X of size cp × p. Its free cumulants are kₙ = cⁿ⁻¹."""
 
     c: sp.Expr
+
+    def in_words(self) -> Paragraph:
+        return sentence("the Marchenko-Pastur law with the ratio {c}", c=self.c)
 
     def moments(self, count: int) -> list[sp.Expr]:
         return from_cumulants([self.c**n for n in range(count)])

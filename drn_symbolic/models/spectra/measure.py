@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Arithmetic, Array
+from ...symbolic.document import Paragraph
 from ...symbolic.functions import Average
 from ...symbolic.symbols import indexed
 
@@ -38,6 +39,10 @@ class Measure(ABC):
     def rank(self) -> sp.Expr:
         """A(0⁺), the mass away from 0."""
         return sp.S.One
+
+    def in_words(self) -> Paragraph | None:
+        """What a paper calls the measure, if it has a name."""
+        return None
 
     def inverse_moment(self, k: int) -> sp.Expr | None:
         """m₋ₖ = ∫ z⁻ᵏ dμ over z > 0, for k ≥ 1. It may be ∞, and is None if no formula is known."""

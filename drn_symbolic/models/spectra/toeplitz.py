@@ -6,6 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Array
+from ...symbolic.document import Paragraph, sentence
 from .measure import Implicit, Measure, State, Value
 
 
@@ -14,6 +15,11 @@ class Toeplitz(Measure):
     """The spectrum of Σᵢⱼ = a^|i − j|. Its A(s) is 1/√(1 + 2ts + s²), where t = (1 + a²)/(1 − a²)."""
 
     a: sp.Expr
+
+    def in_words(self) -> Paragraph:
+        return sentence(
+            "that of correlations that fall by the factor {a} from each entry to the next", a=self.a
+        )
 
     def moments(self, count: int) -> list[sp.Expr]:
         # In powers of 1/s, A is the generating function of the Legendre polynomials.

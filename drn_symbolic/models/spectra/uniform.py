@@ -6,6 +6,7 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Array
+from ...symbolic.document import Paragraph, sentence
 from ...symbolic.lock import exclusive
 from .measure import Implicit, Measure, State, Value
 
@@ -16,6 +17,9 @@ class Uniform(Measure):
 
     a: sp.Expr
     b: sp.Expr
+
+    def in_words(self) -> Paragraph:
+        return sentence("uniform between {a} and {b}", a=self.a, b=self.b)
 
     def moments(self, count: int) -> list[sp.Expr]:
         a, b = self.a, self.b

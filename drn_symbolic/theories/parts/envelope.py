@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from ...engine.statement import Equation
-from ...symbolic.displays import Abstract, Minimum
+from ...engine.statement import Equation, Remark
+from ...symbolic.displays import Abstract, InOrder, Minimum
+from ...symbolic.document import sentence
 from ...symbolic.integrals import Mean
 from ...symbolic.symbols import V, u, xi
 from ...engine.convexity import curvature_of, slope_of
@@ -68,18 +69,19 @@ def envelope_rule(e: sp.Expr) -> sp.Expr:
     return e.replace(Tilt, lambda *at: -Force(*at[:2], 0) if at[2] == 1 else -(Force(*at[:2], 0) ** 2) / 2)
 
 
-def glossary() -> tuple[tuple[str, tuple[Equation, ...]], ...]:
-    """The envelope and its rule, for print."""
-    omega = sp.Symbol("omega")
-    least = Minimum((u - omega) ** 2 / (2 * V) + sp.Function("script_l")(u))
-    rules = (Equation(tilt, envelope_rule(tilt)) for tilt in (Tilt(omega, V, i) for i in (1, 2)))
-    meanings = Equation(Envelope(omega, V), least), Equation(Force(omega, V, 0), (u - omega) / V)
-    return (
-        ("with the Moreau envelope of the loss, whose minimiser is the proximal point:", meanings),
-        ("The envelope rule is that a minimum is differentiated with its minimiser held fixed:", (*rules,)),
-    )
-
-
+_AT = sp.Symbol("omega"), V
+LEGEND: Remark = (
+    sentence("the Moreau envelope of the loss, whose minimiser is {u:new}, is"),
+    (Equation(Envelope(*_AT), Minimum(InOrder((u - _AT[0]) ** 2 / (2 * V), sp.Function("script_l")(u)))),),
+)
+GLOSSARY: Remark = (
+    sentence(
+        "The envelope rule is that a minimum is differentiated with its minimiser {u} held fixed. With "
+        "{g:new},",
+        g=sp.Eq(Force(*_AT, 0), (u - _AT[0]) / V, evaluate=False),
+    ),
+    tuple(Equation(Tilt(*_AT, i), envelope_rule(Tilt(*_AT, i))) for i in (1, 2)),
+)
 _ABSTRACT = Envelope, Force, Proximal, Fitted
 
 

@@ -25,7 +25,7 @@ _USAGE = "gaussian, rademacher, atoms(-1: 1/4, 2: 3/4) or sparse(p)"
 class Evidence(Smoothed):
     """Evidence(h, r, n) is the n-th derivative of Z₀."""
 
-    letter, diffusion = "Z_0", -sp.S.Half
+    letter, diffusion, fields = "Z_0", -sp.S.Half, ("h",)
 
 
 class Component(NamedTuple):

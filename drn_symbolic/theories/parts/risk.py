@@ -15,7 +15,7 @@ from ...engine.stationarity import derived
 from ...engine.statement import Equation, Unknown, Statement
 from ...engine.stein import gathered, stein
 from ...engine.system import System
-from .envelope import Envelope, Fitted, Proximal, concrete, envelope_rule, glossary
+from .envelope import GLOSSARY, LEGEND, Envelope, Fitted, Proximal, concrete, envelope_rule
 from .losses import Loss
 
 ORDER, CONJUGATES = (q, m, V), (q_hat, m_hat, V_hat)
@@ -109,7 +109,8 @@ def general(risk: Risk, penalty: sp.Expr = lam) -> System:
         rules=[("putting in the loss and its proximal point", lambda e: concrete(e, loss))],
         early_rules=[("the envelope rule", envelope_rule)],
         identities={T: (w + m**2) / q} if loss.of_margin and not is_closed else {},
-        glossary=() if is_closed else glossary(),
+        legend=() if is_closed else [LEGEND],
+        glossary=() if is_closed else [GLOSSARY],
     )
     # A quadratic loss has w written out in its potential, but its errors still use the name.
     return replace(derived(statement), definitions={**statement.definitions, w: risk.gap})

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from drn_symbolic.errors import InputError
 from drn_symbolic.options import option
+from drn_symbolic.symbolic.document import sentence
 from drn_symbolic.theories.bayes import REGRESSION
 from drn_symbolic.theories.builtin import BuiltIn
 
@@ -21,5 +22,7 @@ class Thinned(BuiltIn):
         kept = setup.parameters.positive(self.kept, "--kept")
         return setup.model(replace(REGRESSION, channel=kept * REGRESSION.channel, continuous=kept))
 
-    def learner_words(self):
-        return ["is Bayes-optimal on those whose label is kept. "]
+    def learner_words(self, has_labels):
+        return sentence(
+            "the learner predicts the posterior mean {y_hat:new}, from those whose label is kept."
+        )
