@@ -67,7 +67,9 @@ def _prepared(
     if method.loss:
         trainer = Trainer(method.loss, method.has_intercept)
     elif model.random:
-        raise InputError("Message passing is told the target's constant. State it with --offset.")
+        raise InputError(
+            "Simulating this Bayes error needs the constant that the target adds. Give it with --offset."
+        )
     else:
         scale, noise = value(model.constants[rho] / prior.power), value(model.constants[eps_r])
         trainer = MessagePassing(Labels(method.channel, sp.Float(b)), prior, method.has_labels, scale, noise)

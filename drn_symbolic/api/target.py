@@ -60,7 +60,9 @@ def read_spectrum(text: Any, parameters: Parameters, stacklevel: int = 1) -> Spe
     else:
         measure = reader.read(typed(text))
     if measure.mean.is_nonpositive:
-        raise InputError(f"The spectrum {text} has mean 0, and m1 must be positive.")
+        raise InputError(
+            f"The spectrum {text} has the mean 0, so the inputs would be 0. Give positive eigenvalues."
+        )
     for note in reader.notes:
         warnings.warn(note, stacklevel=stacklevel)
     inputs = {"spectrum": typed(text), **parameters.inputs()}

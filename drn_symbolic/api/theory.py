@@ -15,7 +15,7 @@ from ..engine.system import System
 from ..errors import DrnError, InputError, choice
 from ..numerics.certify import bits_for
 from ..reports.derivation import derivation_blocks, derivation_json
-from ..reports.export.code import BACKENDS
+from ..reports.export.library import BACKENDS
 from ..reports.export.module import Style, potential_module
 from ..reports.potential import StationaryPoints
 from ..reports.result import Result

@@ -34,7 +34,9 @@ def _checked(spec: Specification) -> Specification:
     if spec.method.name != "bayes":
         raise InputError("Thresholds are those of the Bayes error. Leave out --method and --loss.")
     if spec.determined().model.random:
-        raise InputError("Thresholds differ from target to target. State the offset with --offset.")
+        raise InputError(
+            "Thresholds depend on the constant that the target adds. Give it with --offset, or use --center."
+        )
     spec.models[0].scope.require_values(spec.needed)
     return spec
 

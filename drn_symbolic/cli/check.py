@@ -13,20 +13,22 @@ def check(
     columns: str | None = flag("--columns", "NAMES", "The columns in order, as in alpha,error."),
     ignore: list[str] | None = flag("--ignore", "COLUMN", "A column not to compare. Repeatable."),
     rename: list[str] | None = flag(
-        "--rename", "THEIRS=OURS", "What a column holds, as in loss=error. Repeatable."
+        "--rename", "THEIRS=OURS", "Read your column as one of ours, as in loss=error. Repeatable."
     ),
     rows: list[str] | None = flag(
         "--rows", "COLUMN=VALUE", "Compare only the rows with this value. Repeatable."
     ),
     rtol: str = flag("--rtol", "X", "Relative tolerance.", "1e-6"),
     atol: str = flag("--atol", "X", "Absolute tolerance.", "0"),
-    sigmas: str = flag("--sigmas", "X", "Standard errors allowed, with a stderr column.", "4"),
+    sigmas: str = flag(
+        "--sigmas", "X", "How many standard errors a value may be off, if the file has a stderr column.", "4"
+    ),
     digits: int | None = DIGITS,
     prove: bool = PROVE,
     *,
     out: Delivery,
 ) -> None:
-    """Compare another program's numbers with the high-precision solution.
+    """Compare your program's numbers with ours.
 
     \b
     Examples:

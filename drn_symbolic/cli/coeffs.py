@@ -10,10 +10,10 @@ from .flags import ASSUME, DIGITS, JOBS, PARAM, PROVE, argument, flag
 
 def coeffs(
     expr: str | None = argument("[EXPR]", "A catalogue name or a formula in x.", None),
-    variance: str = flag("--variance", "R", "The variance r of the values.", "1"),
+    variance: str = flag("--variance", "R", "The variance r of the argument, for the numbers.", "1"),
     center: bool = flag("--center", "", "Subtract the mean.", False),
     normalize: bool = flag("--normalize", "", "Scale to a second moment of 1.", False),
-    hermite: int | None = flag("--hermite", "N", "Also h_0 to h_N."),
+    hermite: int | None = flag("--hermite", "N", "Also give the Hermite coefficients h_0 to h_N."),
     steps: bool = flag("--steps", "", "Show the derivation, rule by rule.", False),
     param: list[str] | None = PARAM,
     assume: list[str] | None = ASSUME,
@@ -23,7 +23,10 @@ def coeffs(
     *,
     out: DeliveryWithPlot,
 ) -> None:
-    """The coefficients of an activation; with no EXPR, of the whole catalogue.
+    """The coefficients of an activation.
+
+    kappa0 is its mean, kappa1 its linear part, and kappa_star the size of the rest. With no EXPR, the command
+    lists every named activation.
 
     \b
     Examples:

@@ -14,7 +14,7 @@ _ALPHA = "The values of n/d. By default 0.25:7:28, and 1:7:7 for an averaged err
 def derive(
     model: ModelFlags,
     out: Path = flag("--out", "DIR", "The folder to write into.", ...),
-    expr: str | None = argument("EXPR", "The activation; stands for -a.", None),
+    expr: str | None = argument("EXPR", "The activation. It takes the place of -a.", None),
     alpha: str | None = flag("--alpha", "GRID", _ALPHA),
     name: str | None = NAME,
     steps: bool = STEPS,
@@ -22,7 +22,7 @@ def derive(
     line_width: str | None = LINE_WIDTH,
     digits: int | None = DIGITS,
 ) -> None:
-    """Write a LaTeX report, its figure, Python code and reference values.
+    """Write an appendix, its figure, code and reference values.
 
     \b
     Examples:

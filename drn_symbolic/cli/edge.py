@@ -12,7 +12,7 @@ def edge(
     *,
     out: Delivery,
 ) -> None:
-    """The edge of chaos: the weight variance, and so the gain, to initialise with.
+    """The edge of chaos: the weight variance to initialise with.
 
     \b
     Examples:

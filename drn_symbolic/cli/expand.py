@@ -7,12 +7,14 @@ from .flags import DIGITS, ModelFlags, flag
 def expand(
     model: ModelFlags,
     order: str | None = flag("--order", "N", "The highest power, 0 to 6. [default: 2]"),
-    at: str | None = flag("--at", "END", "inf for powers of 1/alpha, 0 for alpha. [default: inf]"),
+    at: str | None = flag(
+        "--at", "END", "inf for a series in 1/alpha, or 0 for one in alpha. [default: inf]"
+    ),
     digits: int | None = DIGITS,
     *,
     out: Delivery,
 ) -> None:
-    """The test error as a series at large or small alpha, with exact coefficients.
+    """The test error as a series at large or small alpha.
 
     \b
     Examples:

@@ -32,18 +32,21 @@ def argument(metavar: str, help: str, default: object = ...) -> Any:
     return typer.Argument(default, metavar=metavar, help=help, show_default=False)
 
 
-GRIDS = "Samples per dimension: 2, 0.5,1,2, START:STOP:COUNT or START:STOP:COUNT:log; inf is the limit."
+GRIDS = (
+    "The samples per dimension, n/d: a number, a list such as 0.5,1,2, START:STOP:COUNT or "
+    "START:STOP:COUNT:log. inf is the limit of much data."
+)
 DIGITS = flag("--digits", "N", "Significant digits, at most 1000. [default: 30, and at most 12 in LaTeX]")
 STEPS = flag("--steps", "", "Show each step from the potential to the equations.", False)
 LABELS = flag("--labels", "PREFIX", "Number the LaTeX formulas, and give them labels that start with this.")
 LINE_WIDTH = flag(
     "--line-width", "WIDTH", "Break LaTeX to this width: column, or a length such as 8cm. [default: 345pt]"
 )
-NAME = flag("--name", "TEXT", "What to call the activation.")
+NAME = flag("--name", "TEXT", "What the document calls the activation, in place of sigma.")
 PROVE = flag("--prove", "", "Also give an interval that is proved to hold the answer.", False)
-JOBS = flag("--jobs", "N", "Processes for a sweep.", 1)
+JOBS = flag("--jobs", "N", "The number of processes that share the points of a grid.", 1)
 PARAM = flag(
-    "--param", "NAME=VALUE", "A value for a free symbol; a grid sweeps it, where a command can. Repeatable."
+    "--param", "NAME=VALUE", "A value for a symbol in a formula; coeffs also takes a grid. Repeatable."
 )
 ASSUME = flag("--assume", "TEXT", 'The sign of a free symbol, as in "a > 0". Repeatable.')
 

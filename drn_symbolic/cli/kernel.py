@@ -9,12 +9,16 @@ from .flags import DIGITS, NetworkFlags, flag
 
 def kernel(
     model: NetworkFlags,
-    correlation: str | None = flag("--correlation", "GRID", "That of two inputs, from -1 to 1."),
+    correlation: str | None = flag(
+        "--correlation", "GRID", "The correlation of the two inputs, from -1 to 1."
+    ),
     digits: int | None = DIGITS,
     *,
     out: DeliveryWithPlot,
 ) -> None:
-    """The NNGP kernel and the NTK at infinite width; with no --correlation, as formulas.
+    """The NNGP kernel and the NTK of an infinitely wide network.
+
+    With no --correlation, they are given as formulas.
 
     \b
     Examples:

@@ -8,7 +8,7 @@ from .flags import DIGITS, PROVE, TheoryFlags
 def potential(
     model: TheoryFlags, digits: int | None = DIGITS, prove: bool = PROVE, *, out: DeliveryWithCode
 ) -> None:
-    """The stationarity equations of any potential, and their solutions.
+    """The equations of any potential, and their solutions.
 
     \b
     Examples:

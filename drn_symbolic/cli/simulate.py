@@ -15,7 +15,7 @@ def simulate(
     *,
     out: DeliveryWithPlot,
 ) -> None:
-    """Draw real networks, train the learner, and report its mean error.
+    """Train the learner on real networks, and measure its error.
 
     \b
     Examples:

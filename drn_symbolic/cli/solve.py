@@ -10,7 +10,9 @@ from .flags import DIGITS, GRIDS, JOBS, PROVE, ModelOrTheoryFlags, flag
 def solve(
     model: ModelOrTheoryFlags,
     alpha: str | None = flag("--alpha", "GRID", GRIDS),
-    minimize: str | None = flag("--minimize", "NAME=LOW:HIGH", "Find the parameter with the least error."),
+    minimize: str | None = flag(
+        "--minimize", "NAME=LOW:HIGH", "Find the value of this parameter that gives the least error."
+    ),
     digits: int | None = DIGITS,
     prove: bool = PROVE,
     jobs: int = JOBS,

@@ -5,16 +5,16 @@ from .flags import ASSUME, DIGITS, PARAM, argument, flag
 
 
 def spectrum(
-    spec: str = argument("SPEC", "The measure."),
+    spec: str = argument("SPEC", "The spectrum."),
     moments: int | None = flag("--moments", "N", "How many moments. [default: 4]"),
-    at: str | None = flag("--at", "S", "Also the value of A(S)."),
+    at: str | None = flag("--at", "S", "Also give A(S), the mean of z/(z + S) over the eigenvalues z."),
     param: list[str] | None = PARAM,
     assume: list[str] | None = ASSUME,
     digits: int | None = DIGITS,
     *,
     out: DeliveryWithPlot,
 ) -> None:
-    """Moments, free cumulants and the transform A of a measure.
+    """The moments and the transforms of a spectrum.
 
     SPEC is identity, atoms(1, 4), atoms(1: 1/4, 4: 3/4), uniform(a, b), mp(c), toeplitz(a),
     density(EXPR, a, b), file(PATH) or moments(m1, m2, ...); or, nested freely, freeadd(SPEC, SPEC),

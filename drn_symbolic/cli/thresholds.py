@@ -16,7 +16,9 @@ def thresholds(
     *,
     out: DeliveryWithPlot,
 ) -> None:
-    """Every phase transition of the Bayes error, or of your own theory; over a --param grid, a phase diagram.
+    """The phase transitions of the Bayes error, or of your theory.
+
+    Over a grid of a --param, they make a phase diagram.
 
     \b
     Examples:

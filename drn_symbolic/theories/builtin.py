@@ -75,17 +75,33 @@ class BuiltIn:
     apply to a problem, the most derived one is used.
     """
 
-    task: str = option("regression or classification.", "TASK", "regression", is_echoed=False)
-    method: str | None = option("The learner.", "METHOD", is_echoed=False)
-    degree: int = option("n = alpha d^J/J!: kernel ridge, or Bayes at 2.", "J", 1, is_numeric=True)
+    task: str = option(
+        "regression, or classification for labels that are the sign of the output.",
+        "TASK",
+        "regression",
+        is_echoed=False,
+    )
+    method: str | None = option("How the learner learns.", "METHOD", is_echoed=False)
+    degree: int = option(
+        "Take n = alpha d^J/J! samples. Above 1 it is for kernel ridge regression, and 2 is for the Bayes "
+        "error too.",
+        "J",
+        1,
+        is_numeric=True,
+    )
     offset: Typed = option(
-        "The target's constant in classification; sd is its standard deviation. [default: averaged]",
+        "The constant that the target adds to its output, in classification. sd is its standard deviation "
+        "over the targets. [default: average the error over it]",
         "X",
         is_numeric=True,
     )
-    channel: str | None = option("The function of x that makes the label, for Bayes.", "EXPR")
+    channel: str | None = option(
+        "For the Bayes error: a formula in x that turns the output into the label.", "EXPR"
+    )
     flip: Typed = option("The probability that a label is flipped. [default: 0]", "P", is_numeric=True)
-    prior: str | None = option("gaussian, rademacher, atoms(...) or sparse(p), for --layers 0.", "LAW")
+    prior: str | None = option(
+        "The law of the weights, for --layers 0: gaussian, rademacher, atoms(...) or sparse(p).", "LAW"
+    )
 
     methods: ClassVar[tuple[str, ...]] = ()  # the values of --method that lead here
     source: ClassVar[str] = CONJECTURE  # whose formulas these are, and how firm
@@ -199,13 +215,13 @@ class WithStudent(BuiltIn):
     """The options of a learner that has layers of its own."""
 
     student: GivenActivations = option(
-        "Activation of frozen random layers: once for all, or once per layer.",
+        "Give the learner random layers with this activation: once for all, or once per layer.",
         "EXPR",
         scope="a learner, and does not apply to the Bayes error. Add --method ridge, or a --loss",
         is_repeatable=True,
     )
     widths: Several = option(
-        "Their widths over d, with commas; inf is the kernel. [default: inf]",
+        "The widths of the student's layers over d, with commas; inf gives a kernel. [default: inf]",
         "X",
         scope="a --student, and does not apply to the Bayes error. Add --method ridge, or a --loss",
         is_numeric=True,

@@ -83,7 +83,7 @@ class CommitteeMachine(BayesOptimal):
     """`--committee`: the target's one layer has far fewer than d units, and the learner knows its readout."""
 
     committee: Typed = option(
-        "The target has 2 or inf units, far fewer than d.",
+        "Make the target a committee machine, of 2 units or of inf (many, but far fewer than d).",
         "K",
         scope="the Bayes error, with no --method or --degree",
         is_numeric=True,
@@ -119,7 +119,9 @@ class CommitteeMachine(BayesOptimal):
     def model(self, setup: Setup) -> Model:
         layer, target, method = setup.only_layer(self.title), setup.target, setup.method
         if layer.kappas.kappa_star == 0:
-            raise InputError("Linear units cannot specialise: their sum is the target of --layers 0.")
+            raise InputError(
+                "A committee of linear units is a linear target. Use --layers 0, or a non-linear -a."
+            )
         if target.normalize:
             raise InputError(
                 f"{self.title} does not cover --normalize. Scale the output with --readout-variance."

@@ -74,17 +74,24 @@ class EmpiricalRisk(WithStudent):
     """The learner that minimises Σ loss + (λ/2)|w|², on the inputs, on random features or on a kernel."""
 
     lam: Typed = option(
-        "The penalty, or optimal. [default: optimal]", "X", scope=_WITH_A_LOSS, is_echoed=False
+        "The strength of the L2 penalty; optimal is the one with the least error. [default: optimal]",
+        "X",
+        scope=_WITH_A_LOSS,
+        is_echoed=False,
     )
     loss: Typed = option(
-        "A convex formula in y and z, or a name such as hinge or huber(1/2).",
+        "The loss: a name such as hinge or huber(1/2), or a convex formula in the label y and the "
+        "prediction z.",
         "EXPR",
         scope="--method erm, and does not go with another. Leave --method out",
         is_echoed=False,
     )
     intercept: bool = option("Fit an intercept in classification.", default=False, scope=_WITH_A_LOSS)
     kernel: str | None = option(
-        "nngp or ntk, for --widths inf. [default: nngp]", "KIND", scope=_WITH_A_KERNEL, is_echoed=False
+        "The kernel of an infinitely wide student: nngp or ntk. [default: nngp]",
+        "KIND",
+        scope=_WITH_A_KERNEL,
+        is_echoed=False,
     )
 
     methods = ("erm", *SHORTHANDS)

@@ -47,13 +47,15 @@ class QuadraticSamples(BayesOptimal):
     """The Bayes error at `--degree 2`, of one layer whose width is proportional to d."""
 
     target_widths: Several = option(
-        "The target's widths over d: for Bayes at --degree 2, and for simulate, which defaults to 1.4.",
+        "The widths of the target's layers over d. Only the Bayes error at --degree 2 depends on them; "
+        "simulate takes 1.4 by default.",
         "X",
         scope="the Bayes error at --degree 2, and simulate. No other error depends on it",
         is_numeric=True,
     )
     readout: str | None = option(
-        "gaussian or unit, for Bayes at --degree 2. [default: gaussian]",
+        "The last weights, for the Bayes error at --degree 2: gaussian, or unit for all 1. [default: "
+        "gaussian]",
         "LAW",
         scope="the Bayes error at --degree 2",
     )

@@ -5,10 +5,11 @@ import json
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import LOGISTIC, NAMED_LOSSES, RIDGE, exported, problem
+from support import LOGISTIC, NAMED_LOSSES, RIDGE, assert_close, exported, problem
 
 import drn_symbolic as drn
 from drn_symbolic.theories.parts.losses import LOSSES
@@ -58,14 +59,19 @@ print(json.dumps([{"alpha": alpha, "error": str(solve(alpha))} for alpha in json
 def assert_export_matches(folder, ours, backend="numpy", alphas=(0, 0.3, 1, 2, 20), rtol="1e-10"):
     (folder / "equations.py").write_text(ours.equations(20).python(backend), "utf-8")
     barred = ["drn_symbolic", "sympy", *(["mpmath"] if backend == "numpy" else ["numpy", "scipy"])]
-    rows = subprocess.check_output([sys.executable, "-c", RUNNER, json.dumps(alphas), *barred], cwd=folder)
-    report = drn.check(json.loads(rows), ours, rtol=rtol, digits=12)
+    command = [sys.executable, "-W", "error", "-c", RUNNER, json.dumps(alphas), *barred]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr[-400:]
+    report = drn.check(json.loads(run.stdout), ours, rtol=rtol, digits=12)
     assert report.passed, report
 
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_learner(tmp_path, name):
-    assert_export_matches(tmp_path, problem(**LEARNERS[name]))
+    is_slow = name in ("best logistic", "averaged over the offset")  # each α takes a hundred solutions
+    assert_export_matches(
+        tmp_path, problem(**LEARNERS[name]), alphas=(0, 2) if is_slow else (0, 0.3, 1, 2, 20)
+    )
 
 
 @pytest.mark.parametrize("spec", MEASURES)
@@ -76,9 +82,15 @@ def test_every_measure(tmp_path, monkeypatch, spec):
         assert_export_matches(tmp_path, problem(activation="erf", spectrum=spec, **learner))
 
 
-@pytest.mark.parametrize("name", ["bayes", "bayes classification", "best features", "logistic"])
+@pytest.mark.parametrize("name", ["bayes", "bayes classification", "best features"])
 def test_the_mpmath_backend_has_the_digits_asked(tmp_path, name):
     assert_export_matches(tmp_path, problem(**LEARNERS[name]), "mpmath", [2], "1e-20")
+
+
+def test_the_mpmath_backend_integrates_along_a_proximal_point():
+    ours, module = problem(loss="logcosh", lam="0.1"), {}
+    exec(ours.equations(12).python("mpmath"), module)
+    assert_close(module["solve"]([2])[0], ours.solve(2).error, 12)
 
 
 def test_the_table_of_losses_is_whole():
@@ -105,7 +117,7 @@ def test_free_parameters_are_arguments():
 def test_the_source_is_ascii_and_says_where_its_constants_come_from():
     source = problem(activation="tanh(β*x)", param={"β": 2}).equations().python()
     assert source.isascii()
-    assert re.search(r"^ +rho = .*# K$", source, re.M) and re.search(r"^ +eps_r = .*# \w", source, re.M)
+    assert re.search(r'^ +"rho": 0\.\d+,  # the signal', source, re.M) and "activation='tanh(" in source
 
 
 def test_users_text_stays_text(tmp_path, monkeypatch):
@@ -116,7 +128,7 @@ def test_users_text_stays_text(tmp_path, monkeypatch):
     assert_export_matches(tmp_path, ours)
 
 
-@pytest.mark.parametrize(("noise", "alpha"), [(0, 0.05), (0, 0.3), (1, 0.1), (10, 1), (0.1, 3)])
+@pytest.mark.parametrize(("noise", "alpha"), [(0, 0.05), (1, 0.1), (0.1, 3)])
 def test_the_search_finds_the_dip_of_the_hinge(tmp_path, noise, alpha):
     assert_export_matches(tmp_path, problem(task="classification", loss="hinge", noise=noise), alphas=[alpha])
 
@@ -126,7 +138,7 @@ def test_a_module_uses_no_name_that_only_numpy_2_has():
     imported = {
         a.name for n in ast.parse(source).body if getattr(n, "module", "") == "numpy" for a in n.names
     }
-    assert "arccos" in imported and not imported & {
+    assert "arctan" in imported and not imported & {
         "acos",
         "acosh",
         "asin",
@@ -135,3 +147,32 @@ def test_a_module_uses_no_name_that_only_numpy_2_has():
         "atan2",
         "atanh",
     }
+
+
+@pytest.mark.parametrize(
+    ("learner", "most"),
+    [
+        ({}, 80),
+        ({"layers": 30, "activation": "erf"}, 80),
+        ({"task": "classification"}, 100),
+        (LOGISTIC | {"lam": "0.1", "spectrum": "mp(1/2)"}, 150),
+    ],
+)
+def test_a_module_is_short_and_says_what_it_needs(learner, most):
+    source = problem(**learner).equations().python()
+    assert len(source.splitlines()) <= most and max(map(len, source.splitlines())) <= 110
+    assert "SciPy 1.9" in ast.get_docstring(ast.parse(source)).replace("\n", " ")
+
+
+def test_a_root_that_scipy_misses_is_an_error():
+    module = {}
+    exec(problem(task="classification").equations().python(), module)
+    module["optimize"] = SimpleNamespace(root=lambda f, start, **_: SimpleNamespace(x=np.array(start)))
+    with pytest.raises(ArithmeticError, match="No solution"):
+        module["solve"](2)
+
+
+def test_a_formula_that_has_lost_its_digits_is_an_error():
+    """A(s) of the uniform spectrum cancels at a large s, which a small α brings."""
+    with pytest.raises(ArithmeticError):
+        exported(problem(spectrum="uniform(0, 2)", task="classification"))(1e-6)

@@ -97,7 +97,9 @@ def least(error: Error, low: sp.Expr, high: sp.Expr, bits: int) -> sp.Expr:
     for end, inward in ((low, scale), (high, -scale)):
         if abs(at - end) < scale / 10**4:
             if not exact(end, goal) < exact(end + inward / 2**goal, goal):
-                raise PrecisionError("The error is not seen to rise from the end at which it seems least.")
+                raise PrecisionError(
+                    "The error is too flat at an end of the range to find its minimum. Change the range."
+                )
             return end
     closeness = 17
     for _ in range(STEPS):

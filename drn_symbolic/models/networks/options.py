@@ -12,20 +12,40 @@ class TargetOptions:
     """The target as the user states it."""
 
     activation: GivenActivations = option(
-        "Once for all layers, or once per layer.", "EXPR", is_repeatable=True, is_echoed=False, short="-a"
+        "The activation: a name such as relu, or a formula in x. Give it once, or once per layer.",
+        "EXPR",
+        is_repeatable=True,
+        is_echoed=False,
+        short="-a",
     )
     layers: Typed = option(
-        "Hidden layers, 0 to 1000. [default: the number of -a]", "L", is_numeric=True, is_echoed=False
+        "The number of hidden layers, 0 to 1000. [default: one for each -a]",
+        "L",
+        is_numeric=True,
+        is_echoed=False,
     )
-    weight_variance: Several = option("One value, or one per layer with commas.", "X", "1", is_numeric=True)
-    bias_variance: Typed = option("Variance of the biases.", "X", "0", is_numeric=True)
-    readout_variance: Typed = option("Variance of the last weights.", "X", "1", is_numeric=True)
-    noise: Typed = option("Variance of the label noise.", "X", "0", is_numeric=True)
+    weight_variance: Several = option(
+        "The variance of the hidden weights: one value, or one per layer with commas.",
+        "X",
+        "1",
+        is_numeric=True,
+    )
+    bias_variance: Typed = option("The variance of the biases.", "X", "0", is_numeric=True)
+    readout_variance: Typed = option(
+        "The variance of the weights that make the output.", "X", "1", is_numeric=True
+    )
+    noise: Typed = option("The variance of the noise that is added to the output.", "X", "0", is_numeric=True)
     center: bool = option("Subtract each layer's own mean.", default=False)
     normalize: bool = option("Scale each layer to a second moment of 1.", default=False)
-    spectrum: GivenSpectrum = option("The inputs' spectrum; see drn spectrum --help.", "SPEC", "identity")
+    spectrum: GivenSpectrum = option(
+        "The eigenvalues of the inputs' covariance, such as mp(1/2); see drn spectrum --help.",
+        "SPEC",
+        "identity",
+    )
     param: Mapping[str, Typed] | None = option(
-        "A value for a free symbol; a grid sweeps it, where a command can.", "NAME=VALUE", is_repeatable=True
+        "A value for a symbol in a formula. solve and thresholds also take a grid.",
+        "NAME=VALUE",
+        is_repeatable=True,
     )
     assume: str | Sequence[str] | None = option(
         'The sign of a free symbol, as in "a > 0".', "TEXT", is_repeatable=True, is_echoed=False

@@ -1,60 +1,65 @@
-"""The arithmetic of an exported module, in as many digits as `mp.dps` says."""
-
-import contextlib
+"""What an exported module takes from mpmath. `library.py` copies only the names that it uses."""
 
 import mpmath
 
 mp = mpmath.mp.clone()
-acos, acosh, asin, asinh, atan, atan2, atanh = (
-    mp.acos,
-    mp.acosh,
-    mp.asin,
-    mp.asinh,
-    mp.atan,
-    mp.atan2,
-    mp.atanh,
-)
-cos, cosh, sin, sinh, tan, tanh = mp.cos, mp.cosh, mp.sin, mp.sinh, mp.tan, mp.tanh
-exp, floor, log, power, sign, sqrt = mp.exp, mp.floor, mp.log, mp.power, mp.sign, mp.sqrt
+mp.dps = 40
+EPSILON, TOLERANCE, REACH = mp.eps, 1e10 * mp.eps, 2.2 * mp.sqrt(mp.dps)
+acos, acosh, asin, asinh = mp.acos, mp.acosh, mp.asin, mp.asinh
+atan, atan2, atanh, cos, cosh, sin, sinh = mp.atan, mp.atan2, mp.atanh, mp.cos, mp.cosh, mp.sin, mp.sinh
+exp, floor, log, sign, sqrt, tan, tanh = mp.exp, mp.floor, mp.log, mp.sign, mp.sqrt, mp.tan, mp.tanh
 erf, erfc, erfi, gamma, Phi, Sigmoid = mp.erf, mp.erfc, mp.erfi, mp.gamma, mp.ncdf, mp.sigmoid
-inf, pi, EPSILON, linear_solve, quietly = mp.inf, mp.pi, mp.eps, mp.lu_solve, contextlib.nullcontext
+inf, pi, linear_solve = mp.inf, mp.pi, mp.lu_solve
 
 
 def number(value):
     return mp.mpf(str(value))
 
 
-largest = abs
-
-
 def faddeeva(z):
     return mp.exp(-z * z) * mp.erfc(-1j * z)
 
 
-def roughly():
-    return mp.workdps(15)
+def Excess(a, b, c):
+    """P(u < a, v < b) - Phi(a) Phi(b) for standard normals of correlation c."""
+
+    def density(t):
+        return exp((2 * a * b * t - a * a - b * b) / (2 - 2 * t * t)) / sqrt(1 - t * t)
+
+    return sign(c) * integral(density, [0, c]) / (2 * pi)
 
 
-def where(condition, yes, no):
-    return yes() if condition else no()
+def numbers(text):
+    return list(map(number, text.split()))
 
 
-def each(function, alpha):
-    """`function` at one alpha, or at each of a sequence of them."""
-    is_many = hasattr(alpha, "__iter__") and not isinstance(alpha, str)
-    return [each(function, one) for one in alpha] if is_many else function(alpha)
-
-
-def integrate(f, edges):
-    """The integrals of the components of f between the edges."""
-    f = mp.memoize(lambda at, f=f: mp.matrix(f(at)))
-    return [mp.quad(lambda at, i=i: f(at)[i], edges) for i in range(len(f((edges[0] + edges[-1]) / 2)))]
-
-
-def pointwise(f):
-    """A function of one number, for `integrate`."""
-    return f
-
-
-def dot(f, nodes, weights):
+def average(f, nodes, weights):
     return mp.fdot(weights, map(f, nodes))
+
+
+def trapezoid(values, dx):
+    return (mp.fsum(values) - (values[0] + values[-1]) / 2) * dx
+
+
+def integral(f, cuts):
+    for method in ("gauss-legendre", "tanh-sinh"):  # the second allows singular ends
+        value, error = mp.quad(f, sorted(cuts), method=method, error=True)
+        if error < 1e4 * mp.eps * max(abs(value), 1):
+            return value
+    raise ArithmeticError("An integral did not converge")
+
+
+def root(f, start):
+    return mp.findroot(lambda *at: f(at), list(start), "mdnewton", verify=False)
+
+
+def root_between(f, low, high):
+    return mp.findroot(f, (low, high), solver="bisect", verify=False, maxsteps=4 * mp.prec)
+
+
+def least_between(f, low, inner, high):
+    h = mp.cbrt(mp.eps)
+    at = mp.findroot(lambda t: f(t + h) - f(t - h), (inner, inner + 0.01), tol=h * h, verify=False)
+    if not (min(low, high) < at < max(low, high) and f(at) <= min(f(at + h**1.2), f(at - h**1.2))):
+        raise ArithmeticError("The best lambda was not found")
+    return f(at)

@@ -1,41 +1,48 @@
-"""The arithmetic of an exported module, in float64."""
-
-import functools
+"""What an exported module takes from numpy and SciPy. `library.py` copies only the names that it uses."""
 
 import numpy as np
 from numpy import arccos as acos, arccosh as acosh, arcsin as asin, arcsinh as asinh, arctan as atan
-from numpy import arctan2 as atan2, arctanh as atanh, cos, cosh, exp, floor, inf, log, pi, power, sign
-from numpy import sin, sinh, sqrt, tan, tanh
+from numpy import arctan2 as atan2, arctanh as atanh, cos, cosh, exp, floor, inf, log, pi, sign, sin, sinh
+from numpy import float64 as number, sqrt, tan, tanh
 from numpy.linalg import solve as linear_solve
-from scipy.special import erf, erfc, erfi, expit as Sigmoid, gamma, ndtr as Phi, wofz as faddeeva
+from scipy import integrate, optimize
+from scipy.integrate import trapezoid
+from scipy.special import erf, erfc, erfi, expit as Sigmoid, gamma, ndtr as Phi, owens_t, wofz as faddeeva
 
-number, largest, EPSILON = np.float64, np.nanmax, 2e-16
-roughly = quietly = functools.partial(np.errstate, all="ignore")
-
-
-def where(condition, yes, no):
-    return np.where(condition, yes(), no())[()]
+EPSILON, TOLERANCE, REACH = 2e-16, 5e-11, 9
 
 
-def each(function, alpha):
-    """`function` at one alpha, or at each of an array of them."""
-    return np.vectorize(function, [float])(np.asarray(alpha, float))[()]
+def Excess(a, b, c):
+    """P(u < a, v < b) - Phi(a) Phi(b) for standard normals of correlation c (Owen, 1956)."""
+    a, b, spread = a or 1e-200, b or 1e-200, sqrt(1 - c * c)
+    both = (Phi(a) + Phi(b)) / 2 - ((a < 0) != (b < 0)) / 2
+    both -= owens_t(a, (b / a - c) / spread) + owens_t(b, (a / b - c) / spread)
+    return both - Phi(a) * Phi(b)
 
 
-def integrate(f, edges):
-    """The integrals of the components of f, by the tanh-sinh rule between each two edges."""
-    t = np.arange(-420, 421) / 128
-    share, starts, lengths = Sigmoid(pi * np.sinh(t)), np.array(edges[:-1])[:, None], np.diff(edges)[:, None]
-    weights = lengths * share * share[::-1] * pi * np.cosh(t) / 128
-    terms = np.array([weights * value for value in f(starts + lengths * share)])
-    # Far out, a ratio of two Gaussian tails is 0/0.
-    return np.where(np.isnan(terms).all(axis=(1, 2)), np.nan, np.nansum(terms, axis=(1, 2)))
+def numbers(text):
+    return np.array(text.split(), float)
 
 
-def pointwise(f):
-    """A function of one number, for `integrate`."""
-    return np.vectorize(f, [float])
+def average(f, nodes, weights):
+    return weights @ f(nodes)
 
 
-def dot(f, nodes, weights):
-    return np.dot(weights, f(np.array(nodes)))
+def integral(f, cuts):
+    options = {"epsabs": 0, "epsrel": 1e-12, "limit": 200, "full_output": True}
+    value, error, *_ = integrate.quad(f, min(cuts), max(cuts), points=cuts, **options)
+    if not error < TOLERANCE * max(abs(value), 1e-3):
+        raise ArithmeticError("An integral did not converge")
+    return value
+
+
+def root(f, start):
+    return optimize.root(f, start, tol=1e-14, options={"factor": 1}).x
+
+
+def root_between(f, low, high):
+    return optimize.brentq(f, low, high, xtol=1e-300, maxiter=2000)
+
+
+def least_between(f, low, inner, high):
+    return optimize.minimize_scalar(f, (low, inner, high), tol=1e-8).fun
