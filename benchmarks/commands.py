@@ -25,6 +25,11 @@ USUAL = {
     "the same with `--jobs 2`": (f"{LABELS} {{points}} --jobs 2", "points", 30),
     "a deep `tanh`": ("solve -a tanh --layers {} --alpha 2", "layers", 10),
     "a deep `gelu`, not centred": ("solve -a gelu --layers {} --alpha 2", "layers", 10),
+    "pre-norm SwiGLU blocks": (
+        'solve --block "x + dense(swiglu(rms_norm(x)))" --layers {} --alpha 2',
+        "layers",
+        48,
+    ),
     "a file of eigenvalues": (f'solve {DEPTH3} --spectrum "file({{}}.txt)" --alpha 2', "values", 10_000),
     "`check`": (f"check {{}}.csv {DEPTH3}", "rows", 1000),
     "`derive`": ('derive "tanh(2*x)" --layers 2 --out out/ {points}', "points", 28),

@@ -44,7 +44,7 @@ def problem(**inputs):
 
 
 def kappas(activation, variance=1, digits=30, **param):
-    return list(drn.Activation(activation, param).coefficients(variance, digits=digits).values.values())
+    return list(drn.Activation(activation, param).coefficients(variance, digits=digits).values.values())[:3]
 
 
 def normal_mean(mp, f, variance=1, kinks=(0,)):

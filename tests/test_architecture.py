@@ -15,7 +15,8 @@ from drn_symbolic.theories.parts.losses import LOSSES
 # From the bottom up: a file imports only from its own row and earlier ones.
 ROWS = [
     "errors", "options", "symbolic", "symbolic/parsing", "symbolic/gaussian", "numerics", "models",
-    "models/activations", "models/spectra", "models/networks", "engine", "engine/solving", "engine/proofs",
+    "models/activations", "models/blocks",
+    "models/spectra", "models/networks", "engine", "engine/solving", "engine/proofs",
     "engine/roots", "engine/curves", "engine/language", "theories/parts", "theories", "results", "checking",
     "reports/export", "reports", "api", "testing", "cli", "__main__",
 ]  # fmt: skip

@@ -9,11 +9,11 @@ import sympy as sp
 
 from ..errors import DrnError
 from ..models.activations.callables import formula_of
-from ..models.activations.catalogue import CATALOGUE, MAX_DEGREE
+from ..models.activations.catalogue import CATALOGUE, GATES, MAX_DEGREE
 from ..models.activations.sigma import read
 from ..numerics.certify import bits_for
 from ..reports.coefficient_tables import Catalogue, CoefficientSweep, SweptCoefficients
-from ..reports.coefficients import Coefficients
+from ..reports.coefficients import OTHER, Coefficients
 from ..results.coefficients import coefficients_record
 from ..symbolic.aliases import GivenActivation, Inputs, Several, Typed
 from ..symbolic.document import Block, Formula, Formulas
@@ -31,6 +31,8 @@ from .sweeps import Place, Progress, Task, as_text, places, sweep
 class Activation(Described[ActivationSpec]):
     """An activation σ: a catalogue name, a formula in x, a sympy expression, or a callable.
 
+    The gated units swiglu, geglu, reglu, glu and gated(EXPR) are activations too.
+
     A callable may use numpy, scipy.special, PyTorch or sympy. Its formula is traced, and then checked against
     it. `param` gives values to free symbols, and `assume` their signs, as in "a > 0".
 
@@ -47,16 +49,16 @@ class Activation(Described[ActivationSpec]):
     ) -> None:
         parameters = Parameters.of(param, assume)
         activation = formula_of(activation)
-        sigma = read(activation, parameters)
+        sigma = read(activation, parameters, may_be_gated=True)
         self._spec = ActivationSpec({"activation": activation, **parameters.inputs()}, parameters, sigma)
 
     @property
     def expression(self) -> sp.Expr:
-        """σ as a sympy expression in x."""
-        return plain(self._spec.sigma.f)
+        """σ as a sympy expression in x. A gated unit has the factor x′, its second field."""
+        return plain(self._spec.sigma.f) * (OTHER if self._spec.sigma.is_gated else 1)
 
     def _typeset(self) -> list[Block]:
-        return [Formulas([Formula(SIGMA(x), self._spec.sigma.f)])]
+        return [Formulas([Formula(SIGMA(x, *[OTHER] * self._spec.sigma.is_gated), self.expression)])]
 
     @exclusive
     def coefficients(
@@ -107,9 +109,9 @@ class Activation(Described[ActivationSpec]):
 
         >>> sweep = Activation("sin(w*x)").sweep({"w": "1:2:2"}, digits=5)
         >>> print(sweep.csv())
-        w,kappa0,kappa1,kappa_star
-        1,0,0.60653,0.25388
-        2,0,0.27067,0.65312
+        w,kappa0,kappa1,kappa_star,gain
+        1,0,0.60653,0.25388,1.5209
+        2,0,0.27067,0.65312,1.4145
         """
         digits, inputs = options.get("digits", 30), self.inputs
         tasks = [
@@ -138,5 +140,6 @@ def catalogue(variance: Typed = 1, **options: Any) -> Catalogue:
     >>> catalogue(variance=None).entries["square"].kappa_star
     sqrt(2)*r
     """
-    entries = {name: Activation(name).coefficients(variance, **options) for name in CATALOGUE}
+    names = [*CATALOGUE, *(GATES if options.get("hermite") is None else ())]
+    entries = {name: Activation(name).coefficients(variance, **options) for name in names}
     return Catalogue({"variance": "r" if variance is None else typed(variance)}, entries)

@@ -18,13 +18,18 @@ from .options import model_options
 from .specification import Specification
 
 
-def require_compared(record: Record, compared: Collection[str], layers: int) -> None:
+def require_compared(record: Record, compared: Collection[str], layers: int | None) -> None:
     """Refuse a row that has a number under the name of a result, for which its problem has no value."""
     has_error = bool(set(compared) & set(ERRORS))
     for name, value in record.values.items():
         if name in (*compared, "alpha", "stderr") or (value.is_nan() and has_error):  # NaN is pandas' blank
             continue
-        if name.startswith("kappa"):
+        if name.startswith("kappa") and layers is None:
+            reason, way_out = (
+                "a layer of blocks or gates has no single κ",
+                "Check the κ in a file of their own",
+            )
+        elif name.startswith("kappa") and layers is not None:
             reason = f"the target has {layers} hidden layer(s)"
             way_out = "Put the layer in its name, as in kappa1_2" if layers > 1 else "Check --layers"
         else:

@@ -54,7 +54,8 @@ def _penalty(spec: Specification, record: Record) -> sp.Expr | None:
 
 def _kappas(spec: Specification, wanted: set[str], digits: int) -> dict[str, Mpf]:
     """Those of the target's coefficients that are wanted. With one layer they need no index."""
-    layers = spec.network.target.layers
+    target = spec.network.target
+    layers = [layer.unit for layer in target.layers] if target.is_plain else []
     named = {
         f"{stem}_{i}": e for i, layer in enumerate(layers, 1) for stem, e in layer.kappas._asdict().items()
     }
@@ -74,6 +75,7 @@ def _compared(
     kappas = _kappas(spec, {name for record in records for name in record.values}, digits)
     scale = as_decimal(regimes.model.scope.values([regimes.model.constants[T]], bits_for(digits))[0].value)
     rows: list[CheckedRow] = []
+    target = spec.network.target
     for i in range(0, len(points), size):
         batch = solutions(spec, points[i : i + size], digits, strictness.prove)
         for record, solution in zip(records[i : i + size], batch, strict=True):
@@ -87,7 +89,7 @@ def _compared(
                 for name in (*kappas, *CONSTANTS, *UNKNOWNS, *solution.unknowns, *RESULTS)
                 if name in record.values and ours.get(name) is not None
             }
-            require_compared(record, columns, len(spec.network.target.layers))
+            require_compared(record, columns, len(target.layers) if target.is_plain else None)
             place = {"alpha": record.values["alpha"]}
             rows.append(
                 CheckedRow(place, columns, record.leading, "stderr" in record.values, solution.enclosure)

@@ -16,10 +16,10 @@ from ..reports import latex, plots, report
 from ..reports.definitions import definition_records
 from ..reports.solutions import Sweep
 from ..results.equations import EquationsRecord
-from ..results.target import definitions
+from ..results.target import definitions, linear_share
 from ..symbolic.aliases import Axes, GivenActivations, Json, Mpf, Several
 from ..symbolic.lock import exclusive
-from ..symbolic.symbols import typed_name
+from ..symbolic.symbols import m_1, typed_name
 from ..theories.catalogue import learner_options
 from . import files, options
 from .equations import equations_record, exported, read_contents
@@ -79,6 +79,13 @@ def _panel(spec: Specification, sweep: Sweep) -> Callable[[Axes], Axes]:
     )
 
 
+def _draw_signal(spec: Specification, ax: Axes) -> Axes:
+    """The share of each layer's variance that is linear in the input."""
+    target = spec.network.target
+    shares = [linear_share(layer.output, target.constants[m_1]) for layer in target.layers]
+    return plots.signal_by_layer(ax, [1, *(real.value for real in spec.network.scope.values(shares, 40))])
+
+
 def _symbolic(spec: Specification, digits: int) -> EquationsRecord:
     """The equations with the parameters left as symbols, and with the values that they have here."""
     if not spec.inputs["param"]:
@@ -88,8 +95,10 @@ def _symbolic(spec: Specification, digits: int) -> EquationsRecord:
     except DrnError:  # the theory covers this value of the parameters, but not every value
         return equations_record(spec, digits)
     values = {name: value for name, _, value in definitions(spec.models[0].scope, bits_for(digits))}
+    own = spec.network.record(digits)
     return replace(
         general,
+        target=replace(general.target or own, numbers=own.numbers, first_layer=own.first_layer),
         by_name=[(name, f, values.get(name)) for name, f, _ in general.by_name or []],
         parameters={v: spec.inputs["param"].get(typed_name(v)) for v in general.parameters or ()},
     )
@@ -106,7 +115,7 @@ def derive_from(
 ) -> Derivation:
     """`derive`, from the keys of a model file. `read` are files that must not be overwritten."""
     spec, remarks = specify(inputs), []
-    activations = len({layer.sigma for layer in spec.network.target.layers})
+    activations = len(spec.network.target.sigmas)
     contents = read_contents(inputs.get("steps") or False, None, inputs.get("name"), activations, digits)
     page = latex.Page.of(inputs.get("line-width"), inputs.get("labels"))
     tabled, digits = digits or latex.DIGITS, spec.digits(digits)
@@ -127,6 +136,7 @@ def derive_from(
     }
     reference["definitions"] = definition_records(definitions(scope, bits_for(digits)), digits)
     panels = list(map(_panel, specs, sweeps))
+    panels += [] if spec.network.target.is_plain else [functools.partial(_draw_signal, spec)]
     texts = (
         report.report(shown, sweeps, contents, tabled, page),
         plots.figure(panels, "pdf"),

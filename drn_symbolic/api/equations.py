@@ -170,7 +170,7 @@ def equations_record(spec: Specification, digits: int) -> EquationsRecord:
         point,
         learner,
         model,
-        network.record,
+        network.record(digits),
         named,
         by_name,
         parameters,

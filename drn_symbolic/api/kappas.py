@@ -15,6 +15,7 @@ from ..results.checks import CheckedRow
 from ..symbolic.aliases import Json
 from ..symbolic.symbols import typed_name, x
 from .activation import Activation
+from .described import spec_of
 from .options import COMMAND_KEYS, switch
 from .references import Strictness, as_decimal, unread
 from .specification import digits_or_usual
@@ -66,7 +67,7 @@ class ActivationReference:
 
     @property
     def _free(self) -> list[str]:
-        return sorted(map(typed_name, self.activation.expression.free_symbols - {x}))
+        return sorted(map(typed_name, spec_of(self.activation).sigma.f.free_symbols - {x}))
 
     @property
     def _inputs(self) -> list[str]:

@@ -7,7 +7,7 @@ import sympy as sp
 
 from ..errors import InputError
 from ..models.activations.edge import edge_of_chaos
-from ..models.networks.kernels import coefficients_of
+from ..models.networks.kernels import coefficients, coefficients_of
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..numerics.scope import Scope
@@ -43,8 +43,7 @@ def kernel(
     spec, bits = spec_of(network), bits_for(digits)
     target, inputs = spec.target, network.inputs | {"correlation": None}
     spec.parameters.check_used(str(v) for key, v in inputs.items() if key not in ("param", "assume"))
-    read_as = (note for layer in target.layers for note in layer.sigma.notes)
-    base, notes = coefficients_of(spec.scope, target), (*spec.spectrum.notes, *dict.fromkeys(read_as))
+    base, notes = coefficients_of(spec.scope, target), (*spec.spectrum.notes, *spec.notes)
     if correlation is None:
         if t.name in map(typed_name, spec.scope.parameters(spec.scope.definitions())):
             raise InputError("t is the correlation of the inputs. Give your parameter another name.")
@@ -52,7 +51,7 @@ def kernel(
     places = grid(correlation, "--correlation")
     for outside in (place for place in places if abs(place) > 1):
         raise InputError(f"--correlation must be from -1 to 1, not {outside}.")
-    base.values([target.constants[m_1], *(e for layer in target.layers for e in layer.kappas)], bits)
+    base.values([target.constants[m_1], *(e for e in coefficients(target) if e.is_Symbol)], bits)
     inputs["correlation"] = ",".join(several(correlation))
 
     def at(place: sp.Expr) -> list[KernelPoint]:

@@ -1,29 +1,31 @@
 """The learner flags: which combinations make sense, and the models that they give."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
 from ..errors import InputError
-from ..models.activations.sigma import Sigma, read
-from ..models.networks.student import build_student
-from ..models.networks.target import build_target
+from ..models.networks.student import Student, build_block_student, build_student
+from ..models.networks.target import CONJECTURE, build_target
 from ..models.spectra.atoms import IDENTITY
+from ..models.spectra.measure import Measure
 from ..models.spectra.moment_bounds import UNDETERMINED, Moments
+from ..numerics.scope import Scope
 from ..symbolic import symbols
 from ..symbolic.aliases import Inputs, Json, Several
 from ..symbolic.lock import exclusive
 from ..symbolic.parsing.parameters import Parameters, number, several, typed
-from ..symbolic.symbols import T, b_0, m_1, parameter
+from ..symbolic.symbols import ONE, ZERO, T, b_0, m_1, parameter
 from ..theories.builtin import BuiltIn, Setup
 from ..theories.catalogue import DEFAULT_METHOD, learner_options, theory_of
 from ..theories.parts.methods import Method
 from ..theories.parts.priors import Prior
 from .options import normalised, overridden, per_layer, switch, whole
 from .specification import NetworkSpec, Specification
-from .target import MAX_LAYERS, formulas, merged, read_network
+from .target import MAX_LAYERS, block_texts, formulas, merged, read_blocks, read_network
 
 MAX_DEGREE = 8
 
@@ -36,9 +38,9 @@ def _with_prior(network: NetworkSpec, prior: Prior) -> NetworkSpec:
             "--prior needs --layers 0 and the identity spectrum. Behind a layer or a covariance the weights "
             "are mixed, and the theory has only the Gaussian prior."
         )
-    scope, zero = network.spectrum.scope.copy(), sp.S.Zero
-    own = {"bias": zero, "readout": target.readout_variance, "noise": target.noise, "power": prior.power}
-    return replace(network, scope=scope, target=build_target(scope, sp.S.One, [], [], **own))
+    scope = network.spectrum.scope.copy()
+    own = {"readout": target.readout_variance, "noise": target.noise, "power": prior.power}
+    return replace(network, scope=scope, target=build_target(scope, ONE, [], **own))
 
 
 def read_theory(given: Mapping[str, Json]) -> BuiltIn:
@@ -51,20 +53,32 @@ def read_theory(given: Mapping[str, Json]) -> BuiltIn:
     return theory_of({**given, **read})
 
 
-def _student_layers(
-    texts: list[str], widths: Several, parameters: Parameters
-) -> tuple[list[Sigma], list[sp.Expr], Inputs]:
-    """The activations and widths of the student's layers, and the inputs that results store for them."""
-    if widths is not None and not texts:
+def _student(
+    texts: list[str], given: Mapping[str, Json], parameters: Parameters
+) -> tuple[Callable[[Scope, Measure, sp.Expr], Student], tuple[str, ...], Inputs]:
+    """A function that builds the student on a spectrum; notes on how it was read; and what results store."""
+    blocks, widths = block_texts(given.get("student-block")), given.get("widths")
+    if widths is not None and not (texts or blocks):
         raise InputError("--widths are those of the student's layers. Add --student, such as --student relu.")
-    sizes = several("inf" if widths is None else widths) if texts else ()
-    count = whole(max(len(texts), len(sizes)), "The student's depth", 0, MAX_LAYERS)
+    sizes = several("inf" if widths is None else widths) if texts or blocks else ()
+    count = whole(max(len(texts), len(blocks), len(sizes)), "The student's depth", 0, MAX_LAYERS)
     gammas = per_layer(
         sizes, count, "--widths", lambda text: parameters.positive(text, "--widths", infinite=True)
     )
-    sigmas = per_layer(texts, count, "--student", lambda text: read(text, parameters))
+    if blocks and set(gammas) != {sp.oo}:
+        raise InputError(
+            "A --student-block has a theory only at infinite width. Leave out --widths, or give inf."
+        )
+    built, notes = read_blocks(
+        blocks, texts, [ONE] * count, ZERO, parameters, ("--student-block", "--student")
+    )
     stored = ["inf" if parameters.number(size, "--widths", True) == sp.oo else size for size in sizes]
-    return sigmas, gammas, {"student": texts or None, "widths": stored or None}
+    build = (
+        partial(build_block_student, blocks=built)
+        if blocks
+        else partial(build_student, blocks=built, widths=gammas)
+    )
+    return build, notes, {"student": texts or None, "student-block": blocks or None, "widths": stored or None}
 
 
 def _offset(
@@ -113,14 +127,12 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Json]) -> Specificati
     method, own = theory.read_method(parameters), theory.own_inputs()
     network = _with_prior(network, method.prior) if method.prior else network
     target, scope, spectrum = network.target, network.scope.copy(), network.spectrum
-    sigmas, gammas, layers = _student_layers(texts, given.get("widths"), parameters)
+    build, read_as, layers = _student(texts, given, parameters)
     if isinstance(spectrum.measure, Moments) and (method.name != DEFAULT_METHOD or method.has_own_channel):
         raise InputError(UNDETERMINED)
     stated, random = _offset(theory, method, network, parameters)
     constants = {**target.constants, **stated, **{symbol: symbol for symbol in method.parameters}}
-    students = [
-        build_student(scope, each, target.constants[m_1], sigmas, gammas) for each in spectrum.measures
-    ]
+    students = [build(scope, each, target.constants[m_1]) for each in spectrum.measures]
     setups = [Setup(target, method, parameters, scope, constants, student, random) for student in students]
     models, inputs = list(map(theory.model, setups)), network.inputs | _inputs(theory, method, own | layers)
     penalty = (
@@ -130,7 +142,12 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Json]) -> Specificati
     parameters.check_used(
         text for v in formulas_given for text in (v if isinstance(v, list) else [v]) if isinstance(text, str)
     )
-    read_as = [note for sigma in (*(layer.sigma for layer in target.layers), *sigmas) for note in sigma.notes]
+    notes = (
+        *spectrum.notes,
+        *network.notes,
+        *read_as,
+        *[CONJECTURE] * (not (target.is_plain and students[0].is_plain)),
+    )
     spec = Specification(
         inputs=inputs | parameters.inputs(),
         network=network,
@@ -140,7 +157,7 @@ def read_learner(network: NetworkSpec, given: Mapping[str, Json]) -> Specificati
         student=students[0],
         penalty=penalty,
         names_lambda=given.get("lambda") is not None,
-        notes=(*spectrum.notes, *dict.fromkeys(read_as), *theory.notes(setups[0])),
+        notes=(*dict.fromkeys(notes), *theory.notes(setups[0])),
         upper_bound=theory.is_upper_bound(setups[0]),
     )
     return _checked(spec)
@@ -169,7 +186,7 @@ def specify(inputs: Mapping[str, Json]) -> Specification:
 
 def at_depth(base: Mapping[str, Json], inputs: Mapping[str, Json]) -> dict[str, Several]:
     """`base` with `inputs` on top. A depth of 0 sets aside what belongs to the hidden layers."""
-    hidden = ("activation", "weight-variance", "bias-variance", "center", "normalize")
+    hidden = ("activation", "block", "weight-variance", "bias-variance", "center", "normalize")
     kept = {
         key: value for key, value in base.items() if key not in hidden or str(inputs.get("layers")) != "0"
     }

@@ -52,9 +52,10 @@ class Network(Described[NetworkSpec]):
         return {name: certified(value, digits) for name, value in values.items()}
 
     def _typeset(self) -> list[Block]:
-        spec, record, digits = self._spec, self._spec.record, Contents.digits
+        spec, digits = self._spec, Contents.digits
+        record = spec.record(digits)
         named = spec.by_name(definitions(spec.scope, bits_for(digits)))
-        layers = *coefficient_blocks(record, named, digits), *shallow_blocks(record, named, digits)
+        layers = *coefficient_blocks(record, digits), *shallow_blocks(record, named, digits)
         return with_notation([*target_statement(record, spec.inputs), *layers])
 
 

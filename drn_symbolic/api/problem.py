@@ -93,7 +93,7 @@ class Problem(Described[Specification]):
         alpha/(4*(T - q/4))
         """
         spec = self._spec
-        activations = len({layer.sigma for layer in spec.network.target.layers})
+        activations = len(spec.network.target.sigmas)
         contents, digits = read_contents(steps, only, name, activations, digits), digits_or_usual(digits)
         return Equations(self.inputs, digits, equations_record(spec, digits), spec, contents)
 

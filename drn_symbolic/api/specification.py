@@ -66,13 +66,12 @@ class NetworkSpec:
     scope: Scope
     spectrum: SpectrumSpec
     target: Target
+    notes: tuple[str, ...] = ()  # how the activations and the blocks were read
 
-    @property
-    def record(self) -> TargetRecord:
+    def record(self, digits: int) -> TargetRecord:
         """The target as it is printed."""
-        return target_record(
-            self.target, self.spectrum.measure, list(map(inequality, self.parameters.facts()))
-        )
+        facts = list(map(inequality, self.parameters.facts()))
+        return target_record(self.target, self.scope, self.spectrum.measure, digits, facts)
 
     def by_name(self, values: Definitions) -> Definitions:
         """These definitions as they are printed."""

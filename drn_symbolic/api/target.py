@@ -1,14 +1,18 @@
 """The options of the spectrum and of the target, checked and built."""
 
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import sympy as sp
 
 from ..errors import InputError
 from ..models.activations.callables import formula_of
-from ..models.activations.sigma import read
+from ..models.activations.sigma import Sigma, read
+from ..models.blocks.operations import Block, layer_of
+from ..models.blocks.reading import read_block
 from ..models.networks.options import TARGET_OPTIONS, TargetOptions
 from ..models.networks.target import build_target
 from ..models.spectra.spec import Reader
@@ -71,6 +75,46 @@ def read_spectrum(text: Any, parameters: Parameters, stacklevel: int = 1) -> Spe
     )
 
 
+def block_texts(given: object) -> list[str]:
+    """One block or several, as texts."""
+    return [] if given is None else list(map(typed, given if isinstance(given, list | tuple) else [given]))
+
+
+def read_blocks(
+    blocks: Sequence[str],
+    activations: Sequence[str],
+    weights: Sequence[sp.Expr],
+    bias: sp.Expr,
+    parameters: Parameters,
+    flags: tuple[str, str],
+) -> tuple[list[Block], tuple[str, ...]]:
+    """A block for each of the `weights`, by default the paper's layer; and notes on how they were read.
+
+    The `flags` are those that gave the blocks and the activations.
+    """
+    count = len(weights)
+    sigmas: Sequence[Sigma | None] = [None] * count
+    if activations:
+        sigmas = per_layer(
+            activations, count, flags[1], lambda text: read(text, parameters, may_be_gated=True)
+        )
+    notes = [note for sigma in sigmas if sigma for note in sigma.notes]
+    if not blocks:
+        built = [
+            layer_of(sigma, weight, bias) for sigma, weight in zip(sigmas, weights, strict=True) if sigma
+        ]
+        return built, tuple(dict.fromkeys(notes))
+    if activations and not any(re.search(r"(?i)\b(sigma|σ)\s*\(", text) for text in blocks):
+        raise InputError(
+            f"{flags[1]} is the sigma of a {flags[0]}, but no block has one. Leave {flags[1]} out."
+        )
+    each = zip(per_layer(blocks, count, flags[0], str), sigmas, weights, strict=True)
+    found = [read_block(text, sigma, weight, bias, parameters) for text, sigma, weight in each]
+    return [block for block, _ in found], tuple(
+        dict.fromkeys([*notes, *(n for _, own in found for n in own)])
+    )
+
+
 def read_network(given: Mapping[str, Json]) -> NetworkSpec:
     """The target, from the keys of a model file."""
     stated = TargetOptions(**keywords(TARGET_OPTIONS, given))
@@ -79,9 +123,12 @@ def read_network(given: Mapping[str, Json]) -> NetworkSpec:
         stated.layers,
         _unwrapped(stated.spectrum),
     )
-    count = whole(len(texts) if layers is None else layers, "--layers", 0, MAX_LAYERS)
-    if not texts and (count or layers is None):
-        raise InputError("Give an activation with -a, such as -a relu; or --layers 0 for a linear target.")
+    blocks = block_texts(stated.block)
+    count = whole(max(len(texts), len(blocks)) if layers is None else layers, "--layers", 0, MAX_LAYERS)
+    if not (texts or blocks) and (count or layers is None):
+        raise InputError(
+            "Give an activation with -a, such as -a relu; a --block; or --layers 0 for a linear target."
+        )
     parameters = Parameters.of(stated.param, stated.assume)
     parameters = merged(parameters, [*objects, *([spectrum] if isinstance(spectrum, SpectrumSpec) else [])])
     weights = several(stated.weight_variance)
@@ -89,6 +136,7 @@ def read_network(given: Mapping[str, Json]) -> NetworkSpec:
     bias = parameters.positive(stated.bias_variance, "--bias-variance", or_zero=True)
     unused = {
         "-a": texts,
+        "--block": blocks,
         "--weight-variance": weights != ("1",),
         "--bias-variance": bias != 0,
         "--center": center,
@@ -101,18 +149,19 @@ def read_network(given: Mapping[str, Json]) -> NetworkSpec:
     variances = per_layer(
         weights, count, "--weight-variance", lambda text: parameters.positive(text, "--weight-variance")
     )
-    sigmas = per_layer(texts, count, "-a", lambda text: read(text, parameters))
+    built, notes = read_blocks(blocks, texts, variances, bias, parameters, ("--block", "-a"))
     if not isinstance(spectrum, SpectrumSpec):
         spectrum = read_spectrum(spectrum, parameters)
     elif spectrum.parameters != parameters and not (spectrum.paths or spectrum.is_array):
         spectrum = read_spectrum(spectrum.inputs["spectrum"], parameters)
     scope = spectrum.scope.copy()
     target = build_target(
-        scope, spectrum.measure.mean, sigmas, variances,
-        bias=bias, readout=readout, noise=label_noise, center=center, normalize=normalize,
+        scope, spectrum.measure.mean, built,
+        readout=readout, noise=label_noise, center=center, normalize=normalize,
     )  # fmt: skip
     inputs = {
         "activation": texts[0] if len(texts) == 1 else texts or None,
+        "block": blocks[0] if len(blocks) == 1 else blocks or None,
         "layers": count,
         "weight-variance": weights[0] if len(weights) == 1 else list(weights),
         "bias-variance": typed(stated.bias_variance),
@@ -123,4 +172,4 @@ def read_network(given: Mapping[str, Json]) -> NetworkSpec:
         "spectrum": spectrum.inputs["spectrum"],
         **parameters.inputs(),
     }
-    return NetworkSpec(inputs, parameters, scope, spectrum, target)
+    return NetworkSpec(inputs, parameters, scope, spectrum, target, notes)

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import sympy as sp
 
 from ..errors import InputError
 from ..models.activations import empirical
 from ..models.activations.sigma import Sigma
+from ..models.blocks.drawn import Gram, drawn, gram
 from ..models.networks.student import Student
 from ..models.networks.target import Target
 from ..models.spectra.measure import Value
@@ -73,19 +75,11 @@ class Experiment:
         kinds = rng.choice(len(shares), count, p=shares) if shares[1:].size else 0
         return means[kinds] + np.sqrt(variances[kinds]) * rng.standard_normal(count)
 
-    def _labels(self, h: Array, power: float, rng: np.random.Generator) -> Array:
-        """Draw the target network, and give its labels for the inputs h, whose mean square is `power`."""
+    def _labels(self, h: Array, rng: np.random.Generator) -> Array:
+        """Draw the target network, and give its labels for the inputs h."""
         target, value = self.target, self.value
-        bias = value(target.bias_variance)
         for layer, width in zip(target.layers, self.target_widths, strict=True):
-            units, weight = max(1, round(width * self.dim)), value(layer.weight_variance)
-            fields = h @ rng.normal(0, math.sqrt(weight / h.shape[1]), (h.shape[1], units))
-            mean, variance = empirical.mean_and_variance(layer.sigma, weight * power + bias)
-            h = empirical.apply(layer.sigma, fields + rng.normal(0, math.sqrt(bias), units))
-            h -= mean if target.center else 0
-            power = variance if target.center else variance + mean**2
-            if target.normalize:
-                h, power = h / math.sqrt(power), 1.0
+            h = drawn(layer.block, h, max(1, round(width * self.dim)), value, rng)
         output = h @ self._weights(h.shape[1], rng) * math.sqrt(value(target.readout_variance) / h.shape[1])
         if self.offset is not None:
             output += self.offset - (output.mean() if target.constants[offset] != 0 else 0)
@@ -95,35 +89,35 @@ class Experiment:
         y = empirical.apply(f, output)
         return np.where(rng.random(len(y)) < flip, -y, y) if flip else y
 
-    def _features(self, h: Array, power: float, count: int, rng: np.random.Generator) -> tuple[Array, bool]:
+    def _features(self, h: Array, count: int, rng: np.random.Generator) -> tuple[Array, bool]:
         """The student's features over √p, or their kernel with the first `count` samples; and `is_kernel`."""
-        h, is_kernel = h / math.sqrt(h.shape[1]), False
-        count = count if self.student.is_wide else len(h)  # a finite layer needs the whole kernel before it
-        for layer in self.student.layers:
-            mean, power = empirical.mean_and_variance(layer.sigma, power)
-            if layer.gamma.is_infinite:
-                if not is_kernel:
-                    h, diagonal, is_kernel = h @ h[:count].T, (h * h).sum(axis=1), True
-                h, diagonal = empirical.kernel(layer.sigma, mean, h, diagonal)
+        student, wide = self.student, None
+        count = count if student.is_wide else len(h)  # a finite layer needs the whole kernel before it
+        widths = [sp.oo] * len(student.network) if student.has_blocks else [e.gamma for e in student.layers]
+        for layer, gamma in zip(student.network, widths, strict=True):
+            if gamma.is_infinite:
+                wide = wide or Gram(h @ h[:count].T / h.shape[1], (h * h).mean(axis=1), h.mean(axis=1))
+                wide = gram(layer.block, wide, self.value)
                 continue
-            if is_kernel:
-                values, basis = np.linalg.eigh(h)
-                h, is_kernel = basis * np.sqrt(values.clip(0)), False
-            units = max(1, round(self.value(layer.gamma) * self.dim))
-            fields = h @ rng.standard_normal((h.shape[1], units))
-            h = (empirical.apply(layer.sigma, fields) - mean) / math.sqrt(units)
-        return h, is_kernel
+            if wide:
+                values, basis = np.linalg.eigh(wide.overlaps)
+                h, wide = basis * np.sqrt(values.clip(0) * len(values)), None
+            h = drawn(layer.block, h, max(1, round(self.value(gamma) * self.dim)), self.value, rng)
+        if not wide:
+            return h / math.sqrt(h.shape[1]), False
+        if not student.has_blocks:
+            return wide.overlaps, True
+        means = wide.overlaps.mean(axis=1)  # centring the features takes off the kernel's constant term
+        return wide.overlaps - means[:, None] - means[:count] + means[:count].mean(), True
 
     def errors(self, alphas: Sequence[float], lams: Sequence[float], rng: np.random.Generator) -> list[float]:
         """The test error at each α on one network. Each α trains on the first n of one set of samples."""
         measure, count = self.student.measure, self.samples(max(alphas))
-        with LOCK:
-            power = self.value(measure.mean)
         # The weights are isotropic, so Σ may as well be diagonal.
         scales = np.sqrt(measure.sample(self.dim, rng, self.value))
         inputs = rng.standard_normal((count + TEST_SAMPLES[self._has_kernel], self.dim)) * scales
-        y = self._labels(inputs, power, rng)
-        h, is_kernel = self._features(inputs, power, count, rng)
+        y = self._labels(inputs, rng)
+        h, is_kernel = self._features(inputs, count, rng)
         if not (np.isfinite(y).all() and np.isfinite(h).all()):
             raise InputError("The network overflows float64, so it cannot be simulated. Lower the variances.")
         errors = []

@@ -31,11 +31,11 @@ def _paper(model: Model, target: Target, mean_is_noise: bool = False, at: sp.Exp
     power, gain, added = target.constants[m_1], ONE, ZERO
     for index, layer in enumerate(target.layers, 1):
         name = layer_symbols("slip_", index)
-        r = scope.define(name("r"), at or layer.weight_variance * power + target.bias_variance)
-        kappa0, kappa1, kappa_star = kappas = define_kappas(scope, layer.sigma, r, name)
+        r = scope.define(name("r"), at or layer.dense.weight * power + target.bias_variance)
+        kappa0, kappa1, kappa_star = kappas = define_kappas(scope, layer.unit.sigma, r, name)
         power, gain = kappas.power(r), scope.define(name("K"), gain * kappa1**2)
         residual = kappa_star**2 + (kappa0**2 if mean_is_noise else 0)
-        added = scope.define(name("Z"), residual + kappa1**2 * layer.weight_variance * added)
+        added = scope.define(name("Z"), residual + kappa1**2 * layer.dense.weight * added)
     signal, noise = gain * target.constants[D], target.noise + target.readout_variance * added
     constants = {K: gain, rho: signal, eps_r: noise, T: signal * target.constants[m_1] + noise}
     return replace(model, scope=scope, constants=model.constants | constants)
@@ -92,12 +92,13 @@ def slips(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterat
         yield Slip(words, partial(rebuilt, noise=f"({noise})^2"))
         words = "the noise's standard deviation stands for its variance"
         yield Slip(words, partial(rebuilt, noise=f"sqrt({noise})"))
-    if any(layer.kappas.kappa0 != 0 for layer in target.layers):
+    units = [layer.unit for layer in target.layers] if target.is_plain else []
+    if any(unit.kappas.kappa0 != 0 for unit in units):
         yield Slip("the mean κ₀ is not subtracted from κ*²", partial(paper, mean_is_noise=True))
         yield Slip("the mean κ₀ is not subtracted from each layer's variance r", paper)
         what = "not subtracted from" if target.center else "subtracted, as with --center, from"
         yield Slip(f"the mean is {what} the activation", partial(rebuilt, center=not target.center))
-    if any(layer.r != 1 for layer in target.layers):
+    if any(unit.r != 1 for unit in units):
         words = "the κ are taken at r = 1 in every layer, and not at the layer's own variance"
         yield Slip(words, partial(paper, at=ONE))
     for L in (depth - 1, depth + 1) if depth else ():

@@ -120,6 +120,12 @@ class Scope:
         """`define_all` for one name."""
         return self.define_all({name: template}, arguments)[0]
 
+    def name(self, name: sp.Symbol, e: sp.Expr) -> sp.Expr:
+        """`define` for a formula in earlier names. All the layers then share one template."""
+        known = sorted(sp.S(e).free_symbols & self._named, key=lambda v: v.name)
+        places = {v: sp.Symbol(f"_name{i}", real=True) for i, v in enumerate(known)}
+        return self.define(name, sp.S(e).xreplace(places), {place: v for v, place in places.items()})
+
     def require(
         self, positive: Sequence[sp.Expr], arguments: Mapping[sp.Symbol, sp.Expr], complaint: str
     ) -> None:

@@ -6,7 +6,7 @@ import sympy as sp
 
 from ..symbolic.aliases import Axes, Inputs, Json, Mpf
 from ..symbolic.document import Block, Code, Heading, Paragraph, Table
-from ..symbolic.symbols import indexed, parameter, r
+from ..symbolic.symbols import gain, parameter, r
 from .coefficients import (
     KAPPAS,
     Coefficients,
@@ -25,7 +25,7 @@ SweptCoefficients = tuple[
 
 
 def _symbols(k: Coefficients) -> list[sp.Symbol]:
-    return [*KAPPAS, *(indexed("h", n) for n in range(len(k.values) - len(KAPPAS)))]
+    return list(k._found.entries)
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +92,7 @@ class CoefficientSweep(Result):
         ]
 
     def _blocks(self) -> list[Block]:
-        symbols = next((_symbols(k) for _, k in self.points if not isinstance(k, str)), list(KAPPAS))
+        symbols = next((_symbols(k) for _, k in self.points if not isinstance(k, str)), [*KAPPAS, gain])
         rows = [
             [
                 *inputs_digits(p, self.digits).values(),
@@ -126,7 +126,7 @@ class CoefficientSweep(Result):
         ]
 
     def _record(self) -> dict[str, Json]:
-        nothing = dict.fromkeys(symbol.name for symbol in KAPPAS)
+        nothing = dict.fromkeys(symbol.name for symbol in (*KAPPAS, gain))
         points = [
             {"params": inputs_digits(p, self.digits)}
             | (

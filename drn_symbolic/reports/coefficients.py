@@ -10,12 +10,12 @@ from ..numerics.digits import certified
 from ..results.coefficients import Coefficient, CoefficientsRecord
 from ..symbolic.aliases import Inputs, Json, Mpf
 from ..symbolic.displays import Averaged, InOrder, Within
-from ..symbolic.document import Block, Code, Formula, Formulas, Heading, Paragraph, enumerated, listed
+from ..symbolic.document import Block, Code, Formula, Formulas, Heading, Paragraph, Part, enumerated, listed
 from ..symbolic.functions import Constant, plain
 from ..symbolic.integrals import is_closed
 from ..symbolic.letters import SIGMA
 from ..symbolic.printing import formula
-from ..symbolic.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
+from ..symbolic.symbols import E_sigma2, gain, indexed, kappa0, kappa1, kappa_star, r, x
 from .proofs import VALUES, proof_blocks, proof_json, proof_row
 from .result import Result, digits_of
 
@@ -25,6 +25,7 @@ MEANINGS = [
     sp.Eq(kappa1, Averaged(x * SIGMA(x)) / r, evaluate=False),
     sp.Eq(kappa_star**2, InOrder(Averaged(SIGMA(x) ** 2), -(kappa0**2), -r * kappa1**2), evaluate=False),
 ]
+OTHER = sp.Symbol("x'", real=True)  # the second field of a gated unit
 LONG = 45  # operations beyond which κ_* reads better through E σ²
 
 
@@ -67,7 +68,10 @@ def _derivation(record: CoefficientsRecord) -> list[Block]:
         first, slope, power = (Within(f, r, -sp.oo, sp.oo) for f in (SIGMA(x), x * SIGMA(x), SIGMA(x) ** 2))
         lines = [Formula(kappa0, first), Formula(kappa1, slope / r)]
         lines.append(Formula(kappa_star**2, power - kappa0**2 - r * kappa1**2))
-        blocks += [Paragraph("The coefficients above follow from these three means:"), Formulas(lines)]
+        if record.is_gated:
+            lines = [Formula(kappa1, first), Formula(kappa_star**2, r * (power - kappa1**2))]
+            blocks.insert(0, Paragraph("In this derivation ", SIGMA(x), " is the gate alone."))
+        blocks += [Paragraph("The coefficients above follow from these means:"), Formulas(lines)]
     return blocks
 
 
@@ -104,11 +108,16 @@ class Coefficients(Result):
     @property
     def hermite(self) -> list[sp.Expr]:
         """h₀, …, h_N, if they were asked for."""
-        return [plain(entry.formula) for entry in list(self._found.entries.values())[3:]]
+        return [plain(entry.formula) for entry in list(self._found.entries.values())[3:-1]]
+
+    @property
+    def gain(self) -> sp.Expr:
+        """√(r/E σ²), the factor on σ that keeps a layer's variance."""
+        return plain(self._found.entries[gain].formula)
 
     @property
     def values(self) -> dict[str, Mpf]:
-        """mpmath numbers under `kappa0`, `kappa1`, `kappa_star`, `h_0`, …; None while a symbol is free."""
+        """mpmath numbers for `kappa0`, `kappa1`, `kappa_star`, `h_0`, …, `gain`; None with a free symbol."""
         return {k.name: certified(entry.value, self.digits) for k, entry in self._found.entries.items()}
 
     @property
@@ -116,19 +125,31 @@ class Coefficients(Result):
         """If a proof was asked for, the `low` and `high` between which each of the `values` lies."""
         return {k.name: entry.enclosure for k, entry in self._found.entries.items() if entry.enclosure}
 
+    def _meanings(self) -> list[Part]:
+        """A sentence that defines the coefficients, and one on the gain."""
+        fields, meanings = [x], MEANINGS
+        if self._found.is_gated:
+            fields = [x, " and ", OTHER, " independent and"]
+            meanings = [
+                e.xreplace({x * SIGMA(x): OTHER * SIGMA(x, OTHER), SIGMA(x): SIGMA(x, OTHER)})
+                for e in meanings
+            ]
+        words = ["For ", *fields, " normal with mean 0 and variance ", r, ", let ", *enumerated(meanings)]
+        return [*words, ". The gain is the factor on σ that keeps the variance ", r, ". "]
+
     def _blocks(self) -> list[Block]:
         changes = " and ".join(
             word for key, word in (("center", "centred"), ("normalize", "normalised")) if self.inputs[key]
         )
         blocks: list[Block] = [
             Paragraph(
-                *("For ", x, " normal with mean 0 and variance ", r, ", let ", *enumerated(MEANINGS), ". "),
+                *self._meanings(),
                 f"The {changes} activation has" if changes else "The activation has",
             ),
             *formula_blocks(self),
             *map(Paragraph, self.notes),
         ]
-        if obstacles := [k for k, e in self._found.entries.items() if not is_closed(e.formula)]:
+        if obstacles := [k for k, e in self._found.entries.items() if not is_closed(e.formula) and k != gain]:
             blocks.append(
                 Paragraph("No closed form found for ", *listed(obstacles), "; values come from quadrature.")
             )
@@ -163,8 +184,10 @@ class Coefficients(Result):
 
 def formula_blocks(k: Coefficients) -> list[Block]:
     """The formulas in r, and where they hold."""
-    first, slope, rest, *hermite = (entry.formula for entry in k._found.entries.values())
-    blocks: list[Block] = [Formulas(formulas_in_r(k._found.f, first, slope, k._found.power, rest))]
+    first, slope, rest, *hermite, _ = (entry.formula for entry in k._found.entries.values())
+    (name, f, *_), *lines = formulas_in_r(k._found.f, first, slope, k._found.power, rest)
+    unit = Formula(SIGMA(x, OTHER), f * OTHER) if k._found.is_gated else Formula(name, f)
+    blocks: list[Block] = [Formulas([unit, *lines])]
     blocks += [Formulas([Formula(indexed("h", n), h) for n, h in enumerate(hermite)])] if hermite else []
     return blocks + conditions_of(k.conditions)
 
@@ -181,7 +204,8 @@ def coefficients_json(k: Coefficients) -> dict[str, Json]:
         "inputs": k.inputs,
         "digits": k.digits,
         **{symbol.name: record for symbol, record in zip(KAPPAS, records, strict=False)},
-        "hermite": records[3:],
+        "gain": records[-1],
+        "hermite": records[3:-1],
         "conditions": [formula(condition) for condition in k.conditions],
         "notes": list(k.notes),
     } | ({"steps": steps} if k._found.steps else {})

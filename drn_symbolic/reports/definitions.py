@@ -30,7 +30,7 @@ def transform_blocks(
     others += more
     if floor == 0 and sp.count_ops(transforms.a) > 6:  # a long A is not repeated
         factor, core = transforms.a.as_coeff_Mul()
-        others = [line._replace(right=line.right.subs(core, first.left / factor)) for line in others]
+        others = [line._replace(right=sp.S(line.right).subs(core, first.left / factor)) for line in others]
     blocks: list[Block] = [Formulas([first, *others])]
     if transforms.unknowns:
         words = (
@@ -98,3 +98,10 @@ def constant_lines(used: Collection[sp.Basic], definitions: Definitions, digits:
             lines.append(value_line(name, f if is_short or is_free[name] else None, f, value, digits))
             needed |= f.free_symbols if is_free[name] else set()
     return lines[::-1]
+
+
+def cell(exact: sp.Expr, value: Mpf, digits: int) -> str | None:
+    """A number for a table, without the trailing zeros of a fraction that it equals."""
+    text = digits_of(value, digits)
+    is_exact = text and exact.is_Rational and "e" not in text and "." in text and sp.Rational(text) == exact
+    return text.rstrip("0").rstrip(".") if text and is_exact else text

@@ -123,7 +123,7 @@ def _layer_blocks(records: Sequence[EquationsRecord], contents: Contents) -> lis
     else:
         learner, put, stated = first.learner, point.printed_constants, first.inputs.get("offset")
         output = CHANNEL if learner.channel is not None else SIGN_OF if learner.has_labels else sp.S
-        blocks = coefficient_blocks(target, definitions, digits)
+        blocks = coefficient_blocks(target, digits, contents.has_steps)
         known |= {kappa1} if blocks else set()
         blocks += shallow_blocks(target, definitions, digits, used.free_symbols, output, put, stated)
     return blocks + with_constants(first, feature_blocks(first, used), known, digits)

@@ -20,7 +20,14 @@ _FAMILIES = {
         "A bar marks a coefficient of the student's layer with that index, at the variance of its fields."
     ),
     "input_kappa": "A check marks a coefficient of the random layer that makes the inputs.",
-    "student_R": "The last constant is the tangent kernel of equal inputs, less its linear term.",
+    "student_gain": (
+        "The student's tangent kernel has a term that is linear in the correlation of two inputs, and a "
+        "rest at equal inputs. They take the place of the squares of its coefficients."
+    ),
+    "student_signal": (
+        "The signal is the slope of the student's kernel in the correlation of two inputs, and its Z is "
+        "the rest of that kernel at equal inputs."
+    ),
     "taylor_a": (
         "The student's kernel has a Taylor coefficient of each degree in the correlation of two inputs."
     ),

@@ -99,8 +99,8 @@ class Printer:
             blocks.append(sentence(lemma))
         for variable, steps, (left, right, _) in shown.chains:
             for rule, slope in steps:
-                words = "The derivative in {v} is" if rule == DIFFERENTIATION else f"By {rule},"
-                blocks += self.display(sentence(words, v=variable), [(Partial(name, variable), slope)])
+                lead = "The derivative in {v} is" if rule == DIFFERENTIATION else f"By {rule},"
+                blocks += self.display(sentence(lead, v=variable), [(Partial(name, variable), slope)])
             blocks += self.display(Paragraph("This vanishes where"), [(left, right)])
         return blocks
 

@@ -138,7 +138,8 @@ def render(blocks: Iterable[Block], page: Page, standalone: bool = False, title:
     """The document as a fragment to paste into a paper, or as a whole file."""
     typesetter, body = Typesetter(page, "section" if title else "subsection*"), ""
     is_open = False  # whether the paragraph before ends in a display, or in a remark on its notation
-    for block, following in itertools.pairwise([*blocks, None]):
+    blocks = list(blocks)
+    for block, following in itertools.zip_longest(blocks, blocks[1:]):
         # An empty line before a display would leave a gap, and after it would indent the sentence.
         body += "\n" if goes_on(block) or (is_open and type(block) is Paragraph) else "\n\n"
         is_open = isinstance(block, Formulas) or (

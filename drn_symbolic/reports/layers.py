@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Collection
 
-import mpmath
 import sympy as sp
 
 from ..results.target import ActivationRecord, Definitions, TargetRecord
-from ..symbolic.aliases import Mpf
 from ..symbolic.displays import Averaged, InOrder, Partial, Scalar
 from ..symbolic.document import Block, Formula, Formulas, Heading, Paragraph, Table, enumerated, sentence
 from ..symbolic.gaussian.shortening import shortened
@@ -29,13 +27,12 @@ from ..symbolic.symbols import (
     x,
     z,
 )
+from .blocks import activation_names, block_constants, recursion_blocks
 from .coefficients import LONG, MEANINGS, conditions_of
-from .definitions import value_line
-from .result import digits_of
+from .definitions import cell, value_line
 
 C, COVARIANCE, OTHER = sp.Function("C"), sp.Symbol("c"), sp.Symbol("z'")
 WRITTEN_OUT = 3  # layers in a product; one over more has the sign Π
-MAX_ROWS = 40  # of the table, which then skips to its last row
 
 
 def kappa_lines(sigma: ActivationRecord | None = None, has_meanings: bool = True) -> list[Formula]:
@@ -73,14 +70,22 @@ def kappa_blocks(record: TargetRecord | None = None) -> list[Block]:
         opening = (
             "For {z:new} and {other:new} normal with mean 0, variance {r:new} and covariance {c:new}, let"
         )
+    if record and not record.is_plain and activations[1:]:
+        opening = opening.replace("For ", "For any activation {sigma:new}, and ")
     lines = kappa_lines(activations[0] if len(activations) == 1 else None)
-    if is_correlated and activations[1:]:
+    if is_correlated and C(r, COVARIANCE) not in (line.left for line in lines):
         lines.append(Formula(C(r, COVARIANCE), Averaged(SIGMA(z) * SIGMA(OTHER))))
     blocks: list[Block] = [sentence(opening, other=OTHER), Formulas(lines)]
     for sigma in activations:
         if activations[1:] and (lines := kappa_lines(sigma, has_meanings=False)):
             place = f"In layer{'s' * bool(sigma.layers[1:])} {', '.join(map(str, sigma.layers))},"
-            blocks += [Paragraph(place), Formulas(lines, are_claims=True)]
+            name = (
+                sp.Symbol(activation_names(record)[sigma.f].name) if record and not record.is_plain else None
+            )
+            blocks += [
+                Paragraph("For ", name, ",") if name else Paragraph(place),
+                Formulas(lines, are_claims=True),
+            ]
         blocks += conditions_of(sigma.conditions)
     if not all(is_closed(e) for sigma in activations for e in (*sigma.kappas, sigma.correlation or r)):
         blocks.append(Paragraph("The means that have no closed form are computed by quadrature."))
@@ -127,31 +132,14 @@ def _recursion(record: TargetRecord) -> list[Block]:
     ]
 
 
-def _table(record: TargetRecord, definitions: Definitions, digits: int) -> list[Block]:
+def _table(record: TargetRecord, digits: int) -> list[Block]:
     """Each layer's numbers, but for those that the formulas show. There are none while a symbol is free."""
-    known = {name.name: (f, value) for name, f, value in definitions}
-    layers = record.target.layers if record.target else ()
-
-    def cell(stem: str, i: int) -> str | None:
-        formula, value = known.get(f"{stem}_{i}", (sp.S.Zero, mpmath.mpf(0)))
-        if stem == "chi":  # with --normalize the scope's χ is scaled, and M is the plain one
-            slope = known[f"kappa1_{i}"][1]
-            square: Mpf = None if slope is None else mpmath.fmul(slope, slope, exact=True)
-            formula, value = known.get(
-                f"{'M' if record.normalize else 'chi'}_{i}", (layers[i - 1].chi, square)
-            )
-        text = "" if stem == "chi" and layers[i - 1].is_constant else digits_of(value, digits)
-        is_exact = formula.is_Rational and text and text.endswith("00") and "." in text and "e" not in text
-        return text.rstrip("0").rstrip(".") if text and is_exact else text
-
     shown = {"r": record.depth != 1, "c": record.is_correlated and record.depth != 1}
     for i, stem in enumerate(("kappa0", "kappa1", "kappa_star")):
         forms = [(*sigma.kappas[:2], sigma.kappa_star)[i] for sigma in record.activations]
         shown[stem] = not all(e.is_Rational for e in forms)
     stems = [stem for stem, is_shown in (shown | {"chi": record.is_correlated}).items() if is_shown]
-    indices = [*range(1, len(layers) + 1)]
-    indices = indices if len(indices) <= MAX_ROWS else [*indices[: MAX_ROWS - 1], indices[-1]]
-    rows = [[str(i), *(cell(stem, i) for stem in stems)] for i in indices]
+    rows = [[str(i), *(cell(*own[stem], digits) for stem in stems)] for i, own in record.numbers.items()]
     if not (stems and rows) or any(text is None for row in rows for text in row):
         return []
     if record.depth == 1:
@@ -159,15 +147,18 @@ def _table(record: TargetRecord, definitions: Definitions, digits: int) -> list[
             Formula(record.at(stem, 1), None, text) for stem, text in zip(stems, rows[0][1:], strict=True)
         ]
         return [Formulas(lines, are_claims=True)]
-    return [Table([layer, *(record.at(stem, layer) for stem in stems)], rows)]  # type: ignore[arg-type]
+    return [Table([layer, *(record.at(stem, layer) for stem in stems)], rows)]
 
 
-def coefficient_blocks(record: TargetRecord, definitions: Definitions, digits: int) -> list[Block]:
+def coefficient_blocks(record: TargetRecord, digits: int, has_steps: bool = False) -> list[Block]:
     """The section on the coefficients: their definitions, the recursion, and its values."""
     if record.depth == 0:
         return []
+    if not record.is_plain:
+        kappas = kappa_blocks(record) if record.activations else []
+        return [Heading("Coefficients"), *kappas, *recursion_blocks(record, digits, has_steps)]
     *recursion, last = _recursion(record)
-    table = _table(record, definitions, digits)
+    table = _table(record, digits)
     if record.depth == 1 and isinstance(last, Paragraph):
         last = Paragraph(*last.parts, ", which gives" if table else ".", defines=last.defines)
     return [Heading("Coefficients"), *kappa_blocks(record), *recursion, last, *table]
@@ -195,6 +186,10 @@ def _constants(record: TargetRecord) -> dict[sp.Symbol, sp.Expr]:
             T: total if record.noise != 0 else total - eps_r,
             D: record.readout,
         }
+    if not record.is_plain:
+        slope, rest, overlap = (record.readout * e for e in block_constants(record))
+        shared = {T: rho * record.m_1 + eps_r, D: record.readout, K: rho / D}
+        return {rho: slope / record.m_1, eps_r: InOrder(record.noise, rest), offset: overlap} | shared
     power, overlap, _ = _moments(record, record.depth)
     rest = InOrder(*terms(record.readout * (power - overlap)), -rho * record.m_1)
     if record.depth == 1 and not (record.is_correlated or record.normalize):

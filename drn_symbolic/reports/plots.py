@@ -185,3 +185,14 @@ def density(ax: Axes, picture: Picture) -> Axes:
         side.set(ylabel="weight of an atom", ylim=(0, 1.05))
     ax.legend(handles=handles, fontsize="small")
     return ax
+
+
+def signal_by_layer(ax: Axes, shares: Column) -> Axes:
+    """The linear share of the variance, from the input to the last layer."""
+    values = _floats(shares)
+    ax.plot(values, "o-", markersize=3)
+    ax.set(xlabel="layer", ylabel="linear share of the variance")
+    ax.set(**({"yscale": "log"} if 0 < values.min() < 0.02 else {"ylim": (0, 1.05)}))
+    ax.locator_params("x", integer=True)
+    ax.grid(True, alpha=0.25)
+    return ax

@@ -47,6 +47,8 @@ def report(
     page: latex.Page,
 ) -> str:
     """A LaTeX document in the manner of a paper's appendix, with the test errors to these `digits`."""
+    is_plain = not equations[0].target or equations[0].target.is_plain
+    signal = "" if is_plain else " The last panel shows how much of the linear signal survives each layer."
     blocks = [
         *appendix(equations, contents),
         Heading("Test errors"),
@@ -56,7 +58,7 @@ def report(
             f" has {sweeps[0].digits}, and the order parameters.",
         ),
         *_errors(sweeps, digits),
-        Figure("curve.pdf", "The test error against the sample complexity α."),
+        Figure("curve.pdf", "The test error against the sample complexity α." + signal),
     ]
     return latex.render(
         with_distinct_letters(blocks, contents.name), page, True, "Learning a deep random network"

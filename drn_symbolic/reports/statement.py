@@ -1,7 +1,7 @@
 """The model and the learner, stated as a paper states them. What is zero is left out."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import sympy as sp
 
@@ -15,8 +15,10 @@ from ..symbolic.letters import GUESS, READOUT, SIGMA, SIGN_OF, d, layer, n, y
 from ..symbolic.symbols import alpha, error, lam, u, x, z
 from ..theories.builtin import label_line
 from ..theories.catalogue import theory_of
+from .blocks import activation_names, block_statement
 
 ELL, STUDENT, CHANNEL, FEATURES = map(sp.Function, ("script_l", "student_sigma", "f", "psi"))
+OTHER = sp.Symbol("z_2")  # the second field of a gated unit
 
 
 def in_z(f: sp.Expr) -> sp.Expr:
@@ -24,7 +26,7 @@ def in_z(f: sp.Expr) -> sp.Expr:
     return shortened(f).xreplace({x: sp.Symbol(z.name, real=True)})
 
 
-def parameter_words(parameters: Mapping[sp.Symbol, str | None], facts: list[sp.Basic]) -> Paragraph:
+def parameter_words(parameters: Mapping[sp.Symbol, str | None], facts: Sequence[sp.Basic]) -> Paragraph:
     """A sentence that introduces the user's symbols, with what is assumed of them and their values."""
     if not parameters:
         return Paragraph()
@@ -102,8 +104,31 @@ def _laws(record: TargetRecord, inputs: Inputs) -> list[Paragraph]:
     return clauses
 
 
+def _block_network(record: TargetRecord, output: Callable[[sp.Expr], sp.Expr]) -> list[Block]:
+    """The label as a function of the input, for a target of blocks."""
+    displays, clauses = block_statement(record)
+    units, widths = (sp.IndexedBase(stem)[record.depth] for stem in "hk")
+    label = label_line(Scalar(READOUT, units) / sp.sqrt(widths), record.noise, output)
+    first = sp.Eq(sp.IndexedBase("h")[0], x, evaluate=False)
+    words = "{first}, the widths {k[l]:new} are proportional to {d} and equal within a layer"
+    clauses = [sentence(words, first=first), _law([READOUT], record.readout), *clauses]
+    clauses += [sentence("the noise {zeta_0:new} has the variance {v}", v=record.noise)] * bool(
+        record.noise != 0
+    )
+    lines = [Formula(name(z), in_z(f)) for f, name in activation_names(record).items()]
+    clauses += [Paragraph("the activations are" if lines[1:] else "the activation is")] * bool(lines)
+    return [
+        Formulas([label]),
+        *displays,
+        _where(clauses, "" if lines else "."),
+        *[Formulas(lines)] * bool(lines),
+    ]
+
+
 def _network(record: TargetRecord, inputs: Inputs, output: Callable[[sp.Expr], sp.Expr]) -> list[Block]:
     """The label as a function of the input, and the law of the weights."""
+    if not record.is_plain:
+        return _block_network(record, output)
     at, depth, clauses = record.at, record.depth, _laws(record, inputs)
     units, width = (at("h", depth), at("k", depth)) if depth != 0 else (x, d)
     lines = [label_line(Scalar(READOUT, units) / sp.sqrt(width), record.noise, output)]
@@ -166,7 +191,24 @@ def target_statement(
 def _student(learner: LearnerRecord, inputs: Inputs) -> list[Block]:
     """The student's layers."""
     assert learner.student is not None
-    widths, sigmas = zip(*((each.gamma, each.sigma.f) for each in learner.student.layers), strict=True)
+    if learner.student.has_blocks:
+        kernel = "tangent" if inputs.get("kernel") == "ntk" else "NNGP"
+        words = (
+            f"The learner's {{p:new}} features {{psi:new}} have the {kernel} kernel, less its constant "
+            "term, of {depth} infinitely wide layers {blocks} with standard normal weights."
+        )
+        blocks = enumerated(map(Code, inputs["student-block"]))
+        more = (
+            [", where sigma is ", *enumerated(map(Code, inputs["student"])), ","] if inputs["student"] else []
+        )
+        return [
+            sentence(words, psi=FEATURES(x), depth=str(len(learner.student.network)), blocks=blocks + more)
+        ]
+    widths = [each.gamma for each in learner.student.layers]
+    sigmas = [
+        next(iter(each.units.values())).sigma.f * (1 if each.is_plain else OTHER)
+        for each in learner.student.network
+    ]
     layers = f"{len(widths)} centred layers" if widths[1:] else "one centred layer"
     words = (
         f"The learner sees {{p:new}} features {{psi:new}}, from {layers} with frozen, standard normal "
@@ -182,7 +224,8 @@ def _student(learner: LearnerRecord, inputs: Inputs) -> list[Block]:
     words += " The widths over {d} are {widths}" if widths[1:] else " The width over {d} is {widths}"
     first, *others = (Formula(STUDENT(z), in_z(f)) for f in (sigmas if len(set(sigmas)) > 1 else sigmas[:1]))
     words += ", and the activation is" + ", in turn," * bool(others)
-    opening = sentence(words, psi=FEATURES(x), widths=enumerated(widths))
+    words = words if learner.student.is_plain else words + ", with a second field {gate:new},"
+    opening = sentence(words, psi=FEATURES(x), widths=enumerated(widths), gate=OTHER)
     return [opening, Formulas([first]), *([Formulas(others, are_claims=True)] if others else [])]
 
 

@@ -6,14 +6,14 @@ import sympy as sp
 
 from ..engine.proofs.claims import Enclosure, prove_values
 from ..errors import InputError
-from ..models.activations.definitions import define_kappas
+from ..models.activations.definitions import KAPPAS, Kappas, define_kappas
 from ..models.activations.sigma import Sigma
 from ..numerics.certify import bits_for
 from ..numerics.scope import Scope
 from ..symbolic.aliases import Mpf
 from ..symbolic.displays import Within
 from ..symbolic.gaussian.rules import Rewrite
-from ..symbolic.symbols import E_sigma2, indexed, kappa0, kappa1, kappa_star, r, x
+from ..symbolic.symbols import E_sigma2, gain, indexed, kappa0, kappa1, kappa_star, r, x
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,14 @@ class Coefficient:
 
 @dataclass(frozen=True)
 class CoefficientsRecord:
-    """κ₀, κ₁, κ_* and then the hₙ of the activation `f`, whose second moment is `power`."""
+    """κ₀, κ₁, κ_*, the hₙ and last the gain of the activation `f`, whose second moment is `power`."""
 
     f: sp.Expr
     variance: sp.Expr | None
     entries: dict[sp.Symbol, Coefficient]
     power: sp.Expr
     steps: dict[str, list[Rewrite]]
+    is_gated: bool = False  # whether `f` is the gate of a unit f(x)·x′
 
 
 def _steps(sigma: Sigma) -> dict[str, list[Rewrite]]:
@@ -51,11 +52,20 @@ def _steps(sigma: Sigma) -> dict[str, list[Rewrite]]:
     return found
 
 
+def _gain(variance: sp.Expr, power: sp.Expr) -> sp.Expr:
+    """√(r/E σ²), the factor on σ that keeps a layer's variance (He et al., 2015)."""
+    return sp.oo if power == 0 else sp.sqrt(variance / power)
+
+
 def coefficients_record(
     sigma: Sigma, at: sp.Expr | None, count: int, digits: int, *,
     center: bool, normalize: bool, steps: bool, prove: bool,
 ) -> CoefficientsRecord:  # fmt: skip
     """The κ and `count` Hermite coefficients, with values if there is a variance `at`."""
+    if sigma.is_gated and count:
+        raise InputError(
+            "--hermite is for a function of one field. Ask for the Hermite coefficients of the gate."
+        )
     scope = Scope()
     first, slope, power = sigma.kappas
     rest = sigma.kappa_star.xreplace({kappa0: first, kappa1: slope, E_sigma2: power})
@@ -82,16 +92,19 @@ def coefficients_record(
 
     norm = power - first**2 if center else power
     formulas, named = adjusted(formulas, r), adjusted(named, at)
+    formulas[gain] = _gain(r, sp.S.One if normalize else norm)
+    if at is not None:
+        size = Kappas(*(named[k] for k in KAPPAS)).power(at)
+        named[gain] = _gain(at, sp.S.One if normalize else size)
     reals = dict(zip(named, scope.known(list(named.values()), bits_for(digits)), strict=True))
     enclosures = {}
     if prove:
         if at is None:
             raise InputError("A proof is of numbers, so it needs a variance.")
         scope.require_values(named.values())
-        proof = prove_values(
-            scope, list(named.values()), [real and real.value for real in reals.values()], digits
-        )
-        enclosures = dict(zip(named, proof.enclosures, strict=True))
+        finite = {k: real and real.value for k, real in reals.items() if named[k] != sp.oo}
+        proof = prove_values(scope, [named[k] for k in finite], list(finite.values()), digits)
+        enclosures = dict(zip(finite, proof.enclosures, strict=True))
     entries = {
         k: Coefficient(
             f,
@@ -103,4 +116,4 @@ def coefficients_record(
         for k, f in formulas.items()
     }
     shown = sp.S.One if normalize else norm
-    return CoefficientsRecord(sigma.f, at, entries, shown, _steps(sigma) if steps else {})
+    return CoefficientsRecord(sigma.f, at, entries, shown, _steps(sigma) if steps else {}, sigma.is_gated)

@@ -13,7 +13,7 @@ from .symbols import indexed
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
 _WORDS = r"\sin \cos \tan \sinh \cosh \tanh \ln \max \min \exp \arcsin \arccos \arctan \cot \coth \sec \csc"
-_OPERATORS = r"= < > & \wedge \vee \leq \geq \neq \cdot \times \sim"
+_OPERATORS = r"= < > & \wedge \vee \leq \geq \neq \cdot \times \sim \odot"
 # The width of each token, in digits of 10 pt.
 _WIDTHS = {"+": 2.5, "-": 2.5, ",": 0.9, ";": 0.9, "'": 0.6, ".": 0.6}
 _WIDTHS |= {"(": 0.8, ")": 0.8, "[": 0.6, "]": 0.6, "|": 0.6, "m": 1.8, "w": 1.5, "M": 2.4, "W": 2.2}

@@ -29,6 +29,12 @@ class Times(Notation):
     """Times(W, h) is a matrix times a vector."""
 
 
+class Elementwise(Notation):
+    """Elementwise(g, h) is the product of two vectors, unit by unit."""
+
+    precedence = PRECEDENCE["Mul"]
+
+
 class SquaredNorm(Notation):
     """SquaredNorm(v) is ‖v‖²."""
 

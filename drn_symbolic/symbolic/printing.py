@@ -12,7 +12,7 @@ from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
-from .displays import Abstract, InOrder, Numeral, Times, Within
+from .displays import Abstract, Elementwise, InOrder, Numeral, Times, Within
 from .functions import Average, Constant, Mass, Phi, Transform, plain
 from .integrals import Bound, LawMean, Mean
 from .symbols import LATEX, is_reserved, u, x, xi, z
@@ -22,7 +22,8 @@ _GREEK = (set(greek_letters_set) - {"omicron"}) | set(_CAPITALS.split())
 _LATEX_NAMES = {name: "\\" + name for name in _GREEK} | LATEX | {
     "M_V": r"\mathcal{M}_V", "M_V'": r"\mathcal{M}_V'", "dM_V": r"\partial_V\mathcal{M}_V",
     "g_out": r"g_{\mathrm{out}}", "g_out'": r"g_{\mathrm{out}}'", "script_l": r"\ell",
-    "lam": r"\lambda", "z'": "z'",    "varphi": r"\varphi", "sign": r"\operatorname{sign}",
+    "lam": r"\lambda", "z'": "z'", "x'": "x'", "P'": "P'", "...": r"\cdots",
+    "varphi": r"\varphi", "sign": r"\operatorname{sign}",
     "Z'": "Z'", "Z''": "Z''", "Z_0'": "Z_0'", "Z_0''": "Z_0''",
     "E_prior": r"\mathbb{E}_\theta", "alpha_c": r"\alpha_c",
     "alpha_it": r"\alpha_{\mathrm{IT}}", "alpha_amp": r"\alpha_{\mathrm{AMP}}",
@@ -119,6 +120,10 @@ class _Notation(Printer):
 
     def _print_InOrder(self, e: InOrder) -> str:
         return " + ".join(map(self._print, e.args)).replace("+ -", "- ").replace("-  ", "- ")
+
+    def _print_Elementwise(self, e: Elementwise) -> str:
+        factors = (self.parenthesize(f, PRECEDENCE["Mul"], strict=True) for f in e.args)
+        return (r" \odot " if self.is_latex else " * ").join(factors)
 
     def _print_Times(self, e: Times) -> str:
         first, second = e.args

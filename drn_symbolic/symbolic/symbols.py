@@ -14,6 +14,7 @@ c = sp.Symbol("c_l", positive=True)  # not "c", which users write in mp(c)
 b_0, c_0 = sp.symbols("b_0 c_0", real=True)  # the target's constant, and the learner's
 train_loss, train_error, intercept = sp.symbols("train_loss train_error intercept", real=True)
 error_amp, free_energy, mutual_information = sp.symbols("error_amp free_energy mutual_information", real=True)
+gain = sp.Symbol("gain", positive=True)  # the factor on σ that keeps a layer's variance
 tau = sp.Symbol("tau", positive=True)  # the temperature of a posterior
 ACTION, STABILITY = sp.symbols("_action _stability", real=True)  # observables that choose among solutions
 
@@ -46,11 +47,11 @@ LATEX = {
     "E_sigma2": r"\langle\sigma^2\rangle",
     "offset": r"\Delta_{\mathrm{off}}",
 }
-_INDEXED = "r c s m k h M Q P C R U Z chi delta kappa0 kappa1 kappa_star E_sigma2"
+_INDEXED = "r c s m k h M Q P C R U Z chi delta kappa0 kappa1 kappa_star E_sigma2 norm spread signal"
 _PLAIN = "x xi u w r s z q m V K D T A B F G L b_0 alpha lambda rho"
 _RESERVED = re.compile(
     "|".join([*LATEX, *_PLAIN.split(), r"(student|input|taylor)_\w+"])
-    + rf"|({_INDEXED.replace(' ', '|')})_(\d+|l|L)"
+    + rf"|({_INDEXED.replace(' ', '|')})_(\d+|\d+_\d+|l|L)"
 )
 
 

@@ -1,6 +1,6 @@
 """The interface that each built-in theory implements, and the defaults that they share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -10,7 +10,8 @@ from ..engine.solving.model import Model
 from ..engine.traits import Derivable
 from ..errors import InputError, choice
 from ..models.networks.student import Student
-from ..models.networks.target import Layer, Target
+from ..models.networks.target import Target
+from ..models.blocks.moments import Unit
 from ..models.spectra.atoms import IDENTITY
 from ..numerics.scope import Scope
 from ..options import option, options_of
@@ -51,13 +52,17 @@ class Setup:
         """The constants, with the names that a theory has put into formulas of its own."""
         return {v: v for v in sorted(sp.Tuple(*formulas).free_symbols - {q}, key=str)} | self.constants
 
-    def only_layer(self, title: str) -> Layer:
-        """The target's layer, for a theory that covers one with no bias on isotropic inputs."""
+    def only_unit(self, title: str) -> Unit:
+        """The target's activation, for a theory that covers one layer with no bias on isotropic inputs."""
+        if not self.target.is_plain:
+            raise InputError(
+                f"{title[0].upper()}{title[1:]} has no formula for blocks or gates. Give a plain -a."
+            )
         if len(self.target.layers) != 1 or self.target.bias_variance != 0 or self.student.measure != IDENTITY:
             raise InputError(
                 f"{title} covers one hidden layer with no bias, and --spectrum identity (Σ = I)."
             )
-        return self.target.layers[0]
+        return self.target.layers[0].unit
 
 
 class FurtherError(NamedTuple):
@@ -216,6 +221,13 @@ class WithStudent(BuiltIn):
 
     student: GivenActivations = option(
         "Give the learner random layers with this activation: once for all, or once per layer.",
+        "EXPR",
+        scope="a learner, and does not apply to the Bayes error. Add --method ridge, or a --loss",
+        is_repeatable=True,
+    )
+    student_block: str | Sequence[str] | None = option(
+        "Give the learner infinitely wide layers with this formula, as for --block; sigma in it is "
+        "--student.",
         "EXPR",
         scope="a learner, and does not apply to the Bayes error. Add --method ridge, or a --loss",
         is_repeatable=True,

@@ -18,7 +18,8 @@ from ..engine.traits import Traits, angle
 from ..errors import InputError
 from ..models.activations.definitions import correlation
 from ..models.activations.slopes import roughness
-from ..models.networks.target import Layer, Target
+from ..models.networks.target import Target
+from ..models.blocks.moments import Unit
 from ..numerics.precise import Precise
 from ..options import option
 from ..symbolic.aliases import Inputs, Typed
@@ -117,7 +118,7 @@ class CommitteeMachine(BayesOptimal):
         return {"committee": self.size}
 
     def model(self, setup: Setup) -> Model:
-        layer, target, method = setup.only_layer(self.title), setup.target, setup.method
+        layer, target, method = setup.only_unit(self.title), setup.target, setup.method
         if layer.kappas.kappa_star == 0:
             raise InputError(
                 "A committee of linear units is a linear target. Use --layers 0, or a non-linear -a."
@@ -149,7 +150,7 @@ class CommitteeMachine(BayesOptimal):
         units = Total(SIGMA(Scalar(sp.IndexedBase("w")[j], x) / sp.sqrt(d)), j, COUNT)
         field = Times(sp.sqrt(target.readout_variance) / sp.sqrt(COUNT), units)
         law = sentence(
-            "the entries of {w[j]:new} are normal with the variance {v}", v=target.layers[0].weight_variance
+            "the entries of {w[j]:new} are normal with the variance {v}", v=target.layers[0].dense.weight
         )
         noise = [sentence("the noise {zeta_0:new} has the variance {v}", v=target.noise)] * bool(
             target.noise != 0
@@ -170,7 +171,7 @@ class CommitteeMachine(BayesOptimal):
         return sentence("The output has the variance {T:new}, of which {rho:new} is linear in the inputs:")
 
 
-def _units(setup: Setup, layer: Layer) -> Units:
+def _units(setup: Setup, layer: Unit) -> Units:
     """C(q) less its linear part, from the correlation of the activation."""
     target = setup.target
     sigma, at, (kappa0, kappa1, _) = layer.sigma, {r: layer.r, c: layer.r * q}, layer.kappas

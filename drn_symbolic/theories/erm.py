@@ -97,7 +97,7 @@ class EmpiricalRisk(WithStudent):
     methods = ("erm", *SHORTHANDS)
 
     def own_inputs(self) -> Inputs:
-        if self.kernel is not None and self.student is None:
+        if self.kernel is not None and self.student is None and not self.student_block:
             raise InputError(f"--kernel is for {_WITH_A_KERNEL}.")
         if self.kernel is not None and {w.lower() for w in several(self.widths or "inf")} - set(INFINITY):
             raise InputError("--kernel needs a --student whose --widths are all inf.")
@@ -145,9 +145,9 @@ class EmpiricalRisk(WithStudent):
     @property
     def learner_name(self) -> str:
         features = ""
-        if self.student:
+        if self.student or self.student_block:
             kernel = "NTK " if self.kernel == "ntk" else "kernel "
-            features = kernel if several(self.widths)[-1] == "inf" else "random features, "
+            features = kernel if several(self.widths or "inf")[-1] == "inf" else "random features, "
         penalty = "best λ" if self.lam == "optimal" else f"λ = {self.lam}"
         return f"{features}{self.loss or self.method}, {penalty}"
 

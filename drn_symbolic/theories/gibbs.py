@@ -92,6 +92,10 @@ class TrainedStudent(WithStudent):
                 "--method gibbs needs a --student with finite --widths. At infinite width its mean is "
                 "--method ridge, with --lambda the temperature."
             )
+        if not setup.student.is_plain:
+            raise InputError(
+                "--method gibbs has no formula for a student of blocks or gates. Use a plain --student."
+            )
         if layers[1:] and not _is_linear(setup.student):
             raise InputError("--method gibbs covers one non-linear layer, or any number of linear ones.")
         if len(set(widths)) > MAX_WIDTHS:

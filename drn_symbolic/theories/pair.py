@@ -76,7 +76,7 @@ class CommitteeOfTwo(CommitteeMachine):
         return super().applies() and self.size == "2"
 
     def model(self, setup: Setup) -> Model:
-        layer, target, method = setup.only_layer(self.title), setup.target, setup.method
+        layer, target, method = setup.only_unit(self.title), setup.target, setup.method
         is_plain = (layer.sigma.f, target.noise, target.readout_variance) == (sp.sign(x), 0, 1)
         if not is_plain or method.has_labels or method.has_own_channel:
             raise InputError(

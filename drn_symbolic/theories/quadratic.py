@@ -85,7 +85,7 @@ class QuadraticSamples(BayesOptimal):
                 "The Bayes error at --degree 2 covers regression with no --channel, and needs the layer's "
                 "width over d, such as --target-widths 0.5. For a kernel, add --method ridge and a --student."
             )
-        setup.only_layer("The Bayes error at --degree 2")
+        setup.only_unit("The Bayes error at --degree 2")
         width = setup.parameters.positive(
             ",".join(several(self.target_widths)), "--target-widths", infinite=True
         )
@@ -93,7 +93,7 @@ class QuadraticSamples(BayesOptimal):
         return Model(Denoising(), setup.scope, second_degree(setup.scope, setup.target), matrix)
 
     def is_upper_bound(self, setup: Setup) -> bool:
-        degrees = (degree(setup.target.layers[0].sigma.f, parity) for parity in (0, 1))
+        degrees = (degree(setup.target.layers[0].unit.sigma.f, parity) for parity in (0, 1))
         return any(highest is None or highest > 2 for highest in degrees)
 
     def notes(self, setup: Setup) -> tuple[str, ...]:

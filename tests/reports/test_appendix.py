@@ -38,6 +38,14 @@ PROBLEMS = {
         "spectrum": "mp(c)",
         "loss": "square",
     },
+    "blocks": {
+        "block": ["x + dense(swiglu(rms_norm(x)))", "layer_norm(x + relu(dense(x, 2))/2)"],
+        "layers": 2,
+        "noise": 1,
+    },
+    "a gate": LABELS | {"activation": "geglu", "layers": 2, "spectrum": "mp(2)"},
+    "a student of blocks": {"activation": "erf", "method": "ridge", "student_block": "x + tanh(dense(x))"},
+    "a gated student": {"activation": "erf", "method": "ridge", "student": "glu", "widths": 2},
     "random inputs": {"layers": 0, "spectrum": "features(identity, tanh, 3)", "noise": 1},
     "channel": LABELS | {"layers": 0, "channel": "sign(abs(x) - 0.7)", "flip": "0.1", "prior": "rademacher"},
     "prior": {"layers": 0, "prior": "sparse(0.3)", "noise": "0.1"},
@@ -77,13 +85,13 @@ def equations(name, steps):
 
 
 def name_of(e):
-    """The name of a symbol, of a family such as r_l, or of a function. A prime is dropped."""
+    """The name of a symbol, of a family such as r_l, or of a function. A derivative's prime is dropped."""
     if isinstance(e, sp.Eq) or e.is_Pow:
         return name_of(e.args[0])
     if isinstance(e, sp.Indexed):
         return f"{e.base.label.name}[]"
     name = e.name if e.is_Symbol else type(e.plain() if isinstance(e, Abstract) else e).__name__
-    return {"phi": "varphi", "dM_V": "M_V"}.get(name, name if name == "z'" else name.rstrip("'"))
+    return {"phi": "varphi", "dM_V": "M_V"}.get(name, name if name in ("z'", "P'") else name.rstrip("'"))
 
 
 def names_in(part):

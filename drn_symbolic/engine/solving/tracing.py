@@ -51,7 +51,8 @@ class Rise:
 
     def inside(self, t: Array) -> Array:
         """The nearest t that surely lies between the turns."""
-        return np.clip(t, *self._range(-BLUR))
+        low, high = self._range(-BLUR)
+        return np.clip(t, low, high)
 
 
 def turn(solver: Solver, at: Setting, near: float, is_peak: bool) -> tuple[Number, Number]:

@@ -63,6 +63,7 @@ CATALOGUE: Vocabulary = {
     "exp": lambda x: exp(x),
     "gaussian": lambda x: exp(-(x**2) / 2),
 }
+GATES = {"swiglu": "silu", "geglu": "gelu", "reglu": "relu", "glu": "sigmoid"}  # of the units f(z)·z′
 VOCABULARY: Vocabulary = {
     **CATALOGUE,
     "hermite": hermite,

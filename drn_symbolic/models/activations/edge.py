@@ -80,8 +80,9 @@ def edge_of_chaos(sigma: Sigma, bias: sp.Expr, bits: int) -> Critical:
             return _exact(1 / steep, None, True, EVERY, bits)
         return Critical(note="There is no edge of chaos: with a bias, r grows for ever at Δ = 1/E σ′².")
     at_zero = _at_origin(frozen(sigma.f))
-    if bias == 0 and at_zero == [0, 0]:  # r = 0 is a fixed point, with Δ = 1/σ′(0)²
-        slope_squared = sp.Add(*(e**2 for e in _at_origin(frozen(sigma.f).diff(x)))) / 2
+    if bias == 0 and (at_zero == [0, 0] or sigma.is_gated):  # r = 0 is a fixed point, with Δ = 1/σ′(0)²
+        slopes = at_zero if sigma.is_gated else _at_origin(frozen(sigma.f).diff(x))
+        slope_squared = sp.Add(*(e**2 for e in slopes)) / 2
         if slope_squared.is_finite and slope_squared != 0:
             with precision(240) as ar:
                 growth = formulas((r,), (power / slope_squared / r - 1,))(ar, ar.tiny(40))[0]
@@ -90,7 +91,8 @@ def edge_of_chaos(sigma: Sigma, bias: sp.Expr, bits: int) -> Critical:
     low = bias if bias != 0 else SMALL * sp.Min(1, at_zero[0] ** 2 or 1)
     if not (bracket := _bracket(sigma, excess, low, high)):
         return Critical(note=f"No edge of chaos was found at any fixed point r below {float(high):.0e}.")
-    growth = sigma.mean((x**2 - r) / (2 * r**2), power=2).formula / steep - 1  # Δ ∂E σ²/∂r − 1
+    score = (x**2 + r) / (2 * r) if sigma.is_gated else (x**2 - r) / (2 * r**2)
+    growth = sigma.mean(score, power=2).formula / steep - 1  # Δ ∂E σ²/∂r − 1
     logs, stable = [sum(bracket) / 2], []
 
     def evaluate(ar: Arithmetic) -> Evaluation:

@@ -20,32 +20,25 @@ def apply(sigma: Sigma, values: Array) -> Array:
         return exclusive(compiled)((x,), (sigma.f,))(ar, values)[0] + np.zeros_like(values)
 
 
-def mean_and_variance(sigma: Sigma, variance: float) -> tuple[float, float]:
-    """The mean and the variance of σ(x) for x ~ N(0, variance), by the midpoint rule."""
-    values = apply(sigma, np.sqrt(variance) * _NODES)
-    mean = values @ _WEIGHTS
-    return mean, (values - mean) ** 2 @ _WEIGHTS
-
-
-def expansion(sigma: Sigma, shift: float, variances: Array) -> tuple[Array, Array]:
-    """The Hermite coefficients hₙ of σ − shift, and E(σ − shift)², interpolated to each variance."""
+def expansion(sigma: Sigma, variances: Array) -> tuple[Array, Array]:
+    """The Hermite coefficients hₙ of σ, and E σ², interpolated to each variance."""
     basis = [np.ones_like(_NODES), _NODES]
     for n in range(1, TERMS - 1):
         basis.append((_NODES * basis[n] - np.sqrt(n) * basis[n - 1]) / np.sqrt(n + 1))
     grid = np.linspace(variances.min(), variances.max(), 100)
-    values = apply(sigma, np.sqrt(grid)[:, None] * _NODES) - shift
+    values = apply(sigma, np.sqrt(grid)[:, None] * _NODES)
     table = np.column_stack([(values * _WEIGHTS) @ np.array(basis).T, values**2 @ _WEIGHTS])
     columns = np.array([np.interp(variances, grid, column) for column in table.T])
     return columns[:-1], columns[-1]
 
 
-def kernel(sigma: Sigma, shift: float, covariance: Array, variances: Array) -> tuple[Array, Array]:
-    """E[(σ(gᵢ) − shift)(σ(gⱼ) − shift)] for Gaussians g, and its diagonal.
+def kernel(sigma: Sigma, covariance: Array, variances: Array) -> tuple[Array, Array, Array]:
+    """E[σ(gᵢ) σ(gⱼ)] for Gaussians g; its diagonal; and each E σ(gᵢ).
 
     By Mehler's formula it is Σₙ hₙ(rᵢ)hₙ(rⱼ)tᵢⱼⁿ, where t is their correlation. `covariance` may hold only
     the first columns, and as many are returned.
     """
-    coefficients, powers = expansion(sigma, shift, variances)
+    coefficients, powers = expansion(sigma, variances)
     shares, scale = (coefficients**2).max(axis=1) / powers.max(), variances**-0.5
     result, count = np.zeros_like(covariance), covariance.shape[1]
     for first in range(0, len(covariance), BLOCK):
@@ -58,4 +51,4 @@ def kernel(sigma: Sigma, shift: float, covariance: Array, variances: Array) -> t
             block += np.outer(h[rows], h[:count])
     result[:count] = (result[:count] + result[:count].T) / 2  # blocks may stop at different terms
     np.fill_diagonal(result, powers[:count])
-    return result, powers
+    return result, powers, coefficients[0]

@@ -2,7 +2,8 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -21,7 +22,7 @@ from ...symbolic.parsing.functions import USUAL, key
 from ...symbolic.parsing.parameters import Parameters, typed
 from ...symbolic.parsing.tokens import DOTTED, NAME, spelled
 from ...symbolic.symbols import E_sigma2, kappa0, kappa1, r, x
-from .catalogue import VOCABULARY
+from .catalogue import GATES, VOCABULARY
 from .domain import tail_conditions
 
 _TRIALS = (sp.Rational(3, 7), -sp.Rational(2, 11), sp.Rational(1, 97), sp.Integer(2))
@@ -29,11 +30,15 @@ _TRIALS = (sp.Rational(3, 7), -sp.Rational(2, 11), sp.Rational(1, 97), sp.Intege
 
 @dataclass(frozen=True)
 class Sigma:
-    """σ(x), with the quantities in its parameters that are assumed positive, and notes on how it was read."""
+    """σ(x), with the quantities in its parameters that are assumed positive, and notes on how it was read.
+
+    If it `is_gated`, it is the unit f(x)·x′ of two independent fields, and `mean` is that of the gate f.
+    """
 
     f: sp.Expr
     facts: Facts = ()
     notes: tuple[str, ...] = ()
+    is_gated: bool = False
 
     def mean(self, weight: sp.Expr = sp.S.One, power: int = 1) -> Evaluated:
         """E[weight·σᵖᵒʷᵉʳ] at variance r."""
@@ -46,7 +51,9 @@ class Sigma:
 
     @property
     def kappas(self) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
-        """κ₀ = E σ, κ₁ = E[xσ]/r and E σ², as formulas in r."""
+        """κ₀ = E σ, κ₁ = E[xσ]/r and E σ², as formulas in r. A gated unit has 0, E f and r E f²."""
+        if self.is_gated:
+            return sp.S.Zero, neat(self.mean().formula), r * self.mean(power=2).formula
         mean, slope, power = self.results
         return neat(mean.formula), neat(_tidied(slope.formula / r)), power.formula
 
@@ -150,7 +157,10 @@ def _applied(text: str) -> str:
     if bracket and rest != ")":
         return text
     if "." not in name and key(name) not in {*map(key, VOCABULARY), *USUAL}:
-        hint = suggestion(name, VOCABULARY) or " Give a formula in x, or a name that `drn coeffs` lists."
+        hint = (
+            suggestion(name, [*VOCABULARY, *GATES])
+            or " Give a formula in x, or a name that `drn coeffs` lists."
+        )
         raise InputError(f"Unknown activation {name}.{hint}")
     return text if "." in name and definitions(name)[0].signature is None else f"{name}(x)"
 
@@ -159,19 +169,33 @@ def _has_variable(text: str) -> bool:
     return bool({"x", "z"} & set(NAME.findall(spelled(text))))
 
 
-@functools.lru_cache(maxsize=256)
-def _read(text: str, parameters: Parameters) -> Sigma:
-    text = _applied(_without_lambda(text))
-    notes: list[str] = []
-    f = parameters.function(text, VOCABULARY, notes)
-    if not f.has(x) and not _has_variable(text):
-        raise InputError(f"The activation {text!r} has no x. Write a formula such as leaky_relu(x, 0.2).")
+def checked(f: sp.Expr, parameters: Parameters, notes: Iterable[str] = ()) -> Sigma:
+    """The activation with the formula f in x. It is refused unless it is real and has a finite E σ²."""
     _check(f)
     facts = tuple(fact for fact in parameters.facts() if fact.free_symbols & f.free_symbols)
     return Sigma(f, facts, tuple(dict.fromkeys(notes)))
 
 
-def read(activation: GivenActivation, parameters: Parameters) -> Sigma:
+@functools.lru_cache(maxsize=256)
+def _read(text: str, parameters: Parameters) -> Sigma:
+    named = re.fullmatch(r"(\w+)\s*(\(\s*[xz]?\s*\))?", text)
+    inner = re.fullmatch(r"(?is)gated\s*\((.+)\)", text)
+    if gate := (named and GATES.get(key(named[1]))) or (inner and inner[1].strip()):
+        return replace(read(gate, parameters), is_gated=True)
+    if used := {*GATES, "gated"} & {key(word) for word in re.findall(r"(\w+)\s*\(", text)}:
+        raise InputError(
+            f"{used.pop()} takes two fields, so it cannot be part of a formula in x. Put the formula of the "
+            "gate into gated(...), as in gated(2*silu(x)); or write a --block."
+        )
+    text = _applied(_without_lambda(text))
+    notes: list[str] = []
+    f = parameters.function(text, VOCABULARY, notes)
+    if not f.has(x) and not _has_variable(text):
+        raise InputError(f"The activation {text!r} has no x. Write a formula such as leaky_relu(x, 0.2).")
+    return checked(f, parameters, notes)
+
+
+def read(activation: GivenActivation, parameters: Parameters, may_be_gated: bool = False) -> Sigma:
     """An activation from its name, its formula or a sympy expression.
 
     >>> read("x*(x > 0)", Parameters()).kappas
@@ -180,4 +204,6 @@ def read(activation: GivenActivation, parameters: Parameters) -> Sigma:
     text = typed(activation)
     if not text:
         raise InputError("The activation is empty. Give a name such as relu, or a formula such as tanh(2*x).")
-    return _read(text, parameters)
+    if (sigma := _read(text, parameters)).is_gated and not may_be_gated:
+        raise InputError(f"{text} is a gated unit of two fields, but here a function of one is needed.")
+    return sigma

@@ -47,5 +47,6 @@ def steepness(sigma: Sigma, side: int = 1) -> sp.Expr:
         return sp.oo
     f = frozen(sigma.f).diff(x).xreplace({INSIDE: x})  # σ′ away from the kinks
     if side > 0:
-        return expectation(f, r, power=2, facts=sigma.facts).formula
+        steep = expectation(f, r, power=2, facts=sigma.facts).formula
+        return r * steep + sigma.mean(power=2).formula if sigma.is_gated else steep  # a gate adds a field
     return expectation(f * f.xreplace({x: -x}), r, facts=sigma.facts).formula

@@ -9,52 +9,18 @@ import sympy as sp
 from ...errors import InputError
 from ...numerics.scope import Scope
 from ...symbolic.gaussian.parity import degree as parity_degree
-from ...symbolic.symbols import D, K, T, c, eps_r, r, rho
-from ..activations.definitions import correlation
+from ...symbolic.symbols import D, K, T, eps_r, rho
 from ..activations.sigma import Sigma
+from .series import taylor_series
 from .student import Student
 from .target import Target
 
 ENDLESS = 10**6  # the degree that stands for a series with no end
 
 
-def _composed(slopes: list[sp.Expr], inner: list[sp.Expr]) -> list[sp.Expr]:
-    """The coefficients of t, t², … in Σₙ slopes[n − 1]·(Σᵢ inner[i − 1] tⁱ)ⁿ."""
-    count = len(inner)
-    power, total = inner, [sp.S.Zero] * count
-    for slope in slopes:
-        total = [old + slope * new for old, new in zip(total, power, strict=True)]
-        power = [sp.Add(*(power[k] * inner[i - k - 1] for k in range(i))) for i in range(count)]
-    return total
-
-
-def _named(scope: Scope, family: str, index: int, series: list[sp.Expr]) -> list[sp.Expr]:
-    names = (sp.Symbol(f"taylor_{family}_{i + 1}_{index}", real=True) for i in range(len(series)))
-    return list(map(scope.define, names, series))
-
-
-def _slopes(
-    scope: Scope, name: str, sigma: Sigma, variance: sp.Expr, covariance: sp.Expr, count: int
-) -> list[sp.Expr]:
-    """The Taylor coefficients ∂ⁿC/∂cⁿ/n! at c = `covariance`, from n = 1. At c = 0 they are hₙ²/rⁿ."""
-    orders = range(1, count + 1)
-    formulas = [
-        sigma.hermite(n) ** 2 / r**n if covariance == 0 else correlation(sigma, n) / sp.factorial(n)
-        for n in orders
-    ]
-    names = [sp.Symbol(name.format(n), real=True) for n in orders]
-    return scope.define_all(dict(zip(names, formulas, strict=True)), {r: variance, c: covariance})
-
-
 def _target_series(scope: Scope, target: Target, count: int) -> list[sp.Expr]:
     """b₁, …, b_count: the Taylor coefficients in t of the target's kernel Δ_a P_L."""
-    series = [sp.S.One] + [sp.S.Zero] * (count - 1)
-    for index, layer in enumerate(target.layers, 1):
-        slopes = _slopes(scope, f"taylor_C_{{}}_{index}", layer.sigma, layer.r, layer.c, count)
-        if target.normalize:
-            slopes = [e / layer.kappas.power(layer.r, target.center) for e in slopes]
-        series = _named(scope, "b", index, _composed(slopes, [layer.weight_variance * e for e in series]))
-    return [target.readout_variance * e for e in series]
+    return [target.readout_variance * e for e in taylor_series(scope, target.layers, sp.S.One, count, "")[1:]]
 
 
 def _highest(sigmas: Sequence[Sigma]) -> tuple[int, int]:
@@ -90,19 +56,6 @@ def second_degree(scope: Scope, target: Target) -> dict[sp.Symbol, sp.Expr]:
     return constants | {K: constants[rho], D: sp.S.One}
 
 
-def _student_series(scope: Scope, student: Student, j: int, is_tangent: bool) -> list[sp.Expr]:
-    """The Taylor coefficients of the NNGP kernel P, or of the NTK: Θ ← P + χΘ, where χ is C′."""
-    a = theta = [sp.S.One] + [sp.S.Zero] * (j - 1)
-    for index, layer in enumerate(student.layers, 1):
-        slopes = _slopes(scope, f"student_taylor_C_{{}}_{index}", layer.sigma, layer.r, sp.S.Zero, j)
-        chi = [slopes[0], *_composed([n * e for n, e in enumerate(slopes[1:], 2)], a)]
-        a = _named(scope, "a", index, _composed(slopes, a))
-        if is_tangent:
-            sums = [a[i] + sp.Add(*(chi[k] * theta[i - k] for k in range(i + 1))) for i in range(j)]
-            theta = _named(scope, "Theta", index, sums)
-    return theta if is_tangent else a
-
-
 def at_degree(
     scope: Scope, target: Target, student: Student, j: int, tangent: Student | None = None
 ) -> tuple[dict[sp.Symbol, sp.Expr], Student]:
@@ -111,8 +64,13 @@ def at_degree(
     With bᵢ and aᵢ the Taylor coefficients of the target's and the student's kernel, ρ is bⱼ, κ₁² is aⱼ, and
     the tails beyond j are ε_r and κ_*². With its `tangent`, the student's kernel is the NTK.
     """
-    b, a = _target_series(scope, target, j), _student_series(scope, student, j, tangent is not None)
-    highest = _highest([layer.sigma for layer in student.layers])
+    if not student.is_plain:
+        raise InputError(
+            "--degree above 1 has no formula for a student of blocks or gates. Use a plain --student."
+        )
+    b = _target_series(scope, target, j)
+    a = taylor_series(scope, student.network, sp.S.One, j, "student_", tangent is not None)[1:]
+    highest = _highest([layer.unit.sigma for layer in student.network])
     for i, coefficient in enumerate(a, 1):
         if coefficient == 0 and highest[i % 2] > i:
             raise InputError(

@@ -1,11 +1,13 @@
 """Infinite width: the NNGP kernel and the neural tangent kernel of two inputs of correlation t.
 
-The layers' recursion runs from P₀ = t m₁. Then NNGP = Δ_a P_L and NTK = Δ_a (P_L + χ_L Θ_L), where
-Θ₁ = c₁ and Θ_{l+1} = c_{l+1} + Δ_{l+1} χ_l Θ_l.
+The overlap P and the tangent kernel Θ go through the blocks from P = t m₁ and Θ = 0. Then NNGP = Δ_a P and
+NTK = Δ_a (P + Θ).
 """
 
 import functools
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -15,13 +17,26 @@ from ...symbolic.gaussian.expectation import expectation
 from ...symbolic.gaussian.parity import degree
 from ...symbolic.gaussian.tidy import collected
 from ...symbolic.integrals import Correlation, is_closed
-from ...symbolic.printing import text
-from ...symbolic.symbols import ZERO, c, indexed, kappa0, kappa1, m_1, r, x
+from ...symbolic.symbols import ONE, ZERO, c, indexed, kappa0, kappa1, m_1, r, x
 from ..activations.definitions import KAPPAS, correlation
 from ..activations.sigma import Sigma
 from ..activations.slopes import steepness
+from ..blocks.moments import Layer, Namer, Unit, namers
+from ..blocks.operations import (
+    INPUT,
+    Activated,
+    Block,
+    Centred,
+    Constant,
+    Dense,
+    Normalised,
+    Product,
+    Sum,
+    parts,
+)
+from .series import taylor_series
 from .student import Student
-from .target import Layer, Target
+from .target import Target
 
 NNGP, NTK = sp.symbols("K_NNGP K_NTK", real=True)
 _signed = sp.Symbol("_covariance", real=True)
@@ -63,10 +78,10 @@ def _symbolic(sigma: Sigma) -> Pair:
     return continued(0), continued(1)
 
 
-def _pair(layer: Layer, covariance: sp.Expr, side: int, t: sp.Expr) -> Pair:
-    """C and χ of one layer. `side` is ±1 if the covariance is exactly ±r, and else 0."""
-    sigma = layer.sigma
-    if covariance == 0 or layer.kappas.kappa_star == 0:
+def _pair(unit: Unit, covariance: sp.Expr, side: int, t: sp.Expr) -> Pair:
+    """C and χ of one activation. `side` is ±1 if the covariance is exactly ±r, and else 0."""
+    sigma = unit.sigma
+    if covariance == 0 or unit.kappas.kappa_star == 0:
         return kappa0**2 + c * kappa1**2, kappa1**2
     if side > 0:
         return KAPPAS.power(r), steepness(sigma)
@@ -78,73 +93,127 @@ def _pair(layer: Layer, covariance: sp.Expr, side: int, t: sp.Expr) -> Pair:
     return _positive(sigma) if t >= 0 else _either_sign(sigma)
 
 
-def _next_side(layer: Layer, side: int, target: Target) -> int:
-    """The `side` of the next layer: 1 if the two outputs of this layer are equal, −1 if they are opposite."""
-    f = layer.sigma.f
-    if side > 0 or layer.kappas[1:] == (0, 0) or (side < 0 and degree(f, 1) == -1):
-        return 1
-    is_odd = side < 0 and degree(f, 0) in ((-1, 0) if target.center else (-1,))
-    return -1 if is_odd and target.bias_variance == 0 else 0
+class _Overlap(NamedTuple):
+    """P and Θ. `side` is 1 if the two inputs have equal units, −1 if those are opposite about their mean."""
+
+    P: sp.Expr
+    Theta: sp.Expr
+    side: int
+
+
+class _Rules:
+    """The rules of one layer, at the correlation t. A jump makes Θ infinite at t = 1, and else undefined."""
+
+    def __init__(
+        self, scope: Scope, layer: Layer, before: _Overlap, t: sp.Expr, names: dict[Block, Namer]
+    ) -> None:
+        self._scope, self._layer, self._t, self._names = scope, layer, t, names
+        self.found: dict[Block, _Overlap] = {INPUT: before}
+
+    def _sum(self, *products: tuple[sp.Expr, sp.Expr]) -> sp.Expr:
+        """Σ ab, in which a factor may be infinite or undefined."""
+        kept = [pair for pair in products if 0 not in pair]
+        if any(e in (sp.oo, sp.nan) for pair in kept for e in pair):
+            return sp.oo if self._t == 1 else sp.nan
+        return sp.Add(*(a * b for a, b in kept))
+
+    def _sign(self, block: Block) -> int:
+        """1 if the two inputs have equal units, −1 if they have opposite ones, and else 0."""
+        side = self.found[block].side
+        return side if side > 0 or self._layer.moments[block].M == 0 else 0
+
+    def __call__(self, block: Block) -> _Overlap:
+        found, moments = self.found, self._layer.moments
+        match block:
+            case Constant(value):
+                return _Overlap(value**2, ZERO, 1)
+            case Dense(inner, weight, bias):
+                overlap, side = weight * found[inner].P + bias, self._sign(inner)
+                theta = self._sum((ONE, overlap), (weight, found[inner].Theta))
+                return _Overlap(overlap, theta, side if side > 0 or bias == 0 else 0)
+            case Activated():
+                return self._activated(block)
+            case Sum():
+                g, h = found[block.g], found[block.h]
+                side = h.side if isinstance(block.g, Constant) or g.side == h.side else 0
+                overlap = g.P + h.P + 2 * moments[block.g].M * moments[block.h].M
+                return _Overlap(overlap, self._sum((ONE, g.Theta), (ONE, h.Theta)), side)
+            case Product():
+                g, h = found[block.g], found[block.h]
+                side = h.side if isinstance(block.g, Constant) else self._sign(block.g) * self._sign(block.h)
+                return _Overlap(g.P * h.P, self._sum((g.Theta, h.P), (g.P, h.Theta)), side)
+            case Centred(inner):
+                return found[inner]._replace(P=found[inner].P - moments[inner].M ** 2)
+            case Normalised(inner):
+                h, scale = found[inner], 1 / moments[inner].Q
+                return _Overlap(h.P * scale, self._sum((scale, h.Theta)), h.side)
+        return found[block]
+
+    def _activated(self, block: Activated) -> _Overlap:
+        scope, name, unit, h = self._scope, self._names[block], self._layer.units[block], self.found[block.h]
+        covariance = h.P if h.P.is_Atom else scope.name(name("c"), h.P)
+        at = dict(zip(KAPPAS, unit.kappas, strict=True)) | {r: unit.r, c: covariance, _signed: covariance}
+        product, chi = _pair(unit, covariance, h.side, self._t)
+        if chi in (sp.oo, sp.nan):
+            product = scope.define(name("C"), product, at)
+        else:
+            product, chi = scope.define_all({name("C"): product, name("chi"): chi}, at)
+        is_equal = h.side > 0 or unit.kappas[1:] == (0, 0) or (h.side < 0 and degree(unit.sigma.f, 1) == -1)
+        is_opposite = h.side < 0 and degree(unit.sigma.f, 0) in (-1, 0)
+        return _Overlap(product, self._sum((chi, h.Theta)), 1 if is_equal else -int(is_opposite))
 
 
 def coefficients_of(scope: Scope, target: Target) -> Scope:
     """The definitions that the kernels rest on: those that do not depend on the correlation."""
-    coefficients = (e for layer in target.layers for e in (layer.r, *layer.kappas))
-    return scope.only([target.constants[m_1], *coefficients])
+    return scope.only([target.constants[m_1], *coefficients(target)])
 
 
-def _named(scope: Scope, stem: str, index: int, e: sp.Expr) -> sp.Expr:
-    return e if e.is_Atom or (e.is_number and not e.is_finite) else scope.define(indexed(stem, index), e)
+def coefficients(target: Target) -> list[sp.Expr]:
+    """The variances, the κ and the means of every layer."""
+    units = (e for layer in target.layers for unit in layer.units.values() for e in (unit.r, *unit.kappas))
+    return [
+        *units,
+        *(e for layer in target.layers for moments in layer.moments.values() for e in moments[:2]),
+    ]
+
+
+def _overlap(scope: Scope, layers: Sequence[Layer], mean: sp.Expr, t: sp.Expr, prefix: str = "") -> _Overlap:
+    """P and Θ after the last layer, for inputs of the mean square `mean` and the correlation t."""
+    state = _Overlap(t * mean, ZERO, int(t) if t in (1, -1) else 0)
+    for index, layer in enumerate(layers, 1):
+        rules = _Rules(scope, layer, state, t, namers(layer.block, prefix, index))
+        for block in dict.fromkeys(parts(layer.block)):
+            rules.found[block] = rules(block)
+        *values, side = rules.found[layer.block]
+        names = (indexed(prefix + stem, index) for stem in ("P", "Theta"))
+        P, Theta = (e if e.is_Atom else scope.name(v, e) for v, e in zip(names, values, strict=True))
+        state = _Overlap(P, Theta, side)
+    return state
 
 
 def define_kernels(scope: Scope, target: Target, t: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """Both kernels, at a number t or at a symbol. At t = ±1 a jump makes the NTK ∞, or NaN for undefined."""
-    side = 1 if t == 1 else -1 if t == -1 and target.bias_variance == 0 else 0
-    shared, carried = t * target.constants[m_1], ZERO  # P_l, and χ_l Θ_l
-    for index, layer in enumerate(target.layers, 1):
-        covariance = _named(scope, "c", index, layer.weight_variance * shared + target.bias_variance)
-        theta = _named(scope, "Theta", index, covariance + layer.weight_variance * carried)
-        at = dict(zip(KAPPAS, layer.kappas, strict=True)) | {r: layer.r, c: covariance, _signed: covariance}
-        mean_square = kappa0**2 if target.center else ZERO
-        power = KAPPAS.power(r, target.center) if target.normalize else sp.S.One
-        product, chi = _pair(layer, covariance, side, t)
-        templates = {indexed("P", index): (product - mean_square) / power, indexed("chi", index): chi / power}
-        if chi in (sp.oo, sp.nan):
-            shared = scope.define(*next(iter(templates.items())), at)
-        else:
-            shared, chi = scope.define_all(templates, at)
-        if chi == 0:
-            carried = ZERO
-        elif sp.oo in (chi, theta):
-            carried = sp.oo if side > 0 and t == 1 else sp.nan
-        else:
-            carried = chi * theta
-        side = _next_side(layer, side, target)
-    nngp = scope.define(NNGP, target.readout_variance * shared)
-    if carried in (sp.oo, sp.nan):
-        return nngp, carried
-    return nngp, scope.define(NTK, target.readout_variance * (shared + carried))
+    overlap, theta, _ = _overlap(scope, target.layers, target.constants[m_1], t)
+    nngp = scope.define(NNGP, target.readout_variance * overlap)
+    if theta in (sp.oo, sp.nan):
+        return nngp, theta
+    return nngp, scope.define(NTK, target.readout_variance * (overlap + theta))
 
 
-def tangent(scope: Scope, student: Student, m_1: sp.Expr) -> Student:
-    """The one layer whose kernel has the linear term and the value at t = 1 of the student's NTK.
-
-    For L layers the linear term is (L + 1)Πκ₁². The rest is summed from positive parts, so nothing cancels.
-    """
+def tangent(scope: Scope, student: Student, mean: sp.Expr) -> Student:
+    """The one layer whose kernel has the linear term of the student's NTK, and the rest of it at t = 1."""
     if not student.layers or not student.is_wide:
         raise InputError("--kernel ntk needs a --student whose --widths are all inf.")
-    floor = ZERO  # the NNGP kernel at t = 1, without its linear term
-    rest, theta = ZERO, m_1  # the NTK at t = 1: without its linear term, and with it
-    for index, layer in enumerate(student.layers, 1):
-        if (formula := steepness(layer.sigma) if layer.floor != 0 else layer.gain) == sp.oo:
-            raise InputError(
-                f"The NTK of {text(layer.sigma.f)} is infinite, since E σ′² is: it has a jump or a sharp "
-                "cusp. Use --kernel nngp, or a continuous --student."
-            )
-        steep = scope.define(indexed("student_chi", index), formula, {r: layer.r})
-        floor = layer.floor + layer.gain * floor
-        added = (steep - layer.gain) * theta if layer.floor != 0 else ZERO
-        rest = scope.define(indexed("student_R", index), floor + layer.gain * rest + added)
-        theta = scope.define(indexed("student_Theta", index), layer.power + steep * theta)
-    layer = replace(student.layers[0], gain=(len(student.layers) + 1) * student.gain, floor=rest)
-    return Student(student.measure, (layer,))
+    overlap, theta, _ = _overlap(scope, student.network, mean, ONE, "student_equal_")
+    if theta == sp.oo:
+        raise InputError(
+            "The student's NTK is infinite, since E σ′² is: its activation has a jump or a sharp cusp. Use "
+            "--kernel nngp, or a continuous --student."
+        )
+    constant, linear = taylor_series(scope, student.network, mean, 1, "student_ntk_", is_tangent=True)
+    rest = ZERO if student.floor == 0 else overlap + theta - constant - linear
+    gain, floor = (
+        scope.define(sp.Symbol(v, real=True), e)
+        for v, e in (("student_gain", linear / mean), ("student_floor", rest))
+    )
+    return replace(student, layers=(replace(student.layers[0], gain=gain, floor=floor),))

@@ -18,8 +18,14 @@ class TargetOptions:
         is_echoed=False,
         short="-a",
     )
+    block: str | Sequence[str] | None = option(
+        "A layer as a formula, such as x + dense(swiglu(rms_norm(x))); sigma in it is -a. Give it once, or "
+        "once per layer.",
+        "EXPR",
+        is_repeatable=True,
+    )
     layers: Typed = option(
-        "The number of hidden layers, 0 to 1000. [default: one for each -a]",
+        "The number of hidden layers, 0 to 1000. [default: one for each -a or --block]",
         "L",
         is_numeric=True,
         is_echoed=False,

@@ -8,8 +8,9 @@ import sympy as sp
 from ...errors import InputError
 from ...numerics.scope import Scope
 from ...symbolic.lock import lazy
-from ..activations.definitions import define_kappas, layer_symbols
-from ..activations.sigma import Sigma
+from ...symbolic.symbols import ONE, ZERO, indexed
+from ..blocks.moments import Layer, Moments, propagated, stacked
+from ..blocks.operations import Block, adjusted
 from ..spectra.measure import Implicit, Measure
 from ..spectra.transforms import Transforms
 
@@ -18,7 +19,6 @@ from ..spectra.transforms import Transforms
 class StudentLayer:
     """A centred layer of width γd at variance r, with gain κ₁² and floor κ_*²."""
 
-    sigma: Sigma
     gamma: sp.Expr
     r: sp.Expr
     gain: sp.Expr
@@ -40,6 +40,13 @@ class Student:
 
     measure: Measure
     layers: tuple[StudentLayer, ...] = ()
+    network: tuple[Layer, ...] = ()  # the blocks that make those layers
+    has_blocks: bool = False  # whether they were stated as blocks, and so make one layer together
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each layer is a centred σ(dense(x))."""
+        return not self.has_blocks and all(layer.is_plain for layer in self.network)
 
     @lazy
     def _split(self) -> tuple[tuple[StudentLayer, ...], sp.Expr, sp.Expr]:
@@ -116,17 +123,26 @@ class Student:
 
 
 def build_student(
-    scope: Scope, measure: Measure, m_1: sp.Expr, sigmas: Sequence[Sigma], widths: Sequence[sp.Expr]
+    scope: Scope, measure: Measure, m_1: sp.Expr, blocks: Sequence[Block], widths: Sequence[sp.Expr]
 ) -> Student:
-    """Define the student's coefficients along its own recursion, from r₁ = m₁."""
+    """Define the student's centred layers along its own recursion, from r₁ = m₁."""
     layers: list[StudentLayer] = []
-    for index, (sigma, gamma) in enumerate(zip(sigmas, widths, strict=True), 1):
-        name = layer_symbols("student_", index)
-        variance = scope.define(name("r"), layers[-1].power if layers else m_1)
-        _, kappa1, kappa_star = define_kappas(scope, sigma, variance, name)
-        layers.append(StudentLayer(sigma, gamma, variance, kappa1**2, kappa_star**2))
+    network = []
+    for index, (block, gamma) in enumerate(zip(blocks, widths, strict=True), 1):
+        variance = scope.name(indexed("student_Q", index - 1), layers[-1].power) if layers else m_1
+        centred, before = adjusted(block, True, False), Moments(ZERO, variance, S=ONE)
+        network.append(layer := propagated(scope, centred, before, variance, index, "student_"))
+        layers.append(StudentLayer(gamma, variance, layer.output.S, layer.output.N))
         if layers[-1].power == 0:
             raise InputError(
                 f"The student's layer {index} is constant, so it is 0 once centred. Choose another."
             )
-    return Student(measure, tuple(layers))
+    return Student(measure, tuple(layers), tuple(network))
+
+
+def build_block_student(scope: Scope, measure: Measure, m_1: sp.Expr, blocks: list[Block]) -> Student:
+    """The infinitely wide student of these blocks. It is one layer, whose kernel has lost its constant."""
+    network, last = stacked(scope, blocks, m_1, "student_")
+    if last.S == last.N == 0:
+        raise InputError("The output of the --student-block does not depend on the input. Choose another.")
+    return Student(measure, (StudentLayer(sp.oo, m_1, last.S, last.N),), tuple(network), has_blocks=True)

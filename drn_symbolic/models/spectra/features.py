@@ -6,8 +6,9 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Array
-from ..activations import empirical
 from ..activations.sigma import Sigma
+from ..blocks.drawn import Gram, gram
+from ..blocks.operations import Centred, layer_of
 from .measure import Implicit, Measure, State, Value
 from .series import from_cumulants
 
@@ -51,6 +52,5 @@ class Features(Measure):
         inputs = self.base.sample(max(1, round(d / value(self.gamma))), rng, value)
         weights = rng.standard_normal((d, len(inputs)))
         fields = weights * inputs @ weights.T / len(inputs)
-        means = empirical.expansion(self.sigma, 0.0, np.diag(fields))[0][0]
-        kernel, _ = empirical.kernel(self.sigma, 0.0, fields, np.diag(fields))
-        return np.linalg.eigvalsh(kernel - np.outer(means, means)).clip(0)
+        units = gram(Centred(layer_of(self.sigma)), Gram(fields, np.diag(fields), np.zeros(d)), value)
+        return np.linalg.eigvalsh(units.overlaps).clip(0)

@@ -165,7 +165,7 @@ class Reader:
         return from_moments(tuple(self.parameters.number(text, "moments") for text in texts), self.scope.sign)
 
     def _features(self, spec: str, activation: str, width: str) -> Measure:
-        base, sigma = _determined(self.read(spec)), read(activation, self.parameters)
+        base, sigma = _determined(self.read(spec)), read(activation, self.parameters, may_be_gated=True)
         gamma = self.parameters.positive(width, "The width in features(...)")
         if base.mean == 0:
             raise InputError("features(...) needs inputs whose mean eigenvalue m1 is positive.")

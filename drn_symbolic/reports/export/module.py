@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import mpmath
 import sympy as sp
 
 from ...engine.solving.averages import DEVIATION
@@ -18,7 +19,7 @@ from ...numerics.arithmetic import precision
 from ...numerics.certify import bits_for, decimal
 from ...numerics.namespaces import to_mpmath
 from ...numerics.scope import Scope
-from ...symbolic.aliases import Inputs, Mpf
+from ...symbolic.aliases import Inputs
 from ...symbolic.printing import text
 from ...symbolic.symbols import B_AT_0, EXCESS, FLOOR, GAIN, RANK, D, K, T, eps_r, m_1, rho, typed_name
 from .cases import RECOVERY, SCALE, Cases
@@ -56,10 +57,10 @@ class Style:
     def bits(self) -> int:
         return bits_for(17) if self.backend == "numpy" else bits_for(self.digits) + 4 * SPARE_DIGITS
 
-    def literal(self, value: Mpf) -> str:
+    def literal(self, value: mpmath.mpf) -> str:
         return repr(float(value)) if self.backend == "numpy" else decimal(value, self.digits + SPARE_DIGITS)
 
-    def number(self, value: Mpf) -> str:
+    def number(self, value: mpmath.mpf) -> str:
         return self.literal(value) if self.backend == "numpy" else f'number("{self.literal(value)}")'
 
     def quietly(self, body: list[str]) -> list[str]:

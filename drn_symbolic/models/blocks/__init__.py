@@ -1,0 +1,1 @@
+"""A layer as a block: a formula in its incoming units, built from a few operations."""
