@@ -61,8 +61,7 @@ def test_no_module_imports_a_private_name():
 
 
 def test_a_class_name_means_one_thing():
-    own = [path for path in FILES if path.name != "runtime.py"]  # that one is pasted into users' code
-    names = collections.Counter(node.name for path in own for node in nodes(path, ast.ClassDef))
+    names = collections.Counter(node.name for path in FILES for node in nodes(path, ast.ClassDef))
     assert not [name for name, count in names.items() if count > 1 and not name.startswith("_")]
 
 

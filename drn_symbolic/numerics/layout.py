@@ -3,6 +3,7 @@
 The integrand's features are read from its formula. A feature far from the others gets pieces of its own.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -18,6 +19,13 @@ APART = 8  # features further apart than this many widths get pieces of their ow
 _STEPS = (Phi, phi, Mass, Odds, Sigmoid, Softplus, LogCosh, sp.tanh, sp.erf, sp.erfc, sp.cosh, sp.atan)
 
 Position = Callable[[Array], list[Array]]  # u → ξ, dξ/du, and a bound on du/dξ
+
+
+@functools.lru_cache(maxsize=1024)
+def line(e: sp.Expr, xi: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
+    """The a and b of e = a + bξ, if it has that form and b is not 0."""
+    b = e.diff(xi)
+    return None if b == 0 or xi in b.free_symbols else (e.subs(xi, 0), b)
 
 
 def _densities(integrand: sp.Expr) -> set[sp.Expr]:
@@ -40,7 +48,7 @@ def marks(integrands: sp.Tuple, xi: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
     symbols = integrands.free_symbols - {u}
     arguments = {at for f in integrands.atoms(*_STEPS) for at in f.args if at.free_symbols <= symbols}
     slopes = {at: at.diff(xi) for at in sp.ordered(arguments)}
-    lines = {at: (at.subs(xi, 0), b) for at, b in slopes.items() if b != 0 and xi not in b.free_symbols}
+    lines = {at: found for at in slopes if (found := line(at, xi))}
     curvatures = [c for b in slopes.values() if (c := sp.expand(b / xi)) != 0 and xi not in c.free_symbols]
     shared = [lines[at] for at in set.intersection(*map(_densities, integrands)) if at in lines]
     precision = 1 + sp.Add(*(b**2 for _, b in shared))

@@ -1,6 +1,7 @@
 """Formulas that hold means over a standard normal, for many values of their symbols at once.
 
-Between its ends an integrand is analytic. `layout` cuts its range, and `trapezoid` sums over the pieces.
+Between its ends an integrand is analytic. `layout` cuts its range, and `trapezoid` sums over the pieces. In
+many digits two forms have a quicker way, in `skewed` and `tabulated`, which may each pass a row back.
 """
 
 import functools
@@ -10,14 +11,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from ..symbolic.functions import Phi, phi
+from ..symbolic.functions import phi
 from ..symbolic.integrals import Crossing, Mean
+from ..symbolic.lock import lazy
 from ..symbolic.symbols import u
 from . import nodes, trapezoid
 from .arithmetic import Arithmetic, Array, Number, finite
 from .crossings import Crossings
 from .lambdify import compiled_around, hoisted
-from .layout import Ends, marks
+from .layout import Ends, Layout, marks
+from .skewed import Skewed
+from .tabulated import Tabulated, field_of
 from .tails import faded_at
 
 _SLOPE = sp.Symbol("_slope", positive=True)
@@ -43,7 +47,7 @@ class Means:
         self._crossings = [(Crossings(group), [names[node] for node in group]) for group in by_function]
         expressions = tuple(e.xreplace(names) for e in expressions)
         groups, self._outer = compiled_around(
-            self.symbols, expressions, Mean, lambda node: (node.variable, _unit(node), *node.args[1:])
+            self.symbols, expressions, Mean, lambda node: (node.variable, field_of(node), *node.args[1:])
         )
         self._passes = list(map(_Pass, groups))
         self.suits_balls = not (names or groups) and nodes.suit_balls(self._outer.calls)
@@ -58,57 +62,69 @@ class Means:
 means = functools.lru_cache(maxsize=512)(Means)
 
 
-def _unit(mean: Mean) -> sp.Expr:
-    """b if Φ stands only as Φ(±bξ), and else 1. With nodes in bξ, Φ is tabulated once for all parameters."""
-    slopes = {abs(f.args[0] / mean.variable) for f in mean.args[0].atoms(Phi)}
-    if len(slopes) == 1 and mean.is_whole and mean.chart is None:
-        (b,) = slopes
-        if b.is_positive and b.free_symbols <= mean.free_symbols:
-            return b
-    return sp.S.One
-
-
 class _Pass:
     """Means with the same ends and chart. With a chart the integral is over u, so no node needs a root."""
 
     def __init__(self, group: Sequence[Mean]) -> None:
         first, integrands = group[0], sp.Tuple(*(node.args[0] for node in group))
-        xi, chart, unit = first.variable, first.chart, _unit(first)
+        xi, chart, self._group = first.variable, first.chart, group
         self._symbols = tuple(sorted(sp.Tuple(*group).free_symbols, key=str))
         self._variable, self._size = xi if chart is None else u, len(group)
         self._is_open = first.ends[0].is_infinite, first.ends[1].is_infinite
         # The scales are the two ends, and then a centre and a width for each mark, the bulk first.
-        self._scales = means((*first.ends, *(e * unit for mark in marks(integrands, xi) for e in mark)))
+        self._scales = means((*first.ends, *(e for mark in marks(integrands, xi) for e in mark)))
         self._chart = None if chart is None else means((chart, chart.diff(u), 1 / chart.as_independent(u)[0]))
-        place = xi / unit if chart is None else chart
+        place = xi if chart is None else chart
         weighted = ((f * phi(xi) * place.diff(self._variable)).xreplace({xi: place}) for f in integrands)
         self._integrands = means(tuple(hoisted(_spelt_out(f), self._variable) * _SLOPE for f in weighted))
+
+    @lazy
+    def _skewed(self) -> Skewed | None:
+        return Skewed.of(self._group)
+
+    @lazy
+    def _tabulated(self) -> Tabulated | None:
+        return Tabulated(self._group, means) if field_of(self._group[0]) else None
 
     def __call__(self, ar: Arithmetic, values: RowValues) -> list[Number]:
         shapes = {getattr(values[symbol], "shape", ()) for symbol in self._symbols} - {()}
         shape = np.broadcast_shapes(*shapes) if len(shapes) != 1 else min(shapes)
         flat = {s: _flat(values[s], shape) for s in self._symbols}
-        zeros = ar.full(math.prod(shape), 0)
+        count = math.prod(shape)
+        if ar.kind != "mpfr" or not self._skewed:
+            total = self._summed(ar, flat, count)
+        elif (rows := _unsolved(total := self._skewed(ar, flat, count))).size:
+            total[:, rows] = self._summed(ar, _rows(flat, rows), rows.size)
+        return [row.reshape(shape)[()] for row in total]
+
+    def _summed(self, ar: Arithmetic, flat: RowValues, count: int) -> Array:
+        """The means by the trapezoid rule, a column for each row."""
+        zeros, total = ar.full(count, 0), ar.full((self._size, count), "nan")
         scales = np.array([zeros + scale for scale in self._scales(ar, flat)])
-        total = ar.full((self._size, scales.shape[1]), "nan")
         (rows,) = (finite(scales[2]) & (scales[3] > 0) & (scales[0] <= scales[1])).nonzero()
+        if ar.kind == "mpfr" and rows.size and self._tabulated:
+            layout = self._layout(1, scales[:, rows], _rows(flat, rows), ar)
+            total[:, rows] = self._tabulated(ar, _rows(flat, rows), layout)
+            rows = rows[_unsolved(total[:, rows])]
         for stretch in (1, 2, 4, 16):  # where the integrand has not faded at the ends, look further
             if not rows.size:
                 break
             total[:, rows], is_truncated = self._stretched(stretch, scales[:, rows], _rows(flat, rows), ar)
             rows = rows[is_truncated]
         total[:, rows] = ar.number("nan")
-        return [row.reshape(shape)[()] for row in total]
+        return total
+
+    def _layout(self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic) -> Layout:
+        chart = self._chart
+        position = None if chart is None else lambda at: chart(ar, {**values, u: at})
+        ends = Ends(scales[0], scales[1], self._is_open, position)
+        return ends.layout(scales[2::2], scales[3::2], stretch * faded_at(ar.bits + 12), ar)
 
     def _stretched(
         self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic
     ) -> tuple[Array, Array]:
         """The integrals, and the rows whose integrand had not faded where it was cut off."""
-        chart = self._chart
-        position = None if chart is None else lambda at: chart(ar, {**values, u: at})
-        ends = Ends(scales[0], scales[1], self._is_open, position)
-        reach = stretch * faded_at(ar.bits + 12)
-        pieces = list(trapezoid.parts(ends.layout(scales[2::2], scales[3::2], reach, ar), stretch, ar))
+        pieces = list(trapezoid.parts(self._layout(stretch, scales, values, ar), stretch, ar))
 
         def sums(ar: Arithmetic, values: RowValues) -> tuple[Array, Array, Array]:
             def terms(rows: Array, at: Array, slope: Array) -> Array:
@@ -126,6 +142,10 @@ class _Pass:
                     return nodes.ends(total, ar), is_truncated
         total, _, is_truncated = sums(ar, values)
         return total, is_truncated
+
+
+def _unsolved(total: Array) -> Array:
+    return np.flatnonzero(~finite(total).all(axis=0))
 
 
 def _flat(value: Number, shape: tuple[int, ...]) -> Number:

@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -19,7 +20,24 @@ GRAIN = 2**14  # steps are multiples of its inverse, so that every t is exact
 FINENESS = {Line: 5.6, Ray: 5.3, Segment: 10.0}
 
 Shape = Callable[[Array, Arithmetic], tuple[Array, ...]]
-Terms = Callable[[Array, Array, Array], Array]  # (rows, their nodes, the slopes there) → each sum's terms
+Terms = Callable[..., Array]  # from some rows and their nodes to the terms of each sum
+
+
+class Nodes(Protocol):
+    """Evenly spaced nodes for each of the `rows`, whose step can be halved."""
+
+    @property
+    def rows(self) -> Array: ...
+
+    def terms(self, f: Terms, chosen: Array, level: int, ar: Arithmetic) -> tuple[Array, Array]:
+        """For the `chosen` rows: the terms that halving the step `level` times adds, and their weight."""
+
+
+def added_nodes(start: Number, step: Number, intervals: int, level: int) -> tuple[Number, Number, int]:
+    """The first node, the step and the number of the nodes that a halving adds, which are the midpoints."""
+    if not level:
+        return start, step, intervals + 1
+    return start + step / 2**level, step / 2 ** (level - 1), intervals << (level - 1)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -27,7 +45,7 @@ def _block(shape: Shape, first: float, step: float, ar: Arithmetic) -> tuple[Arr
     return tuple(exact(part, ar) for part in shape(ar.array(first + step * np.arange(BLOCK)), ar))
 
 
-def _in_blocks(shape: Shape, first: float, step: float, count: int, ar: Arithmetic) -> tuple[Array, ...]:
+def in_blocks(shape: Shape, first: float, step: float, count: int, ar: Arithmetic) -> tuple[Array, ...]:
     """The shape of `count` nodes, from blocks that ranges of other lengths share."""
     skipped = int(first // step) % BLOCK
     blocks = [_block(shape, first + step * i, step, ar) for i in range(-skipped, count, BLOCK)]
@@ -53,15 +71,13 @@ class Part:
             self._step = np.ceil((spans + 1 / 16) / self.count * GRAIN)[:, None] / GRAIN
 
     def terms(self, f: Terms, chosen: Array, level: int, ar: Arithmetic) -> tuple[Array, Array]:
-        """For the `chosen` pieces: the terms that halving the step `level` times adds, and their weight."""
+        """As in `Nodes`. f is given the rows, their nodes and the slopes of the chart there."""
         start, step = (v[chosen] if np.ndim(v) else v for v in (self._start, self._step))
-        count, weight = self.count + 1, step / 2**level
-        if level:  # only the midpoints are new
-            start, step, count = start + weight, 2 * weight, self.count << (level - 1)
+        weight, (start, step, count) = step / 2**level, added_nodes(start, step, self.count, level)
         if np.ndim(step) or ar.is_float:
             shape = self.piece.shape(ar.array(start + step * np.arange(count)), ar)
         else:
-            shape = _in_blocks(self.piece.shape, start, step, count, ar)
+            shape = in_blocks(self.piece.shape, start, step, count, ar)
         at, slope, length = self.piece.converted(lambda v: ar.array(v[chosen, None])).placed(shape)
         return f(self.rows[chosen], at, slope), (length * weight)[:, 0]
 
@@ -100,7 +116,7 @@ def parts(layout: Layout, stretch: int, ar: Arithmetic) -> Iterator[Part]:
 
 
 def sums(
-    f: Terms, pieces: list[Part], shape: tuple[int, int], bits: float, ar: Arithmetic, discount: int = 4
+    f: Terms, pieces: Sequence[Nodes], shape: tuple[int, int], bits: float, ar: Arithmetic, discount: int = 4
 ) -> tuple[Array, Array, Array]:
     """The integrals of f and of |f|, in this `shape`; and the rows in which f had not faded at the ends.
 

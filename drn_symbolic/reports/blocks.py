@@ -6,8 +6,8 @@ from ..models.blocks.operations import (
     Activated,
     Block,
     Centred,
-    Constant,
     Dense,
+    Fixed,
     Normalised,
     Product,
     Sum,
@@ -40,7 +40,7 @@ def block_formula(block: Block, x: sp.Expr, names: dict[sp.Expr, sp.FunctionClas
 
     def of(part: Block) -> sp.Expr:
         match part:
-            case Constant(value):
+            case Fixed(value):
                 return value
             case Dense(h, weight, bias):
                 return DENSE(of(h), *([weight, bias] if bias != 0 else [weight] if weight != 1 else []))
@@ -49,7 +49,7 @@ def block_formula(block: Block, x: sp.Expr, names: dict[sp.Expr, sp.FunctionClas
             case Sum(g, h):
                 return InOrder(*(of(g).args if isinstance(g, Sum) else [of(g)]), of(h))
             case Product(g, h):
-                return of(g) * of(h) if isinstance(g, Constant) else Elementwise(of(g), of(h))
+                return of(g) * of(h) if isinstance(g, Fixed) else Elementwise(of(g), of(h))
             case Normalised(Centred(h)):
                 return LAYER_NORM(of(h))
             case Normalised(h):
@@ -94,7 +94,7 @@ def _rules(record: TargetRecord) -> Table:
     )
     C, chi, zero = sp.Function("C"), sp.Function("chi"), sp.S.Zero
     rows: dict[type, list[sp.Expr]] = {
-        Constant: [k, k, k**2, k**2, zero],
+        Fixed: [k, k, k**2, k**2, zero],
         Dense: [DENSE(h, w, b), zero, InOrder(w * Qh, b), InOrder(w * Ph, b), w * Sh],
         Activated: [
             sp.Function("sigma")(h),

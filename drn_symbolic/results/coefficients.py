@@ -54,6 +54,7 @@ def _steps(sigma: Sigma) -> dict[str, list[Rewrite]]:
 
 def _gain(variance: sp.Expr, power: sp.Expr) -> sp.Expr:
     """√(r/E σ²), the factor on σ that keeps a layer's variance (He et al., 2015)."""
+    power = min(power, sp.expand_mul(power), key=sp.count_ops)
     return sp.oo if power == 0 else sp.sqrt(variance / power)
 
 

@@ -8,7 +8,7 @@ import mpmath
 import sympy as sp
 
 from ..models.activations.definitions import correlation
-from ..models.blocks.moments import Moments
+from ..models.blocks.moments import UnitMoments
 from ..models.blocks.operations import Block
 from ..models.networks.target import Target, build_target
 from ..models.spectra.atoms import IDENTITY
@@ -88,11 +88,11 @@ def _known(scope: Scope, rows: Sequence[Mapping[str, sp.Expr]], bits: int) -> li
     return [{key: (sp.S(e), (real := next(reals)) and real.value) for key, e in row.items()} for row in rows]
 
 
-def _four(moments: Moments, mean: sp.Expr) -> dict[str, sp.Expr]:
+def _four(moments: UnitMoments, mean: sp.Expr) -> dict[str, sp.Expr]:
     return {"M": moments.M, "Q": moments.Q, "P": moments.P, "slope": moments.S * mean}
 
 
-def linear_share(moments: Moments, mean: sp.Expr) -> sp.Expr:
+def linear_share(moments: UnitMoments, mean: sp.Expr) -> sp.Expr:
     """P′/(Q − P): how much of the units' variance is linear in inputs of the mean square `mean`."""
     return sp.S.Zero if moments.S == 0 else moments.S * mean / (moments.S * mean + moments.N)
 

@@ -220,7 +220,7 @@ def test_a_column_that_means_something_else(inputs, changes, words):
 
 def test_noise_as_a_standard_deviation_and_kappas_at_one():
     assert "standard deviation" in drn.check(rows_of(problem(noise="0.01")), problem(noise="0.1")).hint
-    _, slope, rest = map(float, drn.Activation("tanh(2*x)").coefficients().values.values())
+    _, slope, rest, _ = map(float, drn.Activation("tanh(2*x)").coefficients().values.values())
     theirs = problem(layers=0, readout_variance=slope**4, noise=rest**2 * (1 + slope**2))
     rows = [{"alpha": alpha, "error": float(theirs.solve(alpha).error)} for alpha in (1, 2)]
     assert "r = 1 in every layer" in drn.check(rows, problem()).hint

@@ -116,7 +116,7 @@ def test_catalogue_matches_its_definitions(name):
 
 
 def test_the_table_has_the_whole_catalogue(cli):
-    assert set(drn.catalogue(None).entries) == set(DEFINITIONS)
+    assert set(drn.catalogue(None).entries) == {*DEFINITIONS, "swiglu", "geglu", "reglu", "glu"}
     table = cli("coeffs", "--digits", 6).out
     assert all(name in table for name in DEFINITIONS) and "0.398942" in table
 

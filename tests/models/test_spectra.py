@@ -171,7 +171,7 @@ def test_moments_that_determine_the_measure_give_the_error():
         ("mp(-1)", "positive"),
         ("uniform(-1, 1)", "0 or more"),
         ("toeplitz(1)", "toeplitz"),
-        ("atoms(0)", "m1"),
+        ("atoms(0)", "has the mean 0"),
         ("atoms(-1, 2)", "0 or more"),
         ("atoms(1: 1/2, 2)", "every atom or to none"),
         ("atoms(1: 1/2, 2: 1/3)", "add up to 5/6"),

@@ -208,7 +208,7 @@ def test_every_regime_in_two_columns(cli):
         (PAIR | {"committee": 3}, "2 sign units"),
         (PAIR | {"activation": "relu"}, "-a sign"),
         (SIGNS | {"layers": 2}, "one hidden layer"),
-        (SIGNS | {"activation": "2*x"}, "specialise"),
+        (SIGNS | {"activation": "2*x"}, "is a linear target"),
         (SIGNS | RIDGE, "Bayes"),
         (SQUARE | {"spectrum": "mp(2)"}, "identity"),
         (SQUARE | {"target_widths": None}, "--target-widths"),

@@ -1,31 +1,46 @@
 """Errors averaged over the target's normal offset b: 2 E[error(b); b > 0], since the error is even in b."""
 
+import bisect
 import functools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
 
 from ...errors import PrecisionError
-from ...numerics.arithmetic import Array, Number, float64
+from ...numerics.arithmetic import Arithmetic, Array, Number, float64, floats
 from ...numerics.certify import GUARD
 from ...numerics.pieces import Line
 from ...numerics.roots import Root, start
 from ...numerics.tails import faded_at
+from ...numerics.trapezoid import added_nodes
 from ...symbolic.integrals import Mean
-from ...symbolic.symbols import T, alpha, error, lam, train_error, train_loss, xi
+from ...symbolic.symbols import EXCESS, T, alpha, error, lam, train_error, train_loss, xi
 from ..system import System
 from .fixed_points import Columns, Given, Names, solver
 from .model import Setting
 from .rows import Row, settle
+from .sheets import Sheets
 
 AVERAGED = (error, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
-MAX_DOUBLINGS = 4  # of the number of nodes
-BLOCKS = 10  # the nodes are solved in this many groups, outwards
+MAX_DOUBLINGS = 4  # the number of nodes is doubled one time fewer than this
+BLOCKS = 6  # new nodes are solved in this many groups, outwards
 FLOAT_BITS = 36  # what a float64 solution can be trusted with
+SKETCH_BITS = 20
+BAND = 40  # nodes whose needs differ by fewer bits are solved together
+NEAR = 2.0**-24  # within this distance in ln λ, a precise root predicts better than a float64 root
+
+Point: TypeAlias = dict[sp.Symbol, Number]  # α, and λ if there is one
+
+
+def _place(point: Point, ar: Arithmetic) -> tuple[float, Number]:
+    """α and ln λ, which name a sheet of solutions. λ counts from the least λ allowed."""
+    excess = point.get(EXCESS, 0)
+    return float(point[alpha]), ar.log(excess) if 0 < excess < math.inf else 0
 
 
 @functools.lru_cache(maxsize=32)
@@ -47,15 +62,22 @@ def closed_average(system: System, symbols: Iterable[sp.Symbol]) -> System | Non
 
 class Averager:
     """Averages by solving at each node of a quadrature. The nodes depend on the precision, so it keeps their
-    roots to itself, under α and the node. To its callers it is a System with no unknowns.
+    roots to itself. To its callers it is a System with no unknowns. In float64 it gives `bits` bits.
     """
 
     size = 0
 
-    def __init__(self, systems: Sequence[System], symbol: sp.Symbol, variance: sp.Expr) -> None:
-        self._systems, self._symbol, self._variance = systems, symbol, variance
-        self._rough: dict[tuple[float, float], Row | None] = {}
-        self._fine: dict[tuple[float, float], Row | None] = {}
+    def __init__(
+        self, systems: Sequence[System], symbol: sp.Symbol, variance: sp.Expr, bits: int = 53
+    ) -> None:
+        self._systems, self._symbol, self._variance, self._bits = systems, symbol, variance, bits
+        self._rough, self._fine = Sheets(), Sheets()
+
+    def sketch(self) -> "Averager":
+        """A quick Averager with about five digits. The roots that it finds serve this one too."""
+        other = Averager(self._systems, self._symbol, self._variance, SKETCH_BITS)
+        other._rough = self._rough
+        return other
 
     def solve(
         self, at: Setting, given: Given, names: Names, guess: Root | None = None, steps: int = 0
@@ -76,101 +98,121 @@ class Averager:
         table = np.array([self._average(at, point, deviation, varying) for point in points])
         return root, wanted | dict(zip(varying, table.T, strict=True))
 
-    def _average(self, at: Setting, point: dict[sp.Symbol, Number], deviation: Number, names: Names) -> Array:
+    def _average(self, at: Setting, point: Point, deviation: Number, names: Names) -> Array:
         """The trapezoid rule in a sinh chart of the offset, with its step halved until two sums agree."""
         ar = at.ar
         line = Line(0, 12 / ar.sqrt(1 / deviation**2 + 1 / at.constant(T)))
         # Both evaluations of a certificate get the same nodes, so that the second starts from the first.
-        bits = ar.bits if ar.is_float else at.level + GUARD
+        bits = self._bits if ar.is_float else at.level + GUARD
         span = float(ar.asinh(deviation * faded_at(bits + 12) / line.width))
         # Halving the step squares the error. Errors are analytic in a strip, so a step h gives 1/h bits.
         goal = (bits if ar.is_float else at.level) / 2 - 2
-        step = math.floor(0.95 / goal * 2**12) / 2**12 or 2.0**-12
-        count = int(span / step) + 1
-        sums: Number = 0
+        step = (math.floor(0.95 / goal * 2**12) or 1) / 2**13
+        intervals = 2 * (int(span / step / 2) + 1)
+        total: Number = 0
         scale: Array | None = None
-        for level in range(MAX_DOUBLINGS + 1):
-            offsets = np.arange(1, count << level, 2) / 2**level if level else np.arange(count + 1.0)
-            nodes, slopes = line.node(ar.array(step * offsets), ar)
+        for level in range(MAX_DOUBLINGS):
+            first, stride, count = added_nodes(0.0, step, intervals, level)
+            places = first + stride * np.arange(count)
+            nodes, slopes = line.node(ar.array(places), ar)
             density = ar.phi(nodes / deviation) * slopes / deviation
-            weights = density * (step / 2**level) * (2 - (offsets == 0))  # a node stands for ±b, except 0
+            weights = density * (step / 2**level) * (2 - (places == 0))  # a node stands for ±b, except 0
             values, scale = self._values(at, point, nodes, weights, scale, names)
-            finer = sums / 2 + (values * weights).sum(axis=1)
-            if level and not (abs(finer - sums) > abs(finer) * ar.tiny(goal)).any():
-                return finer
-            sums = finer
-        return self._failed(at, "does not converge") * sums
+            terms = values * weights
+            coarse = total if level else 2 * terms[:, ::2].sum(axis=1)
+            total = total / 2 + terms.sum(axis=1)
+            if not (abs(total - coarse) > abs(total) * ar.tiny(goal)).any():
+                return total
+        return self._failed(at, "does not converge") * total
 
-    def _values(
+    def _solved(
         self,
         at: Setting,
-        point: dict[sp.Symbol, Number],
+        point: Point,
         nodes: Array,
-        weights: Array,
-        scale: Array | None,
+        guesses: Sequence[Row | None],
         names: Names,
+        most: float,
+    ) -> list[Row | None]:
+        given = {name: at.ar.full(len(nodes), value) for name, value in point.items()}
+        rows = settle(self._systems, at, given | {self._symbol: at.ar.array(nodes)}, guesses, names, most)
+        return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
+
+    def _estimates(
+        self, at: Setting, point: Point, nodes: Array, weights: Array, negligible: Number, names: Names
+    ) -> tuple[list[Row | None], Array]:
+        """The float64 solutions at the nodes, as far out as they matter; and an estimate of each value.
+
+        The nodes that earlier solutions cover are solved together. The rest follow in blocks, outwards.
+        """
+        offsets, place = floats(nodes).tolist(), _place(point, at.ar)
+        rough: list[Row | None] = []
+        sizes = np.full((len(names), len(nodes)), np.nan)
+        with float64() as fast:
+            quick, log = Setting(at.model, fast, at.level, at.jitter), float(place[1])
+            guide, sheet = self._rough.predicted(place[0], log, fast), self._rough.sheet(place[0], log)
+            covered = bisect.bisect(offsets, max(guide.rows, default=-1))
+            while (done := len(rough)) < len(nodes):
+                block = slice(done, max(covered, done + len(nodes) // BLOCKS + 1))
+                guesses = (guide if done < covered else sheet).nearest(offsets[block])
+                # Only roots that go on to more digits repay a finer Jacobian.
+                rough += self._solved(
+                    quick, point, nodes[block], guesses, names, 0 if at.ar.is_float else math.inf
+                )
+                for i, row in enumerate(rough[block], done):
+                    if row:  # where there is no solution, the values at the last solved node are the estimate
+                        sheet.rows[offsets[i]], sizes[:, i:] = row, [[float(row.values[n])] for n in names]
+                terms = abs(at.ar.array(sizes)) * weights
+                if not rough[-1] or (terms[:, len(rough) :] <= terms.sum(axis=1)[:, None] * negligible).all():
+                    break
+        return rough + [None] * (len(nodes) - len(rough)), sizes
+
+    def _values(
+        self, at: Setting, point: Point, nodes: Array, weights: Array, scale: Array | None, names: Names
     ) -> tuple[Array, Array]:
         """The observables at each node, and the `scale` of their averages, which the first nodes fix.
 
-        float64 estimates each node's share of the average, and a node gets only the bits that its share
-        needs.
+        float64 estimates each node's share of the average. A node with the share 2⁻ⁿ needs n bits fewer.
         """
-        keys = [(float(point[alpha]), float(node)) for node in nodes]
-
-        def solved(where: Setting, indices: Sequence[int], guesses: Sequence[Row | None]) -> list[Row | None]:
-            given = {k: where.ar.full(len(indices), v) for k, v in point.items()}
-            given[self._symbol] = where.ar.array(nodes[indices])
-            rows = settle(self._systems, where, given, guesses, names)
-            return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
-
-        rough: list[Row | None] = [None] * len(keys)
-        sizes = np.full((len(names), len(keys)), np.nan)
-        negligible = at.ar.tiny(min(at.ar.bits + 4, at.level - GUARD / 2))  # as a share of the average
-        with float64() as fast:
-            quick = Setting(at.model, fast, at.level, at.jitter)
-            # Outwards, since a far node starts from a nearer node, and the farthest may not be needed.
-            for indices in map(list, np.array_split(np.arange(len(keys)), BLOCKS)):
-                rows = solved(quick, indices, [self._nearest(*keys[i]) for i in indices])
-                for i, row in zip(indices, rows, strict=True):
-                    rough[i] = self._rough[keys[i]] = row
-                    # Where there is no solution, the values at the last solved node serve as an estimate.
-                    sizes[:, i:] = [[float(row.values[n])] for n in names] if row else sizes[:, i:]
-                terms = abs(at.ar.array(sizes)) * weights
-                if not row or (terms[:, i + 1 :] <= terms.sum(axis=1)[:, None] * negligible).all():
-                    break
+        ar = at.ar
+        negligible = ar.tiny(min((self._bits if ar.is_float else ar.bits) + 4, at.level - GUARD / 2))
+        rough, sizes = self._estimates(at, point, nodes, weights, negligible, names)
         if np.isnan(sizes).any():
             return self._failed(at, "finds no solution") * sizes, sizes[:, 0]
+        terms = abs(ar.array(sizes)) * weights
         scale = terms.sum(axis=1) if scale is None else scale
-        shares = [max(row) for row in (terms / np.where(scale == 0, 1, scale)[:, None]).T]
-        # A node with the share 2⁻ⁿ of the average needs n bits fewer.
-        needs = [
-            at.ar.bits + 4 + float(at.ar.log(share)) / math.log(2) if share > negligible else 0
-            for share in shares
-        ]
+        shares = (terms / np.where(scale == 0, 1, scale)[:, None]).max(axis=0)
+        needs = np.where(shares > negligible, ar.bits + 4 + floats(ar.log(shares)) / math.log(2), 0)
         results = [
             row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
         ]
-        # A node that float64 lost is sought in many digits, unless a caveat says that it may have no root.
-        retry_above = math.inf if self._systems[0].caveat else 0
-        groups: dict[int, list[int]] = {}
-        for i, need in enumerate(needs):
-            if not at.ar.is_float and need > (FLOAT_BITS if results[i] else retry_above):
-                groups.setdefault(min(at.ar.bits, 16 * math.ceil(max(need, 64) / 16)), []).append(i)
-        for bits, indices in groups.items():
-            with at.wider(bits) as wide:
-                rows = solved(wide, indices, [self._fine.get(keys[i]) or rough[i] for i in indices])
-            for i, row in zip(indices, rows, strict=True):
-                results[i] = self._fine[keys[i]] = row
+        if not ar.is_float:
+            self._refine(at, point, nodes, results, needs, names)
         if lost := [i for i, row in enumerate(results) if not row]:
-            return self._failed(at, f"finds no solution at {keys[lost[0]][1]:.3g}") * sizes, scale
+            return self._failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * sizes, scale
         if len({system for row in results if row for system in row.roots}) > 1:
             return self._failed(at, "has a kink, where the data become separable") * sizes, scale
-        return at.ar.array([[row.values[n] for row in results if row] for n in names]), scale
+        return ar.array([[row.values[n] for row in results if row] for n in names]), scale
 
-    def _nearest(self, ratio: float, node: float) -> Row | None:
-        """The float64 solution at the nearest node that was solved at α = `ratio`."""
-        known = {abs(b - node): row for (a, b), row in self._rough.items() if a == ratio and row}
-        return known[min(known)] if known else None
+    def _refine(
+        self, at: Setting, point: Point, nodes: Array, rows: list[Row | None], needs: Array, names: Names
+    ) -> None:
+        """Replace each float64 row by one that has the bits that its node `needs`."""
+        # A node that float64 lost is sought with all the bits, unless a caveat says that it may have no root.
+        is_lost = np.array([not row for row in rows]) & (not self._systems[0].caveat)
+        is_due = is_lost | (np.array(list(map(bool, rows))) & (needs > FLOAT_BITS))
+        fewer = BAND * np.floor((at.ar.bits - np.maximum(needs, 64)).clip(0) / BAND) * ~is_lost
+        offsets, place = floats(nodes).tolist(), _place(point, at.ar)
+        guide, sheet = self._fine.predicted(*place, at.ar, NEAR), self._fine.sheet(*place)
+        for saved in sorted(set(fewer[is_due].tolist())):
+            (chosen,) = np.nonzero(is_due & (fewer == saved))
+            guesses = [guide.rows.get(offsets[i]) or rows[i] for i in chosen]
+            with at.wider(at.ar.bits - int(saved)) as wide:
+                for i, row in zip(
+                    chosen, self._solved(wide, point, nodes[chosen], guesses, names, 0), strict=True
+                ):
+                    rows[i] = row
+                    sheet.rows.update({offsets[i]: row} if row else {})
 
     def _failed(self, at: Setting, reason: str) -> float:
         """NaN in float64, since more bits may still succeed; otherwise an error is raised."""

@@ -38,6 +38,7 @@ from ..traits import Derivable, Traits
 
 CONSTANTS = (rho, eps_r, T, K, D, m_1)
 FAR = 2**12  # where s exceeds this multiple of the features' variance, A and B need more bits
+SOON = 2**4  # in place of FAR where A holds a logarithm or an angle, whose leading terms cancel
 
 
 @dataclass(frozen=True)
@@ -142,17 +143,18 @@ class Setting:
 
     def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]:
         """A and B at s, and with `slopes` the rest of `TRANSFORMS`."""
-        if not slopes:
-            return dict(zip(TRANSFORMS, self.model.student.transforms(s, self.ar, self._known), strict=False))
-        is_far = (s > FAR * self.constants[POWER]) & finite(s)
-        values = self._with_slopes(np.where(is_far, self.constants[POWER], s))
+        power, cancels = self.constants[POWER], self.model.student.transforms.a.has(sp.log, sp.atan)
+        if not (slopes or cancels):
+            return dict(zip(TRANSFORMS, self._transforms(s, slopes), strict=False))
+        is_far = (s > (SOON if cancels else FAR) * power) & finite(s)
+        values = np.array(np.broadcast_arrays(*self._transforms(np.where(is_far, power, s), slopes)))
         if (far := np.flatnonzero(is_far)).size:
-            lost = int(self.ar.log(max(s[far]) / self.constants[POWER]) / self.ar.log(2))
+            lost = int(self.ar.log(max(s[far]) / power) / self.ar.log(2))
             # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
             with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
-                wide = Setting(self.model, ar, self.level)._with_slopes(ar.array(s[far]))
+                wide = Setting(self.model, ar, self.level)._transforms(ar.array(s[far]), slopes)
             values[:, far] = self.ar.array(wide)
-        return dict(zip(TRANSFORMS, values, strict=True))
+        return dict(zip(TRANSFORMS, values, strict=False))
 
     def implicit(self, s: Number) -> list[Number]:
         """The unknowns of the transforms, at one s."""
@@ -163,7 +165,7 @@ class Setting:
         """Λ at s."""
         return self.model.student.transforms.log_dets(s, self.ar, self._known)
 
-    def _with_slopes(self, s: Array) -> Array:
-        """A, B, sA′, sB′, A + sA′ and B + sB′, a row for each."""
-        a, b, slope_a, slope_b = self.model.student.transforms(s, self.ar, self._known, slopes=True)
-        return np.array([a, b, slope_a, slope_b, a + slope_a, b + slope_b])
+    def _transforms(self, s: Array, slopes: bool) -> list[Array]:
+        """A and B; and with `slopes` also sA′, sB′, A + sA′ and B + sB′."""
+        a, b, *rest = self.model.student.transforms(s, self.ar, self._known, slopes=slopes)
+        return [a, b, *rest, a + rest[0], b + rest[1]] if slopes else [a, b]

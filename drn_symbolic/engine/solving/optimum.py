@@ -22,6 +22,10 @@ AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
 STRONG = 15  # a penalty is strong within this distance in ln λ, six decades, from the top of the scan
 SMALL_DECADES = [-10, -12, -16, -24, -40, -64]  # below 10⁻⁸ of its scale, λ is scanned only at these
 ROUGH_BITS = 72  # for a floor that is lost in float64's rounding
+DEEP = 1e-3  # a valley that is lower than both ends by this share stands out from the error of a sketch
+# Below 10⁻⁸ an error that is linear in 1/ln λ moves by 8 times its last decade's move. This bound is
+# generous.
+DRIFT = 30
 BISECTIONS = 12  # of the cell in which the error leaves a plateau
 Solve: TypeAlias = Callable[[Setting, Sequence[Point], Sequence[Row | None]], list[Row | None]]
 Valley: TypeAlias = tuple[Number, Number, Root]  # ln λ, how far the floor may be from it, and the root there
@@ -49,6 +53,43 @@ def _rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic)
     return is_linear or (near >= 16 and 3 * far * (ratio * far / near - 1) < near - far)
 
 
+def _path(
+    landscape: Landscape, at: Setting, alphas: Array, logs: Array | Sequence[Number], rough: Sequence[Root]
+) -> tuple[list[Root], Array]:
+    """The roots at each ln λ, from any `rough` roots; and each α's errors, ∞ where a root is lost."""
+    ar = at.ar
+    roots: list[Root] = []
+    errors = []
+    for i, log in enumerate(logs):
+        guess, column = None, ar.full(len(alphas), log)
+        if rough and rough[i].found.all():
+            guess = Root(*map(ar.array, rough[i]))
+        elif i >= 2:
+            trend = (roots[-1].at - roots[-2].at) * ((log - logs[i - 1]) / (logs[i - 1] - logs[i - 2]))
+            guess = start(roots[-1].at + trend, ar)
+        root, values = landscape.errors(at, alphas, column, guess, 30)
+        is_strong = logs[0] - log < STRONG  # a weak penalty may well have no root within reach
+        if guess is not None and is_strong and (lost := np.flatnonzero(~root.found)).size:
+            again, values[lost] = landscape.errors(at, alphas[lost], column[lost], None)
+            root.put(lost, again)
+        roots.append(root)
+        errors.append(values)
+    curves = np.array(errors).T
+    return roots, np.where(finite(curves), curves, ar.number("inf"))
+
+
+def _narrowed(landscape: Landscape, at: Setting, alphas: Array, valleys: dict[int, Valley]) -> dict[int, Row]:
+    """For each of the `valleys`, a Row from which Newton's method will find its floor."""
+    if not valleys:
+        return {}
+    ar, (centres, gaps, near) = at.ar, zip(*valleys.values(), strict=True)
+    root = Root(*(ar.array(np.concatenate(part)) for part in zip(*near, strict=True)))
+    place = landscape.narrowed(at, alphas[list(valleys)], ar.array(centres), ar.array(gaps), root)
+    return {
+        i: Row({}, {lam: place.take(k), error: root.take(k)}, optimum="inside") for k, i in enumerate(valleys)
+    }
+
+
 class Optimum:
     """Minimises the error of `learner` over λ, ends included. `at_least` solves at the least λ allowed.
 
@@ -63,8 +104,9 @@ class Optimum:
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
     ) -> list[Row | None]:
         starts = dict(enumerate(previous))
-        if new := [i for i, row in starts.items() if not row]:
-            starts.update(zip(new, self._scan(at, [points[i] for i in new]), strict=True))
+        for search in (self._sketch, self._scan):
+            if new := [i for i, row in starts.items() if not row]:
+                starts.update(zip(new, search(at, [points[i] for i in new]), strict=True))
         results: list[Row | None] = [None] * len(points)
         for kind, finish in (("inside", self._inside), ("least", self._lower), ("infinite", self._upper)):
             if group := {i: row for i, row in starts.items() if row and row.optimum == kind}:
@@ -73,22 +115,49 @@ class Optimum:
                     results[i] = row and replace(row, optimum=group[i].optimum)
         return results
 
-    def _scan(self, at: Setting, points: Sequence[Point]) -> list[Row | None]:
-        """Rows that say where each minimum lies, from a scan down the decades of λ; None where unclear."""
+    def _decades(self, at: Setting, alphas: Array) -> tuple[int, list[int], list[Number]]:
+        """The decade by which α shifts the scan; the decades of λ to scan, downwards; and their ln λ."""
         ar, digits = at.ar, int(0.3 * at.ar.bits)
-        alphas, scale = at.numbers([p.alpha for p in points]), at.value(self._penalty.scale)
         # The loss is a sum, so the best λ may grow as α does.
         shift = int(ar.log(1 + max(alphas)) / ar.log(10))
         far = [] if ar.is_float else [shift + digits // 5, shift + digits // 8, -digits // 2]
         decades = sorted({*range(-8, shift + 5), *SMALL_DECADES, *far}, reverse=True)
-        logs = [ar.log(scale) + ar.log(10) * decade for decade in decades]
+        scale = ar.log(at.value(self._penalty.scale))
+        return shift, decades, [scale + ar.log(10) * decade for decade in decades]
+
+    def _sketch(self, at: Setting, points: Sequence[Point]) -> list[Row | None]:
+        """As `_scan`, for the valleys of an average that are so deep that a few digits show them."""
+        if not (at.ar.is_float and isinstance(self._learner, Averager)):
+            return [None] * len(points)
+        alphas, sketch = (
+            at.numbers([p.alpha for p in points]),
+            Landscape(self._learner.sketch(), self._penalty),
+        )
+        logs = self._decades(at, alphas)[2][: -len(SMALL_DECADES)]
+        roots, curves = _path(sketch, at, alphas, logs, ())
+        valleys: dict[int, Valley] = {}
+        for i, curve in enumerate(curves):
+            best = int(np.argmin(curve))
+            weakest = curve[-1] - DRIFT * abs(curve[-1] - curve[-2])
+            if finite(curve).all() and curve[best] * (1 + DEEP) < min(curve[0], weakest):
+                valleys[i] = logs[best], logs[0] - logs[1], roots[best].take([i])
+        found = _narrowed(sketch, at, alphas, valleys)
+        return [found.get(i) for i in range(len(points))]
+
+    def _scan(self, at: Setting, points: Sequence[Point]) -> list[Row | None]:
+        """Rows that say where each minimum lies, from a scan down the decades of λ; None where unclear."""
+        ar, alphas = at.ar, at.numbers([p.alpha for p in points])
+        shift, decades, logs = self._decades(at, alphas)
         with float64() as fast:
             quick = at if ar.is_float else Setting(at.model, fast, at.level, at.jitter)
-            roots, curves = self._path(quick, fast.array(alphas), fast.array(logs), ())
+            roots, curves = _path(self._landscape, quick, fast.array(alphas), fast.array(logs), ())
             ends = self._at_least(quick, points, [None] * len(points))
         if not ar.is_float:
-            (roots, curves), ends = self._path(at, alphas, logs, roots), self._at_least(at, points, ends)
-        verdicts: list[Row | None] = [None] * len(points)
+            (roots, curves), ends = (
+                _path(self._landscape, at, alphas, logs, roots),
+                self._at_least(at, points, ends),
+            )
+        verdicts: dict[int, Row] = {}
         valleys: dict[int, Valley] = {}
         for i, (curve, end) in enumerate(zip(curves, ends, strict=True)):
             best = int(np.argmin(curve))
@@ -108,15 +177,8 @@ class Optimum:
                 inverse_decades = [shift - decade for decade in decades[top::-1]]
                 if at_infinity <= bound and _rises(curve[top::-1], at_infinity, inverse_decades, ar):
                     verdicts[i] = replace(limit, optimum="infinite")
-        if valleys:
-            centres, gaps, near = zip(*valleys.values(), strict=True)
-            root = Root(*(ar.array(np.concatenate(part)) for part in zip(*near, strict=True)))
-            place = self._landscape.narrowed(
-                at, alphas[list(valleys)], ar.array(centres), ar.array(gaps), root
-            )
-            for k, i in enumerate(valleys):
-                verdicts[i] = Row({}, {lam: place.take(k), error: root.take(k)}, optimum="inside")
-        return verdicts
+        verdicts |= _narrowed(self._landscape, at, alphas, valleys)
+        return [verdicts.get(i) for i in range(len(points))]
 
     def _dip(
         self, at: Setting, alphas: Array, logs: Sequence[Number], curve: Array, roots: list[Root]
@@ -150,30 +212,6 @@ class Optimum:
 
         bisected(is_on_plateau, logs[edge], logs[beyond], BISECTIONS)
         return dip
-
-    def _path(
-        self, at: Setting, alphas: Array, logs: Array | Sequence[Number], rough: Sequence[Root]
-    ) -> tuple[list[Root], Array]:
-        """The roots at each ln λ, from any `rough` roots; and each α's errors, ∞ where a root is lost."""
-        ar = at.ar
-        roots: list[Root] = []
-        errors = []
-        for i, log in enumerate(logs):
-            guess, column = None, ar.full(len(alphas), log)
-            if rough and rough[i].found.all():
-                guess = Root(*map(ar.array, rough[i]))
-            elif i >= 2:
-                trend = (roots[-1].at - roots[-2].at) * ((log - logs[i - 1]) / (logs[i - 1] - logs[i - 2]))
-                guess = start(roots[-1].at + trend, ar)
-            root, values = self._landscape.errors(at, alphas, column, guess, 30)
-            is_strong = logs[0] - log < STRONG  # a weak penalty may well have no root within reach
-            if guess is not None and is_strong and (lost := np.flatnonzero(~root.found)).size:
-                again, values[lost] = self._landscape.errors(at, alphas[lost], column[lost], None)
-                root.put(lost, again)
-            roots.append(root)
-            errors.append(values)
-        curves = np.array(errors).T
-        return roots, np.where(finite(curves), curves, ar.number("inf"))
 
     def _inside(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
         """The solutions on the floors of the valleys that `starts` lie in."""

@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Arithmetic, Number
-from ...numerics.roots import Root, start
+from ...numerics.roots import FEW, Root, start
 from ..system import System
 from .fixed_points import Columns, Given, Names, solver, take
 from .model import Setting
@@ -44,9 +44,17 @@ def resumed(previous: Sequence[Row | None], key: Hashable, size: int, ar: Arithm
 
 
 def settle(
-    systems: Sequence[System], at: Setting, given: Given, previous: Sequence[Row | None], names: Names
+    systems: Sequence[System],
+    at: Setting,
+    given: Given,
+    previous: Sequence[Row | None],
+    names: Names,
+    most: float = FEW,
 ) -> list[Row | None]:
-    """At each point, the solution of whichever of the `systems` has a root. Cheap attempts come first."""
+    """At each point, the solution of whichever of the `systems` has a root. Cheap attempts come first.
+
+    `most` is that of `Solver.sharpen`.
+    """
     results: dict[int, Row | None] = dict.fromkeys(range(len(previous)))
     for attempt, system in itertools.product(("resume", "direct", "follow"), systems):
         unsolved = [i for i, row in results.items() if not row]
@@ -61,7 +69,7 @@ def settle(
         else:
             root = finder.direct(at, inputs) if attempt == "direct" else finder.followed(at, inputs)
         if root.found.any():
-            finder.sharpen(at, inputs, root)
+            finder.sharpen(at, inputs, root, most)
             solved = rows(finder.columns(at, inputs, root, names), root, system, system.note)
             results.update(zip(unsolved, solved, strict=True))
     return list(results.values())

@@ -14,8 +14,8 @@ from .operations import (
     Activated,
     Block,
     Centred,
-    Constant,
     Dense,
+    Fixed,
     Normalised,
     Product,
     Sum,
@@ -38,7 +38,7 @@ def drawn(block: Block, x: Array, width: int, value: Value, rng: np.random.Gener
 
     def rule(part: Block) -> Array:
         match part:
-            case Constant(number):
+            case Fixed(number):
                 return np.full((1, 1), value(number))
             case Dense(inner, weight, bias):
                 h = of(inner) if INPUT in parts(inner) else np.full((1, width), of(inner))
@@ -77,7 +77,7 @@ def gram(block: Block, x: Gram, value: Value) -> Gram:
 
     def rule(part: Block) -> Gram:
         match part:
-            case Constant(number):
+            case Fixed(number):
                 means = np.full(len(x.means), value(number))
                 return Gram(outer(means, means), means**2, means)
             case Dense(inner, weight, bias):

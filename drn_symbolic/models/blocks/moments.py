@@ -22,8 +22,8 @@ from .operations import (
     Activated,
     Block,
     Centred,
-    Constant,
     Dense,
+    Fixed,
     Input,
     Normalised,
     Product,
@@ -36,7 +36,7 @@ _C, _CHI = indexed("C", "l"), indexed("chi", "l")
 Namer = Callable[[str], sp.Symbol]
 
 
-class Moments(NamedTuple):
+class UnitMoments(NamedTuple):
     """The units' mean M and second moment Q; and B, S and N, for the constant, linear and remaining parts."""
 
     M: sp.Expr
@@ -66,11 +66,11 @@ class Layer:
     """A block with the moments after each of its operations: exact values, or their names in a scope."""
 
     block: Block
-    moments: dict[Block, Moments] = field(default_factory=dict)
+    moments: dict[Block, UnitMoments] = field(default_factory=dict)
     units: dict[Block, Unit] = field(default_factory=dict)
 
     @property
-    def output(self) -> Moments:
+    def output(self) -> UnitMoments:
         return self.moments[self.block]
 
     @property
@@ -111,24 +111,24 @@ class _Rules:
         self._namers = namers(layer.block, prefix, index)
         self._place = f"The student's layer {index}" if prefix else f"Layer {index}"
 
-    def __call__(self, block: Block) -> Moments:
+    def __call__(self, block: Block) -> UnitMoments:
         known = self._layer.moments
         match block:
-            case Constant(value):
-                return Moments(value, value**2)
+            case Fixed(value):
+                return UnitMoments(value, value**2)
             case Dense(inner, weight, bias):
                 h = known[inner]
-                return Moments(ZERO, weight * h.Q + bias, weight * h.P + bias, weight * h.S, weight * h.N)
+                return UnitMoments(ZERO, weight * h.Q + bias, weight * h.P + bias, weight * h.S, weight * h.N)
             case Activated(sigma, inner):
                 return self._activated(block, sigma, known[inner])
             case Sum():
                 g, h = known[block.g], known[block.h]
-                return Moments(g.M + h.M, g.Q + h.Q + 2 * g.M * h.M, g.B + h.B, g.S + h.S, g.N + h.N)
+                return UnitMoments(g.M + h.M, g.Q + h.Q + 2 * g.M * h.M, g.B + h.B, g.S + h.S, g.N + h.N)
             case Product():
                 g, h = known[block.g], known[block.h]
                 both = (g.S * self._m_1 + g.N) * (h.S * self._m_1 + h.N)
                 constant, rest = g.B * h.P + g.M**2 * h.B, g.P * h.N + g.N * h.P + both
-                return Moments(g.M * h.M, g.Q * h.Q, constant, g.S * h.P + g.P * h.S, rest)
+                return UnitMoments(g.M * h.M, g.Q * h.Q, constant, g.S * h.P + g.P * h.S, rest)
             case Centred(inner):
                 h = known[inner]
                 return h._replace(M=ZERO, Q=ZERO if h[2:] == (0, 0, 0) else h.Q - h.M**2)
@@ -138,11 +138,11 @@ class _Rules:
                     raise InputError(
                         f"{self._place} is identically 0 where it is normalised. Leave the norm out."
                     )
-                return Moments(h.M / sp.sqrt(size), ONE, h.B / size, h.S / size, h.N / size)
+                return UnitMoments(h.M / sp.sqrt(size), ONE, h.B / size, h.S / size, h.N / size)
         assert isinstance(block, Input)
         return known[block]
 
-    def _activated(self, block: Block, sigma: Sigma, h: Moments) -> Moments:
+    def _activated(self, block: Block, sigma: Sigma, h: UnitMoments) -> UnitMoments:
         """σ adds R = Q − C(r, c) − χ(r − c) to the rest, which is κ_*² at c = 0."""
         scope, name = self._scope, self._namers[block]
         at = {r: scope.name(name("r"), h.Q), c: scope.name(name("c"), h.B)}
@@ -164,18 +164,18 @@ class _Rules:
             constant = at[_C] - mean**2
             added = scope.define(name("R"), KAPPAS.power(r) - _C - _CHI * (r - c), at | {_CHI: chi})
         self._layer.units[block] = Unit(sigma, at[r], at[c], kappas, chi)
-        return Moments(mean, kappas.power(at[r]), constant, (chi or 0) * h.S, added + (chi or 0) * h.N)
+        return UnitMoments(mean, kappas.power(at[r]), constant, (chi or 0) * h.S, added + (chi or 0) * h.N)
 
 
 def propagated(
-    scope: Scope, block: Block, before: Moments, m_1: sp.Expr, index: int, prefix: str = ""
+    scope: Scope, block: Block, before: UnitMoments, m_1: sp.Expr, index: int, prefix: str = ""
 ) -> Layer:
     """The layer that a block makes of units with the moments `before`, for inputs of the mean square m₁.
 
     >>> from drn_symbolic.models.blocks.operations import layer_of
     >>> from drn_symbolic.symbolic.symbols import x
-    >>> propagated(Scope(), layer_of(Sigma(x**2)), Moments(ZERO, ONE, S=ONE), ONE, 1).output
-    Moments(M=1, Q=3, B=0, S=0, N=2)
+    >>> propagated(Scope(), layer_of(Sigma(x**2)), UnitMoments(ZERO, ONE, S=ONE), ONE, 1).output
+    UnitMoments(M=1, Q=3, B=0, S=0, N=2)
     """
     layer = Layer(block, {INPUT: before})
     rules = _Rules(scope, layer, m_1, prefix, index)
@@ -184,13 +184,15 @@ def propagated(
     return layer
 
 
-def stacked(scope: Scope, blocks: list[Block], m_1: sp.Expr, prefix: str = "") -> tuple[list[Layer], Moments]:
+def stacked(
+    scope: Scope, blocks: list[Block], m_1: sp.Expr, prefix: str = ""
+) -> tuple[list[Layer], UnitMoments]:
     """The layers of a network, and the moments of its last units. Each layer's output gets names."""
-    layers, units = [], Moments(ZERO, m_1, S=ONE)
+    layers, units = [], UnitMoments(ZERO, m_1, S=ONE)
     for index, block in enumerate(blocks, 1):
         layers.append(layer := propagated(scope, block, units, m_1, index, prefix))
         named = zip(("M", "Q", "spread", "signal", "Z"), layer.output, strict=True)
-        units = layer.moments[block] = Moments(
+        units = layer.moments[block] = UnitMoments(
             *(scope.name(indexed(prefix + stem, index), e) for stem, e in named)
         )
     return layers, units

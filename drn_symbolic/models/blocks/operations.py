@@ -18,7 +18,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Constant:
+class Fixed:
     value: sp.Expr
 
 
@@ -71,7 +71,7 @@ class Normalised:
     is_per_sample: bool = True
 
 
-Block: TypeAlias = Input | Constant | Dense | Activated | Sum | Product | Centred | Normalised
+Block: TypeAlias = Input | Fixed | Dense | Activated | Sum | Product | Centred | Normalised
 INPUT = Input()
 
 
@@ -95,7 +95,7 @@ def has_skip(block: Block) -> bool:
 def is_gaussian(block: Block) -> bool:
     """Whether the block is a dense, or a sum of multiples of them."""
     match block:
-        case Product(Constant(), h) | Centred(h) | Normalised(h):
+        case Product(Fixed(), h) | Centred(h) | Normalised(h):
             return is_gaussian(h)
         case Sum(g, h):
             return is_gaussian(g) and is_gaussian(h)

@@ -21,8 +21,8 @@ from .operations import (
     Activated,
     Block,
     Centred,
-    Constant,
     Dense,
+    Fixed,
     Normalised,
     Product,
     Sum,
@@ -119,7 +119,7 @@ class _Reader:
 
     def _block(self, e: sp.Expr) -> Block:
         if not _atoms(e):
-            return Constant(e)
+            return Fixed(e)
         if e == x:
             return INPUT
         if isinstance(e, _DENSE):

@@ -27,8 +27,8 @@ from ..blocks.operations import (
     Activated,
     Block,
     Centred,
-    Constant,
     Dense,
+    Fixed,
     Normalised,
     Product,
     Sum,
@@ -125,7 +125,7 @@ class _Rules:
     def __call__(self, block: Block) -> _Overlap:
         found, moments = self.found, self._layer.moments
         match block:
-            case Constant(value):
+            case Fixed(value):
                 return _Overlap(value**2, ZERO, 1)
             case Dense(inner, weight, bias):
                 overlap, side = weight * found[inner].P + bias, self._sign(inner)
@@ -135,12 +135,12 @@ class _Rules:
                 return self._activated(block)
             case Sum():
                 g, h = found[block.g], found[block.h]
-                side = h.side if isinstance(block.g, Constant) or g.side == h.side else 0
+                side = h.side if isinstance(block.g, Fixed) or g.side == h.side else 0
                 overlap = g.P + h.P + 2 * moments[block.g].M * moments[block.h].M
                 return _Overlap(overlap, self._sum((ONE, g.Theta), (ONE, h.Theta)), side)
             case Product():
                 g, h = found[block.g], found[block.h]
-                side = h.side if isinstance(block.g, Constant) else self._sign(block.g) * self._sign(block.h)
+                side = h.side if isinstance(block.g, Fixed) else self._sign(block.g) * self._sign(block.h)
                 return _Overlap(g.P * h.P, self._sum((g.Theta, h.P), (g.P, h.Theta)), side)
             case Centred(inner):
                 return found[inner]._replace(P=found[inner].P - moments[inner].M ** 2)

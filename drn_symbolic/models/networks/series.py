@@ -14,7 +14,7 @@ from ..blocks.operations import INPUT, Activated, Block, Centred, Dense, Normali
 Terms = list[sp.Expr]  # the coefficients of 1, t, t², …
 
 
-class Series(NamedTuple):
+class Taylor(NamedTuple):
     P: Terms
     Theta: Terms
 
@@ -54,35 +54,35 @@ def _slopes(scope: Scope, unit: Unit, name: Namer, count: int) -> Terms:
 
 
 def _through(
-    scope: Scope, layer: Layer, before: Series, names: dict[Block, Namer], is_tangent: bool
-) -> Series:
-    found: dict[Block, Series] = {INPUT: before}
+    scope: Scope, layer: Layer, before: Taylor, names: dict[Block, Namer], is_tangent: bool
+) -> Taylor:
+    found: dict[Block, Taylor] = {INPUT: before}
     moments, order = layer.moments, len(before.P) - 1
     nothing = [ZERO] * (order + 1)
 
-    def rule(block: Block) -> Series:
+    def rule(block: Block) -> Taylor:
         match block:
             case Dense(inner, weight, bias):
                 overlap = _affine(weight, found[inner].P, bias)
-                return Series(
+                return Taylor(
                     overlap, _plus(overlap, _affine(weight, found[inner].Theta)) if is_tangent else nothing
                 )
             case Activated(_, inner):
                 h, count = found[inner], order + (is_tangent and found[inner].Theta[0] != 0)
                 slopes = _slopes(scope, layer.units[block], names[block], count)
                 chi = _composed([n * e for n, e in enumerate(slopes, 1)], h.P)
-                return Series(_composed([moments[block].P, *slopes[:order]], h.P), _times(chi, h.Theta))
+                return Taylor(_composed([moments[block].P, *slopes[:order]], h.P), _times(chi, h.Theta))
             case Sum():
                 g, h = found[block.g], found[block.h]
-                return Series([moments[block].P, *_plus(g.P, h.P)[1:]], _plus(g.Theta, h.Theta))
+                return Taylor([moments[block].P, *_plus(g.P, h.P)[1:]], _plus(g.Theta, h.Theta))
             case Product():
                 g, h = found[block.g], found[block.h]
-                return Series(_times(g.P, h.P), _plus(_times(g.Theta, h.P), _times(g.P, h.Theta)))
+                return Taylor(_times(g.P, h.P), _plus(_times(g.Theta, h.P), _times(g.P, h.Theta)))
             case Centred(inner):
-                return Series([moments[block].P, *found[inner].P[1:]], found[inner].Theta)
+                return Taylor([moments[block].P, *found[inner].P[1:]], found[inner].Theta)
             case Normalised(inner):
-                return Series(*(_affine(1 / moments[inner].Q, terms) for terms in found[inner]))
-        return found.get(block, Series([moments[block].P, *nothing[1:]], nothing))  # x, or a constant
+                return Taylor(*(_affine(1 / moments[inner].Q, terms) for terms in found[inner]))
+        return found.get(block, Taylor([moments[block].P, *nothing[1:]], nothing))  # x, or a constant
 
     for block in dict.fromkeys(parts(layer.block)):
         found[block] = rule(block)
@@ -93,11 +93,11 @@ def taylor_series(
     scope: Scope, layers: Sequence[Layer], m_1: sp.Expr, order: int, prefix: str, is_tangent: bool = False
 ) -> Terms:
     """The Taylor coefficients up to t^order of the last layer's P, or of P + Θ if it `is_tangent`."""
-    series = Series([ZERO, m_1, *[ZERO] * (order - 1)], [ZERO] * (order + 1))
+    series = Taylor([ZERO, m_1, *[ZERO] * (order - 1)], [ZERO] * (order + 1))
     for index, layer in enumerate(layers, 1):
         after = _through(scope, layer, series, namers(layer.block, f"{prefix}taylor_", index), is_tangent)
         stems = (f"{prefix}taylor_{stem}" for stem in ("a" if prefix else "b", "Theta"))
-        series = Series(
+        series = Taylor(
             *(
                 [scope.name(indexed(f"{stem}_{n}", index), e) for n, e in enumerate(terms)]
                 for stem, terms in zip(stems, after, strict=True)

@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...numerics.scope import Scope
 from ...symbolic.lock import lazy
 from ...symbolic.symbols import ONE, ZERO, indexed
-from ..blocks.moments import Layer, Moments, propagated, stacked
+from ..blocks.moments import Layer, UnitMoments, propagated, stacked
 from ..blocks.operations import Block, adjusted
 from ..spectra.measure import Implicit, Measure
 from ..spectra.transforms import Transforms
@@ -130,7 +130,7 @@ def build_student(
     network = []
     for index, (block, gamma) in enumerate(zip(blocks, widths, strict=True), 1):
         variance = scope.name(indexed("student_Q", index - 1), layers[-1].power) if layers else m_1
-        centred, before = adjusted(block, True, False), Moments(ZERO, variance, S=ONE)
+        centred, before = adjusted(block, True, False), UnitMoments(ZERO, variance, S=ONE)
         network.append(layer := propagated(scope, centred, before, variance, index, "student_"))
         layers.append(StudentLayer(gamma, variance, layer.output.S, layer.output.N))
         if layers[-1].power == 0:

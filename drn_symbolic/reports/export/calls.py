@@ -21,7 +21,7 @@ from .with_numpy import (
 )
 from .with_numpy import root, root_between, sqrt, trapezoid
 
-LAST_ROOTS: dict = {}
+LAST_ROOTS = {}  # type: ignore[var-annotated]
 
 
 def phi(t):

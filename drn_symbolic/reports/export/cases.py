@@ -28,7 +28,7 @@ from ...symbolic.symbols import (
     m_1,
     rho,
 )
-from .code import Printer, function, identifier, wrapped
+from .code import ModulePrinter, function, identifier, wrapped
 from .systems import system_code
 
 LEAST, SCALE, RECOVERY = sp.symbols("_least _scale _recovery", real=True)
@@ -39,7 +39,7 @@ class Cases:
 
     def __init__(self, model: Model, penalty: sp.Expr | None, suffix: str, backend: str) -> None:
         self.regimes = regimes = Regimes(model)
-        self.suffix, self._backend, self._printer = suffix, backend, Printer(backend, from_p=True)
+        self.suffix, self._backend, self._printer = suffix, backend, ModulePrinter(backend, from_p=True)
         self._penalty = regimes.completed([Point(alpha, penalty)])[0].lam
         self._systems: dict[System, str] = {}
         self.named = dict(model.parameters) | dict(

@@ -59,7 +59,7 @@ def steps_of(means: Iterable[Mean]) -> list[tuple[sp.Expr, sp.Expr]]:
     return list(dict.fromkeys(found))
 
 
-class Printer(StrPrinter):
+class ModulePrinter(StrPrinter):
     """Prints formulas for one backend. It reads each symbol from the dictionary `p`, if it is `from_p`."""
 
     printmethod = "_exported"  # so that a node's own `_sympystr` is passed over

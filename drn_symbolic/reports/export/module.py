@@ -23,7 +23,7 @@ from ...symbolic.aliases import Inputs
 from ...symbolic.printing import text
 from ...symbolic.symbols import B_AT_0, EXCESS, FLOOR, GAIN, RANK, D, K, T, eps_r, m_1, rho, typed_name
 from .cases import RECOVERY, SCALE, Cases
-from .code import Printer, function, identifier
+from .code import ModulePrinter, function, identifier
 from .library import REQUIREMENTS, needed
 from .systems import system_code, transform_constants, transforms_code
 
@@ -114,7 +114,7 @@ def _constants(
     last: str = "",
 ) -> str:
     """The function for the `named` constants. Each stands as its value, or else as its formula."""
-    code, own = Printer(style.backend), scope.definitions()
+    code, own = ModulePrinter(style.backend), scope.definitions()
     checks = [(v if v.is_nonnegative else -v, ">=") for v in free if v.is_nonnegative or v.is_nonpositive]
     checks += [(e, ">") for e in (*facts, *scope.requirements()) if scope.parameters([e])]
     body = [f"{code(*free)} = {', '.join(f'number({code(v)})' for v in free)}"] if free else []
@@ -185,7 +185,7 @@ def module(tasks: Sequence[Exported], style: Style, about: str, facts: Sequence[
     named |= {transforms.named(e): e for e in transforms.constants}
     free, last = sorted(model.scope.parameters(named.values()), key=typed_name), ""
     if identifier(B_AT_0) in " ".join(own) and model.scope.parameters(model.inputs):
-        given = Printer(style.backend, from_p=True)(*transform_constants(transforms))
+        given = ModulePrinter(style.backend, from_p=True)(*transform_constants(transforms))
         last = f'p["B_at_0"] = transforms(EPSILON**2, {given})[1]'
     elif identifier(B_AT_0) in " ".join(own):
         with precision(style.bits) as ar:
@@ -198,7 +198,7 @@ def module(tasks: Sequence[Exported], style: Style, about: str, facts: Sequence[
     named = {v: named[v] for v in (rho, eps_r, *named) if v in (rho, eps_r) or identifier(v) in words}
     parts = [
         _constants(model.scope, named, free, facts, style, last),
-        *([transforms_code(transforms, Printer(style.backend))] if "transforms" in words else []),
+        *([transforms_code(transforms, ModulePrinter(style.backend))] if "transforms" in words else []),
         *own,
         _solve(cases, free, style),
     ]

@@ -12,7 +12,7 @@ from ...symbolic.functions import Computed, Phi, outermost
 from ...symbolic.gaussian.shortening import Fields
 from ...symbolic.integrals import Bound, Mean
 from ...symbolic.symbols import A0, A1, A2, B0, B1, B2, LOG_DET, ROUNDING, TRANSFORMS, eta, s, u, xi
-from .code import Printer, function, identifier, steps_of, wrapped
+from .code import ModulePrinter, function, identifier, steps_of, wrapped
 
 LONG = 130  # characters of a formula, from which its repeated parts get names
 SHORT = 12  # operations in a derivative of A or B that is written out
@@ -25,7 +25,7 @@ def transform_constants(transforms: Transforms) -> list[sp.Symbol]:
     return sorted((formulas.free_symbols | guesses.free_symbols) - {s, *transforms.unknowns}, key=str)
 
 
-def transforms_code(transforms: Transforms, code: Printer) -> str:
+def transforms_code(transforms: Transforms, code: ModulePrinter) -> str:
     """The function that gives A(s), without a kernel's floor, and B(s)."""
     system, body = transforms.system, []
     a, b = transforms.named(sp.Tuple(transforms.a, transforms.b))
@@ -47,7 +47,7 @@ def _returned(items: Iterable[str], more: str = "") -> list[str]:
     return ["return [", *(f"    {item}," for item in own), f"]{more}"]
 
 
-def _at_s(used: sp.Tuple, transforms: Transforms, code: Printer) -> list[str]:
+def _at_s(used: sp.Tuple, transforms: Transforms, code: ModulePrinter) -> list[str]:
     """Statements for those of A, B, their derivatives and Λ that are `used`. A short A is written out."""
     constants = transform_constants(transforms)
     a, b = transforms.named(sp.Tuple(transforms.a, transforms.b))
@@ -70,7 +70,7 @@ def _at_s(used: sp.Tuple, transforms: Transforms, code: Printer) -> list[str]:
     return lines + [f"{code(LOG_DET)} = integral(lambda u: {integrand}, [0, 1])"] * used.has(LOG_DET)
 
 
-def _random_functions(system: System, formulas: sp.Tuple, code: Printer) -> Iterator[str]:
+def _random_functions(system: System, formulas: sp.Tuple, code: ModulePrinter) -> Iterator[str]:
     """A small function for each named formula in ξ. From then on `code` prints its calls."""
     if system.statement and system.statement.abbreviations:
         named = {
@@ -88,7 +88,7 @@ def _random_functions(system: System, formulas: sp.Tuple, code: Printer) -> Iter
             code.calls |= {e: f"{code(name)}({variables})", -e: f"(-{code(name)}({variables}))"}
 
 
-def _with_means(formulas: Sequence[sp.Expr], means: dict[Mean, str], code: Printer) -> list[str]:
+def _with_means(formulas: Sequence[sp.Expr], means: dict[Mean, str], code: ModulePrinter) -> list[str]:
     """Statements for the means in the formulas, which `code` then prints by their names."""
     lines = []
     for mean in dict.fromkeys(
@@ -100,7 +100,7 @@ def _with_means(formulas: Sequence[sp.Expr], means: dict[Mean, str], code: Print
     return lines
 
 
-def _with_parts(formulas: Sequence[sp.Expr], code: Printer) -> tuple[list[str], list[str]]:
+def _with_parts(formulas: Sequence[sp.Expr], code: ModulePrinter) -> tuple[list[str], list[str]]:
     """Statements that name the parts which long formulas repeat, and the code of each formula."""
     if all(len(code(e)) < LONG for e in formulas):
         return [], list(map(code, formulas))
@@ -126,7 +126,7 @@ def system_code(
 
     Each unknown is a function of one coordinate in `at`, which runs over the whole line.
     """
-    code, residuals = Printer(backend), [_floored(equation.residual) for equation in system.equations]
+    code, residuals = ModulePrinter(backend), [_floored(equation.residual) for equation in system.equations]
     reported = {key: _floored(e) for key, e in reported.items()}
     definitions = system.needed([*residuals, *reported.values()])
     formulas = sp.Tuple(*residuals, *reported.values())
