@@ -8,9 +8,8 @@ import collections
 import functools
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-import flint
 import numpy as np
 import sympy as sp
 from flint import arb
@@ -19,11 +18,12 @@ from ..symbolic.functions import Phi, phi
 from ..symbolic.integrals import Mean
 from ..symbolic.symbols import ONE
 from . import nodes
-from .arithmetic import Arithmetic, Array, Number
+from .arithmetic import Arithmetic, Array, Number, floats
 from .lambdify import compiled
 from .layout import line
+from .wedges import skewed_tail, upper
 
-SPARE = (40, 250, 1000)  # the bits that are added against cancellation, in turn
+SPARE = 40  # bits against cancellation; a row that needs more gets up to three times its own bits
 MAX_POWER = 12
 
 Terms = dict[tuple[int, sp.Expr], sp.Expr]  # the coefficient of ξⁿ·k under (n, k), where k is 1, φ or Φ
@@ -63,60 +63,41 @@ def _terms(f: sp.Expr, xi: sp.Symbol) -> Terms | None:
     return total
 
 
-def triangle(h: arb, y: arb) -> arb:
-    """Nicholson's V(h, y): the normal probability of the triangle (0, 0), (h, 0), (h, y), odd in h and in y.
-
-    For s = y/h of modulus at most 1, 2πV = Σₙ (−1)ⁿ s²ⁿ⁺¹ Pₙ/(2n + 1), where Pₙ is the probability that a
-    Poisson number of mean h²/2 exceeds n (Owen, 1956). The terms fall, so the last bounds the rest.
-
-    >>> (triangle(arb(1), arb(1)) * 8 / (arb(1) / arb(2).sqrt()).erf() ** 2).str(12, radius=False)
-    '1.00000000000'
-    """
-    if not (h.is_finite() and y.is_finite()):
-        return arb("nan")
-    if abs(y.mid()) > abs(h.mid()):  # two triangles make a rectangle
-        return (h / arb(2).sqrt()).erf() * (y / arb(2).sqrt()).erf() / 4 - triangle(y, h)
-    if y.contains(0) or h.contains(0):
-        return arb(0, (h * y).abs_upper())
-    slope, mean, depth = y / h, h * h / 2, flint.ctx.prec * math.log(2)
-    weight = (-mean).exp()
-    if (rough := float(mean)) > depth:  # next to nothing lies beyond the side x = h
-        return slope.atan() / (2 * arb.pi()) + arb(0, weight.abs_upper())
-    ratio, beyond, power, total = -slope * slope, -(-mean).expm1(), slope, arb(0)
-    fall, size, count = -float(ratio), 0.0, 0  # size is the logarithm of a bound on the term
-    while size > -depth:
-        count += 1
-        size += math.log(fall * min(1, rough / count) + 1e-300)
-    for n in range(1, count + 1):
-        total += power * beyond / (2 * n - 1)
-        weight = weight * mean / n
-        beyond, power = beyond - weight, power * ratio
-    return (total + arb(0, (power * beyond).abs_upper())) / (2 * arb.pi())
+_upper, _skewed_tail = np.frompyfunc(upper, 1, 1), np.frompyfunc(skewed_tail, 3, 1)
 
 
-_triangles = np.frompyfunc(triangle, 2, 1)
+def _signs(values: Array) -> Array:
+    return np.where(floats(values) > 0, 1, -1).astype(object)
 
 
 class _Range:
     """The moments between two ends. An end is a ball for each row, or None if it is infinite."""
 
     def __init__(self, low: Array | None, high: Array | None, degree: int, ar: Arithmetic) -> None:
-        self._ends = [(x, side, side * ar.phi(x)) for x, side in ((low, -1), (high, 1)) if x is not None]
-        self._below = [ar.Phi(x) for x, _, _ in self._ends]
+        ends = [(x, side) for x, side in ((low, -1), (high, 1)) if x is not None]
+        self._ends, self._sides = [x for x, _ in ends], [side for _, side in ends]
+        self._densities = [side * ar.phi(x) for x, side in ends] if degree else []
         self._top, self._degree, self._ar = int(high is None), degree, ar
 
     def _edges(self, n: int, factors: Sequence[Number]) -> Number:
         """[ξⁿφ(ξ)f(ξ)] between the ends, where f has the values `factors`."""
-        pairs = zip(self._ends, factors, strict=True)
-        return sum(math.prod([x] * n) * density * f for (x, _, density), f in pairs)
+        ends = zip(self._ends, self._densities, factors, strict=True)
+        return sum(math.prod([x] * n, start=density * f) for x, density, f in ends)
 
-    def _between(self, whole: Number, parts: Sequence[Number]) -> Number:
-        """An integral, from its values over the whole line and up to each finite end."""
-        return sum((side * p for (_, side, _), p in zip(self._ends, parts, strict=True)), whole * self._top)
+    def _between(self, whole: Number, ends: Sequence[Array], tail: Callable[[Array, Array], Array]) -> Number:
+        """An integral between the `ends`, from those over the line and over tails, which keeps its digits.
+
+        `tail(|x|, sign x)` is the integral from x away from 0.
+        """
+        count, total = self._top, 0
+        for x, side in zip(ends, self._sides, strict=True):
+            sign = _signs(x)
+            count, total = count + side * (sign + 1) // 2, total - side * sign * tail(sign * x, sign)
+        return count * whole + total
 
     def plain(self) -> list[Number]:
         """Nₙ = E ξⁿ. By parts, Nₙ₊₁ = nNₙ₋₁ − [ξⁿφ]."""
-        moments = [self._between(arb(1), self._below)]
+        moments = [self._between(arb(1), self._ends, lambda h, _: _upper(h))]
         for n in range(self._degree):
             moments.append(n * moments[n - 1] - self._edges(n, [1] * len(self._ends)))
         return moments
@@ -124,26 +105,19 @@ class _Range:
     def skewed(self, a: Array, b: Array, has_steps: bool) -> dict[type, list[Number]]:
         """Gₙ = E ξⁿφ(a + bξ), and with `has_steps` Sₙ = E ξⁿΦ(a + bξ).
 
-        By parts, (1 + b²)Gₙ₊₁ = nGₙ₋₁ − abGₙ − [ξⁿφφ] and Sₙ₊₁ = nSₙ₋₁ + bGₙ − [ξⁿφΦ]. S₀ is the probability
-        of an orthant of two correlated normals, which two triangles give.
+        By parts, (1 + b²)Gₙ₊₁ = nGₙ₋₁ − abGₙ − [ξⁿφφ] and Sₙ₊₁ = nSₙ₋₁ + bGₙ − [ξⁿφΦ].
         """
         ar, precision = self._ar, 1 + b * b
-        root, fields = ar.sqrt(precision), [a + b * x for x, _, _ in self._ends]
-        k, standard = a / root, [(precision * x + a * b) / root for x, _, _ in self._ends]
-        bumps = [ar.phi(k) / root * self._between(1, [ar.Phi(z) for z in standard])]
-        densities = [ar.phi(field) for field in fields] if self._degree else []
+        root, fields = ar.sqrt(precision), [a + b * x for x in self._ends] if self._degree else []
+        standard = [(precision * x + a * b) / root for x in self._ends]
+        bumps = [ar.phi(a / root) / root * self._between(1, standard, lambda h, _: _upper(h))]
+        densities = list(map(ar.phi, fields))
         for n in range(self._degree):
             bumps.append((n * bumps[n - 1] - a * b * bumps[n] - self._edges(n, densities)) / precision)
         if not has_steps:
             return {phi: bumps}
-        whole = ar.Phi(k)
-        shared = whole / 2 - ar.atan(b) / (2 * ar.pi()) - 0.25
-        corners = zip(self._ends, self._below, fields, standard, strict=True)
-        parts = [
-            shared + below / 2 + _triangles(x, y) + _triangles(k, z) for (x, _, _), below, y, z in corners
-        ]
-        steps = [self._between(whole, parts)]
-        chances = [ar.Phi(field) for field in fields] if self._degree else []
+        steps = [self._between(ar.Phi(a / root), self._ends, lambda h, sign: _skewed_tail(h, a, sign * b))]
+        chances = list(map(ar.Phi, fields))
         for n in range(self._degree):
             steps.append(n * steps[n - 1] + b * bumps[n] - self._edges(n, chances))
         return {phi: bumps, Phi: steps}
@@ -191,7 +165,7 @@ class Skewed:
     def __call__(self, ar: Arithmetic, values: Mapping[sp.Symbol, Number], count: int) -> Array:
         """The means, a column for each of `count` rows; NaN where the closed form keeps too few bits."""
         total, rows = ar.full((len(self._terms), count), "nan"), np.arange(count)
-        for spare in SPARE:
+        for spare in (SPARE, 3 * SPARE, 2 * ar.bits + 4 * SPARE):
             with nodes.on_balls(ar, spare) as balls:
                 given = (v[rows] if np.ndim(v := values[symbol]) else v for symbol in self._symbols)
                 found = self._balls([balls.array(v)[()] for v in given], rows.size, balls)

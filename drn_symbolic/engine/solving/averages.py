@@ -27,10 +27,13 @@ from .sheets import Sheets
 
 AVERAGED = (error, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
-MAX_DOUBLINGS = 4  # the number of nodes is doubled one time fewer than this
+MAX_RULES = 4  # each has twice the nodes of the one before
 BLOCKS = 6  # new nodes are solved in this many groups, outwards
 FLOAT_BITS = 36  # what a float64 solution can be trusted with
 SKETCH_BITS = 20
+ALIKE = 1.3  # the labels count as alike at this multiple of the offset at which the rarer one has faded
+FLAT = 2.0**-46  # float64 values that agree this well there have reached their limits
+UNDERFLOW = 1e-280
 BAND = 40  # nodes whose needs differ by fewer bits are solved together
 NEAR = 2.0**-24  # within this distance in ln λ, a precise root predicts better than a float64 root
 
@@ -111,7 +114,7 @@ class Averager:
         intervals = 2 * (int(span / step / 2) + 1)
         total: Number = 0
         scale: Array | None = None
-        for level in range(MAX_DOUBLINGS):
+        for level in range(MAX_RULES):
             first, stride, count = added_nodes(0.0, step, intervals, level)
             places = first + stride * np.arange(count)
             nodes, slopes = line.node(ar.array(places), ar)
@@ -143,28 +146,40 @@ class Averager:
     ) -> tuple[list[Row | None], Array]:
         """The float64 solutions at the nodes, as far out as they matter; and an estimate of each value.
 
-        The nodes that earlier solutions cover are solved together. The rest follow in blocks, outwards.
+        The nodes that earlier solutions cover are solved together. The rest follow in blocks, outwards. At a
+        large offset all the labels are alike, and the values near their limits as exp(−b²/2T). Once they have
+        reached them the solutions end, and the last stands for all that follow.
         """
-        offsets, place = floats(nodes).tolist(), _place(point, at.ar)
+        offsets, (ratio, log) = floats(nodes).tolist(), _place(point, at.ar)
+        alike = bisect.bisect(offsets, ALIKE * faded_at(at.ar.bits) * float(at.ar.sqrt(at.constant(T)))) + 2
+        # Only roots that go on to more digits repay a finer Jacobian.
+        most = 0 if at.ar.is_float else math.inf
         rough: list[Row | None] = []
         sizes = np.full((len(names), len(nodes)), np.nan)
         with float64() as fast:
-            quick, log = Setting(at.model, fast, at.level, at.jitter), float(place[1])
-            guide, sheet = self._rough.predicted(place[0], log, fast), self._rough.sheet(place[0], log)
+            quick = Setting(at.model, fast, at.level, at.jitter)
+            guide, sheet = (
+                self._rough.predicted(ratio, float(log), fast),
+                self._rough.sheet(ratio, float(log)),
+            )
             covered = bisect.bisect(offsets, max(guide.rows, default=-1))
             while (done := len(rough)) < len(nodes):
-                block = slice(done, max(covered, done + len(nodes) // BLOCKS + 1))
+                stop = max(covered, done + min(alike, len(nodes)) // BLOCKS + 1)
+                block = slice(done, min(stop, alike) if done < alike else stop)
                 guesses = (guide if done < covered else sheet).nearest(offsets[block])
-                # Only roots that go on to more digits repay a finer Jacobian.
-                rough += self._solved(
-                    quick, point, nodes[block], guesses, names, 0 if at.ar.is_float else math.inf
-                )
+                rough += self._solved(quick, point, nodes[block], guesses, names, most)
                 for i, row in enumerate(rough[block], done):
                     if row:  # where there is no solution, the values at the last solved node are the estimate
                         sheet.rows[offsets[i]], sizes[:, i:] = row, [[float(row.values[n])] for n in names]
-                terms = abs(at.ar.array(sizes)) * weights
-                if not rough[-1] or (terms[:, len(rough) :] <= terms.sum(axis=1)[:, None] * negligible).all():
+                terms, last = abs(at.ar.array(sizes)) * weights, len(rough) - 1
+                if not rough[last] or (terms[:, last + 1 :] <= terms.sum(axis=1)[:, None] * negligible).all():
                     break
+                if (
+                    last + 1 >= alike
+                    and rough[-2]
+                    and np.allclose(sizes[:, last - 1], sizes[:, last], FLAT, 0)
+                ):
+                    return rough, sizes[:, : last + 1]
         return rough + [None] * (len(nodes) - len(rough)), sizes
 
     def _values(
@@ -174,25 +189,30 @@ class Averager:
 
         float64 estimates each node's share of the average. A node with the share 2⁻ⁿ needs n bits fewer.
         """
-        ar = at.ar
+        ar, lacking = at.ar, np.full((len(names), len(nodes)), np.nan)
         negligible = ar.tiny(min((self._bits if ar.is_float else ar.bits) + 4, at.level - GUARD / 2))
         rough, sizes = self._estimates(at, point, nodes, weights, negligible, names)
         if np.isnan(sizes).any():
-            return self._failed(at, "finds no solution") * sizes, sizes[:, 0]
-        terms = abs(ar.array(sizes)) * weights
+            return self._failed(at, "finds no solution") * lacking, lacking[:, 0]
+        last = len(rough) - 1
+        terms = abs(ar.array(sizes)) * np.append(weights[:last], weights[last:].sum())
         scale = terms.sum(axis=1) if scale is None else scale
         shares = (terms / np.where(scale == 0, 1, scale)[:, None]).max(axis=0)
-        needs = np.where(shares > negligible, ar.bits + 4 + floats(ar.log(shares)) / math.log(2), 0)
+        saved = floats(ar.log(shares)) / -math.log(2) - 4
+        # float64 tells nothing of the shares in an average that underflows.
+        is_known = ar.is_float or (scale > UNDERFLOW).all()
+        needs = np.where(shares > negligible, ar.bits - (saved if is_known else 0), 0)
         results = [
             row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
         ]
         if not ar.is_float:
-            self._refine(at, point, nodes, results, needs, names)
+            self._refine(at, point, nodes[: last + 1], results, needs, names)
         if lost := [i for i, row in enumerate(results) if not row]:
-            return self._failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * sizes, scale
+            return self._failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * lacking, scale
         if len({system for row in results if row for system in row.roots}) > 1:
-            return self._failed(at, "has a kink, where the data become separable") * sizes, scale
-        return ar.array([[row.values[n] for row in results if row] for n in names]), scale
+            return self._failed(at, "has a kink, where the data become separable") * lacking, scale
+        values = ar.array([[row.values[n] for row in results if row] for n in names])
+        return values[:, np.minimum(np.arange(len(nodes)), last)], scale
 
     def _refine(
         self, at: Setting, point: Point, nodes: Array, rows: list[Row | None], needs: Array, names: Names
