@@ -36,6 +36,18 @@ def bayes(rho: str, eps: str, alpha: int, digits: int) -> Any:
         return mp.acos(mp.sqrt(mp.findroot(gap, signal / 2) / total)) / mp.pi
 
 
+def spin_glass(beta: int, field: str, digits: int) -> Any:
+    """The overlap q = E tanh²(β(√q ξ + h)) of the Sherrington–Kirkpatrick model."""
+    with mp.workdps(digits):
+
+        def gap(q: Any) -> Any:
+            return q - mp.quad(
+                lambda x: mp.tanh(beta * (mp.sqrt(q) * x + mp.mpf(field))) ** 2 * mp.npdf(x), LINE
+            )
+
+        return mp.findroot(gap, 0.5)
+
+
 def logistic(rho: str, eps: str, alpha: int, lam: str, start: Sequence[float], digits: int) -> Any:
     """The error of logistic regression, from a float64 (q, m, V), integrating over the proximal point."""
     with mp.workdps(digits):

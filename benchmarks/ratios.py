@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import matplotlib  # noqa: F401  (imports are not timed)
@@ -15,6 +16,7 @@ import drn_symbolic as drn
 from . import baselines
 from .timing import median, timed
 
+GLASS = Path(__file__).parents[1] / "derivations/theories/sherrington_kirkpatrick.toml"
 ALPHAS = np.linspace(0.035, 7, 200)
 INTEGRABLE = (
     "identity relu leaky_relu relu6 hardtanh hardsigmoid hardswish hardshrink softshrink "
@@ -54,7 +56,7 @@ class Race:
 
 
 def _kappas(name: str, digits: int, variance: int = 1) -> list[Any]:
-    return list(Activation(name).coefficients(variance, digits=digits).values.values())
+    return list(Activation(name).coefficients(variance, digits=digits).values.values())[:3]
 
 
 def _classifier(rho: Any, eps: Any, **learner: Any) -> drn.Problem:
@@ -124,6 +126,14 @@ def races() -> Iterator[Race]:
         lambda: [baselines.hinge(rho, eps, 2, "0.1", [order[name][0] for name in "qmV"], 30)],
         "1e-28",
         call(generate, **hinge),
+    )
+    glass = functools.cache(lambda: drn.Theory.from_file(GLASS))
+    yield Race(
+        "Sherrington–Kirkpatrick, 30 digits",
+        lambda: [glass().solve({"beta": 2, "h": "0.5"}).points[0].unknowns["q"]],
+        lambda: [baselines.spin_glass(2, "0.5", 30)],
+        "1e-28",
+        lambda: glass().solve({"beta": 3, "h": 1}, 5),
     )
     yield Race(
         "`curve`, Bayes classification",

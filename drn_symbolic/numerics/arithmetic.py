@@ -88,7 +88,10 @@ def from_arb(ball: arb, ar: Arithmetic) -> Number:
     """The middle of a ball as a number of `ar`."""
     if not ball.is_finite():
         return ar.number("nan")
-    return ar.number(mpmath.mp.make_mpf(libmp.from_man_exp(*map(int, ball.mid().man_exp()))))
+    mantissa, exponent = map(int, ball.mid().man_exp())
+    if ar.kind == "mpfr" and -(2**28) < exponent < 0:  # the usual case, which this makes quicker
+        return gmpy2.div_2exp(gmpy2.mpfr(mantissa), -exponent)
+    return ar.number(mpmath.mp.make_mpf(libmp.from_man_exp(mantissa, exponent)))
 
 
 def finite(values: Number) -> Array:

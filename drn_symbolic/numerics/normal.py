@@ -11,10 +11,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import sympy as sp
 
-from ..symbolic.functions import phi
+from ..symbolic.functions import Phi, phi
 from ..symbolic.integrals import Crossing, Mean
 from ..symbolic.lock import lazy
-from ..symbolic.symbols import u
+from ..symbolic.symbols import ONE, u
 from . import nodes, trapezoid
 from .arithmetic import Arithmetic, Array, Number, finite
 from .crossings import Crossings
@@ -24,6 +24,7 @@ from .skewed import Skewed
 from .tabulated import Tabulated, field_of
 from .tails import faded_at
 
+FEW_ROWS = 3
 _SLOPE = sp.Symbol("_slope", positive=True)
 
 RowValues = Mapping[sp.Symbol, Number]  # for each symbol a number, or an array with a value for each row
@@ -62,19 +63,26 @@ class Means:
 means = functools.lru_cache(maxsize=512)(Means)
 
 
+def _unit(mean: Mean) -> sp.Expr:
+    """b for a mean of Φ(±bξ) and the like, and else 1. Nodes in bξ stay in place, so Φ is computed once."""
+    a, b = field_of(mean) or (None, ONE)
+    return b if a == 0 and b.is_positive and mean.has(Phi) else ONE
+
+
 class _Pass:
     """Means with the same ends and chart. With a chart the integral is over u, so no node needs a root."""
 
     def __init__(self, group: Sequence[Mean]) -> None:
         first, integrands = group[0], sp.Tuple(*(node.args[0] for node in group))
         xi, chart, self._group = first.variable, first.chart, group
+        self._unit = unit = _unit(first)
         self._symbols = tuple(sorted(sp.Tuple(*group).free_symbols, key=str))
         self._variable, self._size = xi if chart is None else u, len(group)
         self._is_open = first.ends[0].is_infinite, first.ends[1].is_infinite
         # The scales are the two ends, and then a centre and a width for each mark, the bulk first.
-        self._scales = means((*first.ends, *(e for mark in marks(integrands, xi) for e in mark)))
+        self._scales = means((*first.ends, *(e * unit for mark in marks(integrands, xi) for e in mark)))
         self._chart = None if chart is None else means((chart, chart.diff(u), 1 / chart.as_independent(u)[0]))
-        place = xi if chart is None else chart
+        place = xi / unit if chart is None else chart
         weighted = ((f * phi(xi) * place.diff(self._variable)).xreplace({xi: place}) for f in integrands)
         self._integrands = means(tuple(hoisted(_spelt_out(f), self._variable) * _SLOPE for f in weighted))
 
@@ -84,7 +92,8 @@ class _Pass:
 
     @lazy
     def _tabulated(self) -> Tabulated | None:
-        return Tabulated(self._group, means) if field_of(self._group[0]) else None
+        table = Tabulated(self._group, means) if field_of(self._group[0]) else None
+        return table if table and table.suits_balls else None
 
     def __call__(self, ar: Arithmetic, values: RowValues) -> list[Number]:
         shapes = {getattr(values[symbol], "shape", ()) for symbol in self._symbols} - {()}
@@ -102,9 +111,12 @@ class _Pass:
         zeros, total = ar.full(count, 0), ar.full((self._size, count), "nan")
         scales = np.array([zeros + scale for scale in self._scales(ar, flat)])
         (rows,) = (finite(scales[2]) & (scales[3] > 0) & (scales[0] <= scales[1])).nonzero()
-        if ar.kind == "mpfr" and rows.size and self._tabulated:
-            layout = self._layout(1, scales[:, rows], _rows(flat, rows), ar)
-            total[:, rows] = self._tabulated(ar, _rows(flat, rows), layout)
+        # A grid has twice the nodes of a chart. If the chart's stay in place too, only several rows repay
+        # that.
+        if ar.kind == "mpfr" and rows.size > (0 if self._unit == 1 else FEW_ROWS) and self._tabulated:
+            given = _rows(flat, rows)
+            in_xi = np.concatenate([scales[:2, rows], scales[2:, rows] / means((self._unit,))(ar, given)[0]])
+            total[:, rows] = self._tabulated(ar, given, self._layout(1, in_xi, given, ar))
             rows = rows[_unsolved(total[:, rows])]
         for stretch in (1, 2, 4, 16):  # where the integrand has not faded at the ends, look further
             if not rows.size:

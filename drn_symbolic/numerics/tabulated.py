@@ -8,14 +8,14 @@ import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import sympy as sp
 
 from ..symbolic.integrals import Mean
 from ..symbolic.symbols import ROUNDING
-from . import trapezoid
+from . import nodes, trapezoid
 from .arithmetic import Arithmetic, Array, Number, floats
 from .layout import Layout, line
 
@@ -25,7 +25,11 @@ NODES_A_BIT = 8  # a longer grid costs more than a chart that crowds its nodes
 # The first step in t is this over the bits. It suits Φ and ln Φ, which are analytic within 2.8 of the axis.
 FINENESS = 21
 
-Formulas = Callable[[Arithmetic, Mapping[sp.Symbol, Number]], list[Number]]
+
+class Formulas(Protocol):
+    suits_balls: bool
+
+    def __call__(self, ar: Arithmetic, values: Mapping[sp.Symbol, Number]) -> list[Number]: ...
 
 
 class _Split(NamedTuple):
@@ -78,7 +82,7 @@ class _Table(NamedTuple):
     rounding: Number
 
     def __call__(self, t: Array, ar: Arithmetic) -> tuple[Array, ...]:
-        return tuple(self.columns(ar, {FIELD: t, ROUNDING: self.rounding}))
+        return tuple(self.columns(ar, {FIELD: t, ROUNDING: ar.number(self.rounding)}))
 
 
 def _densities(first: Array, step: Array, count: int, ar: Arithmetic) -> Array:
@@ -127,28 +131,33 @@ class Tabulated:
         self._size, self._symbols = len(group), sp.Tuple(*group).free_symbols
         self._line, self._integrands = compile_means(splits[0][:2]), compile_means(integrands)
         self._columns, self._names = compile_means(tuple(columns)), list(columns.values())
+        self.suits_balls = all(f.suits_balls for f in (self._line, self._integrands, self._columns))
         self._needs_xi = any(f.has(self._xi) for f in integrands)
 
-    def __call__(self, ar: Arithmetic, values: Mapping[sp.Symbol, Number], layout: Layout) -> Array:
+    def __call__(self, ar: Arithmetic, given: Mapping[sp.Symbol, Number], layout: Layout) -> Array:
         """The means, a column for each row of the `layout`; NaN where a grid does not suit them."""
-        with ar.wider(ar.bits + SPARE):
-            a, b = (ar.full(len(layout.width), 0) + part for part in self._line(ar, values))
-            table = _Table(self._columns, values.get(ROUNDING))
+        count, table = len(layout.width), _Table(self._columns, given.get(ROUNDING, 0))
+        means = ar.full((self._size, count), "nan")
+        with nodes.on_balls(ar, SPARE) as balls:
+            values = {symbol: balls.array(given[symbol])[()] for symbol in self._symbols}
+            a, b = (balls.full(count, 0) + part for part in self._line(balls, values))
 
-            def at_nodes(rows: Array, start: Array, step: float, count: int) -> Array:
-                first, stride = (ar.array(start) - a[rows]) / b[rows], ar.number(step) / b[rows]
-                entries = (trapezoid.in_blocks(table, t, step, count, ar) for t in start.tolist())
-                inputs = {s: v[rows, None] if np.ndim(v := values[s]) else v for s in self._symbols}
+            def at_nodes(rows: Array, start: Array, step: float, size: int) -> Array:
+                first, stride = (balls.array(start) - a[rows]) / b[rows], step / b[rows]
+                entries = (trapezoid.in_blocks(table, t, step, size, balls) for t in start.tolist())
+                inputs = {symbol: v[rows, None] if np.ndim(v) else v for symbol, v in values.items()}
                 inputs |= zip(self._names, map(np.concatenate, zip(*entries, strict=True)), strict=True)
-                inputs[WEIGHT] = _densities(first, stride, count, ar)
+                inputs[WEIGHT] = _densities(first, stride, size, balls)
                 if self._needs_xi:
-                    inputs[self._xi] = first[:, None] + stride[:, None] * np.arange(count).astype(object)
-                return np.array(self._integrands(ar, inputs))
+                    inputs[self._xi] = first[:, None] + stride[:, None] * np.arange(size).astype(object)
+                return np.array(self._integrands(balls, inputs))
 
             grids = _grids(floats(a), floats(b), layout, ar.bits)
-            total, _, is_truncated = trapezoid.sums(at_nodes, grids, (self._size, len(a)), ar.bits / 2, ar)
-            is_done = np.isin(np.arange(len(a)), [row for grid in grids for row in grid.rows]) & ~is_truncated
-        return np.where(is_done, total / abs(b), ar.number("nan"))
+            total, mass, is_truncated = trapezoid.sums(at_nodes, grids, means.shape, ar.bits / 2, balls)
+            for row in (row for grid in grids for row in grid.rows if not is_truncated[row]):
+                if nodes.are_narrow(total[:, row], mass[:, row], ar.bits - 16):
+                    means[:, row] = nodes.ends(total[:, row] / abs(b[row]), ar)
+        return means
 
 
 def _grids(a: Array, b: Array, layout: Layout, bits: int) -> list[_Grid]:

@@ -12,7 +12,8 @@ import flint
 from flint import arb, arb_poly
 
 MAX_BITS = 1500  # beyond this, Arb's erfc is as quick as the series
-SOME, MANY = 50, 2000  # this many values in one call pay for series, and for more series with fewer terms
+MAX_KNOWN = 20_000  # values at exact nodes that are remembered
+SOME, MANY = 24, 2000  # this many values in one call pay for series, and for more series with fewer terms
 
 
 def faded_at(bits: int) -> float:
@@ -29,6 +30,7 @@ class _Expansions(dict[int, tuple[arb, arb_poly]]):
 
     def __init__(self, bits: int, density: int) -> None:
         self._bits, self._density = bits, density
+        self.known: dict[float, tuple[arb, arb]] = {}  # v and Φ(−v), under v as a float
 
     def __missing__(self, index: int) -> tuple[arb, arb_poly]:
         """The terms of φ about c obey n φₙ = −c φₙ₋₁ − φₙ₋₂."""
@@ -37,7 +39,8 @@ class _Expansions(dict[int, tuple[arb, arb_poly]]):
             value, terms = _directly(centre), [arb(0), (centre * centre / -2).exp() / (2 * arb.pi()).sqrt()]
             slack = value.mid() * arb((1, -self._bits))
             while abs(terms[-1].mid()) + abs(terms[-2].mid()) > slack * arb((1, gain * (len(terms) - 2))):
-                terms.append(-(centre * terms[-1] + terms[-2]) / (len(terms) - 1))
+                for n in range(len(terms) - 1, len(terms) + 5):
+                    terms.append((centre * terms[-1] + terms[-2]) / -n)
             self[index] = centre, arb_poly(terms[1:]).integral() + (value + arb(0, slack.abs_upper()))
         return self[index]
 
@@ -48,10 +51,10 @@ _expansions = functools.lru_cache(maxsize=16)(_Expansions)
 def normal_cdf(values: Sequence[arb]) -> list[arb]:
     """Φ at each ball, to Arb's present precision.
 
-    >>> [ball.str(9, radius=False) for ball in normal_cdf([arb(-7), arb(1) / 3] * 50)[:2]]
+    >>> [ball.str(9, radius=False) for ball in normal_cdf([arb(-7), arb(1) / 3] * SOME)[:2]]
     ['1.27981254e-12', '0.630558660']
     """
-    bits = -(-flint.ctx.prec // 32) * 32  # so that near precisions share their series
+    bits = -(-flint.ctx.prec // 64) * 64  # so that near precisions share their series
     if len(values) < SOME or bits > MAX_BITS:
         return list(map(_directly, values))
     density = 64 if len(values) > MANY else 4
@@ -63,4 +66,14 @@ def normal_cdf(values: Sequence[arb]) -> list[arb]:
             return series(v - centre)
         return nearly_one if v > flat else _directly(v)  # far out in the tail Arb's erfc is quick
 
-    return list(map(cdf, values))
+    def at_node(v: arb) -> arb:
+        """Φ at an exact node, which stays where it is while the parameters move. ±v share their tail."""
+        known, size = expansions.known, abs(v)
+        if not ((found := known.get(float(size))) and found[0] == size):
+            if len(known) > MAX_KNOWN:
+                known.clear()
+            found = known[float(size)] = size, _directly(-size)
+        return found[1] if v < 0 else 1 - found[1]
+
+    with flint.ctx.workprec(bits):
+        return [at_node(v) if v.is_exact() else cdf(v) for v in values]

@@ -42,7 +42,7 @@ def added_nodes(start: Number, step: Number, intervals: int, level: int) -> tupl
 
 @functools.lru_cache(maxsize=1024)
 def _block(shape: Shape, first: float, step: float, ar: Arithmetic) -> tuple[Array, ...]:
-    return tuple(exact(part, ar) for part in shape(ar.array(first + step * np.arange(BLOCK)), ar))
+    return shape(ar.array(first + step * np.arange(BLOCK)), ar)
 
 
 def in_blocks(shape: Shape, first: float, step: float, count: int, ar: Arithmetic) -> tuple[Array, ...]:
@@ -77,7 +77,7 @@ class Part:
         if np.ndim(step) or ar.is_float:
             shape = self.piece.shape(ar.array(start + step * np.arange(count)), ar)
         else:
-            shape = in_blocks(self.piece.shape, start, step, count, ar)
+            shape = tuple(exact(part, ar) for part in in_blocks(self.piece.shape, start, step, count, ar))
         at, slope, length = self.piece.converted(lambda v: ar.array(v[chosen, None])).placed(shape)
         return f(self.rows[chosen], at, slope), (length * weight)[:, 0]
 

@@ -21,8 +21,8 @@ def _owen(slope: arb, mean: arb, is_far: bool) -> arb:
     ratio, rough, depth = -slope * slope, float(mean), flint.ctx.prec * math.log(2)
     fall, size, count = -float(ratio), 0.0, 0  # size is the logarithm of a bound on the term
     while size > -depth:
-        count += 1
-        size += math.log(fall * (max if is_far else min)(1, rough / count) + 1e-300)
+        size += 4 * math.log(fall * (max if is_far else min)(1, rough / (count + 1)) + 1e-300)
+        count += 4
     weight = (-mean).exp() * (1 if is_far else -1)
     chance, power, total = weight if is_far else -(-mean).expm1(), slope, arb(0)
     for n in range(1, count + 1):

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from ..numerics.arithmetic import Array
 from ..symbolic import symbols
 from ..symbolic.aliases import Axes, Inputs, Json
@@ -43,9 +41,7 @@ class Curve(Result):
             return [row | {"error_amp": f"{e:.10g}"} for row, e in zip(rows, self.error_amp, strict=True)]
         if self.lam is None or self.inputs["lambda"] != "optimal":
             return rows
-        # An average has no order parameters, and a best λ with fewer digits.
-        size = 10 if any(np.isfinite(column).any() for column in self.order_parameters.values()) else 4
-        lams = (None if lam != lam else f"{lam:.{size}g}" for lam in self.lam)
+        lams = (None if lam != lam else f"{lam:.10g}" for lam in self.lam)
         return [row | {"best_lambda": lam} for row, lam in zip(rows, lams, strict=True)]
 
     def _frame_rows(self) -> list[dict[str, Json]]:

@@ -13,6 +13,7 @@ from ..numerics.scope import Scope
 from ..symbolic.aliases import Mpf
 from ..symbolic.displays import Within
 from ..symbolic.gaussian.rules import Rewrite
+from ..symbolic.integrals import is_closed
 from ..symbolic.symbols import E_sigma2, gain, indexed, kappa0, kappa1, kappa_star, r, x
 
 
@@ -54,6 +55,8 @@ def _steps(sigma: Sigma) -> dict[str, list[Rewrite]]:
 
 def _gain(variance: sp.Expr, power: sp.Expr) -> sp.Expr:
     """√(r/E σ²), the factor on σ that keeps a layer's variance (He et al., 2015)."""
+    if not (is_closed(power) and power.is_number):  # sympy is slow over the root of a quotient
+        return sp.sqrt(variance) / sp.sqrt(power)
     power = min(power, sp.expand_mul(power), key=sp.count_ops)
     return sp.oo if power == 0 else sp.sqrt(variance / power)
 

@@ -50,15 +50,13 @@ def curve(regimes: Regimes, points: Sequence[Point]) -> dict[sp.Symbol, Array]:
     """float64 solutions. A point that moves when its inputs move by a few last bits is solved in full."""
     names = [error, *([lam] if regimes.penalty else []), *regimes.system.order_parameters]
     names += [error_amp] if regimes.has_branches else []
-    is_searched = regimes.penalty and (points := regimes.completed(points))[0].lam is None
+    points = regimes.completed(points)
     tables = _by_columns if regimes.are_regular(points) else _by_rows
     with float64() as ar:
         settings = (Setting(regimes.model, ar, BITS, jitter) for jitter in (0, JITTER))
         table, jittered = tables(regimes, points, names, *settings)
         steady = (abs(jittered - table) <= TOLERANCE / 4 * abs(jittered)) | (jittered == table)
         steady[:, 1:] |= np.isnan(jittered[:, 1:]) & np.isnan(table[:, 1:])
-    if is_searched and regimes.model.random:
-        steady[:, 1:] = True  # the best λ of an average has fewer digits, since the rest would take minutes
     if doubtful := np.flatnonzero(~steady.all(axis=1)).tolist():
         results = solve(regimes, [points[i] for i in doubtful], bits_for(14), names)
         for i, result in zip(doubtful, results, strict=True):

@@ -19,6 +19,9 @@ from .model import Setting
 WEIGHTS = {k: (-1) ** (k + 1) / k * math.comb(8, 4 + k) / math.comb(8, 4) for k in range(-4, 5) if k}
 LONG = 1 / 20
 SHORT = 2.0**-21  # in ln λ; a central difference with this step is off by about its square, 2e-13
+FINE_LEVEL = (
+    66  # the bits of an average's quadrature, whose error is smooth in λ and so hardly moves the floor
+)
 FINE_BITS = 88  # as many as one Newton step from a float64 root can give
 
 
@@ -90,22 +93,27 @@ class Landscape:
         return self._finer(at, alphas, best, root)
 
     def _finer(self, at: Setting, alphas: Array, place: Root, root: Root) -> Root:
-        """float64 places to all their digits, from errors in MPFR. For an average that would be too slow."""
-        if not isinstance(learner := self.learner, Solver):
+        """float64 places to all their digits, from errors in MPFR."""
+        learner = self.learner
+        if isinstance(learner, Averager) and at.level > at.ar.bits:  # the next precision will do this anyway
             return place
 
         def relative_errors(logs: Array, offsets: Sequence[Number], rows: Array) -> Array:
             repeated = np.tile(rows, len(offsets))
-            given = self.given(at, alphas[repeated], np.add.outer(offsets, logs).ravel())
-            rough = learner.polish(at, given, root.take(repeated))
-            learner.sharpen(at, given, rough, math.inf)
+            if isinstance(learner, Solver):
+                given = self.given(at, alphas[repeated], np.add.outer(offsets, logs).ravel())
+                rough = learner.polish(at, given, root.take(repeated))
+                learner.sharpen(at, given, rough, math.inf)
             with precision(FINE_BITS) as ar:
-                fine = Setting(at.model, ar, at.level, at.jitter)
+                fine = Setting(at.model, ar, max(at.level, FINE_LEVEL), at.jitter)
                 places = np.add.outer(offsets, ar.array(logs)).ravel()
                 given = self.given(fine, ar.array(alphas[repeated]), places)
-                refined = learner.polish(fine, given, Root(*map(ar.array, rough)), 4, goal=40)
-                column = np.asarray(learner.columns(fine, given, refined, [error])[error])
-                errors = column.reshape(len(offsets), -1)
+                if isinstance(learner, Solver):
+                    refined = learner.polish(fine, given, Root(*map(ar.array, rough)), 4, goal=40)
+                    columns = learner.columns(fine, given, refined, [error])
+                else:
+                    columns = learner.solve(fine, given, [error])[1]
+                errors = np.asarray(columns[error]).reshape(len(offsets), -1)
                 return floats(errors / errors[0] - 1)
 
         return minimum(relative_errors, place, SHORT, at.ar, goal=34, steps=6)
