@@ -1,3 +1,4 @@
+import gc
 import importlib
 import json
 import os
@@ -18,6 +19,10 @@ from drn_symbolic.cli import main
 for module in pkgutil.walk_packages(drn_symbolic.__path__, "drn_symbolic."):
     if not module.name.endswith("__main__"):
         importlib.import_module(module.name)
+
+# As in the `drn` command: sympy makes many small objects, and few cycles.
+gc.freeze()
+gc.set_threshold(200_000)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

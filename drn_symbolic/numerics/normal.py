@@ -21,7 +21,7 @@ from .crossings import Crossings
 from .lambdify import compiled_around, hoisted
 from .layout import Ends, Layout, marks
 from .skewed import Skewed
-from .tabulated import Tabulated, field_of
+from .tabulated import TabulatedMeans, field_of
 from .tails import faded_at
 
 FEW_ROWS = 3
@@ -91,8 +91,8 @@ class _Pass:
         return Skewed.of(self._group)
 
     @lazy
-    def _tabulated(self) -> Tabulated | None:
-        table = Tabulated(self._group, means) if field_of(self._group[0]) else None
+    def _tabulated(self) -> TabulatedMeans | None:
+        table = TabulatedMeans(self._group, means) if field_of(self._group[0]) else None
         return table if table and table.suits_balls else None
 
     def __call__(self, ar: Arithmetic, values: RowValues) -> list[Number]:

@@ -26,7 +26,7 @@ NODES_A_BIT = 8  # a longer grid costs more than a chart that crowds its nodes
 FINENESS = 21
 
 
-class Formulas(Protocol):
+class _Formulas(Protocol):
     suits_balls: bool
 
     def __call__(self, ar: Arithmetic, values: Mapping[sp.Symbol, Number]) -> list[Number]: ...
@@ -78,7 +78,7 @@ def field_of(mean: Mean) -> tuple[sp.Expr, ...] | None:
 class _Table(NamedTuple):
     """Functions of the field. Equal tables share their entries."""
 
-    columns: Formulas
+    columns: _Formulas
     rounding: Number
 
     def __call__(self, t: Array, ar: Arithmetic) -> tuple[Array, ...]:
@@ -108,11 +108,11 @@ class _Grid:
         return f(self.rows[chosen], *added), ar.full(len(chosen), self.step / 2**level)
 
 
-class Tabulated:
+class TabulatedMeans:
     """Means with the same `field_of`. `compile_means` makes a function of formulas that may hold means."""
 
     def __init__(
-        self, group: Sequence[Mean], compile_means: Callable[[tuple[sp.Expr, ...]], Formulas]
+        self, group: Sequence[Mean], compile_means: Callable[[tuple[sp.Expr, ...]], _Formulas]
     ) -> None:
         splits, self._xi = [split for mean in group if (split := _split(mean))], group[0].variable
         columns: dict[sp.Expr, sp.Symbol] = {}

@@ -38,7 +38,7 @@ def tabulars(table: Table, line: float) -> Iterator[str]:
     rooms = [first, *(min(size, line - 1 - first) for size in sizes[1:])]
     groups = [[0]]
     for j in range(1, len(sizes)):
-        if groups[-1][1:] and sum(rooms[k] + GAP for k in (*groups[-1], j)) > 1.08 * line:
+        if groups[-1][1:] and sum(rooms[k] + GAP for k in (*groups[-1], j)) > 1.03 * line:
             groups.append([0])
         groups[-1].append(j)
     for group in groups:

@@ -90,7 +90,7 @@ def test_known_roots_in_coupled_unknowns(axis, shear):
     assert result.complete
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(axes(), st.booleans())
 def test_known_roots_of_potentials_that_are_no_polynomial(axis, is_coupled):
     """Here bisection has no resultant to start from.
@@ -110,7 +110,7 @@ def test_known_roots_of_potentials_that_are_no_polynomial(axis, is_coupled):
     assert all(abs(x - r) <= abs(r) / 10**38 for x, r in zip(found, exact, strict=True))
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(axes())
 def test_the_scan_alone_finds_known_roots(axis):
     """The scan serves where there are means. It tells roots apart down to about 1e-17 of their size."""

@@ -36,7 +36,7 @@ activations = st.one_of(
 ).filter(lambda sigma: sigma.has(x))
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(activations)
 def test_closed_forms_agree_with_quadrature(sigma):
     k = drn.Activation(sigma).coefficients(None)

@@ -132,6 +132,37 @@ def test_an_average_has_a_best_penalty_though_it_has_no_value_without_one():
     assert min(errors) - 1e-7 < best.error[0] <= min(errors)
 
 
+def test_a_curve_has_the_best_penalty_of_an_average_to_twelve_digits():
+    ridge = problem(**RELU, method="ridge")
+    assert ridge.curve([2]).lam[0] == pytest.approx(float(ridge.solve(2, 15).lam), rel=1e-12, abs=0)
+
+
+def test_an_average_whose_far_offsets_make_the_labels_alike():
+    """The offset's deviation is 8√T. Beyond 12√T the error is 1/2, and below it Gauss–Legendre serves."""
+    inputs = {
+        "activation": "softplus",
+        "layers": 3,
+        "task": "classification",
+        "loss": "squared_hinge",
+        "lam": 1,
+    }
+    nodes, weights = np.polynomial.legendre.leggauss(30)
+    places = 0.75 * (nodes + 1)
+    errors = np.array([problem(**inputs, offset=f"{b}*sd").curve([2]).error[0] for b in places])
+    expected = 0.5 + 1.5 * weights @ ((errors - 0.5) * np.exp(-(places**2) / 2)) / np.sqrt(2 * np.pi)
+    assert problem(**inputs).curve([2]).error[0] == pytest.approx(expected, rel=1e-8)
+
+
+def test_an_average_over_a_spectrum_whose_transform_cancels():
+    """Far offsets and strong penalties make s large, where A of a uniform spectrum loses its digits."""
+    spread = {"task": "classification", "spectrum": "uniform(0,2)"}
+    bayes = problem(activation="relu2", layers=3, **spread)
+    assert float(bayes.solve(6).error) == pytest.approx(bayes.curve([6]).error[0], rel=1e-12)
+    inputs = {"activation": "elu", "layers": 1, "weight_variance": 2, "loss": "logistic"} | spread
+    best = problem(**inputs).curve([6])
+    assert all(problem(**inputs, lam=best.lam[0] * k).curve([6]).error > best.error for k in (0.99, 1.01))
+
+
 def test_with_no_data_the_offset_alone_is_learnt(mp):
     """ReLU has T = 1/2 − 1/2π, and an offset of variance 1/2π."""
     assert_close(problem(**RELU).solve(0).error, mp.acos(mp.sqrt(1 / mp.pi)) / mp.pi)
