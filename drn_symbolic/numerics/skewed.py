@@ -129,7 +129,8 @@ class Skewed:
     def __init__(self, group: Sequence[Mean], terms: Sequence[Terms]) -> None:
         self._terms, self._ends = terms, group[0].ends
         self._kernels = {k for each in terms for _, k in each}
-        self._lines = {k.args[0]: line(k.args[0], group[0].variable) or () for k in self._kernels - {ONE}}
+        fields = (k.args[0] for k in self._kernels - {ONE})
+        self._lines = {field: found for field in fields if (found := line(field, group[0].variable))}
         self._degree = max(n for each in terms for n, _ in each)
         coefficients = (c for each in terms for c in each.values())
         inputs = itertools.chain(self._ends, coefficients, *self._lines.values())
@@ -153,7 +154,7 @@ class Skewed:
         known = {e: zeros + v for e, v in zip(self._inputs, self._evaluate(ar, *values), strict=True)}
         low, high = map(known.get, self._ends)
         if low is not None and high is not None:  # ends in the wrong order have no mean
-            low = np.where(low > high, arb("nan"), low)
+            low = np.where(low > high, ar.number("nan"), low)
         span = _Range(low, high, self._degree, ar)
         moments = {ONE: span.plain()} if ONE in self._kernels else {}
         for field, (a, b) in self._lines.items():

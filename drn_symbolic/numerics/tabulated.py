@@ -75,7 +75,8 @@ def field_of(mean: Mean) -> tuple[sp.Expr, ...] | None:
     return split[:2] if (split := _split(mean)) else None
 
 
-class _Table(NamedTuple):
+@dataclass(frozen=True)
+class _Table:
     """Functions of the field. Equal tables share their entries."""
 
     columns: _Formulas
