@@ -1,6 +1,8 @@
 """Blocks and gated activations, against real networks, closed forms, and the plain layer."""
 
+import gc
 import re
+import weakref
 from pathlib import Path
 
 import mpmath
@@ -13,6 +15,8 @@ from scipy.special import erf
 from support import assert_close, assert_compiles, exported, needs_tex, normal_mean, problem
 
 import drn_symbolic as drn
+from drn_symbolic.models.blocks.drawn import drawn
+from drn_symbolic.models.blocks.operations import INPUT, Dense
 
 PRENORM = "x + dense(swiglu(rms_norm(x)))"
 WIDTH, DRAWS, CORRELATION, BIAS = 400, 12, 0.6, 0.1
@@ -271,3 +275,16 @@ def test_the_report(cli):
 def test_refusals(cli, flags, words):
     run = cli("solve", *flags, "--alpha", 1)
     assert run.status == 2 and words in run.err
+
+
+def test_a_drawn_layer_frees_its_arrays_without_the_garbage_collector():
+    """The collector counts objects and not bytes, so arrays in a cycle would pile up over the seeds."""
+    samples = np.ones((3, 4))
+    reference = weakref.ref(samples)
+    gc.disable()
+    try:
+        drawn(Dense(INPUT, sp.S.One, sp.S.Zero), samples, 4, float, np.random.default_rng(0))
+        del samples
+        assert reference() is None
+    finally:
+        gc.enable()

@@ -32,8 +32,6 @@ def drawn(block: Block, x: Array, width: int, value: Value, rng: np.random.Gener
     found: dict[int, Array] = {}  # by identity, since equal denses are different matrices
 
     def of(part: Block) -> Array:
-        if id(part) not in found:
-            found[id(part)] = rule(part)
         return found[id(part)]
 
     def rule(part: Block) -> Array:
@@ -58,6 +56,9 @@ def drawn(block: Block, x: Array, width: int, value: Value, rng: np.random.Gener
                 )
         return x
 
+    for part in parts(block):
+        if id(part) not in found:
+            found[id(part)] = rule(part)
     return of(block)
 
 
