@@ -5,7 +5,7 @@ import functools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -40,10 +40,23 @@ NEAR = 2.0**-24  # within this distance in ln λ, a precise root predicts better
 Point: TypeAlias = dict[sp.Symbol, Number]  # α, and λ if there is one
 
 
-def _place(point: Point, ar: Arithmetic) -> tuple[float, Number]:
+class _Rule(NamedTuple):
+    """Nodes of the average. Their places in the chart are the same floats in every arithmetic."""
+
+    places: list[float]
+    offsets: Array
+    weights: Array
+
+
+def _rounded(value: Number) -> float:
+    """A float that does not depend on how the value was rounded."""
+    return float(f"{float(value):.13g}")
+
+
+def _label(point: Point, ar: Arithmetic) -> tuple[float, Number]:
     """α and ln λ, which name a sheet of solutions. λ counts from the least λ allowed."""
     excess = point.get(EXCESS, 0)
-    return float(point[alpha]), ar.log(excess) if 0 < excess < math.inf else 0
+    return _rounded(point[alpha]), ar.log(excess) if 0 < excess < math.inf else 0
 
 
 @functools.lru_cache(maxsize=32)
@@ -74,7 +87,7 @@ class Averager:
         self, systems: Sequence[System], symbol: sp.Symbol, variance: sp.Expr, bits: int = 53
     ) -> None:
         self._systems, self._symbol, self._variance, self._bits = systems, symbol, variance, bits
-        self._rough, self._fine = Sheets(), Sheets()
+        self._rough, self._fine = Sheets(2), Sheets(4, NEAR)
 
     def sketch(self) -> "Averager":
         """A quick Averager with about five digits. The roots that it finds serve this one too."""
@@ -120,7 +133,7 @@ class Averager:
             nodes, slopes = line.node(ar.array(places), ar)
             density = ar.phi(nodes / deviation) * slopes / deviation
             weights = density * (step / 2**level) * (2 - (places == 0))  # a node stands for ±b, except 0
-            values, scale = self._values(at, point, nodes, weights, scale, names)
+            values, scale = self._values(at, point, _Rule(places.tolist(), nodes, weights), scale, names)
             terms = values * weights
             coarse = total if level else 2 * terms[:, ::2].sum(axis=1)
             total = total / 2 + terms.sum(axis=1)
@@ -142,7 +155,7 @@ class Averager:
         return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
 
     def _estimates(
-        self, at: Setting, point: Point, nodes: Array, weights: Array, negligible: Number, names: Names
+        self, at: Setting, point: Point, rule: _Rule, negligible: Number, names: Names
     ) -> tuple[list[Row | None], Array]:
         """The float64 solutions at the nodes, as far out as they matter; and an estimate of each value.
 
@@ -150,27 +163,31 @@ class Averager:
         large offset all the labels are alike, and the values near their limits as exp(−b²/2T). Once they have
         reached them the solutions end, and the last stands for all that follow.
         """
-        offsets, (ratio, log) = floats(nodes).tolist(), _place(point, at.ar)
-        alike = bisect.bisect(offsets, ALIKE * faded_at(at.ar.bits) * float(at.ar.sqrt(at.constant(T)))) + 2
+        (places, nodes, weights), (ratio, log) = rule, _label(point, at.ar)
+        alike = 2 + int((nodes <= ALIKE * faded_at(at.ar.bits) * at.ar.sqrt(at.constant(T))).sum())
         # Only roots that go on to more digits repay a finer Jacobian.
         most = 0 if at.ar.is_float else math.inf
         rough: list[Row | None] = []
         sizes = np.full((len(names), len(nodes)), np.nan)
         with float64() as fast:
             quick = Setting(at.model, fast, at.level, at.jitter)
-            guide, sheet = (
-                self._rough.predicted(ratio, float(log), fast),
-                self._rough.sheet(ratio, float(log)),
-            )
-            covered = bisect.bisect(offsets, max(guide.rows, default=-1))
+            label = ratio, _rounded(log), fast
+            guide, sheet = self._rough.predicted(*label), self._rough.sheet(*label)
+            covered = bisect.bisect(places, max(guide.rows, default=-1))
             while (done := len(rough)) < len(nodes):
                 stop = max(covered, done + min(alike, len(nodes)) // BLOCKS + 1)
                 block = slice(done, min(stop, alike) if done < alike else stop)
-                guesses = (guide if done < covered else sheet).nearest(offsets[block])
-                rough += self._solved(quick, point, nodes[block], guesses, names, most)
+                known = [
+                    row for t in places[block] if (row := sheet.rows.get(t)) and row.values.keys() >= {*names}
+                ]
+                if at.ar.is_float or len(known) < len(places[block]):
+                    guesses = (guide if done < covered else sheet).nearest(places[block])
+                    rough += self._solved(quick, point, nodes[block], guesses, names, most)
+                else:
+                    rough += known
                 for i, row in enumerate(rough[block], done):
                     if row:  # where there is no solution, the values at the last solved node are the estimate
-                        sheet.rows[offsets[i]], sizes[:, i:] = row, [[float(row.values[n])] for n in names]
+                        sheet.rows[places[i]], sizes[:, i:] = row, [[float(row.values[n])] for n in names]
                 terms, last = abs(at.ar.array(sizes)) * weights, len(rough) - 1
                 if not rough[last] or (terms[:, last + 1 :] <= terms.sum(axis=1)[:, None] * negligible).all():
                     break
@@ -183,15 +200,16 @@ class Averager:
         return rough + [None] * (len(nodes) - len(rough)), sizes
 
     def _values(
-        self, at: Setting, point: Point, nodes: Array, weights: Array, scale: Array | None, names: Names
+        self, at: Setting, point: Point, rule: _Rule, scale: Array | None, names: Names
     ) -> tuple[Array, Array]:
         """The observables at each node, and the `scale` of their averages, which the first nodes fix.
 
         float64 estimates each node's share of the average. A node with the share 2⁻ⁿ needs n bits fewer.
         """
-        ar, lacking = at.ar, np.full((len(names), len(nodes)), np.nan)
+        ar, (_, nodes, weights) = at.ar, rule
+        lacking = np.full((len(names), len(nodes)), np.nan)
         negligible = ar.tiny(min((self._bits if ar.is_float else ar.bits) + 4, at.level - GUARD / 2))
-        rough, sizes = self._estimates(at, point, nodes, weights, negligible, names)
+        rough, sizes = self._estimates(at, point, rule, negligible, names)
         if np.isnan(sizes).any():
             return self._failed(at, "finds no solution") * lacking, lacking[:, 0]
         last = len(rough) - 1
@@ -206,7 +224,7 @@ class Averager:
             row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
         ]
         if not ar.is_float:
-            self._refine(at, point, nodes[: last + 1], results, needs, names)
+            self._refine(at, point, rule, results, needs, names)
         if lost := [i for i, row in enumerate(results) if not row]:
             return self._failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * lacking, scale
         if len({system for row in results if row for system in row.roots}) > 1:
@@ -215,24 +233,24 @@ class Averager:
         return values[:, np.minimum(np.arange(len(nodes)), last)], scale
 
     def _refine(
-        self, at: Setting, point: Point, nodes: Array, rows: list[Row | None], needs: Array, names: Names
+        self, at: Setting, point: Point, rule: _Rule, rows: list[Row | None], needs: Array, names: Names
     ) -> None:
         """Replace each float64 row by one that has the bits that its node `needs`."""
         # A node that float64 lost is sought with all the bits, unless a caveat says that it may have no root.
         is_lost = np.array([not row for row in rows]) & (not self._systems[0].caveat)
         is_due = is_lost | (np.array(list(map(bool, rows))) & (needs > FLOAT_BITS))
         fewer = BAND * np.floor((at.ar.bits - np.maximum(needs, 64)).clip(0) / BAND) * ~is_lost
-        offsets, place = floats(nodes).tolist(), _place(point, at.ar)
-        guide, sheet = self._fine.predicted(*place, at.ar, NEAR), self._fine.sheet(*place)
+        (places, nodes, _), label = rule, (*_label(point, at.ar), at.ar)
+        guide, sheet = self._fine.predicted(*label), self._fine.sheet(*label)
         for saved in sorted(set(fewer[is_due].tolist())):
             (chosen,) = np.nonzero(is_due & (fewer == saved))
-            guesses = [guide.rows.get(offsets[i]) or rows[i] for i in chosen]
+            guesses = [guide.rows.get(places[i]) or rows[i] for i in chosen]
             with at.wider(at.ar.bits - int(saved)) as wide:
                 for i, row in zip(
                     chosen, self._solved(wide, point, nodes[chosen], guesses, names, 0), strict=True
                 ):
                     rows[i] = row
-                    sheet.rows.update({offsets[i]: row} if row else {})
+                    sheet.rows.update({places[i]: row} if row else {})
 
     def _failed(self, at: Setting, reason: str) -> float:
         """NaN in float64, since more bits may still succeed; otherwise an error is raised."""

@@ -11,65 +11,75 @@ from ...numerics.roots import Root
 from .rows import Row
 
 MAX_SHEETS = 200
+COARSE = 0.8  # a sheet with less than this share of its neighbours' bits would spoil their prediction
 
 
-class _Sheet(NamedTuple):
-    """The solutions at one α and one ln λ, under their offsets."""
+class Sheet(NamedTuple):
+    """The solutions at one α and one ln λ, under the places of their nodes in the chart of the offset."""
 
     alpha: float
     log: Number
+    bits: int
     rows: dict[float, Row]
 
-    def nearest(self, offsets: Sequence[float]) -> list[Row | None]:
-        """For each offset the solution at the nearest offset that has one."""
+    def nearest(self, places: Sequence[float]) -> list[Row | None]:
+        """For each place the solution at the nearest place that has one."""
         known = sorted(self.rows)
-        places = (bisect.bisect(known, b) for b in offsets)
-        pairs = (known[max(0, i - 1) : i + 1] for i in places)
+        indices = (bisect.bisect(known, t) for t in places)
+        pairs = (known[max(0, i - 1) : i + 1] for i in indices)
         return [
-            self.rows[min(pair, key=lambda c: abs(c - b))] if pair else None
-            for b, pair in zip(offsets, pairs, strict=True)
+            self.rows[min(pair, key=lambda other: abs(other - t))] if pair else None
+            for t, pair in zip(places, pairs, strict=True)
         ]
 
 
 class Sheets:
-    """The latest sheets of one kind of arithmetic."""
+    """The latest sheets of one kind of arithmetic. Up to `count` of them, within `reach`, predict another."""
 
-    def __init__(self) -> None:
-        self._sheets: collections.deque[_Sheet] = collections.deque(maxlen=MAX_SHEETS)
+    def __init__(self, count: int, reach: float = math.inf) -> None:
+        self._count, self._reach = count, reach
+        self._sheets: collections.deque[Sheet] = collections.deque(maxlen=MAX_SHEETS)
 
-    def sheet(self, alpha: float, log: Number) -> _Sheet:
+    def sheet(self, alpha: float, log: Number, ar: Arithmetic) -> Sheet:
         """The sheet in which to file the solutions at this α and ln λ."""
-        found = next((each for each in self._sheets if each[:2] == (alpha, log)), None)
+        found = next((each for each in self._sheets if each[:3] == (alpha, log, ar.bits)), None)
         if found is None:
-            self._sheets.append(found := _Sheet(alpha, log, {}))
+            self._sheets.append(found := Sheet(alpha, log, ar.bits, {}))
         return found
 
-    def predicted(self, alpha: float, log: Number, ar: Arithmetic, reach: float = math.inf) -> _Sheet:
-        """The nearest sheet within `reach`, with its roots moved in ln λ as those of the next sheet show."""
+    def predicted(self, alpha: float, log: Number, ar: Arithmetic) -> Sheet:
+        """The roots at this ln λ, by Lagrange's polynomial through the nearest sheets of one α."""
 
-        def distance(sheet: _Sheet) -> Number:
+        def distance(sheet: Sheet) -> Number:
             return abs(sheet.log - log) + (sheet.alpha != alpha and abs(math.log(sheet.alpha / alpha)))
 
-        near = (each for each in self._sheets if each.rows and alpha / 3 <= each.alpha <= 3 * alpha)
-        ranked = sorted(near, key=distance)
-        if not ranked or distance(ranked[0]) > reach:
-            return _Sheet(alpha, log, {})
-        first, *others = ranked
-        apart = (each for each in others if abs(each.log - first.log) > ar.tiny(ar.bits / 2))
-        second = next((each for each in apart if each.alpha == first.alpha), None)
-        if second is None or first.log == log:
-            return first
-        share = ar.number(log - first.log) / ar.number(second.log - first.log)
-        return _Sheet(
-            alpha, log, {b: _moved(row, second.rows.get(b), share) for b, row in first.rows.items()}
+        alike = (each for each in self._sheets if each.rows and alpha / 3 <= each.alpha <= 3 * alpha)
+        near = sorted((each for each in alike if distance(each) <= self._reach), key=distance)
+        if not near:
+            return Sheet(alpha, log, ar.bits, {})
+        least = COARSE * max(each.bits for each in near)
+        first, *others = (each for each in near if each.bits >= least)
+        chosen, close = [first], ar.tiny(ar.bits / 2)
+        for each in (each for each in others if each.alpha == first.alpha):
+            if len(chosen) < self._count and all(abs(each.log - other.log) > close for other in chosen):
+                chosen.append(each)
+        weights = [
+            math.prod(ar.number(log - b.log) / ar.number(a.log - b.log) for b in chosen if b is not a)
+            for a in chosen
+        ]
+        rows = {t: _combined([each.rows.get(t) for each in chosen], weights) for t in first.rows}
+        return Sheet(alpha, log, ar.bits, rows)
+
+
+def _combined(rows: Sequence[Row | None], weights: Sequence[Number]) -> Row:
+    """The weighted sum of the roots of these rows; or the first row, unless they all solve one System."""
+    first, *others = (row for row in rows if row)
+    if len(others) + 1 < len(rows) or any(row.roots.keys() != first.roots.keys() for row in others):
+        return first
+    roots = {
+        key: Root(
+            t + sum((row.roots[key].at - t) * k for row, k in zip(others, weights[1:], strict=True)), inverse
         )
-
-
-def _moved(row: Row, goal: Row | None, share: Number) -> Row:
-    """The roots of `row`, moved by this share of the way to those of `goal`."""
-    if goal is None or goal.roots.keys() != row.roots.keys():
-        return row
-    moved = {
-        key: Root(t + (goal.roots[key].at - t) * share, inverse) for key, (t, inverse) in row.roots.items()
+        for key, (t, inverse) in first.roots.items()
     }
-    return Row({}, moved)
+    return Row({}, roots)

@@ -79,7 +79,7 @@ class Landscape:
             return errors
 
         def relative_errors(logs: Array, offsets: Sequence[Number], rows: Array) -> Array:
-            with at.wider(3 * ar.bits // 2) as wide:
+            with at.wider(ar.bits + min(at.level, ar.bits) // 2) as wide:
                 errors = np.array([error_at(wide, logs + offset, rows) for offset in offsets])
                 return (errors - errors[0]) / errors[0]
 
