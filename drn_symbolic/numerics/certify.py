@@ -98,13 +98,14 @@ def certify_each(
     extra: int = 0,
     limit: int = 2500,
     optional: Collection[object] = (),
+    guard: int = GUARD,
 ) -> list[dict[Any, Real | None] | PrecisionError]:
     """Certify `count` problems at once, each to `bits` bits or with the reason why not.
 
     `evaluate(ar, level, rows)` returns the values of those rows, or None for a row that did not converge.
-    Both evaluations of a pair get the same `level`, the precision of the first. The bits added for
-    cancellation start at `extra` and grow until they pass `limit`. An `optional` value gets one more
-    try, and is then given up as None.
+    Both evaluations of a pair get the same `level`, the precision of the first; the second has `guard`
+    more bits. The bits added for cancellation start at `extra` and grow until they pass `limit`. An
+    `optional` value gets one more try, and is then given up as None.
     """
     results: dict[int, Any] = {}
     rows = list(range(count))
@@ -114,7 +115,7 @@ def certify_each(
         level = bits + GUARD + extra
         with precision(level, "down") as ar:
             first = evaluate(ar, level, rows)
-        with precision(level + GUARD, "up") as ar:
+        with precision(level + guard, "up") as ar:
             results |= dict.fromkeys(rows, "the solver did not converge")
             solved = {row: values for row, values in zip(rows, first, strict=True) if values is not None}
             for row, second in zip(solved, evaluate(ar, level, list(solved)) if solved else (), strict=True):

@@ -1,11 +1,13 @@
 """Any convex loss, and classification with an offset."""
 
+import mpmath
 import numpy as np
 import pytest
 from scipy.special import ndtr
 from support import DEPTH3_FLAGS, EPS, NAMED_LOSSES, RHO, SHAPES, assert_close, envelope, problem
 
 import drn_symbolic as drn
+from drn_symbolic.engine.solving import averages, offsets
 
 LABELS = {"task": "classification"}
 RELU = LABELS | {"activation": "relu"}
@@ -151,6 +153,27 @@ def test_an_average_whose_far_offsets_make_the_labels_alike():
     errors = np.array([problem(**inputs, offset=f"{b}*sd").curve([2]).error[0] for b in places])
     expected = 0.5 + 1.5 * weights @ ((errors - 0.5) * np.exp(-(places**2) / 2)) / np.sqrt(2 * np.pi)
     assert problem(**inputs).curve([2]).error[0] == pytest.approx(expected, rel=1e-8)
+
+
+def test_an_average_whose_mass_lies_25_deviations_out():
+    """The training loss underflows float64. Its terms have one peak, which even steps resolve."""
+    inputs = {"activation": "tanh", "layers": 1, "bias_variance": "0.01", "task": "classification"}
+    inputs |= {"loss": "hinge", "lam": "0.003"}
+    step = mpmath.mpf(1) / 8
+    places = [21 + step * i for i in range(52)]
+    losses = [problem(**inputs, offset=f"{t}*sd").solve("0.5", 12).train_loss for t in places]
+    terms = [2 * step * loss * mpmath.npdf(t) for t, loss in zip(places, losses, strict=True)]
+    assert max(terms[0], terms[-1]) < max(terms) * 1e-12
+    assert abs(problem(**inputs).solve("0.5", 12).train_loss / sum(terms) - 1) < 1e-10
+
+
+def test_the_two_evaluations_of_an_average_reveal_a_rule_that_is_too_coarse(monkeypatch):
+    labels = {"activation": "relu", "task": "classification", "method": "ridge", "lam": 1}
+    monkeypatch.setattr(offsets, "FINENESS", 40)
+    monkeypatch.setattr(averages, "slowness", lambda *_: 1)
+    monkeypatch.setattr(averages, "converged", lambda terms, *_: np.ones(len(terms), bool))
+    with pytest.raises(drn.PrecisionError, match="differs between two evaluations"):
+        problem(**labels).solve(2)
 
 
 def test_an_average_over_a_spectrum_whose_transform_cancels():

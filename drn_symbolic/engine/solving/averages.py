@@ -2,10 +2,11 @@
 
 import bisect
 import functools
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -13,21 +14,22 @@ import sympy as sp
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Arithmetic, Array, Number, float64, floats
 from ...numerics.certify import GUARD
-from ...numerics.pieces import Line
 from ...numerics.roots import Root, start
 from ...numerics.tails import faded_at
-from ...numerics.trapezoid import added_nodes
 from ...symbolic.integrals import Mean
 from ...symbolic.symbols import EXCESS, T, alpha, error, lam, train_error, train_loss, xi
 from ..system import System
 from .fixed_points import Columns, Given, Names, solver
 from .model import Setting
+from .offsets import Offsets, Rule, converged, slowness
 from .rows import Row, settle
 from .sheets import Sheets
 
 AVERAGED = (error, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
-MAX_RULES = 4  # each has twice the nodes of the one before
+MAX_RULES = 6  # each has twice the nodes of the one before
+SHORTFALL = 12  # a rule aims at this many bits less than its arithmetic has, as Newton's method does
+GUARD_FOR_AVERAGES = 8  # the bits that a second evaluation adds; with more, each node takes another step
 BLOCKS = 6  # new nodes are solved in this many groups, outwards
 FLOAT_BITS = 36  # what a float64 solution can be trusted with
 SKETCH_BITS = 20
@@ -40,14 +42,6 @@ NEAR = 2.0**-24  # within this distance in ln λ, a precise root predicts better
 Point: TypeAlias = dict[sp.Symbol, Number]  # α, and λ if there is one
 
 
-class _Rule(NamedTuple):
-    """Nodes of the average. Their places in the chart are the same floats in every arithmetic."""
-
-    places: list[float]
-    offsets: Array
-    weights: Array
-
-
 def _rounded(value: Number) -> float:
     """A float that does not depend on how the value was rounded."""
     return float(f"{float(value):.13g}")
@@ -57,6 +51,24 @@ def _label(point: Point, ar: Arithmetic) -> tuple[float, Number]:
     """α and ln λ, which name a sheet of solutions. λ counts from the least λ allowed."""
     excess = point.get(EXCESS, 0)
     return _rounded(point[alpha]), ar.log(excess) if 0 < excess < math.inf else 0
+
+
+def _continued(values: Array, count: int) -> Array:
+    """The values with their last column repeated, up to `count` columns."""
+    return values[:, np.minimum(np.arange(count), values.shape[1] - 1)]
+
+
+def _bounds(sizes: Array, weights: Array, ar: Arithmetic) -> Array:
+    """The moduli of the terms of each sum, from float64 `sizes`. If a sum underflows, all its terms count."""
+    bounds = abs(ar.array(_continued(sizes, len(weights)))) * weights
+    bounds[(bounds.sum(axis=1) < UNDERFLOW) & (not ar.is_float)] = ar.number(1)
+    return bounds
+
+
+def _shares(bounds: Array) -> Array:
+    """For each node the largest share that it has in any of the sums."""
+    scale = bounds.sum(axis=1, keepdims=True)
+    return (bounds / np.where(scale == 0, 1, scale)).max(axis=0)
 
 
 @functools.lru_cache(maxsize=32)
@@ -115,31 +127,36 @@ class Averager:
         return root, wanted | dict(zip(varying, table.T, strict=True))
 
     def _average(self, at: Setting, point: Point, deviation: Number, names: Names) -> Array:
-        """The trapezoid rule in a sinh chart of the offset, with its step halved until two sums agree."""
+        """The averages. Where the terms of one have not faded at the last node, the rule reaches further."""
         ar = at.ar
-        line = Line(0, 12 / ar.sqrt(1 / deviation**2 + 1 / at.constant(T)))
-        # Both evaluations of a certificate get the same nodes, so that the second starts from the first.
-        bits = self._bits if ar.is_float else at.level + GUARD
-        span = float(ar.asinh(deviation * faded_at(bits + 12) / line.width))
-        # Halving the step squares the error. Errors are analytic in a strip, so a step h gives 1/h bits.
-        goal = (bits if ar.is_float else at.level) / 2 - 2
-        step = (math.floor(0.95 / goal * 2**12) or 1) / 2**13
-        intervals = 2 * (int(span / step / 2) + 1)
-        total: Number = 0
-        scale: Array | None = None
-        for level in range(MAX_RULES):
-            first, stride, count = added_nodes(0.0, step, intervals, level)
-            places = first + stride * np.arange(count)
-            nodes, slopes = line.node(ar.array(places), ar)
-            density = ar.phi(nodes / deviation) * slopes / deviation
-            weights = density * (step / 2**level) * (2 - (places == 0))  # a node stands for ±b, except 0
-            values, scale = self._values(at, point, _Rule(places.tolist(), nodes, weights), scale, names)
-            terms = values * weights
-            coarse = total if level else 2 * terms[:, ::2].sum(axis=1)
-            total = total / 2 + terms.sum(axis=1)
-            if not (abs(total - coarse) > abs(total) * ar.tiny(goal)).any():
-                return total
-        return self._failed(at, "does not converge") * total
+        bits = self._bits if ar.is_float else at.level - SHORTFALL
+        for stretch in (1, 4, 16):
+            offsets, fineness = Offsets(deviation, at.constant(T), stretch * bits, ar), float(bits)
+            if not ar.is_float:
+                pilot = offsets.rule(bits)
+                sizes = _continued(self._estimates(at, point, pilot, names)[1], len(pilot.places))
+                # The second evaluation of a certificate rounds up. Other nodes reveal the error of the rule.
+                fineness = (bits + GUARD_FOR_AVERAGES * (ar.rounding == "up")) * slowness(sizes, pilot, bits)
+            rule = offsets.rule(fineness)
+            terms = self._values(at, point, rule, names) * rule.weights
+            if not (is_cut := abs(terms[:, -1]) > abs(terms.sum(axis=1)) * ar.tiny(bits)).any():
+                break
+        terms[is_cut] = ar.number("nan")
+        totals, unsettled = ar.full(len(names), 0), np.arange(len(names))
+        for level in itertools.count(1):
+            totals[unsettled], is_rough = terms.sum(axis=1), ~converged(terms, bits, ar)
+            unsettled, terms = unsettled[is_rough], terms[is_rough]
+            if not unsettled.size or level == MAX_RULES:
+                break
+            # The step is halved. A new node counts for no more than the larger of its neighbours.
+            rule, bounds = offsets.rule(fineness, level), np.maximum(abs(terms[:, :-1]), abs(terms[:, 1:]))
+            added = self._values(at, point, rule, [names[i] for i in unsettled], bounds) * rule.weights
+            terms = np.insert(terms / 2, np.arange(1, terms.shape[1]), added, axis=1)
+        return self._failed(at, "does not converge") * totals if unsettled.size else totals
+
+    def _negligible(self, at: Setting) -> Number:
+        """The share of an average below which a node is left out."""
+        return at.ar.tiny(min((self._bits if at.ar.is_float else at.ar.bits) + 4, at.level - GUARD / 2))
 
     def _solved(
         self,
@@ -155,7 +172,7 @@ class Averager:
         return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
 
     def _estimates(
-        self, at: Setting, point: Point, rule: _Rule, negligible: Number, names: Names
+        self, at: Setting, point: Point, rule: Rule, names: Names
     ) -> tuple[list[Row | None], Array]:
         """The float64 solutions at the nodes, as far out as they matter; and an estimate of each value.
 
@@ -166,74 +183,63 @@ class Averager:
         (places, nodes, weights), (ratio, log) = rule, _label(point, at.ar)
         alike = 2 + int((nodes <= ALIKE * faded_at(at.ar.bits) * at.ar.sqrt(at.constant(T))).sum())
         # Only roots that go on to more digits repay a finer Jacobian.
-        most = 0 if at.ar.is_float else math.inf
+        most, negligible = 0 if at.ar.is_float else math.inf, self._negligible(at)
         rough: list[Row | None] = []
         sizes = np.full((len(names), len(nodes)), np.nan)
         with float64() as fast:
-            quick = Setting(at.model, fast, at.level, at.jitter)
-            label = ratio, _rounded(log), fast
+            quick, label = Setting(at.model, fast, at.level, at.jitter), (ratio, _rounded(log), fast)
             guide, sheet = self._rough.predicted(*label), self._rough.sheet(*label)
-            covered = bisect.bisect(places, max(guide.rows, default=-1))
+            covered, needed = bisect.bisect(places, max(guide.rows, default=-1)), len(nodes)
             while (done := len(rough)) < len(nodes):
-                stop = max(covered, done + min(alike, len(nodes)) // BLOCKS + 1)
+                stop = max(covered, min(needed, done + min(alike, len(nodes)) // BLOCKS + 1))
                 block = slice(done, min(stop, alike) if done < alike else stop)
-                known = [
-                    row for t in places[block] if (row := sheet.rows.get(t)) and row.values.keys() >= {*names}
-                ]
-                if at.ar.is_float or len(known) < len(places[block]):
+                found = list(map(sheet.rows.get, places[block]))
+                if at.ar.is_float or not all(row and row.values.keys() >= {*names} for row in found):
                     guesses = (guide if done < covered else sheet).nearest(places[block])
-                    rough += self._solved(quick, point, nodes[block], guesses, names, most)
-                else:
-                    rough += known
-                for i, row in enumerate(rough[block], done):
+                    found = self._solved(quick, point, nodes[block], guesses, names, most)
+                rough += found
+                for i, row in enumerate(found, done):
                     if row:  # where there is no solution, the values at the last solved node are the estimate
                         sheet.rows[places[i]], sizes[:, i:] = row, [[float(row.values[n])] for n in names]
-                terms, last = abs(at.ar.array(sizes)) * weights, len(rough) - 1
-                if not rough[last] or (terms[:, last + 1 :] <= terms.sum(axis=1)[:, None] * negligible).all():
+                matters, last = _shares(_bounds(sizes, weights, at.ar)) > negligible, len(rough) - 1
+                if not (rough[last] and matters[last + 1 :].any()):
                     break
-                if (
-                    last + 1 >= alike
-                    and rough[-2]
-                    and np.allclose(sizes[:, last - 1], sizes[:, last], FLAT, 0)
-                ):
+                needed = np.flatnonzero(matters)[-1] + 1
+                if last + 1 >= alike and rough[-2] and np.allclose(*sizes.T[last - 1 : last + 1], FLAT, 0):
                     return rough, sizes[:, : last + 1]
         return rough + [None] * (len(nodes) - len(rough)), sizes
 
     def _values(
-        self, at: Setting, point: Point, rule: _Rule, scale: Array | None, names: Names
-    ) -> tuple[Array, Array]:
-        """The observables at each node, and the `scale` of their averages, which the first nodes fix.
+        self, at: Setting, point: Point, rule: Rule, names: Names, bounds: Array | None = None
+    ) -> Array:
+        """The observables at each node. A node with the share 2⁻ⁿ of every average needs n bits fewer.
 
-        float64 estimates each node's share of the average. A node with the share 2⁻ⁿ needs n bits fewer.
+        The shares follow from `bounds` on the terms of the sums, which by default are float64's estimates.
         """
         ar, (_, nodes, weights) = at.ar, rule
         lacking = np.full((len(names), len(nodes)), np.nan)
-        negligible = ar.tiny(min((self._bits if ar.is_float else ar.bits) + 4, at.level - GUARD / 2))
-        rough, sizes = self._estimates(at, point, rule, negligible, names)
+        rough, sizes = self._estimates(at, point, rule, names)
         if np.isnan(sizes).any():
-            return self._failed(at, "finds no solution") * lacking, lacking[:, 0]
-        last = len(rough) - 1
-        terms = abs(ar.array(sizes)) * np.append(weights[:last], weights[last:].sum())
-        scale = terms.sum(axis=1) if scale is None else scale
-        shares = (terms / np.where(scale == 0, 1, scale)[:, None]).max(axis=0)
+            return self._failed(at, "finds no solution") * lacking
+        bounds, last = _bounds(sizes, weights, ar) if bounds is None else bounds, len(rough) - 1
+        shares = _shares(np.column_stack([bounds[:, :last], bounds[:, last:].sum(axis=1)]))
         saved = floats(ar.log(shares)) / -math.log(2) - 4
-        # float64 tells nothing of the shares in an average that underflows.
-        is_known = ar.is_float or (scale > UNDERFLOW).all()
-        needs = np.where(shares > negligible, ar.bits - (saved if is_known else 0), 0)
+        least = (abs(sizes) < UNDERFLOW).any(axis=0) * (FLOAT_BITS + 1)  # such a value needs MPFR
+        needs = np.where(shares > self._negligible(at), np.maximum(ar.bits - saved, least), 0)
         results = [
             row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
         ]
         if not ar.is_float:
             self._refine(at, point, rule, results, needs, names)
         if lost := [i for i, row in enumerate(results) if not row]:
-            return self._failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * lacking, scale
+            return self._failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * lacking
         if len({system for row in results if row for system in row.roots}) > 1:
-            return self._failed(at, "has a kink, where the data become separable") * lacking, scale
+            return self._failed(at, "has a kink, where the data become separable") * lacking
         values = ar.array([[row.values[n] for row in results if row] for n in names])
-        return values[:, np.minimum(np.arange(len(nodes)), last)], scale
+        return _continued(values, len(nodes))
 
     def _refine(
-        self, at: Setting, point: Point, rule: _Rule, rows: list[Row | None], needs: Array, names: Names
+        self, at: Setting, point: Point, rule: Rule, rows: list[Row | None], needs: Array, names: Names
     ) -> None:
         """Replace each float64 row by one that has the bits that its node `needs`."""
         # A node that float64 lost is sought with all the bits, unless a caveat says that it may have no root.
@@ -246,11 +252,10 @@ class Averager:
             (chosen,) = np.nonzero(is_due & (fewer == saved))
             guesses = [guide.rows.get(places[i]) or rows[i] for i in chosen]
             with at.wider(at.ar.bits - int(saved)) as wide:
-                for i, row in zip(
-                    chosen, self._solved(wide, point, nodes[chosen], guesses, names, 0), strict=True
-                ):
-                    rows[i] = row
-                    sheet.rows.update({places[i]: row} if row else {})
+                solved = self._solved(wide, point, nodes[chosen], guesses, names, 0)
+            for i, row in zip(chosen, solved, strict=True):
+                rows[i] = row
+                sheet.rows.update({places[i]: row} if row else {})
 
     def _failed(self, at: Setting, reason: str) -> float:
         """NaN in float64, since more bits may still succeed; otherwise an error is raised."""

@@ -76,10 +76,8 @@ def _combined(rows: Sequence[Row | None], weights: Sequence[Number]) -> Row:
     first, *others = (row for row in rows if row)
     if len(others) + 1 < len(rows) or any(row.roots.keys() != first.roots.keys() for row in others):
         return first
-    roots = {
-        key: Root(
-            t + sum((row.roots[key].at - t) * k for row, k in zip(others, weights[1:], strict=True)), inverse
-        )
-        for key, (t, inverse) in first.roots.items()
-    }
+    roots = dict(first.roots)
+    for key, (t, inverse) in first.roots.items():
+        moves = ((row.roots[key].at - t) * weight for row, weight in zip(others, weights[1:], strict=True))
+        roots[key] = Root(t + sum(moves), inverse)
     return Row({}, roots)

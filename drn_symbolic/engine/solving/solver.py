@@ -11,6 +11,7 @@ from ...numerics.certify import GUARD, Evaluation, Real, certify_each, height
 from ...numerics.roots import Root
 from ...symbolic.symbols import V_hat, error, free_energy, mutual_information, train_error, train_loss
 from ..system import System
+from .averages import GUARD_FOR_AVERAGES
 from .fixed_points import Names
 from .model import Point, Setting
 from .regimes import Regimes
@@ -82,11 +83,11 @@ def solve(
         with precision(rung) as ar:
             evaluate(ar, first, range(len(points)), [error])
     if model.random:
-        limit = SPARE_FOR_AVERAGES
+        limit, guard = SPARE_FOR_AVERAGES, GUARD_FOR_AVERAGES
     else:
-        limit = SPARE_FOR_INTEGRALS if regimes.has_integrals else SPARE_FOR_FORMULAS
+        limit, guard = SPARE_FOR_INTEGRALS if regimes.has_integrals else SPARE_FOR_FORMULAS, GUARD
     outcomes: list[Solved | PrecisionError] = []
-    for i, result in enumerate(certify_each(evaluate, len(points), bits, extra, limit, OPTIONAL)):
+    for i, result in enumerate(certify_each(evaluate, len(points), bits, extra, limit, OPTIONAL, guard)):
         row = latest[i] or Row({})
         if isinstance(result, PrecisionError):
             outcomes.append(PrecisionError(f"{result} {regimes.caveat(points[i])}".strip()))

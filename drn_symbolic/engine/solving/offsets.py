@@ -1,0 +1,80 @@
+"""Where an average over a normal offset b has its nodes: evenly spaced in t, where b = width·sinh t.
+
+The errors vary on the scale √T, and the density on the scale of its deviation. Both are bounded in the sector
+|arg b| < π/4, which the chart maps to a strip. So a step h gives about 7/h bits, unless the errors have a
+singularity in that sector.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...numerics.arithmetic import Arithmetic, Array, Number, floats
+from ...numerics.pieces import Line
+from ...numerics.tails import faded_at
+from ...numerics.trapezoid import added_nodes
+
+WIDTH = 1.5  # of the chart, in the narrower of the two scales; by trial it needs the fewest nodes
+FINENESS = 6  # the usual step is this over the bits
+VISIBLE = 44  # the bits of an error that float64 can still measure
+MAX_SLOWNESS = 6
+GRAIN = 2**13  # steps are multiples of its inverse, so that every t is exact
+
+
+class Rule(NamedTuple):
+    """Nodes for b ≥ 0. Their places t are the same floats in every arithmetic."""
+
+    places: list[float]
+    offsets: Array
+    weights: Array
+
+
+class Offsets:
+    """Rules for an offset of this `deviation`, beside a field of this `variance`, that reach 2^−bits."""
+
+    def __init__(self, deviation: Number, variance: Number, bits: int, ar: Arithmetic) -> None:
+        self._line = Line(0, WIDTH / ar.sqrt(1 / deviation**2 + 1 / variance))
+        self._span = float(ar.asinh(deviation * faded_at(bits + 32) / self._line.width))
+        self._deviation, self._ar = deviation, ar
+
+    def rule(self, bits: float, level: int = 0) -> Rule:
+        """The nodes that usually give `bits` bits; or those that halving their step `level` times adds."""
+        ar, step = self._ar, (math.floor(FINENESS / bits * GRAIN) or 1) / GRAIN
+        first, stride, count = added_nodes(0.0, step, 2 * (int(self._span / step / 2) + 1), level)
+        places = first + stride * np.arange(count)
+        offsets, slopes = self._line.node(ar.array(places), ar)
+        density = ar.phi(offsets / self._deviation) * slopes / self._deviation
+        copies = 2 - (places == 0)  # a node stands for ±b, except 0
+        return Rule(places.tolist(), offsets, density * (step / 2**level) * copies)
+
+
+def slowness(values: Array, rule: Rule, bits: float) -> float:
+    """How many times more nodes the averages need than this `rule` has, from float64 `values` at its nodes.
+
+    Every k-th node makes a rule of k times the step, whose error float64 can measure if it is large enough.
+    The bits grow as a power of the number of nodes: 1 at best, and about 0.6 where singularities lie near
+    the axis far out. The result only saves work, since the sums are checked whatever it is.
+    """
+    strides, factor = np.arange(2, 6 + math.ceil(bits / VISIBLE)), 1.0
+    for terms in values * floats(rule.weights):
+        gained = -np.log2([abs(k * terms[::k].sum() / terms.sum() - 1) for k in strides])
+        if (is_seen := (gained > 4) & (gained < VISIBLE)).sum() > 1:
+            counts, logs = -np.log(strides[is_seen]), np.log(gained[is_seen])
+            power = np.clip(np.polyfit(counts, logs, 1)[0], 0.6, 1)
+            needed = math.exp(counts.mean() + (math.log(bits) - logs.mean()) / power)
+            factor = max(factor, needed / power**0.4)  # a low power is a less certain one
+    return round(8 * min(factor, MAX_SLOWNESS)) / 8
+
+
+def converged(terms: Array, bits: int, ar: Arithmetic) -> Array:
+    """Whether the sum of each row of terms should have `bits` bits, judged by every second and fourth term.
+
+    The last halving is taken to multiply the bits as the one before it did. A factor above 2 cannot last, and
+    counts as being as far below 2. A certificate does not rest on this guess, since it compares two rules.
+    """
+    coarsest, coarse, fine = (k * terms[:, ::k].sum(axis=1) for k in (4, 2, 1))
+    scale = np.where(fine == 0, 1, abs(fine))
+    first, second = (floats(ar.log(abs(each - fine) / scale)) / -math.log(2) for each in (coarsest, coarse))
+    growth = np.fmax(np.fmin(second / first, 4 * first / second), 1.2)
+    return np.asarray(~(second * growth < bits - 6))
