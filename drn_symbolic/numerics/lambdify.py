@@ -156,7 +156,8 @@ class Compiled:
             use_imps=False,
             dummify=any(argument.name in KNOWN for argument in arguments),  # it would hide the function
         ).__code__
-        self.calls = frozenset(self._code.co_names) - {"abs", "_square"}
+        anywhere = {"abs", "_square", *(name for name, node in self._computed.items() if node.suits_balls)}
+        self.calls = frozenset(self._code.co_names) - anywhere
         self._bound: dict[str, Callable[..., list[Number]]] = {}
 
     def __call__(self, ar: Arithmetic, *values: Number) -> list[Number]:

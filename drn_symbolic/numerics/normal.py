@@ -12,7 +12,7 @@ import numpy as np
 import sympy as sp
 
 from ..symbolic.functions import Phi, phi
-from ..symbolic.integrals import Crossing, Mean
+from ..symbolic.integrals import Crossing, EvenMean, Mean
 from ..symbolic.lock import lazy
 from ..symbolic.symbols import ONE, u
 from . import nodes, trapezoid
@@ -76,6 +76,7 @@ class _Pass:
         first, integrands = group[0], sp.Tuple(*(node.args[0] for node in group))
         xi, chart, self._group = first.variable, first.chart, group
         self._unit = unit = _unit(first)
+        self._is_even = all(isinstance(mean, EvenMean) for mean in group)
         self._symbols = tuple(sorted(sp.Tuple(*group).free_symbols, key=str))
         self._variable, self._size = xi if chart is None else u, len(group)
         self._is_open = first.ends[0].is_infinite, first.ends[1].is_infinite
@@ -140,8 +141,11 @@ class _Pass:
 
         def sums(ar: Arithmetic, values: RowValues) -> tuple[Array, Array, Array]:
             def terms(rows: Array, at: Array, slope: Array) -> Array:
+                half = _mirrored(at, ar) if self._is_even else 0
+                at, slope = at[:, half:], slope[..., half:]
                 inputs = _rows(values, (rows, None)) | {self._variable: at, _SLOPE: slope}
-                return np.array(np.broadcast_arrays(at, *self._integrands(ar, inputs))[1:])
+                found = np.array(np.broadcast_arrays(at, *self._integrands(ar, inputs))[1:])
+                return np.concatenate([found[:, :, : -half - 1 : -1], found], axis=2) if half else found
 
             # Halving the step squares the error, so agreement to half the bits makes the finer sum exact.
             bits = 0.5 * ar.bits + 6 * ar.is_float
@@ -154,6 +158,11 @@ class _Pass:
                     return nodes.ends(total, ar), is_truncated
         total, _, is_truncated = sums(ar, values)
         return total, is_truncated
+
+
+def _mirrored(at: Array, ar: Arithmetic) -> int:
+    """How many of each row's first nodes are mirror images of its last: half of them, or none."""
+    return at.shape[1] // 2 if (abs(at + at[:, ::-1]) <= abs(at) * ar.tiny(ar.bits - 4)).all() else 0
 
 
 def _unsolved(total: Array) -> Array:

@@ -54,7 +54,7 @@ def _is_arithmetic(e: sp.Expr, xi: sp.Symbol) -> bool:
 
 @functools.lru_cache(maxsize=512)
 def _split(mean: Mean) -> _Split | None:
-    if not mean.is_whole or mean.chart is not None:
+    if not mean.is_whole or mean.chart is not None or mean.args[0].has(Mean):
         return None
     f, xi = mean.args[0], mean.variable
     arguments = (at for call in f.atoms(sp.Function) for at in call.args if at.free_symbols <= f.free_symbols)

@@ -213,6 +213,7 @@ class Computed(sp.Expr):
     """A function that has an algorithm of its own, in any arithmetic and for arrays of its `inputs`."""
 
     is_commutative = is_real = True
+    suits_balls = False  # whether the algorithm also runs on Arb's balls
 
     @property
     def inputs(self) -> tuple[sp.Expr, ...]:

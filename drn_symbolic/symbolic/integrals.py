@@ -108,6 +108,10 @@ class InnerMean(Mean):
     variable = eta
 
 
+class EvenMean(Mean):
+    """A `Mean` over the whole line whose integrand is even, so that half the nodes serve."""
+
+
 class LawMean(Bound):
     """LawMean(f, θ₁, θ₂, …) is the mean of f over variables that have laws of their own."""
 

@@ -19,7 +19,7 @@ from ..numerics.orthants import Excess
 from ..symbolic.displays import Abstract, Partial
 from ..symbolic.document import Paragraph, sentence
 from ..symbolic.functions import Phi
-from ..symbolic.integrals import InnerMean, Mean
+from ..symbolic.integrals import EvenMean, InnerMean, Mean
 from ..symbolic.symbols import ZERO, ONE, ROUNDING, SCARCITY, STABILITY, V, alpha, error, eta, q, q_hat, x, xi
 from .builtin import BuiltIn, Setup
 from .committee import COUNT, PRIOR, CommitteeMachine
@@ -136,6 +136,11 @@ def _put_in(e: sp.Expr) -> sp.Expr:
     )
 
 
+def _folded(e: sp.Expr) -> sp.Expr:
+    """Changing the sign of both fields only changes the sign of the label, so a sum over labels is even."""
+    return e.xreplace({mean: EvenMean(*mean.args) for mean in e.atoms(Mean) if mean.variable == xi})
+
+
 @functools.cache
 def _system() -> System:
     z, prior = Orthants(*AT.values(), V_plus, V, 0, 0), PRIOR + PRIOR.xreplace({q: q_plus, q_hat: q_hat_plus})
@@ -160,7 +165,7 @@ def _system() -> System:
     specialised = System(
         printed.unknowns[2:],
         known,
-        tuple(Equation(e.left, _put_in(e.right), True) for e in conjugates),
+        tuple(Equation(e.left, _folded(_put_in(e.right)), True) for e in conjugates),
         reported,
     )
     # At small q the derivative across is √q η times the second one, so q̂ = α q E Σ Z₂₂²/Z.
