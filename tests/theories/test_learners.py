@@ -117,6 +117,16 @@ def test_a_shallow_or_stiff_valley_has_the_best_lambda(mp, inputs, alpha):
     assert least < min(others)
 
 
+def test_a_kernel_hinge_whose_error_only_rises_from_its_plateau_is_best_with_no_penalty():
+    inputs = {"activation": "mish", "noise": "0.1", "center": True, "task": "classification"}
+    inputs |= {"loss": "hinge", "student": "gelu"}
+    best = problem(**inputs).solve(6)
+    errors = [point.error for point in problem(**inputs).sweep([6], lam=["0", "0.01", "0.03", "0.1", "10"])]
+    assert best.lam == 0
+    assert_close(best.error, errors[0])
+    assert errors == sorted(errors)
+
+
 @pytest.mark.parametrize("learner", [LOGISTIC, {"task": "classification", "loss": "hinge"}])
 def test_a_curve_has_twelve_digits_of_the_best_lambda(learner):
     """At the least α the error changes by less than 1e-4 of itself over all λ."""

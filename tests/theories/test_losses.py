@@ -160,7 +160,7 @@ def test_an_average_whose_mass_lies_25_deviations_out():
     inputs = {"activation": "tanh", "layers": 1, "bias_variance": "0.01", "task": "classification"}
     inputs |= {"loss": "hinge", "lam": "0.003"}
     step = mpmath.mpf(1) / 8
-    places = [21 + step * i for i in range(52)]
+    places = [21.5 + step * i for i in range(44)]
     losses = [problem(**inputs, offset=f"{t}*sd").solve("0.5", 12).train_loss for t in places]
     terms = [2 * step * loss * mpmath.npdf(t) for t, loss in zip(places, losses, strict=True)]
     assert max(terms[0], terms[-1]) < max(terms) * 1e-12
@@ -176,11 +176,22 @@ def test_the_two_evaluations_of_an_average_reveal_a_rule_that_is_too_coarse(monk
         problem(**labels).solve(2)
 
 
+def test_an_average_with_a_cusp_at_the_offset_0():
+    """Under a strong penalty the intercept outweighs the weights at all but the least offsets."""
+    inputs = RELU | {"layers": 1, "method": "ridge", "intercept": True, "lam": "1e4"}
+    logs = np.arange(-20, 2.5, 0.25)
+    errors = np.array([problem(**inputs, offset=f"{b}*sd").curve([2]).error[0] for b in np.exp(logs)])
+    expected = 0.5 * errors @ np.exp(logs - np.exp(2 * logs) / 2) / np.sqrt(2 * np.pi)
+    assert problem(**inputs).curve([2]).error[0] == pytest.approx(expected, rel=1e-7)
+
+
 def test_an_average_over_a_spectrum_whose_transform_cancels():
     """Far offsets and strong penalties make s large, where A of a uniform spectrum loses its digits."""
     spread = {"task": "classification", "spectrum": "uniform(0,2)"}
     bayes = problem(activation="relu2", layers=3, **spread)
     assert float(bayes.solve(6).error) == pytest.approx(bayes.curve([6]).error[0], rel=1e-12)
+    far = problem(activation="softplus", bias_variance="0.1", task="classification", spectrum="toeplitz(0.7)")
+    assert float(far.solve("0.5", 37).error) == pytest.approx(far.curve([0.5]).error[0], rel=1e-12)
     inputs = {"activation": "elu", "layers": 1, "weight_variance": 2, "loss": "logistic"} | spread
     best = problem(**inputs).curve([6])
     assert all(problem(**inputs, lam=best.lam[0] * k).curve([6]).error > best.error for k in (0.99, 1.01))

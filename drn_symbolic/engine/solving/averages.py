@@ -1,74 +1,30 @@
 """Errors averaged over the target's normal offset b: 2 E[error(b); b > 0], since the error is even in b."""
 
-import bisect
 import functools
 import itertools
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import TypeAlias
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy as sp
 
-from ...errors import PrecisionError
-from ...numerics.arithmetic import Arithmetic, Array, Number, float64, floats
-from ...numerics.certify import GUARD
+from ...numerics.arithmetic import Array, Number
 from ...numerics.roots import Root, start
-from ...numerics.tails import faded_at
 from ...symbolic.integrals import Mean
-from ...symbolic.symbols import EXCESS, T, alpha, error, lam, train_error, train_loss, xi
+from ...symbolic.symbols import T, alpha, error, lam, train_error, train_loss, xi
 from ..system import System
 from .fixed_points import Columns, Given, Names, solver
+from .integrand import Integrand, Point
 from .model import Setting
-from .offsets import Offsets, Rule, converged, slowness
-from .rows import Row, settle
-from .sheets import Sheets
+from .offsets import Offsets, converged, has_cusp, slowness
 
 AVERAGED = (error, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
 MAX_RULES = 6  # each has twice the nodes of the one before
+MAX_CHARTS, NARROWING = 7, 16  # together they reach a cusp whose width is 1e-7 of √T
 SHORTFALL = 12  # a rule aims at this many bits less than its arithmetic has, as Newton's method does
 GUARD_FOR_AVERAGES = 8  # the bits that a second evaluation adds; with more, each node takes another step
-BLOCKS = 6  # new nodes are solved in this many groups, outwards
-FLOAT_BITS = 36  # what a float64 solution can be trusted with
 SKETCH_BITS = 20
-ALIKE = 1.3  # the labels count as alike at this multiple of the offset at which the rarer one has faded
-FLAT = 2.0**-46  # float64 values that agree this well there have reached their limits
-UNDERFLOW = 1e-280
-BAND = 40  # nodes whose needs differ by fewer bits are solved together
-NEAR = 2.0**-24  # within this distance in ln λ, a precise root predicts better than a float64 root
-
-Point: TypeAlias = dict[sp.Symbol, Number]  # α, and λ if there is one
-
-
-def _rounded(value: Number) -> float:
-    """A float that does not depend on how the value was rounded."""
-    return float(f"{float(value):.13g}")
-
-
-def _label(point: Point, ar: Arithmetic) -> tuple[float, Number]:
-    """α and ln λ, which name a sheet of solutions. λ counts from the least λ allowed."""
-    excess = point.get(EXCESS, 0)
-    return _rounded(point[alpha]), ar.log(excess) if 0 < excess < math.inf else 0
-
-
-def _continued(values: Array, count: int) -> Array:
-    """The values with their last column repeated, up to `count` columns."""
-    return values[:, np.minimum(np.arange(count), values.shape[1] - 1)]
-
-
-def _bounds(sizes: Array, weights: Array, ar: Arithmetic) -> Array:
-    """The moduli of the terms of each sum, from float64 `sizes`. If a sum underflows, all its terms count."""
-    bounds = abs(ar.array(_continued(sizes, len(weights)))) * weights
-    bounds[(bounds.sum(axis=1) < UNDERFLOW) & (not ar.is_float)] = ar.number(1)
-    return bounds
-
-
-def _shares(bounds: Array) -> Array:
-    """For each node the largest share that it has in any of the sums."""
-    scale = bounds.sum(axis=1, keepdims=True)
-    return (bounds / np.where(scale == 0, 1, scale)).max(axis=0)
 
 
 @functools.lru_cache(maxsize=32)
@@ -88,60 +44,74 @@ def closed_average(system: System, symbols: Iterable[sp.Symbol]) -> System | Non
     return _closed_average(system, symbol)
 
 
+@dataclass(frozen=True)
 class Averager:
-    """Averages by solving at each node of a quadrature. The nodes depend on the precision, so it keeps their
-    roots to itself. To its callers it is a System with no unknowns. In float64 it gives `bits` bits.
-    """
+    """Averages an `integrand` over an offset of this `variance`. It solves as a System with no unknowns does."""
 
+    integrand: Integrand
+    variance: sp.Expr
     size = 0
-
-    def __init__(
-        self, systems: Sequence[System], symbol: sp.Symbol, variance: sp.Expr, bits: int = 53
-    ) -> None:
-        self._systems, self._symbol, self._variance, self._bits = systems, symbol, variance, bits
-        self._rough, self._fine = Sheets(2), Sheets(4, NEAR)
 
     def sketch(self) -> "Averager":
         """A quick Averager with about five digits. The roots that it finds serve this one too."""
-        other = Averager(self._systems, self._symbol, self._variance, SKETCH_BITS)
-        other._rough = self._rough
-        return other
+        return Averager(replace(self.integrand, float_bits=SKETCH_BITS), self.variance)
 
     def solve(
         self, at: Setting, given: Given, names: Names, guess: Root | None = None, steps: int = 0
     ) -> tuple[Root, Columns]:
         """As `Solver.solve`, with an empty root. An average is NaN where float64 could not find it."""
-        system, deviation = self._systems[0], at.ar.sqrt(at.numbers([self._variance])[0])
+        system, deviation = self.integrand.systems[0], at.ar.sqrt(at.numbers([self.variance])[0])
         root = start(at.ar.full((len(given[alpha]), 0), 0), at.ar)
         wanted = {
             n: e if n in (*AVERAGED, lam) else None for n, e in system.observables.items() if n in names
         }
-        varying = [n for n, e in wanted.items() if e is not None and (self._systems[1:] or not e.is_Number)]
+        varying = [
+            n for n, e in wanted.items() if e is not None and (self.integrand.systems[1:] or not e.is_Number)
+        ]
         if not varying:
             return root, wanted
-        if closed := closed_average(system, [self._symbol]):
+        if closed := closed_average(system, [self.integrand.symbol]):
             inputs = {**given, DEVIATION: deviation + 0 * given[alpha]}
             return root, wanted | solver(closed).columns(at, inputs, root, varying)
         points = ({name: column[i] for name, column in given.items()} for i in range(len(given[alpha])))
         table = np.array([self._average(at, point, deviation, varying) for point in points])
         return root, wanted | dict(zip(varying, table.T, strict=True))
 
-    def _average(self, at: Setting, point: Point, deviation: Number, names: Names) -> Array:
-        """The averages. Where the terms of one have not faded at the last node, the rule reaches further."""
-        ar = at.ar
-        bits = self._bits if ar.is_float else at.level - SHORTFALL
-        for stretch in (1, 4, 16):
-            offsets, fineness = Offsets(deviation, at.constant(T), stretch * bits, ar), float(bits)
+    def _first_terms(
+        self, at: Setting, point: Point, deviation: Number, names: Names, bits: int
+    ) -> tuple[Offsets, float, Array]:
+        """A chart that suits the values, the bits for which its step is chosen, and the terms of each sum.
+
+        The chart narrows where the values have a cusp at 0, as they have with an intercept under a strong
+        penalty. It reaches further where the terms have not faded at the last node.
+        """
+        ar, scale, reach = at.ar, at.ar.sqrt(at.constant(T)), bits
+        for _ in range(MAX_CHARTS):
+            offsets, fineness = Offsets(deviation, scale, reach, ar), float(bits)
             if not ar.is_float:
                 pilot = offsets.rule(bits)
-                sizes = _continued(self._estimates(at, point, pilot, names)[1], len(pilot.places))
+                sizes = self.integrand.rough_values(at, point, pilot, names)
+                if has_cusp(sizes):
+                    scale = scale / NARROWING
+                    continue
                 # The second evaluation of a certificate rounds up. Other nodes reveal the error of the rule.
                 fineness = (bits + GUARD_FOR_AVERAGES * (ar.rounding == "up")) * slowness(sizes, pilot, bits)
             rule = offsets.rule(fineness)
-            terms = self._values(at, point, rule, names) * rule.weights
-            if not (is_cut := abs(terms[:, -1]) > abs(terms.sum(axis=1)) * ar.tiny(bits)).any():
-                break
-        terms[is_cut] = ar.number("nan")
+            values = self.integrand.values(at, point, rule, names)
+            terms = values * rule.weights
+            if ar.is_float and has_cusp(values):
+                scale = scale / NARROWING
+            elif (abs(terms[:, -1]) > abs(terms.sum(axis=1)) * ar.tiny(bits)).any():
+                reach *= 4
+            else:
+                return offsets, fineness, terms
+        return offsets, fineness, self.integrand.failed(at, "does not converge") * ar.full((len(names), 1), 1)
+
+    def _average(self, at: Setting, point: Point, deviation: Number, names: Names) -> Array:
+        """The trapezoid rule, with its step halved for the sums that have not `converged`."""
+        ar = at.ar
+        bits = self.integrand.float_bits if ar.is_float else at.level - SHORTFALL
+        offsets, fineness, terms = self._first_terms(at, point, deviation, names, bits)
         totals, unsettled = ar.full(len(names), 0), np.arange(len(names))
         for level in itertools.count(1):
             totals[unsettled], is_rough = terms.sum(axis=1), ~converged(terms, bits, ar)
@@ -150,116 +120,8 @@ class Averager:
                 break
             # The step is halved. A new node counts for no more than the larger of its neighbours.
             rule, bounds = offsets.rule(fineness, level), np.maximum(abs(terms[:, :-1]), abs(terms[:, 1:]))
-            added = self._values(at, point, rule, [names[i] for i in unsettled], bounds) * rule.weights
+            added = (
+                self.integrand.values(at, point, rule, [names[i] for i in unsettled], bounds) * rule.weights
+            )
             terms = np.insert(terms / 2, np.arange(1, terms.shape[1]), added, axis=1)
-        return self._failed(at, "does not converge") * totals if unsettled.size else totals
-
-    def _negligible(self, at: Setting) -> Number:
-        """The share of an average below which a node is left out."""
-        return at.ar.tiny(min((self._bits if at.ar.is_float else at.ar.bits) + 4, at.level - GUARD / 2))
-
-    def _solved(
-        self,
-        at: Setting,
-        point: Point,
-        nodes: Array,
-        guesses: Sequence[Row | None],
-        names: Names,
-        most: float,
-    ) -> list[Row | None]:
-        given = {name: at.ar.full(len(nodes), value) for name, value in point.items()}
-        rows = settle(self._systems, at, given | {self._symbol: at.ar.array(nodes)}, guesses, names, most)
-        return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
-
-    def _estimates(
-        self, at: Setting, point: Point, rule: Rule, names: Names
-    ) -> tuple[list[Row | None], Array]:
-        """The float64 solutions at the nodes, as far out as they matter; and an estimate of each value.
-
-        The nodes that earlier solutions cover are solved together. The rest follow in blocks, outwards. At a
-        large offset all the labels are alike, and the values near their limits as exp(−b²/2T). Once they have
-        reached them the solutions end, and the last stands for all that follow.
-        """
-        (places, nodes, weights), (ratio, log) = rule, _label(point, at.ar)
-        alike = 2 + int((nodes <= ALIKE * faded_at(at.ar.bits) * at.ar.sqrt(at.constant(T))).sum())
-        # Only roots that go on to more digits repay a finer Jacobian.
-        most, negligible = 0 if at.ar.is_float else math.inf, self._negligible(at)
-        rough: list[Row | None] = []
-        sizes = np.full((len(names), len(nodes)), np.nan)
-        with float64() as fast:
-            quick, label = Setting(at.model, fast, at.level, at.jitter), (ratio, _rounded(log), fast)
-            guide, sheet = self._rough.predicted(*label), self._rough.sheet(*label)
-            covered, needed = bisect.bisect(places, max(guide.rows, default=-1)), len(nodes)
-            while (done := len(rough)) < len(nodes):
-                stop = max(covered, min(needed, done + min(alike, len(nodes)) // BLOCKS + 1))
-                block = slice(done, min(stop, alike) if done < alike else stop)
-                found = list(map(sheet.rows.get, places[block]))
-                if at.ar.is_float or not all(row and row.values.keys() >= {*names} for row in found):
-                    guesses = (guide if done < covered else sheet).nearest(places[block])
-                    found = self._solved(quick, point, nodes[block], guesses, names, most)
-                rough += found
-                for i, row in enumerate(found, done):
-                    if row:  # where there is no solution, the values at the last solved node are the estimate
-                        sheet.rows[places[i]], sizes[:, i:] = row, [[float(row.values[n])] for n in names]
-                matters, last = _shares(_bounds(sizes, weights, at.ar)) > negligible, len(rough) - 1
-                if not (rough[last] and matters[last + 1 :].any()):
-                    break
-                needed = np.flatnonzero(matters)[-1] + 1
-                if last + 1 >= alike and rough[-2] and np.allclose(*sizes.T[last - 1 : last + 1], FLAT, 0):
-                    return rough, sizes[:, : last + 1]
-        return rough + [None] * (len(nodes) - len(rough)), sizes
-
-    def _values(
-        self, at: Setting, point: Point, rule: Rule, names: Names, bounds: Array | None = None
-    ) -> Array:
-        """The observables at each node. A node with the share 2⁻ⁿ of every average needs n bits fewer.
-
-        The shares follow from `bounds` on the terms of the sums, which by default are float64's estimates.
-        """
-        ar, (_, nodes, weights) = at.ar, rule
-        lacking = np.full((len(names), len(nodes)), np.nan)
-        rough, sizes = self._estimates(at, point, rule, names)
-        if np.isnan(sizes).any():
-            return self._failed(at, "finds no solution") * lacking
-        bounds, last = _bounds(sizes, weights, ar) if bounds is None else bounds, len(rough) - 1
-        shares = _shares(np.column_stack([bounds[:, :last], bounds[:, last:].sum(axis=1)]))
-        saved = floats(ar.log(shares)) / -math.log(2) - 4
-        least = (abs(sizes) < UNDERFLOW).any(axis=0) * (FLOAT_BITS + 1)  # such a value needs MPFR
-        needs = np.where(shares > self._negligible(at), np.maximum(ar.bits - saved, least), 0)
-        results = [
-            row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
-        ]
-        if not ar.is_float:
-            self._refine(at, point, rule, results, needs, names)
-        if lost := [i for i, row in enumerate(results) if not row]:
-            return self._failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * lacking
-        if len({system for row in results if row for system in row.roots}) > 1:
-            return self._failed(at, "has a kink, where the data become separable") * lacking
-        values = ar.array([[row.values[n] for row in results if row] for n in names])
-        return _continued(values, len(nodes))
-
-    def _refine(
-        self, at: Setting, point: Point, rule: Rule, rows: list[Row | None], needs: Array, names: Names
-    ) -> None:
-        """Replace each float64 row by one that has the bits that its node `needs`."""
-        # A node that float64 lost is sought with all the bits, unless a caveat says that it may have no root.
-        is_lost = np.array([not row for row in rows]) & (not self._systems[0].caveat)
-        is_due = is_lost | (np.array(list(map(bool, rows))) & (needs > FLOAT_BITS))
-        fewer = BAND * np.floor((at.ar.bits - np.maximum(needs, 64)).clip(0) / BAND) * ~is_lost
-        (places, nodes, _), label = rule, (*_label(point, at.ar), at.ar)
-        guide, sheet = self._fine.predicted(*label), self._fine.sheet(*label)
-        for saved in sorted(set(fewer[is_due].tolist())):
-            (chosen,) = np.nonzero(is_due & (fewer == saved))
-            guesses = [guide.rows.get(places[i]) or rows[i] for i in chosen]
-            with at.wider(at.ar.bits - int(saved)) as wide:
-                solved = self._solved(wide, point, nodes[chosen], guesses, names, 0)
-            for i, row in zip(chosen, solved, strict=True):
-                rows[i] = row
-                sheet.rows.update({places[i]: row} if row else {})
-
-    def _failed(self, at: Setting, reason: str) -> float:
-        """NaN in float64, since more bits may still succeed; otherwise an error is raised."""
-        if at.ar.is_float:
-            return np.nan
-        advice = f"{self._systems[0].caveat} State the offset with --offset, such as --offset sd.".strip()
-        raise PrecisionError(f"The average over the offset {reason}. {advice}")
+        return self.integrand.failed(at, "does not converge") * totals if unsettled.size else totals

@@ -144,16 +144,16 @@ class Setting:
     def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]:
         """A and B at s, and with `slopes` the rest of `TRANSFORMS`."""
         power, cancels = self.constants[POWER], self.model.student.transforms.a.has(sp.log, sp.atan)
-        if not (slopes or cancels):
+        # B alone loses only the bits of s, and may lose half of its own.
+        limit = SOON if cancels else FAR if slopes else 1 / self.ar.tiny(self.ar.bits // 2)
+        if not (is_far := (s > limit * power) & finite(s)).any():
             return dict(zip(TRANSFORMS, self._transforms(s, slopes), strict=False))
-        is_far = (s > (SOON if cancels else FAR) * power) & finite(s)
         values = np.array(np.broadcast_arrays(*self._transforms(np.where(is_far, power, s), slopes)))
-        if (far := np.flatnonzero(is_far)).size:
-            lost = int(self.ar.log(max(s[far]) / power) / self.ar.log(2))
-            # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
-            with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
-                wide = Setting(self.model, ar, self.level)._transforms(ar.array(s[far]), slopes)
-            values[:, far] = self.ar.array(wide)
+        lost = int(self.ar.log(max(s[is_far]) / power) / self.ar.log(2))
+        # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
+        with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
+            wide = Setting(self.model, ar, self.level)._transforms(ar.array(s[is_far]), slopes)
+        values[:, is_far] = self.ar.array(wide)
         return dict(zip(TRANSFORMS, values, strict=False))
 
     def implicit(self, s: Number) -> list[Number]:

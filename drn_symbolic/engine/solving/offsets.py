@@ -23,18 +23,23 @@ GRAIN = 2**13  # steps are multiples of its inverse, so that every t is exact
 
 
 class Rule(NamedTuple):
-    """Nodes for b ≥ 0. Their places t are the same floats in every arithmetic."""
+    """Nodes for b ≥ 0. Their `places` are the offsets as floats that are the same in every arithmetic."""
 
     places: list[float]
     offsets: Array
     weights: Array
 
 
-class Offsets:
-    """Rules for an offset of this `deviation`, beside a field of this `variance`, that reach 2^−bits."""
+def rounded(value: Number) -> float:
+    """A float that does not depend on how the value was rounded."""
+    return float(f"{float(value):.12g}")
 
-    def __init__(self, deviation: Number, variance: Number, bits: int, ar: Arithmetic) -> None:
-        self._line = Line(0, WIDTH / ar.sqrt(1 / deviation**2 + 1 / variance))
+
+class Offsets:
+    """Rules for an offset of this `deviation`, out to a density of 2^−bits, for errors of this `scale`."""
+
+    def __init__(self, deviation: Number, scale: Number, bits: int, ar: Arithmetic) -> None:
+        self._line = Line(0, WIDTH / ar.sqrt(1 / deviation**2 + 1 / scale**2))
         self._span = float(ar.asinh(deviation * faded_at(bits + 32) / self._line.width))
         self._deviation, self._ar = deviation, ar
 
@@ -46,7 +51,7 @@ class Offsets:
         offsets, slopes = self._line.node(ar.array(places), ar)
         density = ar.phi(offsets / self._deviation) * slopes / self._deviation
         copies = 2 - (places == 0)  # a node stands for ±b, except 0
-        return Rule(places.tolist(), offsets, density * (step / 2**level) * copies)
+        return Rule(list(map(rounded, offsets)), offsets, density * (step / 2**level) * copies)
 
 
 def slowness(values: Array, rule: Rule, bits: float) -> float:
@@ -78,3 +83,9 @@ def converged(terms: Array, bits: int, ar: Arithmetic) -> Array:
     first, second = (floats(ar.log(abs(each - fine) / scale)) / -math.log(2) for each in (coarsest, coarse))
     growth = np.fmax(np.fmin(second / first, 4 * first / second), 1.2)
     return np.asarray(~(second * growth < bits - 6))
+
+
+def has_cusp(values: Array) -> bool:
+    """Whether some row falls or rises from b = 0 less than linearly. A smooth even function does so as b²."""
+    near, further = (abs(values[:, k] - values[:, 0]) for k in (1, 2))
+    return bool(((further < 2.2 * near) & (near > 1e-9 * abs(values[:, 0]))).any())

@@ -14,6 +14,7 @@ from ..system import Limit, Sign, System
 from .averages import Averager
 from .branches import Branches
 from .fixed_points import Given, Names, Solver, solver
+from .integrand import Integrand
 from .model import Model, Point, Setting
 from .optimum import AT_LEAST, Optimum
 from .rows import Row, rows, settle
@@ -28,7 +29,11 @@ class Regimes:
         self.least = model.exact(penalty.least) if penalty else ZERO  # the least λ allowed
         self._cases, self._sign = self.system.cases, functools.cache(model.scope.sign)
         self._quantity = functools.cache(model.exact)
-        self._averager = functools.cache(lambda systems: Averager(systems, *next(iter(model.random.items()))))
+        self._averager = functools.cache(self._new_averager)
+
+    def _new_averager(self, systems: tuple[System, ...]) -> Averager:
+        ((symbol, variance),) = self.model.random.items()
+        return Averager(Integrand(systems, symbol), variance)
 
     @lazy
     def best(self) -> sp.Expr | None:

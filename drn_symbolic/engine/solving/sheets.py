@@ -15,7 +15,7 @@ COARSE = 0.8  # a sheet with less than this share of its neighbours' bits would 
 
 
 class Sheet(NamedTuple):
-    """The solutions at one α and one ln λ, under the places of their nodes in the chart of the offset."""
+    """The solutions at one α and one ln λ, under the `places` of their offsets."""
 
     alpha: float
     log: Number

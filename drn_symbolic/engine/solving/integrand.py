@@ -1,0 +1,184 @@
+"""What is averaged over the offset: a solution at each node, with the bits that the node needs."""
+
+import bisect
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+import sympy as sp
+
+from ...errors import PrecisionError
+from ...numerics.arithmetic import Arithmetic, Array, Number, float64, floats
+from ...numerics.certify import GUARD
+from ...numerics.tails import faded_at
+from ...symbolic.symbols import EXCESS, T, alpha
+from ..system import System
+from .fixed_points import Names
+from .model import Setting
+from .offsets import Rule, rounded
+from .rows import Row, settle
+from .sheets import Sheets
+
+BLOCKS = 6  # new nodes are solved in this many groups, outwards
+FLOAT_BITS = 36  # what a float64 solution can be trusted with
+ALIKE = 1.3  # the labels count as alike at this multiple of the offset at which the rarer one has faded
+FLAT = 2.0**-46  # float64 values that agree this well there have reached their limits
+UNDERFLOW = 1e-280
+BAND = 40  # nodes whose needs differ by fewer bits are solved together
+NEAR = 2.0**-24  # within this distance in ln λ, a precise root predicts better than a float64 root
+
+Point: TypeAlias = dict[sp.Symbol, Number]  # α, and λ if there is one
+
+
+def _label(point: Point, ar: Arithmetic) -> tuple[float, Number]:
+    """α and ln λ, which name a sheet of solutions. λ counts from the least λ allowed."""
+    excess = point.get(EXCESS, 0)
+    return rounded(point[alpha]), ar.log(excess) if 0 < excess < math.inf else 0
+
+
+def _continued(values: Array, count: int) -> Array:
+    """The values with their last column repeated, up to `count` columns."""
+    return values[:, np.minimum(np.arange(count), values.shape[1] - 1)]
+
+
+def _bounds(sizes: Array, weights: Array, ar: Arithmetic) -> Array:
+    """The moduli of the terms of each sum, from float64 `sizes`. If a sum underflows, all its terms count."""
+    bounds = abs(ar.array(_continued(sizes, len(weights)))) * weights
+    bounds[(bounds.sum(axis=1) < UNDERFLOW) & (not ar.is_float)] = ar.number(1)
+    return bounds
+
+
+def _shares(bounds: Array) -> Array:
+    """For each node the largest share that it has in any of the sums."""
+    scale = bounds.sum(axis=1, keepdims=True)
+    return (bounds / np.where(scale == 0, 1, scale)).max(axis=0)
+
+
+@dataclass(frozen=True)
+class Integrand:
+    """The observables of whichever of the `systems` has a root, as functions of the offset `symbol`.
+
+    It keeps the roots that it has found, in float64 and in MPFR. A float64 average is to have `float_bits`.
+    """
+
+    systems: Sequence[System]
+    symbol: sp.Symbol
+    float_bits: int = 53
+    _rough: Sheets = field(default_factory=lambda: Sheets(2))
+    _fine: Sheets = field(default_factory=lambda: Sheets(4, NEAR))
+
+    def _negligible(self, at: Setting) -> Number:
+        """The share of an average below which a node is left out."""
+        return at.ar.tiny(min((self.float_bits if at.ar.is_float else at.ar.bits) + 4, at.level - GUARD / 2))
+
+    def _solved(
+        self,
+        at: Setting,
+        point: Point,
+        nodes: Array,
+        guesses: Sequence[Row | None],
+        names: Names,
+        most: float,
+    ) -> list[Row | None]:
+        given = {name: at.ar.full(len(nodes), value) for name, value in point.items()}
+        rows = settle(self.systems, at, given | {self.symbol: at.ar.array(nodes)}, guesses, names, most)
+        return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
+
+    def _estimates(
+        self, at: Setting, point: Point, rule: Rule, names: Names
+    ) -> tuple[list[Row | None], Array]:
+        """The float64 solutions at the nodes, as far out as they matter; and an estimate of each value.
+
+        The nodes that earlier solutions cover are solved together. The rest follow in blocks, outwards. At a
+        large offset all the labels are alike, and the values near their limits as exp(−b²/2T). Once they have
+        reached them the solutions end, and the last stands for all that follow.
+        """
+        (places, nodes, weights), (ratio, log) = rule, _label(point, at.ar)
+        alike = 2 + int((nodes <= ALIKE * faded_at(at.ar.bits) * at.ar.sqrt(at.constant(T))).sum())
+        # Only roots that go on to more digits repay a finer Jacobian.
+        most, negligible = 0 if at.ar.is_float else math.inf, self._negligible(at)
+        rough: list[Row | None] = []
+        sizes = np.full((len(names), len(nodes)), np.nan)
+        with float64() as fast:
+            quick, label = Setting(at.model, fast, at.level, at.jitter), (ratio, rounded(log), fast)
+            guide, sheet = self._rough.predicted(*label), self._rough.sheet(*label)
+            covered, needed = bisect.bisect(places, max(guide.rows, default=-1)), len(nodes)
+            while (done := len(rough)) < len(nodes):
+                stop = max(covered, min(needed, done + min(alike, len(nodes)) // BLOCKS + 1))
+                block = slice(done, min(stop, alike) if done < alike else stop)
+                found = list(map(sheet.rows.get, places[block]))
+                if at.ar.is_float or not all(row and row.values.keys() >= {*names} for row in found):
+                    guesses = (guide if done < covered else sheet).nearest(places[block])
+                    found = self._solved(quick, point, nodes[block], guesses, names, most)
+                rough += found
+                for i, row in enumerate(found, done):
+                    if row:  # where there is no solution, the values at the last solved node are the estimate
+                        sheet.rows[places[i]], sizes[:, i:] = row, [[float(row.values[n])] for n in names]
+                matters, last = _shares(_bounds(sizes, weights, at.ar)) > negligible, len(rough) - 1
+                if not (rough[last] and matters[last + 1 :].any()):
+                    break
+                needed = np.flatnonzero(matters)[-1] + 1
+                if last + 1 >= alike and rough[-2] and np.allclose(*sizes.T[last - 1 : last + 1], FLAT, 0):
+                    return rough, sizes[:, : last + 1]
+        return rough + [None] * (len(nodes) - len(rough)), sizes
+
+    def rough_values(self, at: Setting, point: Point, rule: Rule, names: Names) -> Array:
+        """float64 estimates of the observables at each node."""
+        return _continued(self._estimates(at, point, rule, names)[1], len(rule.places))
+
+    def values(
+        self, at: Setting, point: Point, rule: Rule, names: Names, bounds: Array | None = None
+    ) -> Array:
+        """The observables at each node. A node with the share 2⁻ⁿ of every average needs n bits fewer.
+
+        The shares follow from `bounds` on the terms of the sums, which by default are float64's estimates.
+        """
+        ar, (_, nodes, weights) = at.ar, rule
+        lacking = np.full((len(names), len(nodes)), np.nan)
+        rough, sizes = self._estimates(at, point, rule, names)
+        if np.isnan(sizes).any():
+            return self.failed(at, "finds no solution") * lacking
+        bounds, last = _bounds(sizes, weights, ar) if bounds is None else bounds, len(rough) - 1
+        shares = _shares(np.column_stack([bounds[:, :last], bounds[:, last:].sum(axis=1)]))
+        saved = floats(ar.log(shares)) / -math.log(2) - 4
+        least = (abs(sizes) < UNDERFLOW).any(axis=0) * (FLOAT_BITS + 1)  # such a value needs MPFR
+        needs = np.where(shares > self._negligible(at), np.maximum(ar.bits - saved, least), 0)
+        results = [
+            row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
+        ]
+        if not ar.is_float:
+            self._refine(at, point, rule, results, needs, names)
+        if lost := [i for i, row in enumerate(results) if not row]:
+            return self.failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * lacking
+        if len({system for row in results if row for system in row.roots}) > 1:
+            return self.failed(at, "has a kink, where the data become separable") * lacking
+        values = ar.array([[row.values[n] for row in results if row] for n in names])
+        return _continued(values, len(nodes))
+
+    def _refine(
+        self, at: Setting, point: Point, rule: Rule, rows: list[Row | None], needs: Array, names: Names
+    ) -> None:
+        """Replace each float64 row by one that has the bits that its node `needs`."""
+        # A node that float64 lost is sought with all the bits, unless a caveat says that it may have no root.
+        is_lost = np.array([not row for row in rows]) & (not self.systems[0].caveat)
+        is_due = is_lost | (np.array(list(map(bool, rows))) & (needs > FLOAT_BITS))
+        fewer = BAND * np.floor((at.ar.bits - np.maximum(needs, 64)).clip(0) / BAND) * ~is_lost
+        (places, nodes, _), label = rule, (*_label(point, at.ar), at.ar)
+        guide, sheet = self._fine.predicted(*label), self._fine.sheet(*label)
+        for saved in sorted(set(fewer[is_due].tolist())):
+            (chosen,) = np.nonzero(is_due & (fewer == saved))
+            guesses = [guide.rows.get(places[i]) or rows[i] for i in chosen]
+            with at.wider(at.ar.bits - int(saved)) as wide:
+                solved = self._solved(wide, point, nodes[chosen], guesses, names, 0)
+            for i, row in zip(chosen, solved, strict=True):
+                rows[i] = row
+                sheet.rows.update({places[i]: row} if row else {})
+
+    def failed(self, at: Setting, reason: str) -> float:
+        """NaN in float64, since more bits may still succeed; otherwise an error is raised."""
+        if at.ar.is_float:
+            return np.nan
+        advice = f"{self.systems[0].caveat} State the offset with --offset, such as --offset sd.".strip()
+        raise PrecisionError(f"The average over the offset {reason}. {advice}")

@@ -1,0 +1,134 @@
+"""Reading a scan of the error along ln λ: its valleys, its ends and its plateaus."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ...numerics.arithmetic import Arithmetic, Array, Number, finite
+from ...numerics.brackets import bisected
+from ...numerics.certify import GUARD
+from ...numerics.roots import Root, start
+from ...symbolic.symbols import error, lam
+from .model import Point, Setting
+from .rows import Row
+from .valleys import Landscape
+
+STRONG = 15  # a penalty is strong within this distance in ln λ, six decades, from the top of the scan
+DESCENT, MAX_DESCENT = 0.1, 60  # the step in ln λ from the edge of a plateau inwards, and the most steps
+BISECTIONS = 12  # of the cell in which the error leaves a plateau
+Valley: TypeAlias = tuple[Number, Number, Root]  # ln λ, how far the floor may be from it, and the root there
+
+
+class Edge(NamedTuple):
+    """The ln λ above which the error leaves a plateau faster than any usual power; and a valley just there."""
+
+    log: Number | None
+    dip: Valley | None
+
+
+def rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic) -> bool:
+    """Whether the error is seen to rise from an end, with no valley hidden in rounding or off the scan.
+
+    `curve` holds the errors at λ = 10^decade, and `lowest` is their limit at the end. If the end is the
+    minimum, the rise is linear in λ, or in 1/ln λ for the max-margin limit. Beside a hidden valley it would
+    be quadratic. So the test takes the last two errors that stand out from rounding, and measures the power.
+    """
+    if lowest == 0:
+        return True
+    is_seen = finite(curve) & (curve - lowest > lowest * ar.tiny(0.7 * ar.bits))
+    last = int(np.argmin([*is_seen, False])) - 1
+    if last < 1 or decades[last] > -4:
+        return False
+    far, near = -decades[last - 1], -decades[last]
+    ratio = (curve[last - 1] - lowest) / (curve[last] - lowest)
+    # The bounds on the power admit a rise like √λ or λ, and exclude λ².
+    is_linear = 0.3 < ar.log(ratio) / ar.log(10) / (near - far) < 1.3
+    # For a logarithmic rise, rise·ln λ tends to a constant. Its drift between the two errors is extrapolated
+    # to λ = 0, and must leave the constant positive even if it is three times as large.
+    return is_linear or (near >= 16 and 3 * far * (ratio * far / near - 1) < near - far)
+
+
+def scanned(
+    landscape: Landscape, at: Setting, alphas: Array, logs: Array | Sequence[Number], rough: Sequence[Root]
+) -> tuple[list[Root], Array]:
+    """The roots at each ln λ, from any `rough` roots; and each α's errors, ∞ where a root is lost."""
+    ar = at.ar
+    roots: list[Root] = []
+    errors = []
+    for i, log in enumerate(logs):
+        guess, column = None, ar.full(len(alphas), log)
+        if rough and rough[i].found.all():
+            guess = Root(*map(ar.array, rough[i]))
+        elif i >= 2:
+            trend = (roots[-1].at - roots[-2].at) * ((log - logs[i - 1]) / (logs[i - 1] - logs[i - 2]))
+            guess = start(roots[-1].at + trend, ar)
+        root, values = landscape.errors(at, alphas, column, guess, 30)
+        is_strong = logs[0] - log < STRONG  # a weak penalty may well have no root within reach
+        if guess is not None and is_strong and (lost := np.flatnonzero(~root.found)).size:
+            again, values[lost] = landscape.errors(at, alphas[lost], column[lost], None)
+            root.put(lost, again)
+        roots.append(root)
+        errors.append(values)
+    curves = np.array(errors).T
+    return roots, np.where(finite(curves), curves, ar.number("inf"))
+
+
+def narrowed(landscape: Landscape, at: Setting, alphas: Array, valleys: dict[int, Valley]) -> dict[int, Row]:
+    """For each of the `valleys`, a Row from which Newton's method will find its floor."""
+    if not valleys:
+        return {}
+    ar, (centres, gaps, near) = at.ar, zip(*valleys.values(), strict=True)
+    root = Root(*(ar.array(np.concatenate(part)) for part in zip(*near, strict=True)))
+    place = landscape.narrowed(at, alphas[list(valleys)], ar.array(centres), ar.array(gaps), root)
+    return {
+        i: Row({}, {lam: place.take(k), error: root.take(k)}, optimum="inside") for k, i in enumerate(valleys)
+    }
+
+
+def plateau_edge(
+    landscape: Landscape, at: Setting, alphas: Array, logs: Sequence[Number], curve: Array, roots: list[Root]
+) -> Edge:
+    """Where the error leaves a plateau, if that is the lowest part of the scan.
+
+    A loss with a kink has such plateaus: no weak penalty changes a perfect fit, and under a strong
+    penalty no sample reaches the kink. With few samples or much noise, the error hardly dips before it
+    rises.
+    """
+    plateau, noise = min(curve), min(curve) * at.ar.tiny(0.7 * at.ar.bits)
+    level = np.flatnonzero(curve <= plateau + noise)
+    edge, beyond = (level[-1], level[-1] + 1) if level[0] == 0 else (level[0], level[0] - 1)
+    if len(level) < 2 or beyond == len(curve) or not finite(curve[beyond]):
+        return Edge(None, None)
+    guess, gap = roots[edge], abs(logs[beyond] - logs[edge])
+    dip: Valley | None = None
+
+    def is_on_plateau(log: Number) -> bool:
+        nonlocal guess, gap, dip
+        if dip:  # the remaining halvings are not needed
+            return False
+        root, (value,) = landscape.errors(at, alphas, at.ar.full(1, log), guess)
+        gap /= 2
+        if value < plateau - noise:
+            dip = log, gap, root
+        elif value < plateau + noise:
+            guess = root
+            return True
+        return False
+
+    log = bisected(is_on_plateau, logs[edge], logs[beyond], BISECTIONS)
+    (above,) = landscape.errors(at, alphas, at.ar.full(1, log + 2 * DESCENT), guess)[1]
+    return Edge(log if above > plateau + 100 * noise else None, dip)
+
+
+def stays_above(landscape: Landscape, at: Setting, point: Point, log: Number, limit: Number) -> bool:
+    """Whether the error falls to its `limit` from above as λ falls from e^log, to the last digit.
+
+    On a plateau the difference falls as exp(−c/λ²), so a few steps take it below any precision.
+    """
+    alphas, noise, root = at.numbers([point.alpha]), limit * at.ar.tiny(at.ar.bits - GUARD), None
+    for step in range(MAX_DESCENT):
+        root, (value,) = landscape.errors(at, alphas, at.ar.full(1, log - step * DESCENT), root)
+        if not value > limit + noise:
+            return bool(value > limit - noise)
+    return False
