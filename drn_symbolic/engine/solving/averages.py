@@ -46,7 +46,7 @@ def closed_average(system: System, symbols: Iterable[sp.Symbol]) -> System | Non
 
 @dataclass(frozen=True)
 class Averager:
-    """Averages an `integrand` over an offset of this `variance`. It solves as a System with no unknowns does."""
+    """Averages an `integrand` over an offset of this `variance`. It acts as a System with no unknowns."""
 
     integrand: Integrand
     variance: sp.Expr
@@ -60,14 +60,12 @@ class Averager:
         self, at: Setting, given: Given, names: Names, guess: Root | None = None, steps: int = 0
     ) -> tuple[Root, Columns]:
         """As `Solver.solve`, with an empty root. An average is NaN where float64 could not find it."""
-        system, deviation = self.integrand.systems[0], at.ar.sqrt(at.numbers([self.variance])[0])
+        (system, *others), deviation = self.integrand.systems, at.ar.sqrt(at.numbers([self.variance])[0])
         root = start(at.ar.full((len(given[alpha]), 0), 0), at.ar)
         wanted = {
             n: e if n in (*AVERAGED, lam) else None for n, e in system.observables.items() if n in names
         }
-        varying = [
-            n for n, e in wanted.items() if e is not None and (self.integrand.systems[1:] or not e.is_Number)
-        ]
+        varying = [n for n, e in wanted.items() if e is not None and (others or not e.is_Number)]
         if not varying:
             return root, wanted
         if closed := closed_average(system, [self.integrand.symbol]):
@@ -120,8 +118,6 @@ class Averager:
                 break
             # The step is halved. A new node counts for no more than the larger of its neighbours.
             rule, bounds = offsets.rule(fineness, level), np.maximum(abs(terms[:, :-1]), abs(terms[:, 1:]))
-            added = (
-                self.integrand.values(at, point, rule, [names[i] for i in unsettled], bounds) * rule.weights
-            )
-            terms = np.insert(terms / 2, np.arange(1, terms.shape[1]), added, axis=1)
+            values = self.integrand.values(at, point, rule, [names[i] for i in unsettled], bounds)
+            terms = np.insert(terms / 2, np.arange(1, terms.shape[1]), values * rule.weights, axis=1)
         return self.integrand.failed(at, "does not converge") * totals if unsettled.size else totals

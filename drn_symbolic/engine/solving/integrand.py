@@ -120,7 +120,8 @@ class Integrand:
                 if not (rough[last] and matters[last + 1 :].any()):
                     break
                 needed = np.flatnonzero(matters)[-1] + 1
-                if last + 1 >= alike and rough[-2] and np.allclose(*sizes.T[last - 1 : last + 1], FLAT, 0):
+                is_flat = np.allclose(sizes[:, last - 1], sizes[:, last], FLAT, 0)
+                if last + 1 >= alike and rough[-2] and is_flat:
                     return rough, sizes[:, : last + 1]
         return rough + [None] * (len(nodes) - len(rough)), sizes
 

@@ -21,7 +21,7 @@ Valley: TypeAlias = tuple[Number, Number, Root]  # ln λ, how far the floor may 
 
 
 class Edge(NamedTuple):
-    """The ln λ above which the error leaves a plateau faster than any usual power; and a valley just there."""
+    """The ln λ above which the error leaves a plateau faster than a usual power; and a valley just there."""
 
     log: Number | None
     dip: Valley | None
