@@ -353,6 +353,9 @@ def _penalty(risk: Risk, traits: Traits) -> Penalty:
         settled.append(_when()(lambda: _located(_only(risk, {error: hopeless}, NO_SIGNAL), risk.loss)))
     elif traits.is_blind and is_quadratic:
         settled.append(_when()(lambda: _at_infinite_penalty(ridge.infinite_penalty(risk, traits))))
+    elif traits.is_blind and risk.c == 0:  # the error is T + q, which is least with no weights
+        nothing = dict.fromkeys((*ORDER, intercept), ZERO) | {error: T}
+        settled.append(_when()(lambda: _at_infinite_penalty(_only(risk, nothing))))
     has_form = is_quadratic and traits.is_wide and not (traits.is_blind or risk.has_offset)
     # On a noiseless linear target the shortest interpolator has the Bayes error, which nothing beats.
     is_plain = traits.is_wide and {eps_r, FLOOR} <= traits.zeros and not traits.is_blind

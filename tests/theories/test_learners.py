@@ -117,6 +117,13 @@ def test_a_shallow_or_stiff_valley_has_the_best_lambda(mp, inputs, alpha):
     assert least < min(others)
 
 
+@pytest.mark.parametrize("loss", ["absolute", "huber"])
+def test_a_target_with_no_linear_part_is_best_fitted_with_no_weights(loss):
+    best = problem(activation="abs", layers=1, center=True, loss=loss).solve("0.5")
+    assert best.lam == float("inf")
+    assert_close(best.error, 1 - 2 / sp.pi)
+
+
 def test_a_kernel_hinge_whose_error_only_rises_from_its_plateau_is_best_with_no_penalty():
     inputs = {"activation": "mish", "noise": "0.1", "center": True, "task": "classification"}
     inputs |= {"loss": "hinge", "student": "gelu"}

@@ -176,6 +176,15 @@ def test_the_two_evaluations_of_an_average_reveal_a_rule_that_is_too_coarse(monk
         problem(**labels).solve(2)
 
 
+def test_an_average_is_the_same_when_its_step_must_be_halved(monkeypatch):
+    ours = problem(**RELU, layers=1, loss="hinge", lam=1)
+    expected = ours.curve([2]).error[0]
+    for fineness in (12, 13, 14, 15):
+        monkeypatch.setattr(offsets, "FINENESS", fineness)
+        average = problem(**RELU, layers=1, loss="hinge", lam=1).curve([2]).error[0]
+        assert average == pytest.approx(expected, rel=1e-13)
+
+
 def test_an_average_with_a_cusp_at_the_offset_0():
     """Under a strong penalty the intercept outweighs the weights at all but the least offsets."""
     inputs = RELU | {"layers": 1, "method": "ridge", "intercept": True, "lam": "1e4"}

@@ -22,7 +22,6 @@ AVERAGED = (error, train_loss, train_error)  # the order parameters differ from 
 DEVIATION = sp.Symbol("_deviation", positive=True)
 MAX_RULES = 6  # each has twice the nodes of the one before
 MAX_CHARTS, NARROWING = 7, 16  # together they reach a cusp whose width is 1e-7 of √T
-SHORTFALL = 12  # a rule aims at this many bits less than its arithmetic has, as Newton's method does
 GUARD_FOR_AVERAGES = 8  # the bits that a second evaluation adds; with more, each node takes another step
 SKETCH_BITS = 20
 
@@ -107,8 +106,7 @@ class Averager:
 
     def _average(self, at: Setting, point: Point, deviation: Number, names: Names) -> Array:
         """The trapezoid rule, with its step halved for the sums that have not `converged`."""
-        ar = at.ar
-        bits = self.integrand.float_bits if ar.is_float else at.level - SHORTFALL
+        ar, bits = at.ar, self.integrand.target_bits(at)
         offsets, fineness, terms = self._first_terms(at, point, deviation, names, bits)
         totals, unsettled = ar.full(len(names), 0), np.arange(len(names))
         for level in itertools.count(1):

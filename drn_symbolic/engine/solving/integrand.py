@@ -21,6 +21,8 @@ from .offsets import Rule, rounded
 from .rows import Row, settle
 from .sheets import Sheets
 
+SHORTFALL = 12  # an average aims at this many bits less than its arithmetic has, as Newton's method does
+FOR_SLOPES = 12  # the floor of a flat valley moves by this many bits more than the error there
 BLOCKS = 6  # new nodes are solved in this many groups, outwards
 FLOAT_BITS = 36  # what a float64 solution can be trusted with
 ALIKE = 1.3  # the labels count as alike at this multiple of the offset at which the rarer one has faded
@@ -69,9 +71,15 @@ class Integrand:
     _rough: Sheets = field(default_factory=lambda: Sheets(2))
     _fine: Sheets = field(default_factory=lambda: Sheets(4, NEAR))
 
+    def target_bits(self, at: Setting) -> int:
+        """The bits that an average is to have. Where its differences are taken, it is given spare bits."""
+        if at.ar.is_float:
+            return self.float_bits
+        return at.level - SHORTFALL + FOR_SLOPES * (at.ar.bits > at.level + GUARD)
+
     def _negligible(self, at: Setting) -> Number:
         """The share of an average below which a node is left out."""
-        return at.ar.tiny(min((self.float_bits if at.ar.is_float else at.ar.bits) + 4, at.level - GUARD / 2))
+        return at.ar.tiny(self.target_bits(at) + 4)
 
     def _solved(
         self,
@@ -134,15 +142,17 @@ class Integrand:
     ) -> Array:
         """The observables at each node. A node with the share 2⁻ⁿ of every average needs n bits fewer.
 
-        The shares follow from `bounds` on the terms of the sums, which by default are float64's estimates.
+        float64 estimates the shares. Other `bounds` on the terms of the sums may lower them.
         """
         ar, (_, nodes, weights) = at.ar, rule
         lacking = np.full((len(names), len(nodes)), np.nan)
         rough, sizes = self._estimates(at, point, rule, names)
         if np.isnan(sizes).any():
             return self.failed(at, "finds no solution") * lacking
-        bounds, last = _bounds(sizes, weights, ar) if bounds is None else bounds, len(rough) - 1
-        shares = _shares(np.column_stack([bounds[:, :last], bounds[:, last:].sum(axis=1)]))
+        shares = _shares(_bounds(sizes, weights, ar))
+        if bounds is not None:
+            shares = np.minimum(shares, _shares(bounds))
+        shares = np.append(shares[: len(rough) - 1], shares[len(rough) - 1 :].sum())
         saved = floats(ar.log(shares)) / -math.log(2) - 4
         least = (abs(sizes) < UNDERFLOW).any(axis=0) * (FLOAT_BITS + 1)  # such a value needs MPFR
         needs = np.where(shares > self._negligible(at), np.maximum(ar.bits - saved, least), 0)

@@ -16,7 +16,7 @@ from ...numerics.tails import faded_at
 from ...numerics.trapezoid import added_nodes
 
 WIDTH = 1.5  # of the chart, in the narrower of the two scales; by trial it needs the fewest nodes
-FINENESS = 6  # the usual step is this over the bits
+FINENESS = 5.8  # the usual step is this over the bits
 VISIBLE = 44  # the bits of an error that float64 can still measure
 MAX_SLOWNESS = 6
 GRAIN = 2**13  # steps are multiples of its inverse, so that every t is exact
@@ -67,9 +67,9 @@ def slowness(values: Array, rule: Rule, bits: float) -> float:
         if (is_seen := (gained > 4) & (gained < VISIBLE)).sum() > 1:
             counts, logs = -np.log(strides[is_seen]), np.log(gained[is_seen])
             power = np.clip(np.polyfit(counts, logs, 1)[0], 0.6, 1)
-            needed = math.exp(counts.mean() + (math.log(bits) - logs.mean()) / power)
+            needed = math.exp(counts.mean() + (math.log(bits + 6) - logs.mean()) / power)
             factor = max(factor, needed / power**0.4)  # a low power is a less certain one
-    return round(8 * min(factor, MAX_SLOWNESS)) / 8
+    return math.ceil(8 * min(factor, MAX_SLOWNESS)) / 8
 
 
 def converged(terms: Array, bits: int, ar: Arithmetic) -> Array:
@@ -82,7 +82,7 @@ def converged(terms: Array, bits: int, ar: Arithmetic) -> Array:
     scale = np.where(fine == 0, 1, abs(fine))
     first, second = (floats(ar.log(abs(each - fine) / scale)) / -math.log(2) for each in (coarsest, coarse))
     growth = np.fmax(np.fmin(second / first, 4 * first / second), 1.2)
-    return np.asarray(~(second * growth < bits - 6))
+    return np.asarray(~(second * growth < bits - 2))
 
 
 def has_cusp(values: Array) -> bool:
