@@ -20,7 +20,7 @@ BISECTIONS = 12  # of the cell in which the error leaves a plateau
 Valley: TypeAlias = tuple[Number, Number, Root]  # ln λ, how far the floor may be from it, and the root there
 
 
-class Edge(NamedTuple):
+class PlateauEdge(NamedTuple):
     """The ln λ above which the error leaves a plateau faster than a usual power; and a valley just there."""
 
     log: Number | None
@@ -88,7 +88,7 @@ def narrowed(landscape: Landscape, at: Setting, alphas: Array, valleys: dict[int
 
 def plateau_edge(
     landscape: Landscape, at: Setting, alphas: Array, logs: Sequence[Number], curve: Array, roots: list[Root]
-) -> Edge:
+) -> PlateauEdge:
     """Where the error leaves a plateau, if that is the lowest part of the scan.
 
     A loss with a kink has such plateaus: no weak penalty changes a perfect fit, and under a strong
@@ -99,7 +99,7 @@ def plateau_edge(
     level = np.flatnonzero(curve <= plateau + noise)
     edge, beyond = (level[-1], level[-1] + 1) if level[0] == 0 else (level[0], level[0] - 1)
     if len(level) < 2 or beyond == len(curve) or not finite(curve[beyond]):
-        return Edge(None, None)
+        return PlateauEdge(None, None)
     guess, gap = roots[edge], abs(logs[beyond] - logs[edge])
     dip: Valley | None = None
 
@@ -118,7 +118,7 @@ def plateau_edge(
 
     log = bisected(is_on_plateau, logs[edge], logs[beyond], BISECTIONS)
     (above,) = landscape.errors(at, alphas, at.ar.full(1, log + 2 * DESCENT), guess)[1]
-    return Edge(log if above > plateau + 100 * noise else None, dip)
+    return PlateauEdge(log if above > plateau + 100 * noise else None, dip)
 
 
 def stays_above(landscape: Landscape, at: Setting, point: Point, log: Number, limit: Number) -> bool:

@@ -14,7 +14,7 @@ MAX_SHEETS = 200
 COARSE = 0.8  # a sheet with less than this share of its neighbours' bits would spoil their prediction
 
 
-class Sheet(NamedTuple):
+class _Sheet(NamedTuple):
     """The solutions at one α and one ln λ, under the `places` of their offsets."""
 
     alpha: float
@@ -38,25 +38,25 @@ class Sheets:
 
     def __init__(self, count: int, reach: float = math.inf) -> None:
         self._count, self._reach = count, reach
-        self._sheets: collections.deque[Sheet] = collections.deque(maxlen=MAX_SHEETS)
+        self._sheets: collections.deque[_Sheet] = collections.deque(maxlen=MAX_SHEETS)
 
-    def sheet(self, alpha: float, log: Number, ar: Arithmetic) -> Sheet:
+    def sheet(self, alpha: float, log: Number, ar: Arithmetic) -> _Sheet:
         """The sheet in which to file the solutions at this α and ln λ."""
         found = next((each for each in self._sheets if each[:3] == (alpha, log, ar.bits)), None)
         if found is None:
-            self._sheets.append(found := Sheet(alpha, log, ar.bits, {}))
+            self._sheets.append(found := _Sheet(alpha, log, ar.bits, {}))
         return found
 
-    def predicted(self, alpha: float, log: Number, ar: Arithmetic) -> Sheet:
+    def predicted(self, alpha: float, log: Number, ar: Arithmetic) -> _Sheet:
         """The roots at this ln λ, by Lagrange's polynomial through the nearest sheets of one α."""
 
-        def distance(sheet: Sheet) -> Number:
+        def distance(sheet: _Sheet) -> Number:
             return abs(sheet.log - log) + (sheet.alpha != alpha and abs(math.log(sheet.alpha / alpha)))
 
         alike = (each for each in self._sheets if each.rows and alpha / 3 <= each.alpha <= 3 * alpha)
         near = sorted((each for each in alike if distance(each) <= self._reach), key=distance)
         if not near:
-            return Sheet(alpha, log, ar.bits, {})
+            return _Sheet(alpha, log, ar.bits, {})
         least = COARSE * max(each.bits for each in near)
         first, *others = (each for each in near if each.bits >= least)
         chosen, close = [first], ar.tiny(ar.bits / 2)
@@ -68,7 +68,7 @@ class Sheets:
             for a in chosen
         ]
         rows = {t: _combined([each.rows.get(t) for each in chosen], weights) for t in first.rows}
-        return Sheet(alpha, log, ar.bits, rows)
+        return _Sheet(alpha, log, ar.bits, rows)
 
 
 def _combined(rows: Sequence[Row | None], weights: Sequence[Number]) -> Row:
