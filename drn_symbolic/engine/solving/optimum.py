@@ -101,15 +101,14 @@ class Optimum:
             best = int(np.argmin(curve))
             if not finite(curve[: best + 1]).all():
                 continue
-            own_roots = [root.take([i]) for root in roots]
             at_least = ar.number(end.values[error] if end else "nan")
             weakest = at_least if finite(at_least) else max(curve[best:][finite(curve[best:])])
             bound = curve[best] * (1 + ar.tiny(0.7 * ar.bits))  # a larger error is not just rounding
             if bound < curve[0] and bound < weakest:
-                valleys[i] = logs[best], max(-np.diff(logs[best - 1 : best + 2])), own_roots[best]
+                valleys[i] = logs[best], max(-np.diff(logs[best - 1 : best + 2])), roots[best].take([i])
             elif end and at_least <= bound and rises(curve, at_least, decades, ar):
                 verdicts[i] = replace(end, optimum="least")
-            elif (edge := plateau_edge(self._landscape, at, alphas[[i]], logs, curve, own_roots)).dip:
+            elif (edge := plateau_edge(self._landscape, at, alphas, logs, curve, roots, i)).dip:
                 valleys[i] = edge.dip
             elif end and at_least <= bound < curve[0] and edge.log is not None:
                 place = start(ar.full((1, 1), edge.log), ar)

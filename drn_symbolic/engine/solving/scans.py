@@ -87,9 +87,15 @@ def narrowed(landscape: Landscape, at: Setting, alphas: Array, valleys: dict[int
 
 
 def plateau_edge(
-    landscape: Landscape, at: Setting, alphas: Array, logs: Sequence[Number], curve: Array, roots: list[Root]
+    landscape: Landscape,
+    at: Setting,
+    alphas: Array,
+    logs: Sequence[Number],
+    curve: Array,
+    roots: list[Root],
+    row: int,
 ) -> PlateauEdge:
-    """Where the error leaves a plateau, if that is the lowest part of the scan.
+    """Where the `curve` of one `row` leaves a plateau, if that is the lowest part of the scan.
 
     A loss with a kink has such plateaus: no weak penalty changes a perfect fit, and under a strong
     penalty no sample reaches the kink. With few samples or much noise, the error hardly dips before it
@@ -100,7 +106,7 @@ def plateau_edge(
     edge, beyond = (level[-1], level[-1] + 1) if level[0] == 0 else (level[0], level[0] - 1)
     if len(level) < 2 or beyond == len(curve) or not finite(curve[beyond]):
         return PlateauEdge(None, None)
-    guess, gap = roots[edge], abs(logs[beyond] - logs[edge])
+    alphas, guess, gap = alphas[[row]], roots[edge].take([row]), abs(logs[beyond] - logs[edge])
     dip: Valley | None = None
 
     def is_on_plateau(log: Number) -> bool:
@@ -117,8 +123,10 @@ def plateau_edge(
         return False
 
     log = bisected(is_on_plateau, logs[edge], logs[beyond], BISECTIONS)
+    if dip:
+        return PlateauEdge(None, dip)
     (above,) = landscape.errors(at, alphas, at.ar.full(1, log + 2 * DESCENT), guess)[1]
-    return PlateauEdge(log if above > plateau + 100 * noise else None, dip)
+    return PlateauEdge(log if above > plateau + 100 * noise else None, None)
 
 
 def stays_above(landscape: Landscape, at: Setting, point: Point, log: Number, limit: Number) -> bool:
