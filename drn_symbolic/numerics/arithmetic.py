@@ -23,7 +23,7 @@ class Arithmetic:
 
     def __init__(self, kind: str, functions: Functions, bits: int, rounding: str = "nearest") -> None:
         self.kind, self.functions, self.bits, self.rounding = kind, functions, bits, rounding
-        self.is_float = kind not in ("mpfr", "mpmath", "arb")
+        self.is_float = kind not in ("mpfr", "mpmath", "arb", "packed")
         self.exp, self.sqrt = functions["exp"], functions["sqrt"]  # called at every node, so not looked up
 
     def __hash__(self) -> int:

@@ -12,9 +12,12 @@ import numpy as np
 from flint import arb
 
 from .arithmetic import Arithmetic, Array, Number, finite, from_arb
+from .multiword.balls import MAX_WORDS, WORD, Multiword
+from .multiword.functions import OF_MULTIWORDS
 from .namespaces import Functions, balls, completed, extremes, to_arb
 from .tails import normal_cdf
 
+MANY = 2000  # nodes; fewer do not repay the thousands of calls into numpy that a Multiword makes
 _SMOOTH = "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf"
 
 
@@ -24,9 +27,8 @@ def _number(value: Number) -> arb:
     return to_arb(value) if finite(value) else arb(float(value))
 
 
-def _elementwise(f: Callable[[arb], arb]) -> Callable[[Number], Number]:
-    on_array = np.frompyfunc(f, 1, 1)
-    return lambda v: on_array(v) if isinstance(v, np.ndarray) else f(arb(v))
+def _elementwise(f: Callable[..., arb], arity: int = 1) -> Callable[..., Number]:
+    return np.frompyfunc(lambda v, *others: f(arb(v), *others), arity, 1)
 
 
 def _normal(v: Number) -> Number:
@@ -35,14 +37,30 @@ def _normal(v: Number) -> Number:
     return normal_cdf([arb(v)])[0]
 
 
+def _packable(name: str, f: Callable[..., Number]) -> Callable[..., Number]:
+    """f, extended to a Multiword. One that has no such function of its own is unpacked for it."""
+
+    def call(*values: Number) -> Number:
+        if not (packed := [v for v in values if isinstance(v, Multiword)]):
+            return f(*values)
+        if name in OF_MULTIWORDS:
+            return OF_MULTIWORDS[name](*packed)
+        return Multiword.of(
+            f(*(v.as_balls() if isinstance(v, Multiword) else v for v in values)), packed[0].count
+        )
+
+    return call
+
+
 @functools.cache
-def _functions() -> Functions:
+def _functions(is_packed: bool = False) -> Functions:
     """The smooth functions. A jump is left out, since a ball may lie on both sides of it."""
     f: Functions = {name: _elementwise(getattr(arb, name)) for name in _SMOOTH.split()}
-    f |= {"number": _number, "pi": arb.pi, "Phi": _normal, "erfc": lambda v: 2 * _normal(v * -arb(2).sqrt())}
-    larger = np.frompyfunc(lambda a, b: arb(a).max(b), 2, 1)
-    f |= extremes(larger, np.frompyfunc(lambda a, b: arb(a).min(b), 2, 1))
-    f["power"] = lambda base, exponent: (base * arb(1)) ** exponent
+    f |= {"Phi": _normal, "power": _elementwise(arb.__pow__, 2)}
+    f |= extremes(_elementwise(arb.max, 2), _elementwise(arb.min, 2))
+    if is_packed:
+        f = {name: _packable(name, g) for name, g in (f | {"Sigmoid": _functions()["Sigmoid"]}).items()}
+    f |= {"number": _number, "pi": arb.pi, "erfc": lambda v: 2 * f["Phi"](v * -arb(2).sqrt())}
     return {name: g for name, g in completed(f).items() if name not in ("ceiling", "Round", "Heaviside")}
 
 
@@ -52,15 +70,25 @@ def suit_balls(names: frozenset[str]) -> bool:
 
 
 @contextmanager
-def on_balls(ar: Arithmetic, spare: int = 20) -> Iterator[Arithmetic]:
-    """Arb's balls in place of `ar`. A ball's radius overstates its error, so they get `spare` more bits."""
+def on_balls(ar: Arithmetic, spare: int = 20, is_packed: bool = False) -> Iterator[Arithmetic]:
+    """Arb's balls in place of `ar`. A ball's radius overstates its error, so they get `spare` more bits.
+
+    With `is_packed`, the nodes that pass through `exact`, and all that follows from them, are a Multiword.
+    """
     with balls(ar.bits + spare):
-        yield Arithmetic("arb", _functions(), ar.bits)
+        yield Arithmetic("packed" if is_packed else "arb", _functions(is_packed), ar.bits)
 
 
-def exact(values: Array, ar: Arithmetic) -> Array:
-    """Balls without their radii. Any other numbers stay as they are."""
-    return np.frompyfunc(arb.mid, 1, 1)(values) if ar.kind == "arb" and values.dtype == object else values
+def repay_packing(count: int, ar: Arithmetic) -> bool:
+    """Whether this many nodes are worked out more quickly as a Multiword."""
+    return count >= MANY and ar.bits <= WORD * MAX_WORDS
+
+
+def exact(values: Array, ar: Arithmetic) -> Number:
+    """The shape of a rule's nodes, as the integrand is to get it: balls lose their radii, and may be packed."""
+    if ar.kind in ("arb", "packed") and values.dtype == object:
+        values = np.frompyfunc(arb.mid, 1, 1)(values)
+    return Multiword.of(values, -(-ar.bits // WORD)) if ar.kind == "packed" else values
 
 
 def moduli(values: Array, ar: Arithmetic) -> Array:

@@ -137,27 +137,44 @@ class _Pass:
         self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic
     ) -> tuple[Array, Array]:
         """The integrals, and the rows whose integrand had not faded where it was cut off."""
-        pieces = list(trapezoid.parts(self._layout(stretch, scales, values, ar), stretch, ar))
-
-        def sums(ar: Arithmetic, values: RowValues) -> tuple[Array, Array, Array]:
-            def terms(rows: Array, at: Array, slope: Array) -> Array:
-                half = _mirrored(at, ar) if self._is_even else 0
-                at, slope = at[:, half:], slope[..., half:]
-                inputs = _rows(values, (rows, None)) | {self._variable: at, _SLOPE: slope}
-                found = np.array(np.broadcast_arrays(at, *self._integrands(ar, inputs))[1:])
-                return np.concatenate([found[:, :, : -half - 1 : -1], found], axis=2) if half else found
-
-            # Halving the step squares the error, so agreement to half the bits makes the finer sum exact.
-            bits = 0.5 * ar.bits + 6 * ar.is_float
-            return trapezoid.sums(terms, pieces, (self._size, scales.shape[1]), bits, ar)
-
-        if not ar.is_float and self._integrands.suits_balls:
-            with nodes.on_balls(ar) as balls:
-                total, mass, is_truncated = sums(balls, {s: balls.array(v)[()] for s, v in values.items()})
-                if nodes.are_narrow(total[:, ~is_truncated], mass[:, ~is_truncated], ar.bits - 16):
-                    return nodes.ends(total, ar), is_truncated
-        total, _, is_truncated = sums(ar, values)
+        total, is_truncated = ar.full((self._size, scales.shape[1]), "nan"), np.zeros(scales.shape[1], bool)
+        rows, pieces = np.arange(scales.shape[1]), []
+        on_balls = not ar.is_float and self._integrands.suits_balls
+        for is_packed in (True, False) if on_balls else ():
+            given = _rows(values, rows)
+            pieces = pieces or list(
+                trapezoid.parts(self._layout(stretch, scales[:, rows], given, ar), stretch, ar)
+            )
+            if is_packed and not nodes.repay_packing(sum(part.count * len(part.rows) for part in pieces), ar):
+                continue
+            with nodes.on_balls(ar, is_packed=is_packed) as balls:
+                found, mass, is_truncated[rows] = self._sums(
+                    pieces, {s: balls.array(v)[()] for s, v in given.items()}, rows.size, balls
+                )
+                is_good = np.array(
+                    [nodes.are_narrow(*pair, ar.bits - 16) for pair in zip(found.T, mass.T, strict=True)]
+                )
+                total[:, rows[is_good]] = nodes.ends(found[:, is_good], ar)
+            rows, pieces = rows[~(is_good | is_truncated[rows])], []
+            if not rows.size:
+                return total, is_truncated
+        given = _rows(values, rows)
+        pieces = list(trapezoid.parts(self._layout(stretch, scales[:, rows], given, ar), stretch, ar))
+        total[:, rows], _, is_truncated[rows] = self._sums(pieces, given, rows.size, ar)
         return total, is_truncated
+
+    def _sums(
+        self, pieces: Sequence[trapezoid.Part], values: RowValues, count: int, ar: Arithmetic
+    ) -> tuple[Array, Array, Array]:
+        def terms(rows: Array, at: Array, slope: Array) -> Array:
+            half = _mirrored(at, ar) if self._is_even else 0
+            at, slope = at[:, half:], slope[..., half:]
+            inputs = _rows(values, (rows, None)) | {self._variable: at, _SLOPE: slope}
+            found = np.stack(np.broadcast_arrays(at, *self._integrands(ar, inputs))[1:])
+            return np.concatenate([found[:, :, : -half - 1 : -1], found], axis=2) if half else found
+
+        # Halving the step squares the error, so agreement to half the bits makes the finer sum exact.
+        return trapezoid.sums(terms, pieces, (self._size, count), 0.5 * ar.bits + 6 * ar.is_float, ar)
 
 
 def _mirrored(at: Array, ar: Arithmetic) -> int:

@@ -54,7 +54,7 @@ class Excess(Computed, sp.Function):
         ellipse = math.acosh(2 / (np.where(sizes < STRONGEST, sizes, 0).max() + 1e-9) - 1)
         along, across, total = (a + b) * (a + b), (a - b) * (a - b), 0
         for pair in _legendre(math.ceil(ar.bits * math.log(2) / (2 * ellipse)) + 1, ar.bits + 32):
-            node, weight = pair if ar.kind == "arb" else (from_arb(ball, ar) for ball in pair)
+            node, weight = pair if ar.kind in ("arb", "packed") else (from_arb(ball, ar) for ball in pair)
             t = c * node
             density = ar.exp(along * (-1 / (4 + 4 * t)) + across * (-1 / (4 - 4 * t)))
             total = total + density * (c * weight / (2 * ar.pi() * ar.sqrt(1 - t * t)))

@@ -7,8 +7,6 @@ narrowness. The costly part of x(t) is its `shape`, which all pieces of a kind s
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from .arithmetic import Arithmetic, Number
 
 
@@ -102,4 +100,4 @@ class Segment(Chart):
     def placed(self, shape: tuple[Number, ...]) -> tuple[Number, Number, Number]:
         share, slope, is_late = shape
         length = self.end - self.centre
-        return share * length + np.asarray(np.where(is_late, self.end, self.centre))[()], slope, abs(length)
+        return share * length + (is_late * self.end + (1 - is_late) * self.centre), slope, abs(length)

@@ -15,6 +15,7 @@ from .pieces import Chart, Line, Ray, Segment
 MAX_DOUBLINGS = 7
 MAX_SPAN = 16  # in t; a longer piece starts with longer steps, since most of it may be empty
 BLOCK = 32  # nodes whose shapes are cached together
+AT_ONCE = 15_000  # nodes that are worked out together; their arrays stay in the processor's cache
 GRAIN = 2**14  # steps are multiples of its inverse, so that every t is exact
 # The first step on each kind of piece is this over the bits. By trial, most integrands need no finer step.
 FINENESS = {Line: 5.6, Ray: 5.3, Segment: 10.0}
@@ -55,7 +56,9 @@ def in_blocks(shape: Shape, first: float, step: float, count: int, ar: Arithmeti
 class Part:
     """A piece of one kind for each of the `rows`, which may repeat, from t = `start` to t = `stop`."""
 
-    def __init__(self, piece: Chart, rows: Array, start: Array, stop: Array, step: float) -> None:
+    def __init__(
+        self, piece: Chart, rows: Array, start: Array, stop: Array, step: float, ar: Arithmetic
+    ) -> None:
         self.piece, self.rows = piece, rows
         spans = stop - start
         span = min(spans.max(), 1.5 * spans.sum() / len(rows))
@@ -65,19 +68,26 @@ class Part:
         self._start: Number = first * step  # or a column, where the rows differ
         self._step: Number = step
         self.count = last - first
-        if self.count * step > 1.1 * spans.min() + 4 * step:
+        # In many digits a shared shape is cheap, which repays some nodes that a row does not need.
+        if self.count * step > (1.1 * spans.min() if ar.is_float else 1.3 * span) + 4 * step:
             self.count = 2 * math.ceil(span / step / 2)
             self._start = np.floor(start * 16)[:, None] / 16
             self._step = np.ceil((spans + 1 / 16) / self.count * GRAIN)[:, None] / GRAIN
 
     def terms(self, f: Terms, chosen: Array, level: int, ar: Arithmetic) -> tuple[Array, Array]:
         """As in `Nodes`. f is given the rows, their nodes and the slopes of the chart there."""
+        if (blocks := min(len(chosen), -(-len(chosen) * (self.count << max(0, level - 1)) // AT_ONCE))) > 1:
+            terms, weights = zip(
+                *(self.terms(f, rows, level, ar) for rows in np.array_split(chosen, blocks)), strict=True
+            )
+            return np.concatenate(terms, axis=1), np.concatenate(weights)
         start, step = (v[chosen] if np.ndim(v) else v for v in (self._start, self._step))
         weight, (start, step, count) = step / 2**level, added_nodes(start, step, self.count, level)
         if np.ndim(step) or ar.is_float:
             shape = self.piece.shape(ar.array(start + step * np.arange(count)), ar)
         else:
-            shape = tuple(exact(part, ar) for part in in_blocks(self.piece.shape, start, step, count, ar))
+            shape = in_blocks(self.piece.shape, start, step, count, ar)
+        shape = tuple(exact(part, ar) for part in shape)
         at, slope, length = self.piece.converted(lambda v: ar.array(v[chosen, None])).placed(shape)
         return f(self.rows[chosen], at, slope), (length * weight)[:, 0]
 
@@ -100,19 +110,21 @@ def parts(layout: Layout, stretch: int, ar: Arithmetic) -> Iterator[Part]:
         if not ar.is_float:  # a power of 2 keeps the nodes exact
             scale = 2 ** ar.floor(ar.log(scale) / math.log(2) + 1 / 3)
         start, stop = log1p(2 * np.array([below[rows], above[rows]]) / scale)
-        yield Part(Line(cuts[0, rows], scale), rows, -start, stop, steps[Line])
+        yield Part(Line(cuts[0, rows], scale), rows, -start, stop, steps[Line], ar)
         if rows.size == len(width):
             return
     (rows,) = (~is_line).nonzero()
     for side, cut, length in ((-1, cuts[0], below), (1, cuts[-1], above)):
         if length is not None:
             stop = log1p(length[rows] / width[rows] + 1) + 0.2
-            yield Part(Ray(cut[rows], side * width[rows]), rows, 0 * stop - math.log(depth), stop, steps[Ray])
+            yield Part(
+                Ray(cut[rows], side * width[rows]), rows, 0 * stop - math.log(depth), stop, steps[Ray], ar
+            )
     index, rows = np.nonzero(cuts[1:] > cuts[:-1])
     if rows.size:
         low, high = cuts[index, rows], cuts[index + 1, rows]
         span = np.log(depth + 8 + log1p((high - low) / width[rows]))
-        yield Part(Segment(low, high), rows, -span, span, steps[Segment])
+        yield Part(Segment(low, high), rows, -span, span, steps[Segment], ar)
 
 
 def sums(
@@ -132,7 +144,7 @@ def sums(
     tolerance, faint = ar.tiny(bits), ar.tiny(ar.bits - 3)
     for part, (terms, weight) in zip(pieces, firsts, strict=True):
         floor = mass[:, part.rows]
-        is_unfaded = ((abs(terms[:, :, 0]) + abs(terms[:, :, -1])) * weight > floor * faint).any(axis=0)
+        is_unfaded = (abs(terms[:, :, [0, -1]]).sum(axis=2) * weight > floor * faint).any(axis=0)
         is_truncated[part.rows[is_unfaded]] = True
         even, odd = terms[:, :, ::2].sum(axis=2) * weight, terms[:, :, 1::2].sum(axis=2) * weight
         integrals, rough = even + odd, np.arange(len(part.rows))
