@@ -31,12 +31,6 @@ def _elementwise(f: Callable[..., arb], arity: int = 1) -> Callable[..., Number]
     return np.frompyfunc(lambda v, *others: f(arb(v), *others), arity, 1)
 
 
-def _normal(v: Number) -> Number:
-    if isinstance(v, np.ndarray):
-        return np.fromiter(normal_cdf(v.ravel().tolist()), object, v.size).reshape(v.shape)
-    return normal_cdf([arb(v)])[0]
-
-
 def _packable(name: str, f: Callable[..., Number]) -> Callable[..., Number]:
     """f, extended to a Multiword. One that has no such function of its own is unpacked for it."""
 
@@ -56,7 +50,7 @@ def _packable(name: str, f: Callable[..., Number]) -> Callable[..., Number]:
 def _functions(is_packed: bool = False) -> Functions:
     """The smooth functions. A jump is left out, since a ball may lie on both sides of it."""
     f: Functions = {name: _elementwise(getattr(arb, name)) for name in _SMOOTH.split()}
-    f |= {"Phi": _normal, "power": _elementwise(arb.__pow__, 2)}
+    f |= {"Phi": normal_cdf, "power": _elementwise(arb.__pow__, 2)}
     f |= extremes(_elementwise(arb.max, 2), _elementwise(arb.min, 2))
     if is_packed:
         f = {name: _packable(name, g) for name, g in (f | {"Sigmoid": _functions()["Sigmoid"]}).items()}

@@ -16,7 +16,7 @@ from ..symbolic.integrals import Crossing, EvenMean, Mean
 from ..symbolic.lock import lazy
 from ..symbolic.symbols import ONE, u
 from . import nodes, trapezoid
-from .arithmetic import Arithmetic, Array, Number, finite
+from .arithmetic import Arithmetic, Array, Number, finite, float64, floats
 from .crossings import Crossings
 from .lambdify import compiled_around, hoisted
 from .layout import Ends, Layout, marks
@@ -117,7 +117,9 @@ class _Pass:
         if ar.kind == "mpfr" and rows.size > (0 if self._unit == 1 else FEW_ROWS) and self._tabulated:
             given = _rows(flat, rows)
             in_xi = np.concatenate([scales[:2, rows], scales[2:, rows] / means((self._unit,))(ar, given)[0]])
-            total[:, rows] = self._tabulated(ar, given, self._layout(1, in_xi, given, ar))
+            total[:, rows] = self._tabulated(
+                ar, given, self._layout(faded_at(ar.bits + 12), in_xi, given, ar)
+            )
             rows = rows[_unsolved(total[:, rows])]
         for stretch in (1, 2, 4, 16):  # where the integrand has not faded at the ends, look further
             if not rows.size:
@@ -127,11 +129,22 @@ class _Pass:
         total[:, rows] = ar.number("nan")
         return total
 
-    def _layout(self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic) -> Layout:
+    def _layout(self, reach: float, scales: Array, values: RowValues, ar: Arithmetic) -> Layout:
+        """Where there is no end, any cuts will do. So float64 places them, unless a feature is too fine for it."""
+        if not ar.is_float and all(self._is_open) and all(map(_suits_floats, (scales[2:], *values.values()))):
+            with float64() as fast:
+                rough = self._layout(reach, floats(scales), {s: floats(v) for s, v in values.items()}, fast)
+            if (abs(rough.cuts) < rough.width * 2**30).all() and finite(rough.below + rough.above).all():
+                return Layout(*map(ar.array, rough))
         chart = self._chart
         position = None if chart is None else lambda at: chart(ar, {**values, u: at})
-        ends = Ends(scales[0], scales[1], self._is_open, position)
-        return ends.layout(scales[2::2], scales[3::2], stretch * faded_at(ar.bits + 12), ar)
+        return Ends(scales[0], scales[1], self._is_open, position).layout(
+            scales[2::2], scales[3::2], reach, ar
+        )
+
+    def _parts(self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic) -> list[trapezoid.Part]:
+        layout = self._layout(stretch * faded_at(ar.bits + 12), scales, values, ar)
+        return list(trapezoid.parts(layout, stretch, ar))
 
     def _stretched(
         self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic
@@ -142,9 +155,7 @@ class _Pass:
         on_balls = not ar.is_float and self._integrands.suits_balls
         for is_packed in (True, False) if on_balls else ():
             given = _rows(values, rows)
-            pieces = pieces or list(
-                trapezoid.parts(self._layout(stretch, scales[:, rows], given, ar), stretch, ar)
-            )
+            pieces = pieces or self._parts(stretch, scales[:, rows], given, ar)
             if is_packed and not nodes.repay_packing(sum(part.count * len(part.rows) for part in pieces), ar):
                 continue
             with nodes.on_balls(ar, is_packed=is_packed) as balls:
@@ -159,7 +170,7 @@ class _Pass:
             if not rows.size:
                 return total, is_truncated
         given = _rows(values, rows)
-        pieces = list(trapezoid.parts(self._layout(stretch, scales[:, rows], given, ar), stretch, ar))
+        pieces = self._parts(stretch, scales[:, rows], given, ar)
         total[:, rows], _, is_truncated[rows] = self._sums(pieces, given, rows.size, ar)
         return total, is_truncated
 
@@ -180,6 +191,11 @@ class _Pass:
 def _mirrored(at: Array, ar: Arithmetic) -> int:
     """How many of each row's first nodes are mirror images of its last: half of them, or none."""
     return at.shape[1] // 2 if (abs(at + at[:, ::-1]) <= abs(at) * ar.tiny(ar.bits - 4)).all() else 0
+
+
+def _suits_floats(values: Number) -> bool:
+    sizes = abs(floats(values))
+    return bool(((values == 0) | ((sizes > 1e-50) & (sizes < 1e50))).all())
 
 
 def _unsolved(total: Array) -> Array:

@@ -18,10 +18,10 @@ from ..symbolic.functions import Phi, phi
 from ..symbolic.integrals import Mean
 from ..symbolic.symbols import ONE
 from . import nodes
-from .arithmetic import Arithmetic, Array, Number, floats
+from .arithmetic import Arithmetic, Array, Number
 from .lambdify import compiled
 from .layout import line
-from .wedges import skewed_tail, upper
+from .wedges import signs, skewed_tail
 
 SPARE = 40  # bits against cancellation; a row that needs more gets up to three times its own bits
 MAX_POWER = 12
@@ -63,13 +63,6 @@ def _terms(f: sp.Expr, xi: sp.Symbol) -> Terms | None:
     return total
 
 
-_upper, _skewed_tail = np.frompyfunc(upper, 1, 1), np.frompyfunc(skewed_tail, 3, 1)
-
-
-def _signs(values: Array) -> Array:
-    return np.where(floats(values) > 0, 1, -1).astype(object)
-
-
 class _Range:
     """The moments between two ends. An end is a ball for each row, or None if it is infinite."""
 
@@ -91,13 +84,16 @@ class _Range:
         """
         count, total = self._top, 0
         for x, side in zip(ends, self._sides, strict=True):
-            sign = _signs(x)
+            sign = signs(x)
             count, total = count + side * (sign + 1) // 2, total - side * sign * tail(sign * x, sign)
         return count * whole + total
 
+    def _tail(self, x: Array, _: Array) -> Array:
+        return self._ar.Phi(-x)
+
     def plain(self) -> list[Number]:
         """Nₙ = E ξⁿ. By parts, Nₙ₊₁ = nNₙ₋₁ − [ξⁿφ]."""
-        moments = [self._between(arb(1), self._ends, lambda h, _: _upper(h))]
+        moments = [self._between(arb(1), self._ends, self._tail)]
         for n in range(self._degree):
             moments.append(n * moments[n - 1] - self._edges(n, [1] * len(self._ends)))
         return moments
@@ -110,13 +106,13 @@ class _Range:
         ar, precision = self._ar, 1 + b * b
         root, fields = ar.sqrt(precision), [a + b * x for x in self._ends] if self._degree else []
         standard = [(precision * x + a * b) / root for x in self._ends]
-        bumps = [ar.phi(a / root) / root * self._between(1, standard, lambda h, _: _upper(h))]
+        bumps = [ar.phi(a / root) / root * self._between(1, standard, self._tail)]
         densities = list(map(ar.phi, fields))
         for n in range(self._degree):
             bumps.append((n * bumps[n - 1] - a * b * bumps[n] - self._edges(n, densities)) / precision)
         if not has_steps:
             return {phi: bumps}
-        steps = [self._between(ar.Phi(a / root), self._ends, lambda h, sign: _skewed_tail(h, a, sign * b))]
+        steps = [self._between(ar.Phi(a / root), self._ends, lambda h, sign: skewed_tail(h, a, sign * b))]
         chances = list(map(ar.Phi, fields))
         for n in range(self._degree):
             steps.append(n * steps[n - 1] + b * bumps[n] - self._edges(n, chances))

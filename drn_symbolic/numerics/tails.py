@@ -6,10 +6,12 @@ Arb's erfc, and each serves all the nodes that lie near its centre.
 
 import functools
 import math
-from collections.abc import Sequence
 
 import flint
+import numpy as np
 from flint import arb, arb_poly
+
+from .namespaces import Array
 
 MAX_BITS = 1500  # beyond this, Arb's erfc is as quick as the series
 MAX_KNOWN = 20_000  # values at exact nodes that are remembered
@@ -48,16 +50,16 @@ class _Expansions(dict[int, tuple[arb, arb_poly]]):
 _expansions = functools.lru_cache(maxsize=16)(_Expansions)
 
 
-def normal_cdf(values: Sequence[arb]) -> list[arb]:
+def normal_cdf(values: Array) -> Array:
     """Φ at each ball, to Arb's present precision.
 
-    >>> [ball.str(9, radius=False) for ball in normal_cdf([arb(-7), arb(1) / 3] * SOME)[:2]]
+    >>> [ball.str(9, radius=False) for ball in normal_cdf(np.array([arb(-7), arb(1) / 3] * SOME))[:2]]
     ['1.27981254e-12', '0.630558660']
     """
     bits = -(-flint.ctx.prec // 64) * 64  # so that near precisions share their series
-    if len(values) < SOME or bits > MAX_BITS:
-        return list(map(_directly, values))
-    density = 64 if len(values) > MANY else 4
+    if np.size(values) < SOME or bits > MAX_BITS:
+        return np.frompyfunc(_directly, 1, 1)(values)
+    density = 64 if values.size > MANY else 4
     expansions, flat, nearly_one = _expansions(bits, density), faded_at(bits), arb(1, (1, -bits))
 
     def cdf(v: arb) -> arb:
@@ -76,4 +78,4 @@ def normal_cdf(values: Sequence[arb]) -> list[arb]:
         return found[1] if v < 0 else 1 - found[1]
 
     with flint.ctx.workprec(bits):
-        return [at_node(v) if v.is_exact() else cdf(v) for v in values]
+        return np.frompyfunc(lambda v: at_node(v) if v.is_exact() else cdf(v), 1, 1)(values)

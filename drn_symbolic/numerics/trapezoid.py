@@ -15,7 +15,7 @@ from .pieces import Chart, Line, Ray, Segment
 MAX_DOUBLINGS = 7
 MAX_SPAN = 16  # in t; a longer piece starts with longer steps, since most of it may be empty
 BLOCK = 32  # nodes whose shapes are cached together
-AT_ONCE = 15_000  # nodes that are worked out together; their arrays stay in the processor's cache
+AT_ONCE = 30_000  # nodes that are worked out together; their arrays stay in the processor's cache
 GRAIN = 2**14  # steps are multiples of its inverse, so that every t is exact
 # The first step on each kind of piece is this over the bits. By trial, most integrands need no finer step.
 FINENESS = {Line: 5.6, Ray: 5.3, Segment: 10.0}

@@ -3,33 +3,48 @@
 import math
 
 import flint
+import numpy as np
 from flint import arb
+
+from .arithmetic import Array, floats
+from .tails import normal_cdf
 
 FAR = 8  # beyond this h²/2, a series that starts from Φ(−h) loses fewer bits than one from the wedge's angle
 
 
-def upper(h: arb) -> arb:
-    """Q(h) = Φ(−h)."""
-    return (h / arb(2).sqrt()).erfc() / 2
+def signs(values: Array) -> Array:
+    """1 for each ball whose middle is positive, and else −1."""
+    return np.where(floats(values) > 0, 1, -1).astype(object)
 
 
-def _owen(slope: arb, mean: arb, is_far: bool) -> arb:
-    """Σₙ (−1)ⁿ s²ⁿ⁺¹ Pₙ/(2n + 1), for the slope s (Owen, 1956). The terms fall, so the last bounds the rest.
+def _scaled(ball: arb, bits: int) -> int:
+    """The middle of a ball in units of 2^−bits, rounded down."""
+    mantissa, exponent = map(int, ball.mid().man_exp())
+    return mantissa << (exponent + bits) if exponent + bits >= 0 else mantissa >> -(exponent + bits)
 
-    Pₙ is the probability that a Poisson number of this mean is at most n if `is_far`, and else exceeds n.
+
+def _owen(ratio: arb, mean: arb, is_far: bool) -> arb:
+    """Σₙ (−r)ⁿ Pₙ/(2n + 1), for a ratio r ≤ 1 (Owen, 1956). The terms fall, so the last bounds the rest.
+
+    Pₙ is the probability that a Poisson number of this mean is at most n if `is_far`, and else exceeds n. The
+    sum runs on whole numbers, which are three times as quick as balls.
     """
-    ratio, rough, depth = -slope * slope, float(mean), flint.ctx.prec * math.log(2)
-    fall, size, count = -float(ratio), 0.0, 0  # size is the logarithm of a bound on the term
+    bits, fall, rough = flint.ctx.prec + 16, float(ratio), float(mean)
+    size, count, depth = 0.0, 0, flint.ctx.prec * math.log(2)  # size is the logarithm of a bound on the term
     while size > -depth:
         size += 4 * math.log(fall * (max if is_far else min)(1, rough / (count + 1)) + 1e-300)
         count += 4
-    weight = (-mean).exp() * (1 if is_far else -1)
-    chance, power, total = weight if is_far else -(-mean).expm1(), slope, arb(0)
+    # The term dₙ = (−r)ⁿPₙe^mean is −r dₙ₋₁ ± gⁿ/n!, where g = −r·mean.
+    inputs = first, _, growth = arb(1) if is_far else mean.expm1(), -ratio, -ratio * mean
+    term, r, g = (_scaled(ball, bits) for ball in inputs)
+    weight, total = (1 if is_far else -1) << bits, 0
     for n in range(1, count + 1):
-        total += power * chance / (2 * n - 1)
-        weight = weight * mean / n
-        chance, power = chance + weight, power * ratio
-    return total + arb(0, (power * chance).abs_upper())
+        total += term // (2 * n - 1)
+        weight = (weight * g >> bits) // n
+        term = (term * r >> bits) + weight
+    largest = (-growth if is_far else mean).exp()  # of the terms; a small error grows by no more than this
+    slack = count * (first.rad() + (ratio.rad() + growth.rad() + arb((count, -bits))) * largest)
+    return (arb((total, -bits)) + arb(0, 1) * (slack + arb((abs(term), -bits)))) * (-mean).exp()
 
 
 def _asymptotic(a: arb, b: arb) -> arb:
@@ -45,16 +60,12 @@ def _asymptotic(a: arb, b: arb) -> arb:
     return (a / b).sqrt() * (-r).exp() / (2 * r) * (total + arb(0, term.abs_upper()))
 
 
-def wedge(h: arb, y: arb) -> arb:
-    """W(h, y) = P(X > h, Y > yX/h), for independent standard normals and h ≥ 0. It is Q(h)/2 − Owen's T.
-
-    >>> (2 * wedge(arb(30), arb(30)) / upper(arb(30)) ** 2).str(10, radius=False)
-    '1.000000000'
-    """
+def _wedge(h: arb, y: arb, tail_h: arb, tail_y: arb) -> arb:
+    """W(h, y), given Q(h) and Q(|y|)."""
     if y.mid() < 0:
-        return upper(h) - wedge(h, -y)
+        return tail_h - _wedge(h, -y, tail_h, tail_y)
     if y.mid() > h.mid():  # two wedges make a quadrant
-        return upper(h) * upper(y) - wedge(y, h)
+        return tail_h * tail_y - _wedge(y, h, tail_y, tail_h)
     slope, a, b = y / h, h * h / 2, y * y / 2
     if not (slope.is_finite() and float(a) < math.inf):
         return arb("nan")
@@ -63,17 +74,29 @@ def wedge(h: arb, y: arb) -> arb:
     lost = float(2 * b if is_far else a + b)
     if lost + float(b) > flint.ctx.prec * math.log(2):
         return _asymptotic(a, b) / (2 * arb.pi())
-    series = _owen(slope, a, is_far)
-    return upper(h) / 2 - (series if is_far else slope.atan() - series) / (2 * arb.pi())
+    series = slope * _owen(slope * slope, a, is_far)
+    return tail_h / 2 - (series if is_far else slope.atan() - series) / (2 * arb.pi())
 
 
-def skewed_tail(h: arb, a: arb, b: arb) -> arb:
+def wedges(h: Array, y: Array) -> Array:
+    """W(h, y) = P(X > h, Y > yX/h), for independent standard normals and h ≥ 0. It is Q(h)/2 − Owen's T.
+
+    >>> far = np.array([arb(30)])
+    >>> (2 * wedges(far, far)[0] / normal_cdf(-far)[0] ** 2).str(10, radius=False)
+    '1.000000000'
+    """
+    tails = normal_cdf(-np.concatenate([h, signs(y) * y]))
+    return np.frompyfunc(_wedge, 4, 1)(h, y, tails[: len(h)], tails[len(h) :])
+
+
+def skewed_tail(h: Array, a: Array, b: Array) -> Array:
     """E[Φ(a + bξ); ξ > h] for h ≥ 0. The line from the origin through its corner cuts it into two wedges.
 
-    >>> skewed_tail(arb(0), arb(0), arb(1)).str(10, radius=False)
+    >>> skewed_tail(*np.array([[arb(0)], [arb(0)], [arb(1)]]))[0].str(10, radius=False)
     '0.3750000000'
     """
-    if h.is_zero() and a.is_zero():
-        return 0.25 + b.atan() / (2 * arb.pi())
-    root, side = (1 + b * b).sqrt(), 1 if a.mid() > 0 else -1
-    return wedge(h, -a - b * h) - side * wedge(side * a / root, h * root + a * b / root)
+    root, side = np.sqrt(1 + b * b), signs(a)
+    parts = wedges(h, -a - b * h) - side * wedges(side * a / root, h * root + a * b / root)
+    for i in np.flatnonzero((h == 0) & (a == 0)):  # the corner is the origin
+        parts[i] = 0.25 + b[i].atan() / (2 * arb.pi())
+    return parts

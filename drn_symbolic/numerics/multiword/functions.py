@@ -9,7 +9,6 @@ import numpy as np
 from flint import arb
 
 from ..namespaces import Array, balls
-from ..wedges import upper
 from .balls import MAX_WORDS, WORD, Multiword
 from .words import Words, series
 
@@ -82,7 +81,8 @@ def _normal_table() -> list[Multiword]:
     """
     with balls(TABLE_BITS):
         places = np.arange(REACH * DENSITY + 1) / DENSITY
-        v, values = (Multiword.of(each, MAX_WORDS) for each in (places, [upper(arb(v)) for v in places]))
+        tails = [(v / arb(2).sqrt()).erfc() / 2 for v in places.tolist()]
+        v, values = (Multiword.of(each, MAX_WORDS) for each in (places, tails))
         slopes = [values, exp((v * v).signed(-0.5)) / -(2 * arb.pi()).sqrt()]
         for n in range(1, len(_counts(FULL / DENSITY / 2, MAX_WORDS)) - 1):
             slopes.append(-(v * slopes[-1] + slopes[-2] * (n - 1)))

@@ -4,7 +4,6 @@ The rounding error of a sum or a product of two floats is itself a float, and ca
 Dekker, 1971). Each such error is handed to the next word, and only the last word is rounded.
 """
 
-import functools
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
@@ -78,7 +77,7 @@ class Factor:
     """Words that remember their halves, since one number is often a factor of several products."""
 
     def __init__(self, words: Words) -> None:
-        self.words, self.halved = words, functools.cache(lambda k: _halved(words[k]))
+        self.words, self._halves = words, list[Halved]()
 
     def times(self, other: "Factor", count: int) -> Words:
         """The product in `count` words.
@@ -88,10 +87,12 @@ class Factor:
         >>> sum(int(word[0]) for word in odd.times(odd, 2)) == (2**52 + 1) ** 2
         True
         """
+        for factor in (self, other):
+            factor._halves += map(_halved, factor.words[len(factor._halves) : count - 1])
         ranks: list[list[Array]] = [[] for _ in range(count)]
         for i, j in itertools.product(range(len(self.words)), range(len(other.words))):
             if i + j < count - 1:
-                product, error = _two_product(self.halved(i), other.halved(j))
+                product, error = _two_product(self._halves[i], other._halves[j])
                 ranks[i + j].append(product)
                 ranks[i + j + 1].append(error)
             elif i + j < count:
