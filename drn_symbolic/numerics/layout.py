@@ -3,7 +3,6 @@
 The integrand's features are read from its formula. A feature far from the others gets pieces of its own.
 """
 
-import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 import sympy as sp
 
 from ..symbolic.functions import LogCosh, Mass, Odds, Phi, Sigmoid, Softplus, phi
+from ..symbolic.integrals import line
 from ..symbolic.symbols import u
 from .arithmetic import Arithmetic, Array, finite
 
@@ -19,13 +19,6 @@ APART = 8  # features further apart than this many widths get pieces of their ow
 _STEPS = (Phi, phi, Mass, Odds, Sigmoid, Softplus, LogCosh, sp.tanh, sp.erf, sp.erfc, sp.cosh, sp.atan)
 
 Position = Callable[[Array], list[Array]]  # u → ξ, dξ/du, and a bound on du/dξ
-
-
-@functools.lru_cache(maxsize=1024)
-def line(e: sp.Expr, xi: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
-    """The a and b of e = a + bξ, if it has that form and b is not 0."""
-    b = e.diff(xi)
-    return None if b == 0 or xi in b.free_symbols else (e.subs(xi, 0), b)
 
 
 def _densities(integrand: sp.Expr) -> set[sp.Expr]:

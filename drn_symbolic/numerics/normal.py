@@ -12,7 +12,7 @@ import numpy as np
 import sympy as sp
 
 from ..symbolic.functions import Phi, phi
-from ..symbolic.integrals import Crossing, EvenMean, Mean
+from ..symbolic.integrals import Crossing, EvenMean, Mean, merged
 from ..symbolic.lock import lazy
 from ..symbolic.symbols import ONE, u
 from . import nodes, trapezoid
@@ -46,7 +46,7 @@ class Means:
         names = {node: sp.Dummy(real=True) for node in sp.ordered(sp.Tuple(*expressions).atoms(Crossing))}
         by_function = sp.sift(names, lambda node: node.args[0]).values()
         self._crossings = [(Crossings(group), [names[node] for node in group]) for group in by_function]
-        expressions = tuple(e.xreplace(names) for e in expressions)
+        expressions = tuple(merged(e.xreplace(names)) for e in expressions)
         groups, self._outer = compiled_around(
             self.symbols, expressions, Mean, lambda node: (node.variable, field_of(node), *node.args[1:])
         )

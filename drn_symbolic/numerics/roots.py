@@ -75,11 +75,11 @@ def _moved(f: Residuals, at: Array, rows: Array, moves: Array) -> Array:
 
 
 class _Differences:
-    """f and its Jacobian by forward differences. For `FEW` float64 rows, one call of f gives both."""
+    """f and its Jacobian by forward differences. For a few dozen float64 rows, one call of f gives both."""
 
     def __init__(self, f: Residuals, at: Array, ar: Arithmetic) -> None:
         count, n = at.shape
-        self._f, self._ar, self._is_cheap = f, ar, ar.is_float and count <= FEW
+        self._f, self._ar, self._is_cheap = f, ar, ar.is_float and count <= 8 * FEW
         self._h = ar.tiny(ar.bits * 0.47)  # about √ε, which balances truncation against rounding
         self._moves = np.eye(n + 1, n, dtype=int).astype(at.dtype) * self._h
         self._at, self._slopes = np.full(at.shape, np.nan), np.empty((count, n, n))

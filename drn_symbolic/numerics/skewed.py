@@ -15,12 +15,11 @@ import sympy as sp
 from flint import arb
 
 from ..symbolic.functions import Phi, phi
-from ..symbolic.integrals import Mean
+from ..symbolic.integrals import Mean, line
 from ..symbolic.symbols import ONE
 from . import nodes
 from .arithmetic import Arithmetic, Array, Number
 from .lambdify import compiled
-from .layout import line
 from .wedges import signs, skewed_tail
 
 SPARE = 40  # bits against cancellation; a row that needs more gets up to three times its own bits

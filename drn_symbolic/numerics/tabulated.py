@@ -13,11 +13,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import sympy as sp
 
-from ..symbolic.integrals import Mean
+from ..symbolic.integrals import Mean, line
 from ..symbolic.symbols import ROUNDING
 from . import nodes, trapezoid
 from .arithmetic import Arithmetic, Array, Number, floats
-from .layout import Layout, line
+from .layout import Layout
 
 FIELD, WEIGHT = sp.Symbol("_field", real=True), sp.Symbol("_weight", positive=True)
 SPARE = 32  # bits, since the recurrence loses twice the bits of the number of nodes

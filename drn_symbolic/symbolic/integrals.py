@@ -1,5 +1,8 @@
 """Integrals as sympy objects. Each binds a variable, and sympy's unchecked quadrature evaluates none."""
 
+import functools
+from collections.abc import Callable
+
 import sympy as sp
 
 from .functions import phi
@@ -82,18 +85,18 @@ class Mean(Bound):
         return sp.Add(*(k * phi(at) * f.subs(self.variable, at) for at, k in pairs if not at.is_infinite))
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        if (chart := self.chart) is not None:  # the mean is ∫ f φ(ξ) ξ′ du, in which ξ(u) moves too
-            f, moves, slope = self.args[0], chart.diff(symbol), chart.diff(u)
-            inside = f.diff(symbol) + (f.diff(xi) - xi * f) * moves + f * moves.diff(u) / slope
-            weighted = (f * phi(xi) * slope).xreplace({xi: chart})
-            edges = (
-                k * weighted.subs(u, end) * end.diff(symbol)
-                for k, end in zip((-1, 1), self.ends, strict=True)
-                if end.has(symbol)
-            )
-            return self.func(inside, *self.args[1:]) + sp.Add(*edges)
-        f, low, high = self.args
-        return self.func(f.diff(symbol), low, high) + self.edges(f, low.diff(symbol), high.diff(symbol))
+        return self.varied(lambda e, moves=0: e.diff(symbol) + (e.diff(xi) * moves if moves else 0))
+
+    def varied(self, rate: Callable[..., sp.Expr]) -> sp.Expr:
+        """The derivative of the mean. `rate(e)` is that of a part e, and `rate(e, k)` also has ξ move at the rate k."""
+        f, low, high = self.args[:3]
+        if (chart := self.chart) is None:
+            return self.func(rate(f), low, high) + self.edges(f, rate(low), rate(high))
+        moves, slope = rate(chart), chart.diff(u)  # the mean is ∫ f φ(ξ) ξ′ du, in which ξ(u) moves too
+        inside = rate(f, moves) + f * (moves.diff(u) / slope - xi * moves)
+        ends = ((end, side * rate(end)) for end, side in ((low, -1), (high, 1)))
+        edges = (k * (f * phi(xi) * slope).xreplace({xi: chart}).subs(u, end) for end, k in ends if k != 0)
+        return self.func(inside, *self.args[1:]) + sp.Add(*edges)
 
     def plain(self) -> sp.Expr:
         weighted = self.args[0] * _normal(self.variable, sp.S.One)
@@ -140,6 +143,33 @@ class Crossing(Bound):
 
     def plain(self) -> sp.Expr:
         return sp.Function("sign_change")(sp.Lambda(xi, self.args[0]), self.args[1])
+
+
+@functools.lru_cache(maxsize=1024)
+def line(e: sp.Expr, xi: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
+    """The a and b of e = a + bξ, if it has that form and b is not 0."""
+    b = e.diff(xi)
+    return None if b == 0 or xi in b.free_symbols else (e.subs(xi, 0), b)
+
+
+@functools.lru_cache(maxsize=4096)
+def merged(e: sp.Expr) -> sp.Expr:
+    """`e` with k·E fg + k·E fh as k·E f(g + h), where the means have one chart. That saves work at each node."""
+
+    def factor_and_range(term: sp.Expr) -> tuple[sp.Expr, ...] | None:
+        factor, mean = term.as_independent(Mean, as_Add=False)
+        return (factor, *mean.args[1:]) if type(mean) is Mean and mean.chart is not None else None
+
+    if not (e.has(Mean) and isinstance(e, sp.Add | sp.Mul | sp.Pow | sp.log)):
+        return e
+    parts = list(map(merged, e.args))
+    for key, terms in sp.sift(parts if e.is_Add else [], factor_and_range).items():
+        if key and terms[1:]:
+            factors = [{*sp.Mul.make_args((term / key[0]).args[0])} for term in terms]
+            shared = set.intersection(*factors)
+            integrand = sp.Mul(*shared, sp.Add(*(sp.Mul(*(each - shared)) for each in factors)))
+            parts = [*(part for part in parts if part not in terms), key[0] * Mean(integrand, *key[1:])]
+    return e if tuple(parts) == e.args else e.func(*parts)
 
 
 def is_closed(expression: sp.Expr) -> bool:

@@ -21,7 +21,8 @@ ACTION, STABILITY = sp.symbols("_action _stability", real=True)  # observables t
 # The symbols through which a model passes its quantities to a System. No user's parameter starts with _.
 A0, B0, A1, B1 = sp.symbols("_A _B _sA _sB", real=True)  # A less a kernel's floor; B; sA′; sB′
 A2, B2 = sp.symbols("_A2 _B2", real=True)  # A + sA′ and B + sB′, whose terms cancel at large s
-TRANSFORMS = A0, B0, A1, B1, A2, B2
+A3, B3 = sp.symbols("_A3 _B3", real=True)  # the slopes of those two in ln s
+TRANSFORMS = A0, B0, A1, B1, A2, B2, A3, B3
 LOG_DET = sp.Symbol("_log_det", real=True)  # Λ(s)
 ROUNDING = sp.Symbol("_rounding", positive=True)  # the relative size of the last bit
 FLOOR, GAIN = sp.symbols("_floor _gain", positive=True)  # a kernel's κ_*² and κ₁²

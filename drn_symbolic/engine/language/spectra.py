@@ -63,7 +63,7 @@ class TheorySpectrum:
         constants = {e: ar.number(real.value) for e, real in zip(transforms.constants, reals, strict=True)}
         if KINDS[kind] is LogDet:
             return transforms.log_dets(at, ar, constants)
-        return transforms(at, ar, constants, slopes=order == 1)[kind + 2 * order] / at**order
+        return transforms(at, ar, constants, order)[kind + 2 * order] / at**order
 
 
 class Numerical(Computed):

@@ -11,14 +11,16 @@ import sympy as sp
 from ...numerics.arithmetic import Array, Number
 from ...numerics.roots import Root, start
 from ...symbolic.integrals import Mean
+from ...symbolic.lock import lazy
 from ...symbolic.symbols import T, alpha, error, lam, train_error, train_loss, xi
+from ..sensitivity import SLOPE, with_slope
 from ..system import System
 from .fixed_points import Columns, Given, Names, solver
 from .integrand import Integrand, Point
 from .model import Setting
 from .offsets import Offsets, converged, has_cusp, slowness
 
-AVERAGED = (error, train_loss, train_error)  # the order parameters differ from target to target
+AVERAGED = (error, SLOPE, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
 MAX_RULES = 6  # each has twice the nodes of the one before
 MAX_CHARTS, NARROWING = 7, 16  # together they reach a cusp whose width is 1e-7 of √T
@@ -50,6 +52,12 @@ class Averager:
     integrand: Integrand
     variance: sp.Expr
     size = 0
+
+    @lazy
+    def sloped(self) -> "Averager":
+        """The Averager that also gives the slope of the error in ln λ."""
+        systems = tuple(map(with_slope, self.integrand.systems))
+        return Averager(Integrand(systems, self.integrand.symbol), self.variance)
 
     def sketch(self) -> "Averager":
         """A quick Averager with about five digits. The roots that it finds serve this one too."""
@@ -84,7 +92,7 @@ class Averager:
         """
         ar, scale, reach = at.ar, at.ar.sqrt(at.constant(T)), bits
         for _ in range(MAX_CHARTS):
-            offsets, fineness = Offsets(deviation, scale, reach, ar), float(bits)
+            offsets, fineness = Offsets(deviation, scale, reach, ar), 1.5 * bits
             if not ar.is_float:
                 pilot = offsets.rule(bits)
                 sizes = self.integrand.rough_values(at, point, pilot, names)
@@ -98,7 +106,7 @@ class Averager:
             terms = values * rule.weights
             if ar.is_float and has_cusp(values):
                 scale = scale / NARROWING
-            elif (abs(terms[:, -1]) > abs(terms.sum(axis=1)) * ar.tiny(bits)).any():
+            elif (abs(terms[:, -1]) > abs(terms).sum(axis=1) * ar.tiny(bits)).any():
                 reach *= 4
             else:
                 return offsets, fineness, terms

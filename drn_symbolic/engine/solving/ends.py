@@ -110,7 +110,7 @@ class End:
             at = Setting(self.model, fine, bits)
             nodes = [j * fine.tiny(ar.bits) for j in range(1, count + 1)]
             points = fine.array([at.value(self._gain) * node**-self.direction for node in nodes])
-            values = at.transforms(points, False)
+            values = at.transforms(points)
             # The exact value at the end itself exposes any mass that is nearer to it than the step.
             end = at.numbers([student.rank if self.direction < 0 else ZERO])[0]
             tables = {A0: ([0, *nodes], [end, *values[A0]]), B0: (nodes, list(values[B0]))}

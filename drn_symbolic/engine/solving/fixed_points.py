@@ -5,18 +5,21 @@ for many Systems there is none: a mean with a chart has no derivative, and A″ 
 """
 
 import functools
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
 import sympy as sp
 
-from ...numerics.arithmetic import Array, finite
+from ...numerics.arithmetic import Array, finite, floats
+from ...numerics.multiword.balls import WORD
 from ...numerics.namespaces import Rows
 from ...numerics.normal import means
 from ...numerics.roots import FEW, Residuals, Root, fine_inverse, follow, newton, start
 from ...symbolic.lock import LOCK
-from ...symbolic.symbols import A1, A2, ACTION, B1, B2, LOG_DET, STABILITY, TRANSFORMS, s
+from ...symbolic.symbols import A1, A2, A3, ACTION, B1, B2, B3, LOG_DET, STABILITY, TRANSFORMS, s
+from ..sensitivity import with_slope
 from ..system import System
 from .model import Setting
 
@@ -24,6 +27,7 @@ Given: TypeAlias = Mapping[sp.Symbol, Array]  # the parameters that differ from 
 Names: TypeAlias = Sequence[sp.Symbol]  # the observables that are wanted
 Columns: TypeAlias = dict[sp.Symbol, Array | sp.Expr | None]  # an exact number stays exact
 _TRANSFORMS = frozenset(TRANSFORMS)
+TWO_FLOATS = 2 * WORD
 
 
 def take(given: Given, rows: Rows) -> dict[sp.Symbol, Array]:
@@ -42,7 +46,7 @@ class Evaluator:
         self._last = means(tuple(expressions))
         self._stages = [(name, means((e,))) for name, e in system.needed(self._last.symbols).items()]
         used = {symbol for _, stage in self._stages for symbol in stage.symbols} | set(self._last.symbols)
-        self._slopes = bool(used & {A1, B1, A2, B2})
+        self._order = 2 if used & {A3, B3} else 1 if used & {A1, B1, A2, B2} else 0
 
     def __call__(self, at: Setting, given: Given) -> list[Array]:
         LOCK.give_way()
@@ -52,7 +56,7 @@ class Evaluator:
                 if symbol in known:
                     continue
                 if symbol in _TRANSFORMS:
-                    known |= at.transforms(known[s], self._slopes)
+                    known |= at.transforms(known[s], self._order)
                 elif symbol == LOG_DET:
                     known[symbol] = at.log_det(known[s])
                 else:
@@ -73,6 +77,11 @@ class Solver:
         self._formulas = functools.cache(lambda expressions: Evaluator(self._chart, expressions))
         self._residuals = tuple(equation.residual for equation in system.equations)
 
+    @property
+    def sloped(self) -> "Solver":
+        """The Solver that also gives the slope of the error in ln λ."""
+        return solver(with_slope(self.system))
+
     def _evaluate(self, expressions: tuple[sp.Expr, ...], at: Setting, given: Given, t: Array) -> Array:
         inputs = {**given, **dict(zip(self._coordinates, t.T, strict=True))}
         return np.column_stack(self._formulas(expressions)(at, inputs))
@@ -92,6 +101,16 @@ class Solver:
     def _of_rows(self, at: Setting, given: Given) -> Residuals:
         return lambda t, rows: self.residuals(at, take(given, rows), t)
 
+    def _from_floats(self, at: Setting, given: Given) -> Residuals:
+        """As `_of_rows`, with fewer bits for the first step, which can at most double those of a float."""
+        calls = itertools.count()
+
+        def residuals(t: Array, rows: Array) -> Array:
+            with at.wider(at.ar.bits if next(calls) else min(at.ar.bits, TWO_FLOATS)) as setting:
+                return self.residuals(setting, take(given, rows), t)
+
+        return residuals
+
     def sharpen(self, at: Setting, given: Given, root: Root, most: float = FEW) -> None:
         """Give float64 roots a finer Jacobian, which saves whole steps at the next precision.
 
@@ -106,7 +125,14 @@ class Solver:
         if not self.size:
             return guess
         steps = steps or (400 if self.size == 1 else 150)
-        root = newton(self._of_rows(at, given), guess, at.ar, goal=goal, steps=steps)
+        are_floats = not at.ar.is_float and len(guess.at) > FEW and (guess.at == floats(guess.at)).all()
+        root = newton(
+            (self._from_floats if are_floats else self._of_rows)(at, given),
+            guess,
+            at.ar,
+            goal=goal,
+            steps=steps,
+        )
         if (stability := self.system.observables.get(STABILITY)) is not None:
             root.at[~(self._evaluate((stability,), at, given, root.at)[:, 0] >= 0)] = at.ar.number("nan")
         return root

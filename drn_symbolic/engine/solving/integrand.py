@@ -11,7 +11,6 @@ import sympy as sp
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Arithmetic, Array, Number, float64, floats
-from ...numerics.certify import GUARD
 from ...numerics.tails import faded_at
 from ...symbolic.symbols import EXCESS, T, alpha
 from ..system import System
@@ -22,22 +21,19 @@ from .rows import Row, settle
 from .sheets import Sheets
 
 SHORTFALL = 12  # an average aims at this many bits less than its arithmetic has, as Newton's method does
-FOR_SLOPES = 12  # the floor of a flat valley moves by this many bits more than the error there
 BLOCKS = 6  # new nodes are solved in this many groups, outwards
 FLOAT_BITS = 36  # what a float64 solution can be trusted with
 ALIKE = 1.3  # the labels count as alike at this multiple of the offset at which the rarer one has faded
 FLAT = 2.0**-46  # float64 values that agree this well there have reached their limits
 UNDERFLOW = 1e-280
-BAND = 40  # nodes whose needs differ by fewer bits are solved together
-NEAR = 2.0**-24  # within this distance in ln λ, a precise root predicts better than a float64 root
 
 Point: TypeAlias = dict[sp.Symbol, Number]  # α, and λ if there is one
 
 
-def _label(point: Point, ar: Arithmetic) -> tuple[float, Number]:
+def _label(point: Point, ar: Arithmetic) -> tuple[float, float]:
     """α and ln λ, which name a sheet of solutions. λ counts from the least λ allowed."""
     excess = point.get(EXCESS, 0)
-    return rounded(point[alpha]), ar.log(excess) if 0 < excess < math.inf else 0
+    return rounded(point[alpha]), round(float(ar.log(excess)), 10) if 0 < excess < math.inf else 0
 
 
 def _continued(values: Array, count: int) -> Array:
@@ -62,20 +58,17 @@ def _shares(bounds: Array) -> Array:
 class Integrand:
     """The observables of whichever of the `systems` has a root, as functions of the offset `symbol`.
 
-    It keeps the roots that it has found, in float64 and in MPFR. A float64 average is to have `float_bits`.
+    It keeps the roots that it has found in float64. A float64 average is to have `float_bits`.
     """
 
     systems: Sequence[System]
     symbol: sp.Symbol
     float_bits: int = 53
-    _rough: Sheets = field(default_factory=lambda: Sheets(2))
-    _fine: Sheets = field(default_factory=lambda: Sheets(4, NEAR))
+    _sheets: Sheets = field(default_factory=Sheets)
 
     def target_bits(self, at: Setting) -> int:
-        """The bits that an average is to have. Where its differences are taken, it is given spare bits."""
-        if at.ar.is_float:
-            return self.float_bits
-        return at.level - SHORTFALL + FOR_SLOPES * (at.ar.bits > at.level + GUARD)
+        """The bits that an average is to have."""
+        return self.float_bits if at.ar.is_float else at.level - SHORTFALL
 
     def _negligible(self, at: Setting) -> Number:
         """The share of an average below which a node is left out."""
@@ -88,10 +81,14 @@ class Integrand:
         nodes: Array,
         guesses: Sequence[Row | None],
         names: Names,
-        most: float,
+        most: float = 0,
     ) -> list[Row | None]:
         given = {name: at.ar.full(len(nodes), value) for name, value in point.items()}
-        rows = settle(self.systems, at, given | {self.symbol: at.ar.array(nodes)}, guesses, names, most)
+        bits = self.target_bits(at)
+        goal = (
+            min(bits - 6, 42) if at.ar.is_float else bits - 24
+        )  # the last step is taken, and gains the rest
+        rows = settle(self.systems, at, given | {self.symbol: at.ar.array(nodes)}, guesses, names, most, goal)
         return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
 
     def _estimates(
@@ -103,22 +100,22 @@ class Integrand:
         large offset all the labels are alike, and the values near their limits as exp(−b²/2T). Once they have
         reached them the solutions end, and the last stands for all that follow.
         """
-        (places, nodes, weights), (ratio, log) = rule, _label(point, at.ar)
+        places, nodes, weights = rule
         alike = 2 + int((nodes <= ALIKE * faded_at(at.ar.bits) * at.ar.sqrt(at.constant(T))).sum())
         # Only roots that go on to more digits repay a finer Jacobian.
         most, negligible = 0 if at.ar.is_float else math.inf, self._negligible(at)
         rough: list[Row | None] = []
         sizes = np.full((len(names), len(nodes)), np.nan)
         with float64() as fast:
-            quick, label = Setting(at.model, fast, at.level, at.jitter), (ratio, rounded(log), fast)
-            guide, sheet = self._rough.predicted(*label), self._rough.sheet(*label)
+            quick, label = Setting(at.model, fast, at.level, at.jitter), _label(point, at.ar)
+            guide, sheet = self._sheets.predicted(*label), self._sheets.sheet(*label)
             covered, needed = bisect.bisect(places, max(guide.rows, default=-1)), len(nodes)
             while (done := len(rough)) < len(nodes):
                 stop = max(covered, min(needed, done + min(alike, len(nodes)) // BLOCKS + 1))
                 block = slice(done, min(stop, alike) if done < alike else stop)
                 found = list(map(sheet.rows.get, places[block]))
                 if at.ar.is_float or not all(row and row.values.keys() >= {*names} for row in found):
-                    guesses = (guide if done < covered else sheet).nearest(places[block])
+                    guesses = (guide if done < covered else sheet).guesses(places[block])
                     found = self._solved(quick, point, nodes[block], guesses, names, most)
                 rough += found
                 for i, row in enumerate(found, done):
@@ -160,32 +157,22 @@ class Integrand:
             row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
         ]
         if not ar.is_float:
-            self._refine(at, point, rule, results, needs, names)
+            # A node that float64 lost is sought again, unless a caveat says that it may have no root.
+            due = [
+                i
+                for i, row in enumerate(results)
+                if (needs[i] > FLOAT_BITS if row else not self.systems[0].caveat)
+            ]
+            for i, row in zip(
+                due, self._solved(at, point, nodes[due], [results[i] for i in due], names), strict=True
+            ):
+                results[i] = row
         if lost := [i for i, row in enumerate(results) if not row]:
             return self.failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * lacking
         if len({system for row in results if row for system in row.roots}) > 1:
             return self.failed(at, "has a kink, where the data become separable") * lacking
         values = ar.array([[row.values[n] for row in results if row] for n in names])
         return _continued(values, len(nodes))
-
-    def _refine(
-        self, at: Setting, point: Point, rule: Rule, rows: list[Row | None], needs: Array, names: Names
-    ) -> None:
-        """Replace each float64 row by one that has the bits that its node `needs`."""
-        # A node that float64 lost is sought with all the bits, unless a caveat says that it may have no root.
-        is_lost = np.array([not row for row in rows]) & (not self.systems[0].caveat)
-        is_due = is_lost | (np.array(list(map(bool, rows))) & (needs > FLOAT_BITS))
-        fewer = BAND * np.floor((at.ar.bits - np.maximum(needs, 64)).clip(0) / BAND) * ~is_lost
-        (places, nodes, _), label = rule, (*_label(point, at.ar), at.ar)
-        guide, sheet = self._fine.predicted(*label), self._fine.sheet(*label)
-        for saved in sorted(set(fewer[is_due].tolist())):
-            (chosen,) = np.nonzero(is_due & (fewer == saved))
-            guesses = [guide.rows.get(places[i]) or rows[i] for i in chosen]
-            with at.wider(at.ar.bits - int(saved)) as wide:
-                solved = self._solved(wide, point, nodes[chosen], guesses, names, 0)
-            for i, row in zip(chosen, solved, strict=True):
-                rows[i] = row
-                sheet.rows.update({places[i]: row} if row else {})
 
     def failed(self, at: Setting, reason: str) -> float:
         """NaN in float64, since more bits may still succeed; otherwise an error is raised."""

@@ -141,18 +141,18 @@ class Setting:
         """The value of a formula in the System's constants."""
         return means((e,))(self.ar, self.constants)[0]
 
-    def transforms(self, s: Array, slopes: bool) -> Mapping[sp.Symbol, Array]:
-        """A and B at s, and with `slopes` the rest of `TRANSFORMS`."""
+    def transforms(self, s: Array, order: int = 0) -> Mapping[sp.Symbol, Array]:
+        """Those of the `TRANSFORMS` at s that hold derivatives of A and B up to this `order`."""
         power, cancels = self.constants[POWER], self.model.student.transforms.a.has(sp.log, sp.atan)
         # B alone loses only the bits of s, and may lose half of its own.
-        limit = SOON if cancels else FAR if slopes else 1 / self.ar.tiny(self.ar.bits // 2)
+        limit = SOON if cancels else FAR if order else 1 / self.ar.tiny(self.ar.bits // 2)
         if not (is_far := (s > limit * power) & finite(s)).any():
-            return dict(zip(TRANSFORMS, self._transforms(s, slopes), strict=False))
-        values = np.array(np.broadcast_arrays(*self._transforms(np.where(is_far, power, s), slopes)))
+            return dict(zip(TRANSFORMS, self._transforms(s, order), strict=False))
+        values = np.array(np.broadcast_arrays(*self._transforms(np.where(is_far, power, s), order)))
         lost = int(self.ar.log(max(s[is_far]) / power) / self.ar.log(2))
         # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
         with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
-            wide = Setting(self.model, ar, self.level)._transforms(ar.array(s[is_far]), slopes)
+            wide = Setting(self.model, ar, self.level)._transforms(ar.array(s[is_far]), order)
         values[:, is_far] = self.ar.array(wide)
         return dict(zip(TRANSFORMS, values, strict=False))
 
@@ -165,7 +165,6 @@ class Setting:
         """Λ at s."""
         return self.model.student.transforms.log_dets(s, self.ar, self._known)
 
-    def _transforms(self, s: Array, slopes: bool) -> list[Array]:
-        """A and B; and with `slopes` also sA′, sB′, A + sA′ and B + sB′."""
-        a, b, *rest = self.model.student.transforms(s, self.ar, self._known, slopes=slopes)
-        return [a, b, *rest, a + rest[0], b + rest[1]] if slopes else [a, b]
+    def _transforms(self, s: Array, order: int) -> list[Array]:
+        values = self.model.student.transforms(s, self.ar, self._known, order)
+        return [*values[:4], *(f + slope for f, slope in zip(values, values[2:], strict=False))]

@@ -63,7 +63,7 @@ def slowness(values: Array, rule: Rule, bits: float) -> float:
     """
     strides, factor = np.arange(2, 6 + math.ceil(bits / VISIBLE)), 1.0
     for terms in values * floats(rule.weights):
-        gained = -np.log2([abs(k * terms[::k].sum() / terms.sum() - 1) for k in strides])
+        gained = -np.log2([abs(k * terms[::k].sum() - terms.sum()) / abs(terms).sum() for k in strides])
         if (is_seen := (gained > 4) & (gained < VISIBLE)).sum() > 1:
             counts, logs = -np.log(strides[is_seen]), np.log(gained[is_seen])
             power = np.clip(np.polyfit(counts, logs, 1)[0], 0.6, 1)
@@ -79,7 +79,7 @@ def converged(terms: Array, bits: int, ar: Arithmetic) -> Array:
     counts as being as far below 2. A certificate does not rest on this guess, since it compares two rules.
     """
     coarsest, coarse, fine = (k * terms[:, ::k].sum(axis=1) for k in (4, 2, 1))
-    scale = np.where(fine == 0, 1, abs(fine))
+    scale = np.where((mass := abs(terms).sum(axis=1)) == 0, 1, mass)
     first, second = (floats(ar.log(abs(each - fine) / scale)) / -math.log(2) for each in (coarsest, coarse))
     growth = np.fmax(np.fmin(second / first, 4 * first / second), 1.2)
     return np.asarray(~(second * growth < bits - 2))

@@ -8,8 +8,9 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Array, Number, finite, float64, precision
-from ...numerics.roots import start
+from ...numerics.roots import Root, start
 from ...symbolic.symbols import error, lam
+from ..sensitivity import SLOPE
 from ..system import AT_INFINITY, Penalty
 from .averages import Averager
 from .fixed_points import Names, Solver
@@ -124,13 +125,16 @@ class Optimum:
     def _inside(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
         """The solutions on the floors of the valleys that `starts` lie in."""
         ar, learner, alphas = at.ar, self._learner, at.numbers([p.alpha for p in points])
-        root = resumed(starts, error, learner.size, ar)
+        root = resumed(starts, SLOPE, 2 * learner.size, ar)
         place = self._landscape.floors(at, alphas, resumed(starts, lam, 1, ar), root)
         given = self._landscape.given(at, alphas, place.at[:, 0])
-        root, columns = learner.solve(at, given, self._names, root)
         if isinstance(learner, Solver):
-            learner.sharpen(at, given, root)
-        results = dict(enumerate(rows(columns | {lam: given[lam]}, root, error)))
+            learner.sloped.sharpen(at, given, root)
+        size = learner.size
+        _, columns = learner.solve(
+            at, given, self._names, Root(root.at[:, :size], root.inverse[:, :size, :size])
+        )
+        results = dict(enumerate(rows(columns | {lam: given[lam]}, root, SLOPE)))
         for i, row in results.items():
             if row:
                 row.roots[lam] = place.take(i)

@@ -50,10 +50,11 @@ def settle(
     previous: Sequence[Row | None],
     names: Names,
     most: float = FEW,
+    goal: float = 0,
 ) -> list[Row | None]:
     """At each point, the solution of whichever of the `systems` has a root. Cheap attempts come first.
 
-    `most` is that of `Solver.sharpen`.
+    `most` is that of `Solver.sharpen`, and `goal` that of `newton` for a root that is resumed.
     """
     results: dict[int, Row | None] = dict.fromkeys(range(len(previous)))
     for attempt, system in itertools.product(("resume", "direct", "follow"), systems):
@@ -65,7 +66,7 @@ def settle(
         finder, inputs = solver(system), take(given, unsolved)
         if attempt == "resume":
             guess = resumed([previous[i] for i in unsolved], system, finder.size, at.ar)
-            root = finder.polish(at, inputs, guess)
+            root = finder.polish(at, inputs, guess, goal=goal)
         else:
             root = finder.direct(at, inputs) if attempt == "direct" else finder.followed(at, inputs)
         if root.found.any():

@@ -12,6 +12,7 @@ from ...numerics.roots import Root, follow, invert, newton, start, times
 from ...symbolic.functions import Average
 from ...symbolic.integrals import Bound
 from ...symbolic.lock import lazy
+from ...symbolic.rates import along
 from ...symbolic.symbols import s
 from .measure import Implicit
 
@@ -27,6 +28,7 @@ class Transforms:
         self.log_det = rest[0] if rest else sp.nan  # Λ, which a student's layers do not give
         self.scale = scale  # a typical eigenvalue
         self.unknowns = tuple(self.system.guesses)
+        self._rates = sp.symbols(f"_response:{len(self.unknowns)}", real=True)  # of ln(unknown) to ln s
         self._tables: dict[tuple[int, str, int, str], tuple[Array, Array]] = {}
         sides = *self.system.equations, *self.system.guesses.values()
         everything = sp.Tuple(self.a, self.b, self.log_det, scale, *sides)
@@ -42,7 +44,9 @@ class Transforms:
         return e.xreplace(self._hidden)
 
     def __getstate__(self) -> dict[str, object]:
-        return {k: v for k, v in self.__dict__.items() if k not in ("_slopes", "_jacobian")} | {"_tables": {}}
+        return {k: v for k, v in self.__dict__.items() if k not in ("_slopes", "_jacobian", "_bends")} | {
+            "_tables": {}
+        }
 
     @lazy
     def _residuals(self) -> tuple[sp.Expr, ...]:
@@ -58,6 +62,12 @@ class Transforms:
     def _slopes(self) -> tuple[sp.Expr, ...]:
         """A and B, then their partial derivatives in ln s and in the logarithm of each unknown."""
         return (self.a, self.b, *(v * f.diff(v) for f in (self.a, self.b) for v in (s, *self.unknowns)))
+
+    @lazy
+    def _bends(self) -> tuple[sp.Expr, ...]:
+        """The second derivatives of A, B and the residuals along the tangent of the solutions, in logarithms."""
+        rate = along({s: s} | {v: v * k for v, k in zip(self.unknowns, self._rates, strict=True)})
+        return tuple(rate(rate(f)) for f in (self.a, self.b, *self._residuals))
 
     def _averages(self, nodes: Sequence[Average], at: Array, ar: Arithmetic) -> list[Array]:
         """∫ zʲ/(z + at)ᵏ for several (j, k) of one table, a row at a time to bound the memory."""
@@ -75,17 +85,16 @@ class Transforms:
             for i, (j, k) in enumerate(node.args[:2] for node in nodes):
                 if j == 0:
                     results[i, row] = weights.dot(ar.log1p(z / point))
-                elif j == 1:
-                    results[i, row] = first.sum() if k == 1 else first.dot(inverse)
                 else:
-                    results[i, row] = first.dot(z if k == 1 else ratio)
+                    factors = [z] * int(j > k) + [ratio] * int(min(j, k) - 1) + [inverse] * int(max(0, k - j))
+                    results[i, row] = functools.reduce(np.multiply, factors, first).sum()
         return list(results)
 
     def _evaluate(
         self, formulas: tuple[sp.Expr, ...], ar: Arithmetic, constants: Constants, *values: Array
     ) -> Array:
-        """The formulas at s and the unknowns, one column each."""
-        symbols = (*self._names, s, *self.unknowns)
+        """The formulas at s, the unknowns and, if they are given, their rates; one column each."""
+        symbols = (*self._names, *(s, *self.unknowns, *self._rates)[: len(values)])
         groups, places, outer = _plan(formulas, symbols, tuple(self._hidden.items()))
         arguments = [*(constants[name] for name in self.constants), *values]
         averages = []
@@ -98,7 +107,7 @@ class Transforms:
 
     def _jacobians(self, ar: Arithmetic, constants: Constants, *values: Array) -> Array:
         n = len(self.unknowns)
-        return self._evaluate(self._jacobian, ar, constants, *values).reshape(-1, n, n + 1)
+        return self._evaluate(self._jacobian, ar, constants, *values).reshape(len(values[0]), n, n + 1)
 
     def guess(self, at: Array, ar: Arithmetic, constants: Constants) -> Root:
         """The logarithms of the unknowns as they are for large s."""
@@ -150,21 +159,24 @@ class Transforms:
         """Λ at each s in `at`."""
         return self._evaluate((self.log_det,), ar, constants, at, *self.implicit(at, ar, constants))[:, 0]
 
-    def __call__(
-        self, at: Array, ar: Arithmetic, constants: Constants, slopes: bool = False
-    ) -> tuple[Array, ...]:
-        """A and B at each s in `at`; with `slopes`, also sA′ and sB′, by the implicit function theorem."""
+    def __call__(self, at: Array, ar: Arithmetic, constants: Constants, order: int = 0) -> tuple[Array, ...]:
+        """A and B at each s in `at`; then their derivatives in ln s, up to this `order`, which is at most 2.
+
+        The derivatives of the unknowns come from the implicit function theorem.
+        """
         unknowns = self.implicit(at, ar, constants)
-        if not slopes:
+        if not order:
             return tuple(self.explicit(at, ar, constants, *unknowns))
         columns = self._evaluate(self._slopes, ar, constants, at, *unknowns)
         gradients = columns[:, 2:].reshape(-1, 2, 1 + len(unknowns))
-        total = gradients[:, :, 0]
-        if self.unknowns:
-            jacobian = self._jacobians(ar, constants, at, *unknowns)
-            response = times(invert(jacobian[:, :, 1:], ar), jacobian[:, :, 0])  # −d ln(unknown)/d ln s
-            total = total - times(gradients[:, :, 1:], response)
-        return (*columns[:, :2].T, *total.T)
+        jacobian = self._jacobians(ar, constants, at, *unknowns)
+        inverse = invert(jacobian[:, :, 1:], ar)
+        rates = -times(inverse, jacobian[:, :, 0])
+        totals = [columns[:, :2], gradients[:, :, 0] + times(gradients[:, :, 1:], rates)]
+        if order == 2:
+            bends = self._evaluate(self._bends, ar, constants, at, *unknowns, *rates.T)
+            totals.append(bends[:, :2] - times(gradients[:, :, 1:], times(inverse, bends[:, 2:])))
+        return tuple(np.concatenate(totals, axis=1).T)
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,12 +1,12 @@
 """An array of balls whose middles are `words`. It mixes with Arb's balls in formulas, and sums to them."""
 
-import functools
 import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from flint import arb
 
+from ...symbolic.lock import lazy
 from ..namespaces import Array, Number
 from .words import Factor, Words, added, ordered, series
 
@@ -68,12 +68,12 @@ class Multiword:
     def shape(self) -> tuple[int, ...]:
         return np.shape(self.words[0])
 
-    @functools.cached_property
+    @lazy
     def size(self) -> Array:
         """A bound on the modulus."""
         return abs(self.words[0]) + sum(map(abs, self.words[1:2]), self.radius)
 
-    @functools.cached_property
+    @lazy
     def _factor(self) -> Factor:
         return Factor(self.words)
 

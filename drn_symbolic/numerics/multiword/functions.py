@@ -15,7 +15,7 @@ from .words import Words, series
 TABLE_BITS = 55 * MAX_WORDS
 ROOT_BITS = 12  # exp is tabulated at the multiples of ln 2/2¹²
 DENSITY, REACH = 64, 37  # Φ is tabulated at this many points to a unit, as far as float64 can hold it
-FULL = 12  # down to Φ(−12) its series gives all the bits
+FULL = 24  # down to Φ(−24) its series gives all the bits
 
 
 @functools.cache

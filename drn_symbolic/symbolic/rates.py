@@ -1,0 +1,50 @@
+"""The derivative of a formula along a path on which several of its symbols move at once."""
+
+import functools
+from collections.abc import Callable, Mapping
+
+import sympy as sp
+
+from .integrals import Mean, line
+from .symbols import xi
+
+
+def along(rates: Mapping[sp.Symbol, sp.Expr]) -> Callable[[sp.Expr], sp.Expr]:
+    """The map from e to Σ rate·∂e/∂symbol. A mean gives one mean, however many symbols move.
+
+    >>> a, b, k = sp.symbols("a b k")
+    >>> along({a: k, b: b})(sp.exp(a * b))
+    (a*b + b*k)*exp(a*b)
+    """
+
+    @functools.cache
+    def rate(e: sp.Expr) -> sp.Expr:
+        if e.is_Atom:
+            return rates.get(e, sp.S.Zero)
+        if isinstance(e, Mean):
+            return e.varied(lambda part, k=0: along({**rates, xi: k})(part) if k else rate(part))
+        if not (e.is_Add or e.is_Mul or e.is_Pow or isinstance(e, sp.Function)) or isinstance(
+            e, sp.Piecewise
+        ):
+            return sp.Add(*(e.diff(symbol) * rates[symbol] for symbol in e.free_symbols & rates.keys()))
+        inner = of_argument if isinstance(e, sp.Function) else rate
+        return sp.Add(*(_partial(e, i) * k for i, arg in enumerate(e.args) if (k := inner(arg)) != 0))
+
+    @functools.cache
+    def of_argument(e: sp.Expr) -> sp.Expr:
+        """The rate of a + bξ keeps that form. Its terms may cancel, and would leave noise at every node."""
+        found = xi in e.free_symbols and line(e, xi)
+        return rate(found[0]) + rate(found[1]) * xi + found[1] * rate(xi) if found else rate(e)
+
+    return rate
+
+
+def _partial(e: sp.Expr, i: int) -> sp.Expr:
+    """The derivative of a sum, product, power or function in its i-th argument."""
+    if e.is_Add:
+        return sp.S.One
+    if e.is_Mul:
+        return sp.Mul(*e.args[:i], *e.args[i + 1 :])
+    if e.is_Pow:
+        return e * sp.log(e.base) if i else e.exp * e.base ** (e.exp - 1)
+    return e.fdiff(i + 1)
