@@ -146,7 +146,8 @@ def newton(
         return guess
     # A Jacobian is `fresh` if it was taken at the present point, and `trusted` if its last step did well.
     solved, fresh, trusted = np.zeros((3, count), bool)
-    renew, radius = np.asarray(~finite(inverse).all(axis=(1, 2))), np.full(count, 2.0)
+    renew = np.asarray(~finite(inverse).all(axis=(1, 2)))
+    radius = np.where(renew | ar.is_float, 2.0, 200.0)  # a root of a coarser arithmetic has earned its trust
     residual, differences = at.copy(), _Differences(f, at, ar)
     residual[rows] = differences.residuals(at[rows], rows, not jacobian and bool(renew.any()))
     for _ in range(steps):

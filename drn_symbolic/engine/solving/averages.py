@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import sympy as sp
 
-from ...numerics.arithmetic import Array, Number
+from ...numerics.arithmetic import Array, Number, floats
 from ...numerics.roots import Root, start
 from ...symbolic.integrals import Mean
 from ...symbolic.lock import lazy
@@ -24,7 +24,6 @@ AVERAGED = (error, SLOPE, train_loss, train_error)  # the order parameters diffe
 DEVIATION = sp.Symbol("_deviation", positive=True)
 MAX_RULES = 6  # each has twice the nodes of the one before
 MAX_CHARTS, NARROWING = 7, 16  # together they reach a cusp whose width is 1e-7 of √T
-GUARD_FOR_AVERAGES = 8  # the bits that a second evaluation adds; with more, each node takes another step
 SKETCH_BITS = 20
 
 
@@ -43,6 +42,14 @@ def closed_average(system: System, symbols: Iterable[sp.Symbol]) -> System | Non
     if symbol is None or system.unknowns or system.definitions:
         return None
     return _closed_average(system, symbol)
+
+
+def _scales(terms: Array, names: Names) -> Array:
+    """What each sum is measured against. A slope may cancel, so in float64 it has the rounding of the error."""
+    masses = dict(zip(names, abs(terms).sum(axis=1), strict=True))
+    if SLOPE in masses and terms.dtype == float:
+        masses[SLOPE] += masses[error]
+    return np.array(list(masses.values()))
 
 
 @dataclass(frozen=True)
@@ -99,14 +106,15 @@ class Averager:
                 if has_cusp(sizes):
                     scale = scale / NARROWING
                     continue
-                # The second evaluation of a certificate rounds up. Other nodes reveal the error of the rule.
-                fineness = (bits + GUARD_FOR_AVERAGES * (ar.rounding == "up")) * slowness(sizes, pilot, bits)
+                # The second evaluation of a certificate gets other nodes, which reveal the error of the rule.
+                terms = sizes * floats(pilot.weights)
+                fineness = (bits + at.guard) * slowness(terms, _scales(terms, names), bits)
             rule = offsets.rule(fineness)
             values = self.integrand.values(at, point, rule, names)
             terms = values * rule.weights
             if ar.is_float and has_cusp(values):
                 scale = scale / NARROWING
-            elif (abs(terms[:, -1]) > abs(terms).sum(axis=1) * ar.tiny(bits)).any():
+            elif (abs(terms[:, -1]) > _scales(terms, names) * ar.tiny(bits)).any():
                 reach *= 4
             else:
                 return offsets, fineness, terms
@@ -116,9 +124,9 @@ class Averager:
         """The trapezoid rule, with its step halved for the sums that have not `converged`."""
         ar, bits = at.ar, self.integrand.target_bits(at)
         offsets, fineness, terms = self._first_terms(at, point, deviation, names, bits)
-        totals, unsettled = ar.full(len(names), 0), np.arange(len(names))
+        totals, unsettled, scales = ar.full(len(names), 0), np.arange(len(names)), _scales(terms, names)
         for level in itertools.count(1):
-            totals[unsettled], is_rough = terms.sum(axis=1), ~converged(terms, bits, ar)
+            totals[unsettled], is_rough = terms.sum(axis=1), ~converged(terms, scales[unsettled], bits, ar)
             unsettled, terms = unsettled[is_rough], terms[is_rough]
             if not unsettled.size or level == MAX_RULES:
                 break

@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 
 from ...errors import PrecisionError
-from ...numerics.arithmetic import Arithmetic, Array, Number, float64, floats
+from ...numerics.arithmetic import Arithmetic, Array, Number, floats
 from ...numerics.tails import faded_at
 from ...symbolic.symbols import EXCESS, T, alpha
 from ..system import System
@@ -84,10 +84,8 @@ class Integrand:
         most: float = 0,
     ) -> list[Row | None]:
         given = {name: at.ar.full(len(nodes), value) for name, value in point.items()}
-        bits = self.target_bits(at)
-        goal = (
-            min(bits - 6, 42) if at.ar.is_float else bits - 24
-        )  # the last step is taken, and gains the rest
+        # Newton's last step is taken, and gains the rest of the bits. The guard only changes the rule.
+        goal = min(self.float_bits - 6, 42) if at.ar.is_float else at.ar.bits - at.guard - 36
         rows = settle(self.systems, at, given | {self.symbol: at.ar.array(nodes)}, guesses, names, most, goal)
         return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
 
@@ -106,8 +104,8 @@ class Integrand:
         most, negligible = 0 if at.ar.is_float else math.inf, self._negligible(at)
         rough: list[Row | None] = []
         sizes = np.full((len(names), len(nodes)), np.nan)
-        with float64() as fast:
-            quick, label = Setting(at.model, fast, at.level, at.jitter), _label(point, at.ar)
+        label = _label(point, at.ar)
+        with at.in_float64() as quick:
             guide, sheet = self._sheets.predicted(*label), self._sheets.sheet(*label)
             covered, needed = bisect.bisect(places, max(guide.rows, default=-1)), len(nodes)
             while (done := len(rough)) < len(nodes):

@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from ...models.networks.student import Student
-from ...numerics.arithmetic import Arithmetic, Array, Number, finite, precision
+from ...numerics.arithmetic import Arithmetic, Array, Number, finite, float64, precision
 from ...numerics.lambdify import constant
 from ...numerics.normal import means
 from ...numerics.scope import Scope
@@ -92,11 +92,13 @@ class Point(NamedTuple):
 class Setting:
     """A model's constants in one arithmetic. They are right to `level` bits.
 
+    The second evaluation of a certificate has `guard` more bits than that.
     `jitter` moves every input by about that fraction, to see how far float64 can be trusted.
     """
 
     def __init__(self, model: Model, ar: Arithmetic, level: int, jitter: float = 0.0) -> None:
         self.model, self.ar, self.level, self.jitter = model, ar, level, jitter
+        self.guard = max(0, ar.bits - level) if not ar.is_float else 0
         reals = model.scope.values(model.inputs, level)
         self._known = {e: ar.number(real.value) for e, real in zip(model.inputs, reals, strict=True)}
         self.constants = {name: self._known[e] for name, e in model.parameters.items()}
@@ -110,7 +112,14 @@ class Setting:
             other = Setting(self.model, ar, level or self.level, self.jitter)
             if level is None:
                 vars(other).update(vars(self) | {"ar": ar})
+            other.guard = self.guard
             yield other
+
+    @contextmanager
+    def in_float64(self) -> Iterator["Setting"]:
+        """This Setting in float64."""
+        with float64() as ar:
+            yield self if self.ar.is_float else Setting(self.model, ar, self.level, self.jitter)
 
     def numbers(self, expressions: Sequence[sp.Expr]) -> Array:
         """Exact numbers, or formulas in the model's names, as an array."""

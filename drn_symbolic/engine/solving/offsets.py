@@ -54,17 +54,17 @@ class Offsets:
         return Rule(list(map(rounded, offsets)), offsets, density * (step / 2**level) * copies)
 
 
-def slowness(values: Array, rule: Rule, bits: float) -> float:
-    """How many times more nodes the averages need than this `rule` has, from float64 `values` at its nodes.
+def slowness(rows: Array, scales: Array, bits: float) -> float:
+    """How many times more nodes the averages need than a rule for these `bits` has, from its `rows` of terms.
 
-    Every k-th node makes a rule of k times the step, whose error float64 can measure if it is large enough.
+    Every k-th node makes a rule of k times the step, whose error shows if it is not lost in float64's rounding of the `scales`.
     The bits grow as a power of the number of nodes: 1 at best, and about 0.6 where singularities lie near
     the axis far out. The result only saves work, since the sums are checked whatever it is.
     """
     strides, factor = np.arange(2, 6 + math.ceil(bits / VISIBLE)), 1.0
-    for terms in values * floats(rule.weights):
+    for terms, scale in zip(rows, scales, strict=True):
         gained = -np.log2([abs(k * terms[::k].sum() - terms.sum()) / abs(terms).sum() for k in strides])
-        if (is_seen := (gained > 4) & (gained < VISIBLE)).sum() > 1:
+        if (is_seen := (gained > 4) & (gained < VISIBLE - np.log2(scale / abs(terms).sum()))).sum() > 1:
             counts, logs = -np.log(strides[is_seen]), np.log(gained[is_seen])
             power = np.clip(np.polyfit(counts, logs, 1)[0], 0.6, 1)
             needed = math.exp(counts.mean() + (math.log(bits + 6) - logs.mean()) / power)
@@ -72,14 +72,14 @@ def slowness(values: Array, rule: Rule, bits: float) -> float:
     return math.ceil(8 * min(factor, MAX_SLOWNESS)) / 8
 
 
-def converged(terms: Array, bits: int, ar: Arithmetic) -> Array:
-    """Whether the sum of each row of terms should have `bits` bits, judged by every second and fourth term.
+def converged(terms: Array, scales: Array, bits: int, ar: Arithmetic) -> Array:
+    """Whether the sum of each row of terms has `bits` bits of its scale, judged by every second and fourth term.
 
     The last halving is taken to multiply the bits as the one before it did. A factor above 2 cannot last, and
     counts as being as far below 2. A certificate does not rest on this guess, since it compares two rules.
     """
     coarsest, coarse, fine = (k * terms[:, ::k].sum(axis=1) for k in (4, 2, 1))
-    scale = np.where((mass := abs(terms).sum(axis=1)) == 0, 1, mass)
+    scale = np.where(scales == 0, 1, scales)
     first, second = (floats(ar.log(abs(each - fine) / scale)) / -math.log(2) for each in (coarsest, coarse))
     growth = np.fmax(np.fmin(second / first, 4 * first / second), 1.2)
     return np.asarray(~(second * growth < bits - 2))

@@ -1,5 +1,6 @@
 """The best λ: a scan finds the deepest valley, and a zero of the derivative finds its floor."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
@@ -7,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import sympy as sp
 
-from ...numerics.arithmetic import Array, Number, finite, float64, precision
+from ...numerics.arithmetic import Array, Number, finite, floats
 from ...numerics.roots import Root, start
 from ...symbolic.symbols import error, lam
 from ..sensitivity import SLOPE
@@ -16,15 +17,14 @@ from .averages import Averager
 from .fixed_points import Names, Solver
 from .model import Point, Setting
 from .rows import Row, resumed, rows
-from .scans import Valley, narrowed, plateau_edge, rises, scanned, stays_above
+from .scans import DESCENT, Valley, descent, narrowed, plateau_edge, rises, scanned
 from .valleys import Landscape
 
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
+FLAT = "Every large λ gives this error, which is the least to all its digits."
 SMALL_DECADES = [-10, -12, -16, -24, -40, -64]  # below 10⁻⁸ of its scale, λ is scanned only at these
-ROUGH_BITS = 72  # for a floor that is lost in float64's rounding
-DEEP = 1e-3  # a valley that is lower than both ends by this share stands out from the error of a sketch
-# Below 10⁻⁸ an error that is linear in 1/ln λ moves by 8 times its last decade's move. This bound is
-# generous.
+DEEP = 3e-5  # errors that differ by this share are told apart by a sketch, which is right to about 1e-6
+# Below 10⁻⁸ an error that is linear in 1/ln λ falls by 8 times its last decade's fall. This bound is generous.
 DRIFT = 30
 Solve: TypeAlias = Callable[[Setting, Sequence[Point], Sequence[Row | None]], list[Row | None]]
 
@@ -43,16 +43,38 @@ class Optimum:
         self, at: Setting, points: Sequence[Point], previous: Sequence[Row | None]
     ) -> list[Row | None]:
         starts = dict(enumerate(previous))
-        for search in (self._sketch, self._scan):
-            if new := [i for i, row in starts.items() if not row]:
-                starts.update(zip(new, search(at, [points[i] for i in new]), strict=True))
-        results: list[Row | None] = [None] * len(points)
-        for kind, finish in (("inside", self._inside), ("least", self._lower), ("infinite", self._upper)):
+        if new := [i for i, row in starts.items() if not (row and row.optimum)]:
+            starts.update(zip(new, self._search(at, [points[i] for i in new]), strict=True))
+        for i, row in starts.items():
+            if row and row.optimum in ("least", "flat") and lam in row.roots and not at.ar.is_float:
+                starts[i] = self._descended(at, points[i], row)
+        results = [row if at.ar.is_float and row and not row.optimum else None for row in starts.values()]
+        finishes = {"inside": self._inside, "least": self._lower, "infinite": self._upper, "flat": self._flat}
+        for kind, finish in finishes.items():
             if group := {i: row for i, row in starts.items() if row and row.optimum == kind}:
                 solved = finish(at, [points[i] for i in group], list(group.values()))
                 for i, row in zip(group, solved, strict=True):
-                    results[i] = row and replace(row, optimum=group[i].optimum)
+                    results[i] = row and replace(
+                        row, roots=group[i].roots | row.roots, optimum=group[i].optimum
+                    )
         return results
+
+    def _descended(self, at: Setting, point: Point, row: Row) -> Row | None:
+        """A Row that holds the edge of a plateau, moved to where the error is flat; or to a valley on the way."""
+        edge = descent(
+            self._landscape,
+            at,
+            point,
+            at.ar.number(row.roots[lam].at.item()),
+            1 if row.optimum == "flat" else -1,
+        )
+        if edge.dip:
+            return narrowed(self._landscape, at, at.numbers([point.alpha]), {0: edge.dip})[0]
+        return (
+            None
+            if edge.log is None
+            else replace(row, roots=row.roots | {lam: start(at.ar.full((1, 1), edge.log), at.ar)})
+        )
 
     def _decades(self, at: Setting, alphas: Array) -> tuple[int, list[int], list[Number]]:
         """The decade by which α shifts the scan; the decades of λ to scan, downwards; and their ln λ."""
@@ -64,38 +86,44 @@ class Optimum:
         scale = ar.log(at.value(self._penalty.scale))
         return shift, decades, [scale + ar.log(10) * decade for decade in decades]
 
-    def _sketch(self, at: Setting, points: Sequence[Point]) -> list[Row | None]:
-        """As `_scan`, for the valleys of an average that are so deep that a few digits show them."""
-        if not (at.ar.is_float and isinstance(self._learner, Averager)):
-            return [None] * len(points)
-        alphas, sketch = (
-            at.numbers([p.alpha for p in points]),
-            Landscape(self._learner.sketch(), self._penalty),
-        )
-        logs = self._decades(at, alphas)[2][: -len(SMALL_DECADES)]
-        roots, curves = scanned(sketch, at, alphas, logs, ())
-        valleys: dict[int, Valley] = {}
-        for i, curve in enumerate(curves):
-            best = int(np.argmin(curve))
-            weakest = curve[-1] - DRIFT * abs(curve[-1] - curve[-2])
-            if finite(curve).all() and curve[best] * (1 + DEEP) < min(curve[0], weakest):
-                valleys[i] = logs[best], logs[0] - logs[1], roots[best].take([i])
-        found = narrowed(sketch, at, alphas, valleys)
-        return [found.get(i) for i in range(len(points))]
+    def _search(self, at: Setting, points: Sequence[Point]) -> list[Row | None]:
+        """Rows that say where each minimum lies. An average is first sketched, with a few digits."""
+        if not isinstance(self._learner, Averager):
+            return self._scan(at, points)
+        sketch = Landscape(self._learner.sketch(), self._penalty)
+        with at.in_float64() as quick:
+            alphas = quick.numbers([p.alpha for p in points])
+            logs = self._decades(quick, alphas)[2][: -len(SMALL_DECADES)]
+            roots, curves = scanned(sketch, quick, alphas, logs, ())
+            valleys: dict[int, Valley] = {}
+            found: dict[int, Row | None] = {}
+            for i, curve in enumerate(curves):
+                best = int(np.argmin(curve))
+                (low,) = np.nonzero(curve <= curve[best] * (1 + DEEP))
+                weakest = curve[-1] - DRIFT * max(0, curve[-3] - curve[-1]) / 2
+                if not (finite(curve).all() and weakest > curve[best] * (1 + DEEP)):
+                    (found[i],) = self._scan(at, [points[i]])
+                elif low[0] > 0 and len(low) <= 2:
+                    valleys[i] = logs[best], logs[0] - logs[1], roots[best].take([i])
+                else:
+                    (found[i],) = self._scan(at, [points[i]], logs[low[-1] + 1] - 1)
+            found |= narrowed(sketch, quick, alphas, valleys)
+        return [found[i] for i in range(len(points))]
 
-    def _scan(self, at: Setting, points: Sequence[Point]) -> list[Row | None]:
-        """Rows that say where each minimum lies, from a scan down the decades of λ; None where unclear."""
+    def _scan(self, at: Setting, points: Sequence[Point], floor: float = -math.inf) -> list[Row | None]:
+        """As `_search`, by a scan down the decades of λ. Every ln λ below `floor` is known to be worse.
+
+        A Row names no optimum if the errors are too flat for this arithmetic, and is None if some are lacking.
+        """
         ar, alphas = at.ar, at.numbers([p.alpha for p in points])
         shift, decades, logs = self._decades(at, alphas)
-        with float64() as fast:
-            quick = at if ar.is_float else Setting(at.model, fast, at.level, at.jitter)
-            roots, curves = scanned(self._landscape, quick, fast.array(alphas), fast.array(logs), ())
-            ends = self._at_least(quick, points, [None] * len(points))
+        logs, ends = [log for log in logs if log > floor], [None] * len(points)
+        with at.in_float64() as quick:
+            roots, curves = scanned(self._landscape, quick, floats(alphas), floats(logs), ())
+            ends = ends if floor > -math.inf else self._at_least(quick, points, ends)
         if not ar.is_float:
-            (roots, curves), ends = (
-                scanned(self._landscape, at, alphas, logs, roots),
-                self._at_least(at, points, ends),
-            )
+            roots, curves = scanned(self._landscape, at, alphas, logs, roots)
+            ends = ends if floor > -math.inf else self._at_least(at, points, ends)
         verdicts: dict[int, Row] = {}
         valleys: dict[int, Valley] = {}
         for i, (curve, end) in enumerate(zip(curves, ends, strict=True)):
@@ -114,7 +142,11 @@ class Optimum:
             elif end and at_least <= bound < curve[0] and edge.log is not None:
                 place = start(ar.full((1, 1), edge.log), ar)
                 verdicts[i] = replace(end, roots={**end.roots, lam: place}, optimum="least")
-            elif bound < at_least and not ar.is_float and (limit := self._upper(at, [points[i]], ())[0]):
+            elif curve[0] <= bound < weakest and edge.log is not None:
+                verdicts[i] = Row({}, {lam: start(ar.full((1, 1), edge.log), ar)}, optimum="flat")
+            elif bound < weakest and ar.is_float:
+                verdicts[i] = Row(dict.fromkeys((*self._names, lam), math.nan))
+            elif bound < weakest and (limit := self._upper(at, [points[i]], ())[0]):
                 top, at_infinity = decades.index(shift), limit.values[error]
                 inverse_decades = [shift - decade for decade in decades[top::-1]]
                 if at_infinity <= bound and rises(curve[top::-1], at_infinity, inverse_decades, ar):
@@ -131,36 +163,41 @@ class Optimum:
         if isinstance(learner, Solver):
             learner.sloped.sharpen(at, given, root)
         size = learner.size
-        _, columns = learner.solve(
+        solved, columns = learner.solve(
             at, given, self._names, Root(root.at[:, :size], root.inverse[:, :size, :size])
         )
-        results = dict(enumerate(rows(columns | {lam: given[lam]}, root, SLOPE)))
-        for i, row in results.items():
-            if row:
-                row.roots[lam] = place.take(i)
-        if ar.is_float and not at.model.random and (lost := [i for i, row in results.items() if not row]):
-            with precision(ROUGH_BITS) as rough:
-                wide = Setting(at.model, rough, at.level, at.jitter)
-                again = self._inside(wide, [points[i] for i in lost], [starts[i] for i in lost])
-            results.update(zip(lost, again, strict=True))
-        return list(results.values())
+        results = [
+            row and replace(row, roots={**row.roots, lam: place.take(i)}) if is_found else None
+            for i, (row, is_found) in enumerate(
+                zip(rows(columns | {lam: given[lam]}, root, SLOPE), place.found & solved.found, strict=True)
+            )
+        ]
+        # A floor that is lost in float64's rounding is left to the next precision.
+        unknown = dict.fromkeys(columns, math.nan) | {lam: math.nan}
+        return [
+            row or (replace(before, values=unknown) if ar.is_float else None)
+            for row, before in zip(results, starts, strict=True)
+        ]
 
     def _lower(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
-        """The limit at the least λ allowed. A start that holds the edge of a plateau hands it on."""
+        """The limit at the least λ allowed."""
         solved = self._at_least(at, points, starts)
-        for i, (point, before, row) in enumerate(zip(points, starts, solved, strict=True)):
-            if row and (edge := before.roots.get(lam)):
-                row.roots[lam], log, limit = edge, edge.at.item(), row.values[error]
-                if not (at.ar.is_float or stays_above(self._landscape, at, point, log, limit)):
-                    solved[i] = None
         return [row and replace(row, note=f"{AT_LEAST} {row.note}".strip()) for row in solved]
 
     def _upper(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
         """The limit λ → ∞, which is taken at a λ too large for the working precision to tell from it."""
-        with at.wider(4 * at.ar.bits, 4 * at.level) as wide:
-            alphas = wide.numbers([p.alpha for p in points])
-            far = wide.value(self._penalty.scale) * (1 + alphas) / wide.ar.tiny(at.ar.bits)
-            given = self._landscape.given(wide, alphas, wide.ar.log(far))
-            root, columns = self._learner.solve(wide, given, self._names)
+        ar, alphas = at.ar, at.numbers([p.alpha for p in points])
+        logs = ar.log(at.value(self._penalty.scale) * (1 + alphas) / ar.tiny(ar.bits))
+        given, guess = self._landscape.given(at, alphas, logs), self._landscape.start(at, alphas, logs)
+        root, columns = self._learner.solve(at, given, self._names, guess)
         limits = {name: e for name, e in self._penalty.at_infinity.items() if name in columns} | {lam: sp.oo}
         return rows(columns | limits, root, error, AT_INFINITY)
+
+    def _flat(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
+        """The error on the plateau of a strong penalty. The other observables are not constant there."""
+        alphas, logs = (
+            at.numbers([p.alpha for p in points]),
+            resumed(starts, lam, 1, at.ar).at[:, 0] + DESCENT,
+        )
+        root, errors = self._landscape.errors(at, alphas, logs, self._landscape.start(at, alphas, logs))
+        return rows(dict.fromkeys(self._names) | {error: errors, lam: sp.oo}, root, error, FLAT)

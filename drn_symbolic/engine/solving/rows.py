@@ -23,7 +23,7 @@ class Row:
     roots: dict[Hashable, Root] = field(default_factory=dict)
     note: str = ""
     failure: str = ""  # why there is no answer here, in any arithmetic
-    optimum: Literal["inside", "least", "infinite"] | None = None  # where a search found the best λ
+    optimum: Literal["inside", "least", "infinite", "flat"] | None = None  # where a search found the best λ
 
 
 def rows(columns: Columns, root: Root, key: Hashable, note: str = "") -> list[Row | None]:

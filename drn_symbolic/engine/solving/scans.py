@@ -1,5 +1,6 @@
 """Reading a scan of the error along ln λ: its valleys, its ends and its plateaus."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -22,7 +23,7 @@ Valley: TypeAlias = tuple[Number, Number, Root]  # ln λ, how far the floor may 
 
 
 class PlateauEdge(NamedTuple):
-    """The ln λ above which the error leaves a plateau faster than a usual power; and a valley just there."""
+    """The ln λ at which the error leaves a plateau faster than a usual power; and a valley just there."""
 
     log: Number | None
     dip: Valley | None
@@ -127,18 +128,25 @@ def plateau_edge(
     log = bisected(is_on_plateau, logs[edge], logs[beyond], BISECTIONS)
     if dip:
         return PlateauEdge(None, dip)
-    (above,) = landscape.errors(at, alphas, at.ar.full(1, log + 2 * DESCENT), guess)[1]
+    (above,) = landscape.errors(at, alphas, at.ar.full(1, log + 2 * DESCENT * (edge - beyond)), guess)[1]
     return PlateauEdge(log if above > plateau + 100 * noise else None, None)
 
 
-def stays_above(landscape: Landscape, at: Setting, point: Point, log: Number, limit: Number) -> bool:
-    """Whether the error falls to its `limit` from above as λ falls from e^log, to the last digit.
+def descent(landscape: Landscape, at: Setting, point: Point, log: Number, way: int) -> PlateauEdge:
+    """Follow the error from `log` onto a plateau, as ln λ moves this `way`, until it is flat to the last digit.
 
-    On a plateau the difference falls as exp(−c/λ²), so a few steps take it below any precision.
+    It nears the plateau as exp(−c/λ²) or exp(−cλ²), so a few steps take it below any precision. The result
+    has the ln λ from which it is flat, or else the valley from which it rose again.
     """
-    alphas, noise, root = at.numbers([point.alpha]), limit * at.ar.tiny(at.ar.bits - GUARD), None
+    alphas, root, last = at.numbers([point.alpha]), None, math.inf
     for step in range(MAX_DESCENT):
-        root, (value,) = landscape.errors(at, alphas, at.ar.full(1, log - step * DESCENT), root)
-        if not value > limit + noise:
-            return bool(value > limit - noise)
-    return False
+        logs, before = at.ar.full(1, log + way * step * DESCENT), root
+        root, (value,) = landscape.errors(at, alphas, logs, landscape.start(at, alphas, logs, root))
+        if abs(value - last) <= value * at.ar.tiny(at.ar.bits - at.guard - GUARD):
+            return PlateauEdge(logs[0] - way * DESCENT, None)
+        if not value < last:
+            return PlateauEdge(
+                None, (logs[0] - way * DESCENT, DESCENT, before) if before and value > last else None
+            )
+        last = value
+    return PlateauEdge(None, None)

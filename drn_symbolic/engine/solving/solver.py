@@ -11,7 +11,6 @@ from ...numerics.certify import GUARD, Evaluation, Real, certify_each, height
 from ...numerics.roots import Root
 from ...symbolic.symbols import V_hat, error, free_energy, mutual_information, train_error, train_loss
 from ..system import System
-from .averages import GUARD_FOR_AVERAGES
 from .fixed_points import Names
 from .model import Point, Setting
 from .regimes import Regimes
@@ -19,10 +18,11 @@ from .rows import Row
 
 # These observables may underflow or cancel. They are then left out, so that the others are still reported.
 OPTIONAL = (train_loss, train_error, V_hat, free_energy, mutual_information)
+GUARD_FOR_AVERAGES = 8  # the bits that their second evaluation adds; each bit costs a node
 LOWEST_RUNG = 110  # below this many bits, an evaluation costs about the same at any precision
 # The most bits that are added against cancellation. The dearer an evaluation is, the sooner the solver gives
 # up: an average over the offset takes hundreds of solutions, and a quadrature costs the square of its bits.
-SPARE_FOR_AVERAGES, SPARE_FOR_INTEGRALS, SPARE_FOR_FORMULAS = 64, 260, 8000
+SPARE_FOR_AVERAGES, SPARE_FOR_INTEGRALS, SPARE_FOR_FORMULAS = 128, 260, 8000
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...numerics.arithmetic import Array
-from ...numerics.roots import Root, newton, start
+from ...numerics.arithmetic import Array, finite, floats
+from ...numerics.roots import Root, invert, newton, start
 from ...symbolic.symbols import EXCESS, alpha, error, lam
 from ..sensitivity import SLOPE
 from ..system import Penalty
 from .averages import Averager
 from .fixed_points import Given, Solver
 from .model import Setting
+
+STEP = 2.0**-7  # in ln λ; long, so that rounding leaves a curvature, which secant steps then improve
+STEEP = 14  # the bits that the usual guard leaves for a slope to lose
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,13 @@ class Landscape:
         root, columns = self.learner.solve(at, self.given(at, alphas, logs), [error], guess, steps)
         return root, np.asarray(columns[error])
 
+    def start(self, at: Setting, alphas: Array, logs: Array, near: Root | None = None) -> Root | None:
+        """The learner's roots in float64, as a guess for `at`; or None if float64 does not find them all."""
+        with at.in_float64() as quick:
+            given = self.given(quick, floats(alphas), floats(logs))
+            root = self.learner.solve(quick, given, [], near and Root(*map(floats, near)))[0]
+        return Root(*map(at.ar.array, root)) if root.found.all() else None
+
     def narrowed(self, at: Setting, alphas: Array, logs: Array, gaps: Array, root: Root) -> Root:
         """Places on the convex part of valleys that lie within `gaps` of `logs`. The `root` moves along."""
         least = self.errors(at, alphas, logs, root)[1]
@@ -49,14 +59,25 @@ class Landscape:
         return start(logs[:, None], at.ar)
 
     def floors(self, at: Setting, alphas: Array, place: Root, root: Root) -> Root:
-        """The minimum near each `place`, where the slope is 0. The `root` of the sloped learner moves along."""
+        """The minimum near each `place`, where the slope is 0. The sloped learner's `root` moves along.
+
+        The terms of the slope cancel as much as the valley is flat, so they get that many more bits.
+        """
+        ar, learner, lost = at.ar, self.learner.sloped, 0
 
         def slopes(logs: Array, rows: Array) -> Array:
-            given = self.given(at, alphas[rows], logs[:, 0])
-            moved, columns = self.learner.sloped.solve(at, given, [SLOPE], root.take(rows))
+            with at.wider(ar.bits + min(lost, ar.bits)) as wide:
+                given = self.given(wide, alphas[rows], logs[:, 0])
+                moved, columns = learner.solve(wide, given, [SLOPE, error], root.take(rows))
             root.put(rows[moved.found], moved.take(moved.found))
-            return np.asarray(columns[SLOPE])[:, None]
+            return np.asarray(columns[SLOPE] / columns[error])[:, None]
 
-        floor = newton(slopes, place, at.ar, goal=0 if at.ar.is_float else at.ar.bits - 40, steps=40)
-        floor.at[~(floor.inverse[:, 0] > 0)] = at.ar.number("nan")
+        def curvatures(logs: Array, rows: Array) -> Array:
+            return (slopes(logs + STEP, rows) - slopes(logs - STEP, rows))[:, None] / (2 * STEP)
+
+        if (new := np.flatnonzero(~finite(place.inverse).ravel())).size:
+            place.inverse[new] = invert(curvatures(place.at[new], new), ar)
+        lost = max(0, int(np.nan_to_num(floats(ar.log(abs(place.inverse)))).max() / math.log(2)) - STEEP)
+        floor = newton(slopes, place, ar, curvatures, max(4, 42 - lost) if ar.is_float else ar.bits - 40, 40)
+        floor.at[~(floor.inverse[:, 0] > 0)] = ar.number("nan")
         return floor
