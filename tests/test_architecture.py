@@ -14,8 +14,8 @@ from drn_symbolic.theories.parts.losses import LOSSES
 
 # From the bottom up: a file imports only from its own row and earlier ones.
 ROWS = [
-    "errors", "options", "symbolic", "symbolic/parsing", "symbolic/gaussian", "numerics", "models",
-    "models/activations", "models/blocks",
+    "errors", "options", "symbolic", "symbolic/parsing", "symbolic/gaussian", "numerics",
+    "models", "models/activations", "models/blocks",
     "models/spectra", "models/networks", "engine", "engine/solving", "engine/proofs",
     "engine/roots", "engine/curves", "engine/language", "theories/parts", "theories", "results", "checking",
     "reports/export", "reports", "api", "testing", "cli", "__main__",
@@ -37,7 +37,7 @@ def imported(path):
 
 
 def row(path):
-    name = path.relative_to(PACKAGE).parent.as_posix()
+    name = path.relative_to(PACKAGE).parent.as_posix().removesuffix("/multiword")  # a part of numerics
     return ROWS.index(path.stem if name == "." else name)
 
 

@@ -23,7 +23,7 @@ from ..symbolic.lock import exclusive
 from ..symbolic.parsing.parameters import Parameters, typed
 from ..symbolic.symbols import x
 from .described import Described
-from .options import whole
+from .options import switch, whole
 from .specification import ActivationSpec
 from .sweeps import Place, Progress, Task, as_text, places, sweep
 
@@ -84,6 +84,7 @@ class Activation(Described[ActivationSpec]):
         """
         sigma, parameters = self._spec.sigma, self._spec.parameters
         bits_for(digits)
+        center, normalize = switch(center, "--center"), switch(normalize, "--normalize")
         count = 0 if hermite is None else whole(hermite, "--hermite", 0, MAX_DEGREE) + 1
         at = None if variance is None else parameters.positive(variance, "--variance")
         parameters.check_used([self._spec.inputs["activation"], typed(variance or 1)])
@@ -120,6 +121,7 @@ class Activation(Described[ActivationSpec]):
         ]
         shown = inputs | {
             "variance": typed(options.get("variance", 1)),
+            **{key: switch(options.get(key, False), f"--{key}") for key in ("center", "normalize")},
             "param": inputs["param"] | as_text(param),
         }
         return sweep(tasks, lambda points: CoefficientSweep(shown, digits, list(points)), executor, progress)

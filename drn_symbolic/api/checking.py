@@ -42,6 +42,8 @@ def reference_for(
         return ActivationReference(subject)
     if isinstance(subject, Theory):
         return TheoryReference(subject)
+    if not isinstance(subject, Mapping):
+        raise InputError(f"check takes a Problem, a Theory or an Activation, not a {type(subject).__name__}.")
     if not states_theory({**stored, **subject}):
         return ProblemReference(subject, normalised(stored, "The stored model"), spare)
     base = normalised(stored, "The stored theory") if states_theory(stored) else {}

@@ -31,8 +31,7 @@ from .sweeps import Progress
 
 NAMES = ("report.tex", "curve.pdf", "equations.py", "reference.json")
 ALPHAS = "0.25:7:28"
-# An average over the target's offset takes seconds for each α, so it gets fewer points unless more are asked
-# for.
+# An average over the target's offset takes seconds for each α, so by default it gets fewer points.
 AVERAGE_ALPHAS, AVERAGE_CURVE = "1:7:7", 20
 AVERAGED = (
     "The target adds a constant to its output, which differs from target to target. The classification error "

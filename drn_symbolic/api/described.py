@@ -29,7 +29,7 @@ class Described(Frozen, Generic[S]):
         return hash(repr(self))
 
     def __repr__(self) -> str:
-        shown = {key: value for key, value in self._spec.inputs.items() if value not in (None, False, [], {})}
+        shown = {k: v for k, v in self._spec.inputs.items() if v is not False and v not in (None, [], {})}
         return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
 
     def _typeset(self) -> list[Block]:

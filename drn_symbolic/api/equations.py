@@ -24,7 +24,7 @@ from ..symbolic.functions import plain
 from ..symbolic.lock import exclusive
 from ..symbolic.parsing.parameters import Parameters, number, several, typed
 from ..symbolic.parsing.tokens import spelled
-from ..theories.catalogue import theory_of
+from ..theories.catalogue import DEFAULT_METHOD, theory_of
 from .learner import read_theory
 from .options import model_options, switch
 from .specification import Specification
@@ -195,7 +195,7 @@ def read_contents(
 
 def _stated(inputs: Inputs) -> Inputs:
     """The task, and the inputs that differ from their defaults."""
-    defaults = {each.key: each.default for each in model_options()} | {"task": None, "method": "bayes"}
+    defaults = {each.key: each.default for each in model_options()} | {"task": None, "method": DEFAULT_METHOD}
     return {
         key: value for key, value in inputs.items() if value != defaults.get(key) and value not in ([], {})
     }
@@ -232,10 +232,12 @@ def general_equations(
     K*alpha/(-K*q + T)
     """
     given = {"task": task, "method": method, "loss": loss, "intercept": intercept}
-    theory = read_theory(given | {"channel": channel, "flip": flip, "prior": prior})
+    own = {"channel": channel, "flip": flip, "prior": prior}
+    theory = read_theory(given | own)
     theory.require_general()
     chosen = theory.read_method(Parameters())
     inputs = given | {"task": chosen.task, "method": chosen.name, "loss": loss and typed(loss)}
+    inputs |= {key: typed(value) for key, value in own.items() if value is not None}
     record = EquationsRecord(
         inputs, 30, FixedPoint(theory.general(chosen)), learner_record(chosen, symbols.lam)
     )

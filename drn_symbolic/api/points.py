@@ -15,7 +15,7 @@ from ..numerics.digits import certified
 from ..numerics.scope import as_numbers
 from ..reports.curves import Curve
 from ..reports.solutions import Solution
-from ..results.solutions import filled
+from ..results.solutions import filled, filled_on_demand, may_wait
 from ..results.target import shallow_equivalent
 from ..symbolic.aliases import Several
 from ..symbolic.lock import exclusive
@@ -55,9 +55,12 @@ def batch_size(spec: Specification, digits: int) -> int:
 
 @exclusive
 def solutions(
-    spec: Specification, points: Sequence[Point], digits: int, prove: bool = False
+    spec: Specification, points: Sequence[Point], digits: int, prove: bool = False, *, is_lazy: bool = False
 ) -> list[Solution]:
-    """One solution for each point, with a `failure` where the digits could not be reached."""
+    """One solution for each point, with a `failure` where the digits could not be reached.
+
+    If `is_lazy`, the observables of a single point may be left until they are read.
+    """
     inputs, alphas = copy.deepcopy(spec.inputs), as_numbers([p.alpha for p in points], digits)
     # At the solver's own precision the layers are evaluated only once.
     shallow = shallow_equivalent(spec.network.target, spec.models[0].scope, bits_for(digits) + GUARD)
@@ -66,7 +69,10 @@ def solutions(
         inputs=inputs, digits=digits, quantities=quantities, upper_bound=spec.upper_bound, notes=spec.notes
     )
     blanks = [replace(blank, alpha=alpha) for alpha in alphas]
-    return filled(blanks, spec.regimes, points, digits, switch(prove, "--prove"))
+    prove, (regimes, *bounds) = switch(prove, "--prove"), spec.regimes
+    if is_lazy and not (prove or bounds or points[1:]) and may_wait(regimes, points[0]):
+        return [filled_on_demand(blanks[0], regimes, points[0], digits)]
+    return filled(blanks, spec.regimes, points, digits, prove)
 
 
 @exclusive

@@ -101,7 +101,8 @@ class Problem(Described[Specification]):
     def solve(self, alpha: Typed, digits: int | None = None, *, prove: bool = False) -> Solution:
         """The fixed point and the test error at one α, with every digit right, or a `PrecisionError`.
 
-        With `prove`, the solution has an `enclosure` that is proved to hold the error.
+        With `prove`, the solution has an `enclosure` that is proved to hold the error. Further
+        observables, such as the training loss, may be computed only when one is first read.
 
         >>> solution = Problem(Network(layers=0), task="classification").solve(alpha=1, digits=50)
         >>> round(float(solution.error), 12), solution.error_estimate < 1e-50
@@ -110,7 +111,7 @@ class Problem(Described[Specification]):
         points = points_at(self._spec, alpha)
         if len(points) > 1:
             raise InputError("solve takes one α. For several, use sweep or curve.")
-        (solution,) = solutions(self._spec, points, self._spec.digits(digits), prove)
+        (solution,) = solutions(self._spec, points, self._spec.digits(digits), prove, is_lazy=True)
         if solution.failure:
             raise PrecisionError(solution.failure)
         return solution

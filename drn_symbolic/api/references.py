@@ -49,7 +49,7 @@ class Strictness:
 
 
 class Reference(Protocol):
-    """A built-in problem, which has one solution for each row; or a theory, whose nearest point counts."""
+    """What the rows are compared with: a built-in problem, a user's theory, or an activation."""
 
     def headings(self, selection: Selection) -> Headings:
         """The columns that a file may have."""

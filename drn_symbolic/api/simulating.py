@@ -22,6 +22,7 @@ from .problem import Problem, built_in
 from .specification import Specification
 from .sweeps import Progress, Task, sweep
 
+TARGET_WIDTHS = "1.4"
 DIMENSIONS = {1: 400, 2: 40, 3: 16}  # by degree, so that n stays in the thousands
 BY_RIDGE = "The Bayes error is simulated by ridge regression at its best λ, which attains it."
 BY_MESSAGES = "The learner is message passing (GAMP). It attains the Bayes error, except in a hard phase."
@@ -37,7 +38,7 @@ def _prepared(
     spec: Specification, alphas: Several, dim: int | None, texts: tuple[str, ...]
 ) -> tuple[Experiment, list[float], list[float]]:
     """The experiment, its α and their λ. This needs sympy, and so the lock; drawing and training do not."""
-    inputs, ratios, method = spec.inputs, sample_ratios(alphas), spec.method
+    inputs, ratios = spec.inputs, sample_ratios(alphas)
     spec.require_paper("simulate")
     if inputs["kernel"] == "ntk":
         raise InputError(
@@ -102,7 +103,7 @@ def simulate(
     dim: int | None = None,
     seeds: int = 10,
     seed: int = 0,
-    target_widths: Several = "1.4",
+    target_widths: Several = TARGET_WIDTHS,
     progress: Progress | None = None,
 ) -> Simulation:
     """Draw `seeds` real networks in `dim` dimensions, train the learner on each, and average the test errors.

@@ -74,12 +74,21 @@ def sweep_over(
     for problem, (param, flags) in zip(problems, pairs, strict=True):
         payload = pickle.dumps(problem) if executor and isinstance(problem, Specification) else problem
         blank = Solution(
-            inputs=inputs, digits=digits, params=param.numbers, varied=flags.numbers, notes=first.notes
+            inputs=inputs, digits=digits, params=param.numbers, varied=flags.numbers, notes=_notes([problem])
         )
         for batch in (alphas[i : i + size] for i in range(0, len(alphas), size)):
             work = partial(_solved, payload, batch, blank, grids.minimize, grids.prove)
             tasks.append(Task(work, partial(_failed, batch, blank, grids.minimize), len(batch)))
-    return sweep(tasks, lambda points: Sweep(inputs, digits, points, first.notes), executor, progress)
+    return sweep(tasks, lambda points: Sweep(inputs, digits, points, _notes(built)), executor, progress)
+
+
+def _notes(problems: Sequence[Specification | DrnError]) -> tuple[str, ...]:
+    """The notes of all the problems. A note that holds for only some of them says so."""
+    notes = [problem.notes for problem in problems if isinstance(problem, Specification)]
+    return tuple(
+        note if all(note in each for each in notes) else f"At some points of the grid: {note}"
+        for note in dict.fromkeys(itertools.chain(*notes))
+    )
 
 
 def _problems(build: Build, changes: Sequence[Inputs]) -> list[Specification | DrnError]:

@@ -109,9 +109,7 @@ class TheoryEquations(Result):
         return TheoryText(self.inputs).blocks(self._system, self._has_steps)
 
     def _record(self) -> dict[str, Json]:
-        return {
-            **derivation_json(self._system, self._has_steps),
-        }
+        return derivation_json(self._system, self._has_steps)
 
 
 def _formula(value: Typed, declared: Collection[str]) -> str:

@@ -37,7 +37,10 @@ class Record:
         return self.values.get("stderr", Decimal(0)) if name == self.leading else Decimal(0)
 
     def named(self, order_parameters: Iterable[str]) -> "Record":
-        """The row with columns for a theory's own order parameters. A name's case counts only beside q."""
+        """The row with columns for a theory's own order parameters.
+
+        Headings are read in any letter case, so a column that was read as q becomes Q if the theory has a Q.
+        """
         values, others = dict(self.values), dict(self.others)
         for name in (name for name in order_parameters if name not in ALIASES):
             if name.lower() in ALIASES and name.lower() in values:

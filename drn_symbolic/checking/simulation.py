@@ -59,7 +59,7 @@ class Experiment:
 
     def check_size(self, alpha: float) -> None:
         """Refuse at once what cannot fit in memory."""
-        rows = alpha * self.dim**self.degree / math.factorial(self.degree) + TEST_SAMPLES[self._has_kernel]
+        rows = self.samples(alpha) + TEST_SAMPLES[self._has_kernel]
         finite = [self.value(layer.gamma) for layer in self.student.layers if layer.gamma.is_finite]
         widest = self.dim * max([1.0, *self.target_widths, *finite])
         needed = 8 * (6 * rows * widest + 4 * widest * widest + (6 * rows * rows if self._has_kernel else 0))

@@ -105,7 +105,7 @@ def slips(model: Model, target: Target, rebuilt: Callable[..., Model]) -> Iterat
         words = f"L is off by one: these are the errors for {L} hidden layers (the paper's depth is L + 1)"
         yield Slip(words, partial(rebuilt, layers=L))
     if isinstance(model.theory, Bayes) and not model.theory.weights:
-        words = "the equation for q has the factor ½ that is misprinted in the talk's slides"
+        words = "the equation for q has the factor ½ that is misprinted in the slides of the paper's talk"
         yield Slip(words, partial(_halved, model, model.theory))
     scalings = {
         "multiplied by α (the loss is a sum here, not a mean)": lam * alpha,

@@ -26,7 +26,7 @@ def simulate(
     from ..api.described import spec_of
     from ..api.learner import read_theory
 
-    widths = model.inputs.pop("target-widths", "1.4")
+    widths = model.inputs.pop("target-widths", simulating.TARGET_WIDTHS)
     if hasattr(read_theory(model.inputs), "target_widths"):  # the theory depends on them too
         model.inputs["target-widths"] = widths
     problem = model.problem()

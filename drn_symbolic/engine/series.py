@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-ZERO, ONE = sp.S.Zero, sp.S.One
+from ..symbolic.symbols import ONE, ZERO
 
 
 class NoSeries(Exception):

@@ -79,7 +79,7 @@ def repay_packing(count: int, ar: Arithmetic) -> bool:
 
 
 def exact(values: Array, ar: Arithmetic) -> Number:
-    """The shape of a rule's nodes, as the integrand is to get it: balls lose their radii, and may be packed."""
+    """The shape of a rule's nodes, ready for the integrand: balls lose their radii, and may be packed."""
     if ar.kind in ("arb", "packed") and values.dtype == object:
         values = np.frompyfunc(arb.mid, 1, 1)(values)
     return Multiword.of(values, -(-ar.bits // WORD)) if ar.kind == "packed" else values
@@ -94,6 +94,11 @@ def are_narrow(values: Array, sizes: Array, bits: int) -> bool:
     """Whether each ball is right to `bits` bits of its size."""
     slack = arb((1, -bits))
     return all(ball.rad() <= size.mid() * slack for ball, size in zip(values.flat, sizes.flat, strict=True))
+
+
+def narrow_columns(values: Array, sizes: Array, bits: int) -> Array:
+    """For each column, whether its balls `are_narrow`."""
+    return np.array([are_narrow(*pair, bits) for pair in zip(values.T, sizes.T, strict=True)], bool)
 
 
 def ends(values: Array, ar: Arithmetic) -> Array:

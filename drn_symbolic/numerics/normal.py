@@ -112,14 +112,11 @@ class _Pass:
         zeros, total = ar.full(count, 0), ar.full((self._size, count), "nan")
         scales = np.array([zeros + scale for scale in self._scales(ar, flat)])
         (rows,) = (finite(scales[2]) & (scales[3] > 0) & (scales[0] <= scales[1])).nonzero()
-        # A grid has twice the nodes of a chart. If the chart's stay in place too, only several rows repay
-        # that.
+        # A grid has twice the nodes of a chart. Where those stay put too, only several rows repay it.
         if ar.kind == "mpfr" and rows.size > (0 if self._unit == 1 else FEW_ROWS) and self._tabulated:
             given = _rows(flat, rows)
             in_xi = np.concatenate([scales[:2, rows], scales[2:, rows] / means((self._unit,))(ar, given)[0]])
-            total[:, rows] = self._tabulated(
-                ar, given, self._layout(faded_at(ar.bits + 12), in_xi, given, ar)
-            )
+            total[:, rows] = self._tabulated(ar, given, self._layout(ar.bits, 1, in_xi, given, ar))
             rows = rows[_unsolved(total[:, rows])]
         for stretch in (1, 2, 4, 16):  # where the integrand has not faded at the ends, look further
             if not rows.size:
@@ -129,49 +126,40 @@ class _Pass:
         total[:, rows] = ar.number("nan")
         return total
 
-    def _layout(self, reach: float, scales: Array, values: RowValues, ar: Arithmetic) -> Layout:
-        """Where there is no end, any cuts will do. So float64 places them, unless a feature is too fine for it."""
+    def _layout(self, bits: int, stretch: int, scales: Array, values: RowValues, ar: Arithmetic) -> Layout:
+        """Where there is no end, any cuts will do. So float64 places them, if it can see every feature."""
         if not ar.is_float and all(self._is_open) and all(map(_suits_floats, (scales[2:], *values.values()))):
             with float64() as fast:
-                rough = self._layout(reach, floats(scales), {s: floats(v) for s, v in values.items()}, fast)
-            if (abs(rough.cuts) < rough.width * 2**30).all() and finite(rough.below + rough.above).all():
+                given = {symbol: floats(value) for symbol, value in values.items()}
+                rough = self._layout(bits, stretch, floats(scales), given, fast)
+            if (abs(rough.cuts) < rough.width * 2**30).all() and finite(np.array(rough[2:])).all():
                 return Layout(*map(ar.array, rough))
         chart = self._chart
         position = None if chart is None else lambda at: chart(ar, {**values, u: at})
-        return Ends(scales[0], scales[1], self._is_open, position).layout(
-            scales[2::2], scales[3::2], reach, ar
-        )
-
-    def _parts(self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic) -> list[trapezoid.Part]:
-        layout = self._layout(stretch * faded_at(ar.bits + 12), scales, values, ar)
-        return list(trapezoid.parts(layout, stretch, ar))
+        ends = Ends(scales[0], scales[1], self._is_open, position)
+        return ends.layout(scales[2::2], scales[3::2], stretch * faded_at(bits + 12), ar)
 
     def _stretched(
-        self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic
+        self, stretch: int, scales: Array, values: RowValues, ar: Arithmetic, may_pack: bool = True
     ) -> tuple[Array, Array]:
-        """The integrals, and the rows whose integrand had not faded where it was cut off."""
-        total, is_truncated = ar.full((self._size, scales.shape[1]), "nan"), np.zeros(scales.shape[1], bool)
-        rows, pieces = np.arange(scales.shape[1]), []
-        on_balls = not ar.is_float and self._integrands.suits_balls
-        for is_packed in (True, False) if on_balls else ():
-            given = _rows(values, rows)
-            pieces = pieces or self._parts(stretch, scales[:, rows], given, ar)
-            if is_packed and not nodes.repay_packing(sum(part.count * len(part.rows) for part in pieces), ar):
-                continue
+        """The integrals, and the rows whose integrand had not faded where it was cut off.
+
+        Many nodes are first tried as a Multiword. A row whose ball swells goes on to Arb, and then to `ar`.
+        """
+        pieces = list(trapezoid.parts(self._layout(ar.bits, stretch, scales, values, ar), stretch, ar))
+        count, is_packed = scales.shape[1], may_pack and nodes.repay_packing(sum(p.size for p in pieces), ar)
+        if not ar.is_float and self._integrands.suits_balls:
             with nodes.on_balls(ar, is_packed=is_packed) as balls:
-                found, mass, is_truncated[rows] = self._sums(
-                    pieces, {s: balls.array(v)[()] for s, v in given.items()}, rows.size, balls
-                )
-                is_good = np.array(
-                    [nodes.are_narrow(*pair, ar.bits - 16) for pair in zip(found.T, mass.T, strict=True)]
-                )
-                total[:, rows[is_good]] = nodes.ends(found[:, is_good], ar)
-            rows, pieces = rows[~(is_good | is_truncated[rows])], []
-            if not rows.size:
+                given = {symbol: balls.array(value)[()] for symbol, value in values.items()}
+                total, mass, is_truncated = self._sums(pieces, given, count, balls)
+                is_good = is_truncated | nodes.narrow_columns(total, mass, ar.bits - 16)
+                total, rows = nodes.ends(total, ar), np.flatnonzero(~is_good)
+            if rows.size and is_packed:
+                again = self._stretched(stretch, scales[:, rows], _rows(values, rows), ar, may_pack=False)
+                total[:, rows], is_truncated[rows] = again
+            if is_packed or not rows.size:
                 return total, is_truncated
-        given = _rows(values, rows)
-        pieces = self._parts(stretch, scales[:, rows], given, ar)
-        total[:, rows], _, is_truncated[rows] = self._sums(pieces, given, rows.size, ar)
+        total, _, is_truncated = self._sums(pieces, values, count, ar)
         return total, is_truncated
 
     def _sums(

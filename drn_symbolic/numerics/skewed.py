@@ -165,7 +165,7 @@ class Skewed:
             with nodes.on_balls(ar, spare) as balls:
                 given = (v[rows] if np.ndim(v := values[symbol]) else v for symbol in self._symbols)
                 found = self._balls([balls.array(v)[()] for v in given], rows.size, balls)
-                is_narrow = np.array([nodes.are_narrow(row, abs(row), ar.bits) for row in found.T])
+                is_narrow = nodes.narrow_columns(found, abs(found), ar.bits)
                 total[:, rows[is_narrow]] = nodes.ends(found[:, is_narrow], ar)
             if not (rows := rows[~is_narrow]).size:
                 break

@@ -1,7 +1,6 @@
 """The normal distribution function on Arb's balls, for the many nodes of a quadrature rule.
 
-Since φ′ = −vφ, one value of Φ gives its whole Taylor series there. A series is several times quicker than
-Arb's erfc, and each serves all the nodes that lie near its centre.
+A Taylor series is several times quicker than Arb's erfc, and each serves all the nodes near its centre.
 """
 
 import functools
@@ -11,7 +10,7 @@ import flint
 import numpy as np
 from flint import arb, arb_poly
 
-from .namespaces import Array
+from .namespaces import Array, Number
 
 MAX_BITS = 1500  # beyond this, Arb's erfc is as quick as the series
 MAX_KNOWN = 20_000  # values at exact nodes that are remembered
@@ -23,7 +22,7 @@ def faded_at(bits: int) -> float:
     return math.sqrt(1.39 * bits)
 
 
-def _directly(v: arb) -> arb:
+def _directly(v: Number) -> Number:
     return (v / -arb(2).sqrt()).erfc() / 2
 
 
@@ -35,15 +34,17 @@ class _Expansions(dict[int, tuple[arb, arb_poly]]):
         self.known: dict[float, tuple[arb, arb]] = {}  # v and Φ(−v), under v as a float
 
     def __missing__(self, index: int) -> tuple[arb, arb_poly]:
-        """The terms of φ about c obey n φₙ = −c φₙ₋₁ − φₙ₋₂."""
-        centre, gain = arb(index) / self._density, self._density.bit_length()  # bits, by each power of v − c
+        """On a circle of radius R about c, |Φ| is below Φ(c)·exp(R|c| + R + R²/2), which bounds each term."""
+        centre, growth, count = arb(index) / self._density, abs(index) / self._density + 1, 4
+        while (radius := count / (growth + count**0.5)) * (growth + radius / 2) > count * math.log(
+            2 * self._density * radius
+        ) - 0.7 * self._bits:
+            count += 2
         with flint.ctx.workprec(self._bits + 32):
-            value, terms = _directly(centre), [arb(0), (centre * centre / -2).exp() / (2 * arb.pi()).sqrt()]
-            slack = value.mid() * arb((1, -self._bits))
-            while abs(terms[-1].mid()) + abs(terms[-2].mid()) > slack * arb((1, gain * (len(terms) - 2))):
-                for n in range(len(terms) - 1, len(terms) + 5):
-                    terms.append((centre * terms[-1] + terms[-2]) / -n)
-            self[index] = centre, arb_poly(terms[1:]).integral() + (value + arb(0, slack.abs_upper()))
+            cap, flint.ctx.cap = flint.ctx.cap, count
+            value, *terms = _directly(arb_series([centre, 1], prec=count)).coeffs()
+            flint.ctx.cap = cap
+            self[index] = centre, arb_poly([value * arb(1, (2, -self._bits)), *terms])
         return self[index]
 
 

@@ -74,13 +74,19 @@ class Part:
             self._start = np.floor(start * 16)[:, None] / 16
             self._step = np.ceil((spans + 1 / 16) / self.count * GRAIN)[:, None] / GRAIN
 
+    @property
+    def size(self) -> int:
+        """The number of first nodes, in all the rows."""
+        return self.count * len(self.rows)
+
     def terms(self, f: Terms, chosen: Array, level: int, ar: Arithmetic) -> tuple[Array, Array]:
         """As in `Nodes`. f is given the rows, their nodes and the slopes of the chart there."""
-        if (blocks := min(len(chosen), -(-len(chosen) * (self.count << max(0, level - 1)) // AT_ONCE))) > 1:
-            terms, weights = zip(
-                *(self.terms(f, rows, level, ar) for rows in np.array_split(chosen, blocks)), strict=True
-            )
-            return np.concatenate(terms, axis=1), np.concatenate(weights)
+        size = max(1, AT_ONCE // added_nodes(0, 0, self.count, level)[2])
+        blocks = np.array_split(chosen, math.ceil(len(chosen) / size))
+        terms, weights = zip(*(self._terms(f, block, level, ar) for block in blocks), strict=True)
+        return (np.concatenate(terms, axis=1), np.concatenate(weights)) if blocks[1:] else (*terms, *weights)
+
+    def _terms(self, f: Terms, chosen: Array, level: int, ar: Arithmetic) -> tuple[Array, Array]:
         start, step = (v[chosen] if np.ndim(v) else v for v in (self._start, self._step))
         weight, (start, step, count) = step / 2**level, added_nodes(start, step, self.count, level)
         if np.ndim(step) or ar.is_float:

@@ -10,6 +10,7 @@ from ..symbolic.symbols import gain, parameter, r
 from .coefficients import (
     KAPPAS,
     Coefficients,
+    adjustments,
     coefficients_json,
     coefficients_row,
     enclosures_row,
@@ -22,6 +23,10 @@ from .result import Result, inputs_digits
 SweptCoefficients = tuple[
     dict[str, Mpf], Coefficients | str
 ]  # the parameters, and the result or why it failed
+
+
+def _adjusted(inputs: Inputs) -> str:
+    return f", {changes}" if (changes := adjustments(inputs)) else ""
 
 
 def _symbols(k: Coefficients) -> list[sp.Symbol]:
@@ -53,7 +58,7 @@ class Catalogue(Result):
                 r,
                 " = ",
                 Code(self.inputs["variance"]),
-                ". There is also ",
+                _adjusted(next(iter(self.entries.values())).inputs) + ". There is also ",
                 Code("hermite(x, n)"),
                 ".",
             ),
@@ -84,15 +89,20 @@ class CoefficientSweep(Result):
         """Whether any point has no result."""
         return any(isinstance(result, str) for _, result in self.points)
 
+    @property
+    def _columns(self) -> list[sp.Symbol]:
+        return next((_symbols(k) for _, k in self.points if not isinstance(k, str)), [*KAPPAS, gain])
+
     def _rows(self) -> list[dict[str, Json]]:
+        taken = {symbol.name for symbol in self._columns}  # a parameter may be called gain, too
         return [
-            inputs_digits(p, self.digits)
+            {name + "_" * (name in taken): text for name, text in inputs_digits(p, self.digits).items()}
             | ({"failure": k} if isinstance(k, str) else coefficients_row(k) | enclosures_row(k))
             for p, k in self.points
         ]
 
     def _blocks(self) -> list[Block]:
-        symbols = next((_symbols(k) for _, k in self.points if not isinstance(k, str)), [*KAPPAS, gain])
+        symbols = self._columns
         rows = [
             [
                 *inputs_digits(p, self.digits).values(),
@@ -118,7 +128,7 @@ class CoefficientSweep(Result):
                 r,
                 " = ",
                 Code(self.inputs["variance"]),
-                ":",
+                _adjusted(self.inputs) + ":",
             ),
             Table([*map(parameter, self.points[0][0]), *symbols], rows),
             *map(Paragraph, notes),
@@ -138,7 +148,7 @@ class CoefficientSweep(Result):
         ]
         return {"points": points}
 
-    def plot(self, ax: Axes) -> Axes:
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the κ against the swept parameter."""
         points = [
             (

@@ -29,6 +29,13 @@ OTHER = sp.Symbol("x'", real=True)  # the second field of a gated unit
 LONG = 45  # operations beyond which κ_* reads better through E σ²
 
 
+def adjustments(inputs: Inputs) -> str:
+    """What was done to the activation, such as "centred and normalised"."""
+    return " and ".join(
+        word for key, word in (("center", "centred"), ("normalize", "normalised")) if inputs[key]
+    )
+
+
 def _entry_json(entry: Coefficient, digits: int) -> dict[str, Json]:
     return {
         "formula": formula(entry.formula),
@@ -138,9 +145,7 @@ class Coefficients(Result):
         return [*words, ". The gain is the factor on σ that keeps the variance ", r, ". "]
 
     def _blocks(self) -> list[Block]:
-        changes = " and ".join(
-            word for key, word in (("center", "centred"), ("normalize", "normalised")) if self.inputs[key]
-        )
+        changes = adjustments(self.inputs)
         blocks: list[Block] = [
             Paragraph(
                 *self._meanings(),

@@ -21,7 +21,7 @@ from ..symbolic.document import (
     valued,
 )
 from ..symbolic.gaussian.shortening import in_standard_normals
-from ..symbolic.letters import SIGN_OF, mapped, with_distinct_letters
+from ..symbolic.letters import mapped, with_distinct_letters
 from ..symbolic.printing import formula
 from ..symbolic.symbols import D, K, T, b_0, eps_r, error, kappa1, lam, m_1, rho, train_error, train_loss
 from ..theories.catalogue import further_errors, theory_of
@@ -30,7 +30,7 @@ from .features import feature_blocks, with_constants
 from .fixed_point import Contents, Printer, steps_json
 from .layers import coefficient_blocks, shallow_blocks
 from .notation import with_notation
-from .statement import CHANNEL, learner_statement, parameter_words, target_statement
+from .statement import learner_statement, output_of, parameter_words, target_statement
 
 _CLOSED = {
     error: "For this spectrum the equations are a quadratic, whose root is",
@@ -122,7 +122,7 @@ def _layer_blocks(records: Sequence[EquationsRecord], contents: Contents) -> lis
         known |= formulas_in(blocks).free_symbols
     else:
         learner, put, stated = first.learner, point.printed_constants, first.inputs.get("offset")
-        output = CHANNEL if learner.channel is not None else SIGN_OF if learner.has_labels else sp.S
+        output = output_of(learner)
         blocks = coefficient_blocks(target, digits, contents.has_steps)
         known |= {kappa1} if blocks else set()
         blocks += shallow_blocks(target, definitions, digits, used.free_symbols, output, put, stated)

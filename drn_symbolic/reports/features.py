@@ -66,12 +66,12 @@ def feature_blocks(record: EquationsRecord, used: sp.Tuple) -> list[Block]:
         return []
     model, point = record.model, record.fixed_point
     if model is None or not point.is_determined:
-        bounds = "" if point.is_determined else " The given moments only bound them, and so bound the error."
+        bounds = "" if point.is_determined else "The given moments only bound them, and so bound the error."
         return [
             Heading("Spectrum"),
             sentence("The spectrum {mu} enters through the functions"),
             Formulas([Formula(kind(0, s), transform_integral(kind)) for kind in kinds]),
-            *([Paragraph(bounds.strip())] if bounds else []),
+            *([Paragraph(bounds)] if bounds else []),
         ]
     student, own = model.student, theory_of(record.inputs).feature_words(model)
     is_plain = not (student.layers or own.subject)

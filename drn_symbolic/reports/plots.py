@@ -141,6 +141,8 @@ def against_longest(
 
     A point is its coordinates, the name of what is measured there, and the value.
     """
+    if not (points and points[0][0]):
+        raise InputError("A figure needs a grid of values, and this result has none.")
     ax = or_current(ax)
     counts = {name: len({place[name] for place, _, _ in points}) for name in points[0][0]}
     along = max(reversed(counts), key=counts.__getitem__)

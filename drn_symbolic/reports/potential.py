@@ -22,7 +22,7 @@ MULTIPLE = "This is a multiple root: the Jacobian of the equations is singular h
 
 @dataclass(frozen=True, repr=False, eq=False)
 class StationaryPoints(Result):
-    """The `points` of a theory: by the values of its grids, and then lowest potential first."""
+    """The `points` of a theory: by the values of its grids, and then best first."""
 
     inputs: Inputs
     digits: int
@@ -106,7 +106,8 @@ class StationaryPoints(Result):
         blocks: list[Block] = []
         for i, point in enumerate(self.points, 1):
             named = [
-                ("F" if key == "potential" else key, text) for key, text in self._digits(point.values).items()
+                ("F" if key == "potential" and "F" not in point.values else key, text)
+                for key, text in self._digits(point.values).items()
             ]
             shown = [Formula(sp.Symbol(key), None, text) for key, text in named if text]
             blocks += [

@@ -133,10 +133,12 @@ class Sweep(Result, Sequence[Solution]):
         first = next((point for point in shared if not point.failure), None)
         return {name: digits_of(first and getattr(first, name), self.digits) for name in SHALLOW_NAMES}
 
-    def _proofs(self) -> list[Block]:
-        proved = [(input_digits(p.alpha, self.digits), p.enclosure) for p in self.points if p.enclosure]
-        table = Table([symbols.alpha, "from", "to"], [[at, *interval(ends).values()] for at, ends in proved])
-        return [Paragraph(ERROR, " The JSON format has the boxes."), table] if proved else []
+    def _proofs(self, errors: Table) -> list[Block]:
+        end = len(self.points[0].params) + len(self.points[0].varied) + 1  # the columns up to α
+        pairs = zip(errors.rows, self.points, strict=True)
+        rows = [[*row[:end], *interval(p.enclosure).values()] for row, p in pairs if p.enclosure]
+        table = Table([*errors.header[:end], "from", "to"], rows)
+        return [Paragraph(ERROR, " The JSON format has the boxes."), table] if rows else []
 
     def _blocks(self) -> list[Block]:
         if len(self.points) == 1 and not (self.points[0].params or self.points[0].varied):
@@ -158,7 +160,7 @@ class Sweep(Result, Sequence[Solution]):
             *([Formulas(lines)] if lines else []),
             table,
             *remarks,
-            *self._proofs(),
+            *self._proofs(table),
             *map(Paragraph, self.notes),
             Paragraph(estimate + theory_of(self.inputs).source),
         ]
@@ -236,9 +238,10 @@ def error_table(sweep: Sweep) -> tuple[Table, list[Block]]:
     remarks: list[Block] = []
     for kind in ("note", "failure"):
         for remark in dict.fromkeys(point[kind] for point in points if kind in point):
-            places = list(
-                dict.fromkeys(f"{float(point['alpha']):g}" for point in points if point.get(kind) == remark)
-            )
-            where = f"At α = {', '.join(places[:6])}{' and others' if places[6:] else ''}: "
+            alphas = dict.fromkeys(point["alpha"] for point in points if point.get(kind) == remark)
+            places = list(dict.fromkeys(f"{float(alpha):g}" for alpha in alphas))
+            is_whole = all(point.get(kind) == remark for point in points if point["alpha"] in alphas)
+            lead = "At" if is_whole else "In some rows at"
+            where = f"{lead} α = {', '.join(places[:6])}{' and others' if places[6:] else ''}: "
             remarks.append(Paragraph(where, remark if kind == "note" else Code(remark)))
     return table, remarks

@@ -22,7 +22,7 @@ def _exact(e: sp.Expr) -> str:
 
 @dataclass(frozen=True, repr=False)
 class SpectrumSummary(Result):
-    """Exact `moments` and `free_cumulants`, and `A` at one point if one was given."""
+    """Exact `moments` and `free_cumulants`, and in print A at one point, if one was given."""
 
     inputs: Inputs
     digits: int

@@ -164,6 +164,13 @@ def _where(clauses: list[Paragraph], ending: str) -> Paragraph:
     return Paragraph.of_clauses("where ", clauses, ending)
 
 
+def output_of(learner: LearnerRecord | None) -> Callable[[sp.Expr], sp.Expr]:
+    """The function that makes the label: a channel, the sign, or the identity."""
+    if learner and learner.channel is not None:
+        return CHANNEL
+    return SIGN_OF if learner and learner.has_labels else sp.S
+
+
 def target_statement(
     record: TargetRecord,
     inputs: Inputs,
@@ -172,7 +179,7 @@ def target_statement(
 ) -> list[Block]:
     """The inputs, the network, and how a `learner` gets its labels."""
     channel = learner.channel if learner else None
-    output = CHANNEL if channel is not None else SIGN_OF if learner and learner.has_labels else sp.S
+    output = output_of(learner)
     own = record.target and theory_of(inputs).target_blocks(record.target, output)
     if own:
         (sigma,) = record.activations

@@ -82,7 +82,8 @@ class Thresholds(PhaseTransitions):
         if "alpha_it" in names and not any(row["alpha_amp"] for row in rows):
             words.append("Message passing never reaches it: the solution with no overlap stays stable.")
         failures = dict.fromkeys(point.failure for point in self.points if point.failure)
-        blocks += [Paragraph(*words or [_NONE]), *(Paragraph("Failed: ", Code(text)) for text in failures)]
+        blocks += [Paragraph(*words or [_NONE])] if words or not failures else []
+        blocks += [Paragraph("Failed: ", Code(text)) for text in failures]
         if any(map(self._unnamed, self.points)):
             blocks += [
                 Paragraph("Those belong to the first transition. There are others; in all:"),

@@ -96,7 +96,8 @@ def coefficients_record(
 
     norm = power - first**2 if center else power
     formulas, named = adjusted(formulas, r), adjusted(named, at)
-    formulas[gain] = _gain(r, sp.S.One if normalize else norm)
+    shown = sp.S.One if normalize else norm
+    formulas[gain] = _gain(r, shown)
     if at is not None:
         size = Kappas(*(named[k] for k in KAPPAS)).power(at)
         named[gain] = _gain(at, sp.S.One if normalize else size)
@@ -119,5 +120,4 @@ def coefficients_record(
         )
         for k, f in formulas.items()
     }
-    shown = sp.S.One if normalize else norm
     return CoefficientsRecord(sigma.f, at, entries, shown, _steps(sigma) if steps else {}, sigma.is_gated)

@@ -21,13 +21,9 @@ from ..numerics.digits import certified
 from ..numerics.normal import means
 from ..symbolic.aliases import Mpf
 from ..symbolic.integrals import LawMean, Mean
-from .solutions import SolutionRecord
+from .solutions import NO_DIGITS, SolutionRecord
 
 SHOWN_DOUBTS = 5
-NO_DIGITS = (
-    "A value that is left out is undefined there, or cannot be told from 0 though no rule shows that it is "
-    "exactly 0."
-)
 
 
 class Search(NamedTuple):

@@ -1,8 +1,8 @@
 """The one record of a solution, and how a built-in problem fills it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from ..engine.proofs.claims import Enclosure
 from ..engine.proofs.solutions import prove_solution, require_provable
@@ -14,14 +14,30 @@ from ..numerics.balls import NoProof
 from ..numerics.certify import bits_for, decimal
 from ..numerics.digits import certified
 from ..symbolic.aliases import Mpf
+from ..symbolic.lock import exclusive
 from ..symbolic.symbols import error, lam
 from ..theories.catalogue import further_errors
 
+NO_DIGITS = "A value that is left out is undefined there, or cannot be told from 0."
 # What a built-in problem's solution has as attributes, which are None where its theory does not report them.
 ATTRIBUTES = (
     "error", "lam", "rho", "eps_r", "offset_variance", "error_low", "error_high", "error_amp", "train_loss",
     "train_error", "intercept", "free_energy", "mutual_information", "potential", *further_errors(),
 )  # fmt: skip
+
+
+class _OnFirstUse:
+    """The field `observables`. It may be given as a function, which is called when it is first read."""
+
+    def __get__(self, record: object, _: type) -> dict[str, Mpf]:
+        if record is None:  # a dataclass asks its class for the default
+            return cast(dict[str, Mpf], dict)
+        if callable(compute := vars(record)["observables"]):
+            vars(record)["observables"] = compute()
+        return vars(record)["observables"]
+
+    def __set__(self, record: object, values: dict[str, Mpf] | Callable[[], dict[str, Mpf]]) -> None:
+        vars(record)["observables"] = values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +50,7 @@ class SolutionRecord:
     params: dict[str, Mpf] = field(default_factory=dict)  # the values of the user's symbols
     unknowns: dict[str, Mpf] = field(default_factory=dict)
     quantities: dict[str, Mpf] = field(default_factory=dict)  # the potential; or the error, λ, ρ and ε_r
-    observables: dict[str, Mpf] = field(default_factory=dict)  # whatever else the theory reports
+    observables: _OnFirstUse = _OnFirstUse()  # whatever else the theory reports
     error_estimate: Mpf = None
     multiple: bool = False  # whether the Jacobian of the equations is singular here
     enclosures: dict[str, Enclosure] = field(default_factory=dict)  # if a proof was asked for
@@ -65,7 +81,11 @@ class SolutionRecord:
     def __getattr__(self, name: str) -> Mpf:
         if name not in ATTRIBUTES:
             raise AttributeError(f"{type(self).__name__} has no attribute {name}.")
-        return (self.observables | self.quantities).get("lambda" if name == "lam" else name)
+        key = "lambda" if name == "lam" else name
+        return self.quantities[key] if key in self.quantities else self.observables.get(key)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"observables": self.observables}
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *ATTRIBUTES]
@@ -74,8 +94,12 @@ class SolutionRecord:
 S = TypeVar("S", bound=SolutionRecord)
 
 
+def _numbers(solved: Solved, digits: int) -> dict[str, Mpf]:
+    return {name.name: real and certified(real.value, digits) for name, real in solved.values.items()}
+
+
 def _record(blank: S, regimes: Regimes, point: Point, solved: Solved, digits: int, prove: bool) -> S:
-    values = {name.name: real and certified(real.value, digits) for name, real in solved.values.items()}
+    values = _numbers(solved, digits)
     unknowns = {name.name: values.pop(name.name) for name in regimes.system.order_parameters}
     quantities = blank.quantities | {name.name: values.pop(name.name, None) for name in (error, lam)}
     estimate = (real := solved.values[error]) and real.error
@@ -125,3 +149,30 @@ def filled(
         first, *second = (_record(blank, regimes[0], point, each, digits, prove) for each in outcomes)
         results.append(_bounded(blank, first, second[0], digits) if second else first)
     return results
+
+
+def may_wait(regimes: Regimes, point: Point) -> bool:
+    """Whether the observables cost quadratures of their own, at a single root that can be kept for them."""
+    return (
+        regimes.has_integrals and not regimes.model.random and regimes.are_regular(regimes.completed([point]))
+    )
+
+
+def filled_on_demand(blank: S, regimes: Regimes, point: Point, digits: int) -> S:
+    """As `filled`, for a point that `may_wait`. Its `observables` are computed when one is first read."""
+    system, bits = regimes.system, bits_for(digits)
+    first = [error, *system.order_parameters]
+    (solved,) = solve(regimes, [point], bits, first)
+    if isinstance(solved, PrecisionError):
+        return replace(blank, failure=str(solved))
+
+    @exclusive
+    def observables() -> dict[str, Mpf]:
+        (rest,) = solve(
+            regimes, [point], bits, [name for name in system.observables if name not in first], [solved]
+        )
+        if isinstance(rest, PrecisionError):
+            raise rest
+        return {name: value for name, value in _numbers(rest, digits).items() if name != lam.name}
+
+    return replace(_record(blank, regimes, point, solved, digits, False), observables=observables)

@@ -11,9 +11,7 @@ from ..engine.system import System
 from ..numerics.certify import bits_for
 from ..numerics.digits import certified
 from ..symbolic.aliases import Mpf
-from .solutions import SolutionRecord
-
-NO_DIGITS = "A value that is left out is undefined there, or cannot be told from 0."
+from .solutions import NO_DIGITS, SolutionRecord
 
 
 @dataclass(frozen=True, kw_only=True)

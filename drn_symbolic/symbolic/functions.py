@@ -1,4 +1,4 @@
-"""The theory's functions. Each knows its derivative, and what it is in plain sympy."""
+"""The theory's functions as sympy nodes. `plain` writes one in sympy's own; `fdiff` is its derivative."""
 
 from typing import Any
 
@@ -264,7 +264,7 @@ class Average(sp.Function):
 
     def fdiff(self, argindex: int = 3) -> sp.Expr:
         j, k, at, index = self.args
-        return -k * Average(j, k + 1, at, index)
+        return -k * Average(j, k + 1, at, index) if j else -Average(1, 1, at, index) / at
 
     def integrand(self) -> sp.Expr:
         j, k, at, _ = self.args

@@ -88,7 +88,7 @@ class Mean(Bound):
         return self.varied(lambda e, moves=0: e.diff(symbol) + (e.diff(xi) * moves if moves else 0))
 
     def varied(self, rate: Callable[..., sp.Expr]) -> sp.Expr:
-        """The derivative of the mean. `rate(e)` is that of a part e, and `rate(e, k)` also has ξ move at the rate k."""
+        """The mean's derivative, where `rate(e, k)` is that of a part e while ξ moves at the rate k."""
         f, low, high = self.args[:3]
         if (chart := self.chart) is None:
             return self.func(rate(f), low, high) + self.edges(f, rate(low), rate(high))
@@ -154,7 +154,7 @@ def line(e: sp.Expr, xi: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
 
 @functools.lru_cache(maxsize=4096)
 def merged(e: sp.Expr) -> sp.Expr:
-    """`e` with k·E fg + k·E fh as k·E f(g + h), where the means have one chart. That saves work at each node."""
+    """`e` with k·E fg + k·E fh as k·E f(g + h), where the means have one chart, to save work at a node."""
 
     def factor_and_range(term: sp.Expr) -> tuple[sp.Expr, ...] | None:
         factor, mean = term.as_independent(Mean, as_Add=False)

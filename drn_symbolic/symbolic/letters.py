@@ -10,9 +10,9 @@ import sympy as sp
 
 from .document import Block, Formula, Formulas, Paragraph, Part, Table, formulas_in
 
-_LETTERS = "y n l i j sigma mu nu omega zeta Sigma Delta t f h theta k g a c gamma v p psi beta"
+_LETTERS = "d y n l i j sigma mu nu omega zeta Sigma Delta t f h theta k g a c gamma v p psi beta"
 # The substitute for each letter. No parameter can have the name of a substitute, or print like one.
-SUBSTITUTES = {"d": "d_*"} | {letter: f"{letter}_*" for letter in _LETTERS.split()}
+SUBSTITUTES = {letter: f"{letter}_*" for letter in _LETTERS.split()}
 # The letters are not declared real, as parameters are.
 d, y, n, layer, mu, nu, zeta, Sigma = sp.symbols("d y n l mu nu zeta Sigma")
 READOUT, LABEL_NOISE, GUESS = sp.symbols("a zeta_0 y_hat")

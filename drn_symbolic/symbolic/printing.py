@@ -25,10 +25,10 @@ _LATEX_NAMES = {name: "\\" + name for name in _GREEK} | LATEX | {
     "lam": r"\lambda", "z'": "z'", "x'": "x'", "P'": "P'", "...": r"\cdots",
     "varphi": r"\varphi", "sign": r"\operatorname{sign}",
     "Z'": "Z'", "Z''": "Z''", "Z_0'": "Z_0'", "Z_0''": "Z_0''",
-    "E_prior": r"\mathbb{E}_\theta", "alpha_c": r"\alpha_c",
+    "alpha_c": r"\alpha_c",
     "alpha_it": r"\alpha_{\mathrm{IT}}", "alpha_amp": r"\alpha_{\mathrm{AMP}}",
     "q_plus": "q_+", "q_hat_plus": r"\hat q_+", "V_plus": "V_+", "Z_plus": "Z_+", "Z_minus": "Z_-",
-    "prox_prime": r"\mathrm{prox}'", "C'": "C'", "mu_s": r"\mu_s", "E_a": r"\mathbb{E}_a",
+    "prox_prime": r"\mathrm{prox}'", "C'": "C'", "mu_s": r"\mu_s",
     "student_gain": r"(\bar\kappa_1^2)", "student_floor": r"(\bar\kappa_*^2)",
 }  # fmt: skip
 _NU = sp.Symbol("nu")  # an eigenvalue, in print; z is the argument of an activation
@@ -137,6 +137,9 @@ class _Notation(Printer):
         over = ",".join(map(self._print, (*e.args[1:], *([] if inner is None else [xi]))))
         return rf"\mathbb{{E}}_{{{over}}}\!\left[{f}\right]" if self.is_latex else f"E[{f}]"
 
+    def _print_Contains(self, e: sp.Contains) -> str:
+        return " < ".join(map(self._print, (e.args[1].left, e.args[0], e.args[1].right)))
+
     def _print_Area(self, e: sp.Expr) -> str:
         return self._print(e.plain())
 
@@ -173,9 +176,6 @@ class _Text(_Notation, _Exact):
     def _print_Indexed(self, e: sp.Indexed) -> str:
         (index,) = e.indices
         return f"{e.base.label}_" + (self._print(index) if index.is_Atom else f"({self._print(index)})")
-
-    def _print_Contains(self, e: sp.Contains) -> str:
-        return " < ".join(map(self._print, (e.args[1].left, e.args[0], e.args[1].right)))
 
     def _print_Mul(self, e: sp.Mul) -> str:
         gathered = _gather_roots(e)
@@ -266,9 +266,6 @@ class _Latex(_Notation, LatexPrinter):
         if isinstance(e.base, sp.Indexed) and e.exp == 2:
             return f"{self.parenthesize_super(self._print(e.base))}^{{2}}"
         return super()._print_Pow(e)
-
-    def _print_Contains(self, e: sp.Contains) -> str:
-        return " < ".join(map(self._print, (e.args[1].left, e.args[0], e.args[1].right)))
 
     def parenthesize_super(self, text: str) -> str:
         return rf"\bigl({text}\bigr)" if "^" in text else text

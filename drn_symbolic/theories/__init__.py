@@ -1,1 +1,1 @@
-"""One short file for each potential, and the table of losses. Only here does a method have a name."""
+"""The built-in theories, one to a file. Only here does a method have a name."""

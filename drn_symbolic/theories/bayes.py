@@ -24,7 +24,7 @@ from ..symbolic.symbols import ZERO, ONE, A0, B0, LOG_DET, RANK, SCARCITY
 from ..symbolic.symbols import D, K, T, V, alpha, b_0, eps_r, m_1, q, q_hat, r, rho, s, xi
 from ..symbolic.symbols import error, error_amp, free_energy, mutual_information
 from .builtin import HIGHER_DEGREE, BuiltIn, Setup
-from .parts.channels import IDENTITY, SIGN, Channel
+from .parts.channels import flipped, IDENTITY, SIGN, Channel
 from .parts.likelihood import Labels, Likelihood
 from .parts.methods import Method
 from .parts.mixtures import with_absolute_accuracy, entropic, with_floored_weights, put_in
@@ -76,18 +76,14 @@ REGRESSION = Bayes(-sp.log(2 * sp.pi * sp.E * V) / 2, error=V, prior_error=T, co
 
 def _signs(has_offset: bool, p: sp.Expr) -> Bayes:
     """Ψ = E Σ_y Z ln Z, for Z = Φ(y(b + √(Kq) ξ)/√V) before any flip. The error is E min_y Z."""
-
-    def flipped(z: sp.Expr) -> sp.Expr:
-        return p + (1 - 2 * p) * z
-
     if not has_offset:
-        z, wrong = flipped(Phi(sp.sqrt(K * q / V) * xi)), sp.acos(sp.sqrt(K * q / T)) / sp.pi
-        return Bayes(2 * Mean(z * sp.log(z)), flipped(wrong), sp.S.Half, flip=p)
+        z, wrong = flipped(Phi(sp.sqrt(K * q / V) * xi), p), sp.acos(sp.sqrt(K * q / T)) / sp.pi
+        return Bayes(2 * Mean(z * sp.log(z)), flipped(wrong, p), sp.S.Half, flip=p)
     field, turn = (b_0 + sp.sqrt(K * q) * xi) / sp.sqrt(V), -b_0 / sp.sqrt(K * q)
     return Bayes(
-        channel=sp.Add(*(Mean(z * sp.log(z)) for z in (flipped(Phi(y * field)) for y in (1, -1)))),
-        error=flipped(Mean(Phi(field), -sp.oo, turn) + Mean(Phi(-field), turn, sp.oo)),
-        prior_error=flipped(Phi(-abs(b_0) / sp.sqrt(T))),
+        channel=sp.Add(*(Mean(z * sp.log(z)) for z in (flipped(Phi(y * field), p) for y in (1, -1)))),
+        error=flipped(Mean(Phi(field), -sp.oo, turn) + Mean(Phi(-field), turn, sp.oo), p),
+        prior_error=flipped(Phi(-abs(b_0) / sp.sqrt(T)), p),
         flip=p,
     )
 

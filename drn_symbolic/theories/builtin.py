@@ -42,7 +42,9 @@ class Setup:
     scope: Scope
     constants: dict[sp.Symbol, sp.Expr]  # ρ, ε_r and the like, and the offset b₀ if it is stated
     student: Student  # the features that the learner sees, which are the inputs if it has no layer
-    random: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)  # the variance of an offset that is not
+    random: dict[sp.Symbol, sp.Expr] = field(
+        default_factory=dict
+    )  # the variance of an offset that is averaged over
 
     def model(self, potential: Derivable) -> Model:
         """A potential with these constants and features."""

@@ -32,7 +32,7 @@ Q, error_gibbs = sp.symbols("Q error_gibbs", positive=True)
 MAX_WIDTHS = 12  # different ones: each is an unknown
 RIDGE = Equation(s * alpha, tau / Q + s * A(0, s), in_logs=True)
 DATA = alpha * sp.log(Q * s) + LogDet(0, s) + (tau + T - rho * B(0, s)) / (Q * s)
-DECADES = range(-16, 25)  # twice the powers of ten of Q from which the minima are looked for
+DECADES = range(-16, 25)  # the search for minima starts from Q = 10^(k/2), for each of these k
 THROUGH_S = sentence(
     "the least stationary point counts. The potential is differentiated through {s}, the root of"
 )

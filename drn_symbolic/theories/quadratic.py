@@ -1,4 +1,4 @@
-"""The Bayes error at n = αd²/2. It is that of regression, with the error of denoising a matrix for sA(s)."""
+"""The Bayes error at n = αd²/2. It is that of regression, where sA(s) is the error of denoising a matrix."""
 
 import functools
 from dataclasses import dataclass, replace

@@ -22,7 +22,7 @@ def test_the_normal_distribution_function_in_both_tails(mp, bits, count):
     mp.prec = bits + 40
     with balls(bits):
         places = [arb(at) / 3 for at in np.linspace(-9, 4, count) * bits**0.5] + [arb(-7), arb(7), arb(0)]
-        found = normal_cdf(places)
+        found = normal_cdf(np.array(places))
         for at, ball in [*zip(places, found, strict=True)][:: -(count // 60)]:
             exact = mp.ncdf(mp.mpf(at.mid()))
             assert abs(mp.mpf(ball.mid()) / exact - 1) < mp.mpf(2) ** (16 - bits)

@@ -15,6 +15,7 @@ import sympy as sp
 from ...numerics.arithmetic import Arithmetic, Array, finite, float64, floats, precision
 
 CONDITION = sp.Symbol("_condition")  # the observable that vanishes where a stated condition holds
+CORRECTIONS = 7  # the most steps of Newton's method that bring a guess onto the curve
 SHALLOW = 14  # in t; nearer to an end, float64 has fewer than 10 digits of the distance from it
 
 
@@ -107,14 +108,14 @@ def solved(matrices: Array, vectors: Array) -> Array:
     return np.where(is_regular[:, None], np.linalg.solve(safe, vectors[:, :, None])[:, :, 0], np.nan)
 
 
-def corrected(family: Family, guesses: Array, normals: Array, steps: int = 7) -> SampledCurve:
+def corrected(family: Family, guesses: Array, normals: Array) -> SampledCurve:
     """The curve's points on the hyperplanes through the `guesses`, by Newton's method; NaN where it fails.
 
     Each tangent points to the side of its normal.
     """
     y, tangents, signs = guesses.copy(), np.full(guesses.shape, np.nan), np.zeros(len(guesses))
     normals, rows, before = np.broadcast_to(normals, y.shape), np.arange(len(y)), np.full(len(y), np.inf)
-    for _ in range(steps if family.size else 0):
+    for _ in range(CORRECTIONS if family.size else 0):
         residuals, jacobians = scaled(family, y[rows])
         bordered = np.concatenate([jacobians, normals[rows, None]], axis=1)
         step = solved(bordered, np.pad(residuals, ((0, 0), (0, 1))))

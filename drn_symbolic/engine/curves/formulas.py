@@ -106,9 +106,8 @@ class SystemFamily(Family):
         """Unknowns are 0 if as many equations then hold exactly. The parameter needs the event's too."""
         zeros = {name: sp.S.Zero for name in names if name in self._symbols}
         for exact in (zeros, {v: e for v, e in zeros.items() if v != self.parameter}):
-            holds = len(remaining(self.system, exact).residuals) == len(
-                remaining(self.system, exact).unknowns
-            )
+            rest = remaining(self.system, exact)
+            holds = len(rest.residuals) == len(rest.unknowns)
             if holds and (self.parameter not in exact or self.is_event(exact, kind)):
                 return {name for name in names if substituted(self.observables[name], exact) == 0}
         return set()

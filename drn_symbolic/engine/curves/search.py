@@ -144,7 +144,8 @@ class _Search:
         ):
             self.limits.append((Event("branch", family, end.point, end.tangent, is_limit=True), face))
         elif end.reason == "box":
-            ends = ", ".join(f"{v} → {e}".replace("oo", "inf") for v, e in family.ends_at(end.sides).items())
+            infinite = {sp.oo: "inf", -sp.oo: "-inf"}
+            ends = ", ".join(f"{v} → {infinite.get(e, e)}" for v, e in family.ends_at(end.sides).items())
             place = describe(family, end.point).partition(",")[0]
             self.result.notes.append(
                 f"A curve runs into the end of the box, {ends}, and is not followed beyond about {place}."

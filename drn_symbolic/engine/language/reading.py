@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -154,10 +155,17 @@ class _Reader:
             raise InputError(f"Only a later observable can use {name}. Define it with let.")
         return self.parameters.resolve(name)
 
+    def _unused_name(self) -> str:
+        """A name for a nested mean, which the theory's own text does not use."""
+        words = (word for text in self.texts for word in NAME.findall(spelled(text)))
+        taken = {*words, *self._keys, *map(str, self.definitions)}
+        names = (f"E_{n}" for n in itertools.count(len(self.definitions) + 1))
+        return next(name for name in names if name not in taken)
+
     def _expectation(self, f: sp.Expr) -> sp.Expr:
         """E[f] with its laws and envelopes left as they stand, unless f has a kink in a random variable."""
         for mean in (m for m in outermost(f, (Mean, LawMean)) if not m.free_symbols & self.random):
-            f = f.xreplace({mean: self._named(f"E_{len(self.definitions) + 1}", mean)})  # it binds another ξ
+            f = f.xreplace({mean: self._named(self._unused_name(), mean)})  # it binds another ξ
         f = guarded(f)
         if eta in f.free_symbols:
             return self._split(f, InnerMean)
@@ -267,9 +275,10 @@ def _statement(stated: TheoryOptions, reader: _Reader, where: str) -> Statement:
     with explained("--where"):
         condition = reader.equation(where) if where else None
     with explained("start"):
-        for name in set(stated.start) - set(symbols):
+        starts = {spelled(name).strip(): text for name, text in stated.start.items()}
+        for name in set(starts) - set(symbols):
             raise InputError(f"{name} is no unknown.{suggestion(name, symbols)}")
-        start = {symbols[name]: reader.formula(text) for name, text in stated.start.items()}
+        start = {symbols[name]: reader.formula(text) for name, text in starts.items()}
     writer = reader.writer
 
     @functools.cache

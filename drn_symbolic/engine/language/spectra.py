@@ -1,5 +1,7 @@
 """A(s), B(s) and Λ(s) of a theory's spectrum, as formulas where it has them, and else as numbers."""
 
+import warnings
+
 import numpy as np
 import sympy as sp
 
@@ -27,7 +29,9 @@ class TheorySpectrum:
         if isinstance(measure := reader.read(text), Moments):
             raise InputError(UNDETERMINED)
         self._transforms = transforms = Transforms(measure.transforms, measure.mean)
-        self.paths, self.notes = tuple(reader.paths), tuple(reader.notes)
+        self.paths = tuple(reader.paths)
+        for note in reader.notes:
+            warnings.warn(note, stacklevel=1)
         # The parameters are read as a built-in problem's, so that none is taken for s. Then they get their
         # names.
         self._names = {

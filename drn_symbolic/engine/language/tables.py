@@ -99,6 +99,8 @@ def _rows(data: bytes, names: tuple[str, ...], path: str) -> Rows:
         columns = _from_text(text, names, path)
     elif isinstance(named, dict):
         columns = _from_named(named, names, path)
+    elif not named:
+        raise InputError(f"{path} has no rows.")
     else:
         records = [record if isinstance(record, dict) else {} for record in named]
         columns = _from_named({key: [r.get(key) for r in records] for key in records[0]}, names, path)

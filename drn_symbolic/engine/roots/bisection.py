@@ -31,7 +31,7 @@ INFLATIONS = 4  # boxes that are tried for one part, each a little larger than t
 
 
 class Cell(NamedTuple):
-    """A part of the box, and how often it was halved in equation unknown."""
+    """A part of the box, and how often it was halved in each unknown."""
 
     sides: tuple[Interval, ...]
     cuts: tuple[int, ...]

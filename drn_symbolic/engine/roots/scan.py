@@ -105,7 +105,7 @@ class _Scan:
         before, after = widths[:-1], widths[1:]
         chord = (logs[:-2] * after + logs[2:] * before) / (before + after)
         depths = np.pad(chord - logs[1:-1], 2)
-        # A function such as exp(exp(t)) lies below merged chord, but by about the same amount.
+        # A function such as exp(exp(t)) lies below each chord, but by about the same amount.
         is_dip = (depths[1:-1] > DIP) & (np.minimum(depths[:-2], depths[2:]) < depths[1:-1] / 4)
         is_dip[[1, -2]] &= np.array([logs[0] > logs[1], logs[-1] > logs[-2]])
         return widths, signs[:-1] != signs[1:], is_dip[:-1] | is_dip[1:]

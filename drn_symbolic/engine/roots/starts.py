@@ -18,7 +18,7 @@ from .degenerate import record, root_near
 from .equations import TOO_MANY, Findings, IsolatedRoot, SquareSystem
 
 EDGE = 20  # in t; a start that slides this near to an end is left to the search with more bits
-RETRIES = 8  # of the starts that slide to an end, and of those with no float64 value, so many get more bits
+RETRIES = 8  # more bits go to this many starts that slide to an end, and to as many with no float64 value
 MAX_DEGENERATE = 24  # multiple roots and doubts; more are taken for a line of roots
 DEFLATIONS = 3  # how often the search is repeated with the known roots deflated
 MOST_COUNTED = 6  # further unknowns bring no further starts

@@ -45,7 +45,7 @@ def closed_average(system: System, symbols: Iterable[sp.Symbol]) -> System | Non
 
 
 def _scales(terms: Array, names: Names) -> Array:
-    """What each sum is measured against. A slope may cancel, so in float64 it has the rounding of the error."""
+    """What each sum is measured against. A slope cancels, so in float64 it has the error's rounding."""
     masses = dict(zip(names, abs(terms).sum(axis=1), strict=True))
     if SLOPE in masses and terms.dtype == float:
         masses[SLOPE] += masses[error]

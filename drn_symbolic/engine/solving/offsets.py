@@ -57,9 +57,9 @@ class Offsets:
 def slowness(rows: Array, scales: Array, bits: float) -> float:
     """How many times more nodes the averages need than a rule for these `bits` has, from its `rows` of terms.
 
-    Every k-th node makes a rule of k times the step, whose error shows if it is not lost in float64's rounding of the `scales`.
-    The bits grow as a power of the number of nodes: 1 at best, and about 0.6 where singularities lie near
-    the axis far out. The result only saves work, since the sums are checked whatever it is.
+    Every k-th node makes a rule of k times the step, whose error shows unless it is lost in float64's
+    rounding of the `scales`. The bits grow as a power of the number of nodes: 1 at best, and about 0.6 where
+    singularities lie near the axis far out. The result only saves work, since the sums are checked anyway.
     """
     strides, factor = np.arange(2, 6 + math.ceil(bits / VISIBLE)), 1.0
     for terms, scale in zip(rows, scales, strict=True):
@@ -73,7 +73,7 @@ def slowness(rows: Array, scales: Array, bits: float) -> float:
 
 
 def converged(terms: Array, scales: Array, bits: int, ar: Arithmetic) -> Array:
-    """Whether the sum of each row of terms has `bits` bits of its scale, judged by every second and fourth term.
+    """Whether each row's sum is right to `bits` bits of its scale, judged by every second and fourth term.
 
     The last halving is taken to multiply the bits as the one before it did. A factor above 2 cannot last, and
     counts as being as far below 2. A certificate does not rest on this guess, since it compares two rules.

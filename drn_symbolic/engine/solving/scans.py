@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,9 +11,9 @@ from ...numerics.arithmetic import Arithmetic, Array, Number, finite
 from ...numerics.brackets import bisected
 from ...numerics.certify import GUARD
 from ...numerics.roots import Root, start
-from ...symbolic.symbols import lam
+from ...symbolic.symbols import error, lam
 from ..sensitivity import SLOPE
-from .model import Point, Setting
+from .model import Setting
 from .rows import Row
 from .valleys import Landscape
 
@@ -23,10 +24,22 @@ Valley: TypeAlias = tuple[Number, Number, Root]  # ln λ, how far the floor may 
 
 
 class PlateauEdge(NamedTuple):
-    """The ln λ at which the error leaves a plateau faster than a usual power; and a valley just there."""
+    """The ln λ at which the error leaves a plateau, and the error there; or else a valley at that edge."""
 
-    log: Number | None
-    dip: Valley | None
+    log: Number | None = None
+    error: Number | None = None
+    dip: Valley | None = None
+
+
+def at_edge(row: Row, edge: PlateauEdge, ar: Arithmetic) -> Row:
+    """The Row with the place and the error of a plateau's edge."""
+    place = start(ar.full((1, 1), edge.log), ar)
+    return replace(row, values=row.values | {error: edge.error}, roots=row.roots | {lam: place})
+
+
+def is_level(first: Number, second: Number, at: Setting) -> bool:
+    """Whether two errors agree to the last digit that is asked for."""
+    return bool(abs(first - second) <= first * at.ar.tiny(at.ar.bits - at.guard - GUARD))
 
 
 def rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic) -> bool:
@@ -108,7 +121,7 @@ def plateau_edge(
     level = np.flatnonzero(curve <= plateau + noise)
     edge, beyond = (level[-1], level[-1] + 1) if level[0] == 0 else (level[0], level[0] - 1)
     if len(level) < 2 or beyond == len(curve) or not finite(curve[beyond]):
-        return PlateauEdge(None, None)
+        return PlateauEdge()
     alphas, guess, gap = alphas[[row]], roots[edge].take([row]), abs(logs[beyond] - logs[edge])
     dip: Valley | None = None
 
@@ -127,26 +140,26 @@ def plateau_edge(
 
     log = bisected(is_on_plateau, logs[edge], logs[beyond], BISECTIONS)
     if dip:
-        return PlateauEdge(None, dip)
+        return PlateauEdge(dip=dip)
     (above,) = landscape.errors(at, alphas, at.ar.full(1, log + 2 * DESCENT * (edge - beyond)), guess)[1]
-    return PlateauEdge(log if above > plateau + 100 * noise else None, None)
+    return (
+        PlateauEdge(log, plateau) if above > plateau + 100 * noise else PlateauEdge()
+    )  # else a usual power of λ
 
 
-def descent(landscape: Landscape, at: Setting, point: Point, log: Number, way: int) -> PlateauEdge:
-    """Follow the error from `log` onto a plateau, as ln λ moves this `way`, until it is flat to the last digit.
+def descent(landscape: Landscape, at: Setting, alphas: Array, log: Number, way: int) -> PlateauEdge:
+    """Follow the error at one α from `log` onto a plateau, as ln λ moves this `way`, until it `is_level`.
 
-    It nears the plateau as exp(−c/λ²) or exp(−cλ²), so a few steps take it below any precision. The result
-    has the ln λ from which it is flat, or else the valley from which it rose again.
+    It nears the plateau as exp(−c/λ²) or exp(−cλ²), so a few steps take it below any precision. If it rises
+    again on the way, the result is that valley.
     """
-    alphas, root, last = at.numbers([point.alpha]), None, math.inf
-    for step in range(MAX_DESCENT):
-        logs, before = at.ar.full(1, log + way * step * DESCENT), root
+    root, last, step = None, math.inf, way * DESCENT
+    for k in range(MAX_DESCENT):
+        logs, before = at.ar.full(1, log + k * step), root
         root, (value,) = landscape.errors(at, alphas, logs, landscape.start(at, alphas, logs, root))
-        if abs(value - last) <= value * at.ar.tiny(at.ar.bits - at.guard - GUARD):
-            return PlateauEdge(logs[0] - way * DESCENT, None)
+        if is_level(value, last, at):
+            return PlateauEdge(logs[0] - step, value)
         if not value < last:
-            return PlateauEdge(
-                None, (logs[0] - way * DESCENT, DESCENT, before) if before and value > last else None
-            )
+            return PlateauEdge(dip=(logs[0] - step, DESCENT, before) if before and value > last else None)
         last = value
-    return PlateauEdge(None, None)
+    return PlateauEdge()

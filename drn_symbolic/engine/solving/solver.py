@@ -49,18 +49,24 @@ def _unsolved(regimes: Regimes, point: Point) -> PrecisionError:
 
 
 def solve(
-    regimes: Regimes, points: Sequence[Point], bits: int, names: Names | None = None
+    regimes: Regimes,
+    points: Sequence[Point],
+    bits: int,
+    names: Names | None = None,
+    earlier: Sequence[Solved] = (),
 ) -> list[Solved | PrecisionError]:
     """The observables at each point, right to `bits` bits, or the reason why there is no solution.
 
     The roots are first found in float64. Each is then refined at doubling precisions, and last evaluated
-    twice, with opposite roundings. Only digits on which those two evaluations agree are returned.
+    twice, with opposite roundings. Only digits on which those two evaluations agree are returned. With
+    `earlier` solutions at the same points, only those evaluations are left to do.
     """
     model, wanted = regimes.model, names or list(regimes.system.observables)
     extra = height([*(e for point in points for e in point if e is not None), *model.inputs])
     first = bits + GUARD + extra
+    latest: list[Row | None] = [Row({}, each.roots) for each in earlier]
     with float64() as ar:
-        latest = regimes(Setting(model, ar, first), points, [None] * len(points), [error])
+        latest = latest or regimes(Setting(model, ar, first), points, [None] * len(points), [error])
 
     def evaluate(
         ar: Arithmetic, level: int, indices: Sequence[int], names: Names = wanted
@@ -79,9 +85,10 @@ def solve(
         solved = iter(solve(regimes, rest, bits, names) if rest else [])
         return [_unsolved(regimes, p) if i in hopeless else next(solved) for i, p in enumerate(points)]
     # Doubling the precision leaves only the last steps to be paid in full.
-    for rung in (size for k in range(5, 0, -1) if (size := first >> k) > LOWEST_RUNG and not model.random):
-        with precision(rung) as ar:
-            evaluate(ar, first, range(len(points)), [error])
+    for rung in (size for k in range(5, 0, -1) if (size := first >> k) > LOWEST_RUNG):
+        if not (model.random or earlier):
+            with precision(rung) as ar:
+                evaluate(ar, first, range(len(points)), [error])
     if model.random:
         limit, guard = SPARE_FOR_AVERAGES, GUARD_FOR_AVERAGES
     else:

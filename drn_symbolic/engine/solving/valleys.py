@@ -1,9 +1,10 @@
-"""The floor of a valley of the error as a function of ln λ."""
+"""The error as a function of ln λ, and the floors of its valleys."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+import sympy as sp
 
 from ...numerics.arithmetic import Array, finite, floats
 from ...numerics.roots import Root, invert, newton, start
@@ -11,7 +12,7 @@ from ...symbolic.symbols import EXCESS, alpha, error, lam
 from ..sensitivity import SLOPE
 from ..system import Penalty
 from .averages import Averager
-from .fixed_points import Given, Solver
+from .fixed_points import Columns, Given, Names, Solver
 from .model import Setting
 
 STEP = 2.0**-7  # in ln λ; long, so that rounding leaves a curvature, which secant steps then improve
@@ -22,7 +23,7 @@ STEEP = 14  # the bits that the usual guard leaves for a slope to lose
 class Landscape:
     """A learner's error as a function of α and of ln λ, where λ counts from the least λ allowed.
 
-    A `place` is a Root that holds ln λ, with the inverse curvature of the error there.
+    A `place` is a Root that holds ln λ, with the inverse curvature of ln(error) there.
     """
 
     learner: Solver | Averager
@@ -45,6 +46,15 @@ class Landscape:
             given = self.given(quick, floats(alphas), floats(logs))
             root = self.learner.solve(quick, given, [], near and Root(*map(floats, near)))[0]
         return Root(*map(at.ar.array, root)) if root.found.all() else None
+
+    def at_infinity(self, at: Setting, alphas: Array, names: Names) -> tuple[Root, Columns]:
+        """The limit λ → ∞, which is taken at a λ too large for the working precision to tell from it."""
+        logs = at.ar.log(at.value(self.penalty.scale) * (1 + alphas) / at.ar.tiny(at.ar.bits))
+        root, columns = self.learner.solve(
+            at, self.given(at, alphas, logs), names, self.start(at, alphas, logs)
+        )
+        limits = {name: e for name, e in self.penalty.at_infinity.items() if name in columns}
+        return root, columns | limits | {lam: sp.oo}
 
     def narrowed(self, at: Setting, alphas: Array, logs: Array, gaps: Array, root: Root) -> Root:
         """Places on the convex part of valleys that lie within `gaps` of `logs`. The `root` moves along."""
@@ -70,7 +80,7 @@ class Landscape:
                 given = self.given(wide, alphas[rows], logs[:, 0])
                 moved, columns = learner.solve(wide, given, [SLOPE, error], root.take(rows))
             root.put(rows[moved.found], moved.take(moved.found))
-            return np.asarray(columns[SLOPE] / columns[error])[:, None]
+            return (np.asarray(columns[SLOPE]) / np.asarray(columns[error]))[:, None]
 
         def curvatures(logs: Array, rows: Array) -> Array:
             return (slopes(logs + STEP, rows) - slopes(logs - STEP, rows))[:, None] / (2 * STEP)

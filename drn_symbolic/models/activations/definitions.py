@@ -31,7 +31,7 @@ class Kappas(NamedTuple):
 KAPPAS = Kappas(symbols.kappa0, symbols.kappa1, symbols.kappa_star)  # as they stand in templates
 
 
-def layer_symbols(prefix: str, index: int) -> Callable[[str], sp.Symbol]:
+def layer_symbols(prefix: str, index: int | str) -> Callable[[str], sp.Symbol]:
     """A function that names a quantity of one layer: "r" becomes the symbol {prefix}r_{index}."""
     return lambda stem: indexed(prefix + stem, index)
 

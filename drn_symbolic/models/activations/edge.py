@@ -14,11 +14,11 @@ from ...numerics.roots import newton, start
 from ...numerics.scope import Scope
 from ...numerics.steps import INSIDE, frozen
 from ...symbolic.integrals import is_closed
-from ...symbolic.symbols import r, x
+from ...symbolic.symbols import ZERO, r, x
 from .sigma import Sigma
 from .slopes import steepness
 
-ZERO, SMALL, LARGE = sp.S.Zero, sp.Rational(1, 2**20), 2**20
+SMALL, LARGE = sp.Rational(1, 2**20), 2**20
 JUMP = "There is no edge of chaos: E σ′² is infinite, so nearby inputs part at every weight variance."
 EVERY = "At this weight variance every r is a fixed point."
 LIMIT = "This is the limit r → 0. The fixed point is marginal there, and its stability is that of a small r."

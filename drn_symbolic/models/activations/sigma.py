@@ -20,7 +20,7 @@ from ...symbolic.lock import lazy
 from ...symbolic.parsing.calls import definitions, is_layer
 from ...symbolic.parsing.functions import USUAL, key
 from ...symbolic.parsing.parameters import Parameters, typed
-from ...symbolic.parsing.tokens import DOTTED, NAME, spelled
+from ...symbolic.parsing.tokens import DOTTED, NAME, NUMBER, spelled
 from ...symbolic.symbols import E_sigma2, kappa0, kappa1, r, x
 from .catalogue import GATES, VOCABULARY
 from .domain import tail_conditions
@@ -144,7 +144,8 @@ def _without_lambda(text: str) -> str:
     variable, body = pasted[1], pasted[2].strip()
     if variable != "x" and "x" in NAME.findall(body):
         raise InputError(f"The activation {text!r} is a function of {variable}, but also holds x. Rename x.")
-    return re.sub(rf"(?<![A-Za-z_.]){variable}\b", "x", body)
+    words = rf"{NUMBER.pattern}|\.?{NAME.pattern}"  # whole words, so that 1e-3 and log1p keep their letters
+    return re.sub(words, lambda word: "x" if word[0] == variable else word[0], body)
 
 
 def _applied(text: str) -> str:

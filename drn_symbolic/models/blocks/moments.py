@@ -15,7 +15,7 @@ import sympy as sp
 from ...errors import InputError
 from ...numerics.scope import Scope
 from ...symbolic.symbols import ONE, ZERO, c, indexed, r
-from ..activations.definitions import KAPPAS, Kappas, correlation, define_kappas
+from ..activations.definitions import KAPPAS, Kappas, correlation, define_kappas, layer_symbols
 from ..activations.sigma import Sigma
 from .operations import (
     INPUT,
@@ -92,14 +92,11 @@ class Layer:
 
 def namers(block: Block, prefix: str, index: int) -> dict[Block, Namer]:
     """For each activation and norm of a block, a function from "r" to r_index, or to r_index_k of several."""
-
-    def namer(place: str) -> Namer:
-        return lambda stem: indexed(prefix + stem, place)
-
     found: dict[Block, Namer] = {}
     for kind in (Activated, Normalised):
         own = [part for part in dict.fromkeys(parts(block)) if isinstance(part, kind)]
-        found |= {part: namer(f"{index}_{k}" if own[1:] else str(index)) for k, part in enumerate(own, 1)}
+        for k, part in enumerate(own, 1):
+            found[part] = layer_symbols(prefix, f"{index}_{k}" if own[1:] else index)
     return found
 
 

@@ -57,7 +57,7 @@ class Product:
 
 @dataclass(frozen=True)
 class Centred:
-    """h less the mean of its units. A norm takes that for each sample, and --center once for all."""
+    """h less the mean of its units: each sample's own in a layer_norm, or that of all samples in --center."""
 
     h: "Block"
     is_per_sample: bool = True

@@ -50,7 +50,7 @@ def _constants(
 
 
 def second_degree(scope: Scope, target: Target) -> dict[sp.Symbol, sp.Expr]:
-    """The constants of a learner that has all of degree 1, and takes the degrees above 2 for noise."""
+    """The constants at n ∝ d², where degree 1 is learnt, degree 2 is the signal, and the rest is noise."""
     b = _target_series(scope, target, 2)
     constants = _constants(scope, target, b, sp.Add(*b))
     return constants | {K: constants[rho], D: sp.S.One}

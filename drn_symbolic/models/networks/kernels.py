@@ -14,7 +14,7 @@ import sympy as sp
 from ...errors import InputError
 from ...numerics.scope import Scope
 from ...symbolic.gaussian.expectation import expectation
-from ...symbolic.gaussian.parity import degree
+from ...symbolic.gaussian.parity import degree, symmetrised
 from ...symbolic.gaussian.tidy import collected
 from ...symbolic.integrals import Correlation, is_closed
 from ...symbolic.symbols import ONE, ZERO, c, indexed, kappa0, kappa1, m_1, r, x
@@ -57,7 +57,7 @@ def _either_sign(sigma: Sigma) -> Pair:
     elif even in (-1, 0):
         of_odd_part = whole[0] - kappa0**2, whole[1]
     else:
-        of_odd_part = _positive(Sigma((sigma.f - sigma.f.xreplace({x: -x})) / 2, sigma.facts))
+        of_odd_part = _positive(Sigma(symmetrised(sigma.f, 1) / 2, sigma.facts))
     mirrored = whole[0] - 2 * of_odd_part[0], 2 * of_odd_part[1] - whole[1]
     first, second = (
         sp.Piecewise((above.xreplace({c: _signed}), _signed > 0), (below.xreplace({c: -_signed}), True))

@@ -181,7 +181,7 @@ class _Curve:
         def terms(rows: Array, p: Array, slope: Array) -> Array:
             return self._heights(np.repeat(s[rows], p.shape[1]), p.ravel())[1].reshape(1, *p.shape) * slope
 
-        part = Part(Segment(low, high), rows, -span, span, step)
+        part = Part(Segment(low, high), rows, -span, span, step, self.ar)
         # Halving the step only nearly squares the error: asking for half the bits would lose up to 15. With a
         # normal readout coarse sums also agree by chance, so float64 must show the 12 digits of a curve.
         agreement = max(0.62 * bits, 0 if self.is_unit else 42)

@@ -65,7 +65,7 @@ class Transforms:
 
     @lazy
     def _bends(self) -> tuple[sp.Expr, ...]:
-        """The second derivatives of A, B and the residuals along the tangent of the solutions, in logarithms."""
+        """The second derivatives of A, B and the residuals, along a line in the logarithms."""
         rate = along({s: s} | {v: v * k for v, k in zip(self.unknowns, self._rates, strict=True)})
         return tuple(rate(rate(f)) for f in (self.a, self.b, *self._residuals))
 
@@ -82,11 +82,11 @@ class Transforms:
             inverse = 1 / (z + point)
             ratio = z * inverse
             first = weights * ratio
-            for i, (j, k) in enumerate(node.args[:2] for node in nodes):
+            for i, (j, k) in enumerate(map(int, node.args[:2]) for node in nodes):
                 if j == 0:
                     results[i, row] = weights.dot(ar.log1p(z / point))
                 else:
-                    factors = [z] * int(j > k) + [ratio] * int(min(j, k) - 1) + [inverse] * int(max(0, k - j))
+                    factors = [z] * (j > k) + [ratio] * (min(j, k) - 1) + [inverse] * (k - j)
                     results[i, row] = functools.reduce(np.multiply, factors, first).sum()
         return list(results)
 

@@ -11,7 +11,7 @@ from ..namespaces import Array, Number
 from .words import Factor, Words, added, ordered, series
 
 WORD, MAX_WORDS = 51, 4  # the bits that each word can be trusted with, and the most words that are quick
-UNDERFLOW = 2.0**-1000
+UNDERFLOW = 2.0**-960  # every radius has this much more, for what falls below the range of float64
 
 
 def _split(ball: arb, count: int) -> list[float]:
@@ -24,7 +24,7 @@ def _split(ball: arb, count: int) -> list[float]:
 
 
 def _joined(radius: float, *words: float) -> arb:
-    return sum(words, arb(0, radius)) if radius < np.inf else arb("nan")
+    return sum(map(arb, words), arb(0, radius)) if radius < np.inf else arb("nan")
 
 
 class Multiword:
@@ -92,8 +92,8 @@ class Multiword:
         terms = [[np.asarray(c)] for c in coefficients]
         return series(terms, (1 - self).words, [self.count, *range(self.count, 0, -1)])
 
-    def as_balls(self) -> Array:
-        """An array of Arb's balls."""
+    def as_balls(self) -> Number:
+        """The same balls in Arb."""
         return np.frompyfunc(_joined, 1 + len(self.words), 1)(self.radius, *self.words)
 
     def __array_function__(

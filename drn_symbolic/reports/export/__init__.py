@@ -1,1 +1,1 @@
-"""A System printed as Python, around a small runtime."""
+"""A System printed as Python, with the library calls that it needs."""

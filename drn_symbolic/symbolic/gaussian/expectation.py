@@ -8,13 +8,13 @@ import sympy as sp
 
 from ..integrals import Expectation
 from ..printing import text
-from ..symbols import x
+from ..symbols import ONE, ZERO, x
 from .kinks import Piece, floored, split
 from .parity import cancelled, symmetrised, uncancelled
 from .rules import Normal, Rewrite, Rules
 from .signs import Facts, NoClosedForm, Undecided
 from .steps import worked
-from .terms import ONE, ZERO, Terms, add, expand
+from .terms import Terms, add, expand
 from .tidy import is_unwieldy, tidy
 
 MAX_CASES = 4  # signs that may be undecided at once; each doubles the number of cases

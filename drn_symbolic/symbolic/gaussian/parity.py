@@ -71,7 +71,7 @@ def degree(f: sp.Expr, parity: int) -> int | None:
     try:
         pieces = split(floored(symmetrised(f, parity)), keep_stairs=True)
         first, *others = (expand(cancelled(piece.f)) for piece in pieces)
-    except NoClosedForm:
+    except (NoClosedForm, Undecided):
         return None
     is_polynomial = all(shape == Term(shape.power) and shape.power.is_Integer for shape in first)
     if not is_polynomial or any(terms != first for terms in others):

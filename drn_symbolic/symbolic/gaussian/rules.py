@@ -5,8 +5,9 @@ from typing import NamedTuple
 import sympy as sp
 
 from ..displays import Within
+from ..symbols import ONE, ZERO
 from .signs import NoClosedForm
-from .terms import ONE, ZERO, Erfs, Term
+from .terms import Erfs, Term
 from .tidy import erfc, factored, root, tidy, work
 
 MAX_POWER = 220  # of x in the recursion by parts; the square of hermite(x, 100) needs 200

@@ -83,7 +83,10 @@ def _mirror_images(mean: Mean, constants: Sequence[sp.Symbol]) -> dict[tuple[sp.
 
 
 def _oddness(mean: Mean, constant: sp.Symbol) -> tuple[bool, int]:
-    """Orders the two labels' means: the first has the constant and ξ with one sign, and fewer minus signs."""
+    """The sort key that picks which of two mirrored means is printed under Σ_y.
+
+    A mean comes first if the constant and ξ have the same sign in its fields. Fewer minus signs break a tie.
+    """
     fields = (f.args[0] for f in mean.atoms(Phi, phi) if f.has(constant) and f.has(xi))
     slopes = (field.diff(constant) * field.diff(xi) for field in fields)
     return any(e.xreplace(dict.fromkeys(e.free_symbols, sp.S.One)) < 0 for e in slopes), str(mean).count("-")

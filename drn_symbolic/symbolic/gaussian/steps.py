@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from ..symbols import x
+from ..symbols import ONE, x
 from .rules import Normal, Rewrite, Rules
-from .terms import ONE, Terms
+from .terms import Terms
 from .tidy import tidy
 
 _Integrated = tuple[sp.Expr, sp.Expr, sp.Expr, str]  # a coefficient, an integrand, its integral, and the rule

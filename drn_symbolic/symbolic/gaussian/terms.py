@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from ..symbols import x
+from ..symbols import ONE, ZERO, x
 from .signs import NoClosedForm
 from .tidy import work
 
 MAX_TERMS = 400  # a longer expansion is left to quadrature
-ZERO, ONE = sp.S.Zero, sp.S.One
 Erfs = tuple[tuple[sp.Expr, sp.Expr], ...]  # the pair (a, b) of each factor erf(ax + b)
 
 

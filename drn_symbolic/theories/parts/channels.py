@@ -141,3 +141,8 @@ def read_channel(text: str, has_labels: bool, flip: sp.Expr, parameters: Paramet
             raise InputError(f"The channel {text!r} is constant, so its labels say nothing.")
         folds = _folds([part for p in pieces if p.f.has(x) for part in _monotone(p, facts)], facts)
     return Channel(pieces, tuple(folds), flip)
+
+
+def flipped(chance: sp.Expr, p: sp.Expr) -> sp.Expr:
+    """The probability of a label, or of an error, after flips at the rate p."""
+    return p + (1 - 2 * p) * chance

@@ -14,7 +14,7 @@ from ...symbolic.functions import Mass, guarded
 from ...symbolic.gaussian.kinks import Piece
 from ...symbolic.integrals import Crossing, InnerMean, Mean
 from ...symbolic.symbols import ZERO, K, T, V, eta, q, x, xi
-from .channels import Channel, Fold
+from .channels import flipped, Channel, Fold
 from .mixtures import Smoothed, log_total, shares
 from .pieces import standardised
 
@@ -40,7 +40,7 @@ class Labels:
         p, weights = self.channel.flip, {}
         for y, pieces in self.channel.labels.items():
             mass = sp.Add(*(Mass(*standardised(piece[:2], omega, sp.sqrt(V))) for piece in pieces))
-            weights[y] = p + (1 - 2 * p) * mass
+            weights[y] = flipped(mass, p)
         return weights
 
     def _over_labels(self, f: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> sp.Expr:

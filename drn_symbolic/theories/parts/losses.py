@@ -116,7 +116,8 @@ def _in_u(f: sp.Expr, of_margin: bool) -> sp.Expr:
         others = [f.subs({y: -1, z: -u})]
     else:
         loss = f.subs({y: 0, z: u})
-        others = [f.subs({y: label, z: label + u}) for label in (sp.Rational(-5, 3), sp.Rational(1, 7), 9)]
+        labels = sp.Rational(-5, 3), sp.Rational(1, 7), 9, -(10**6), 10**6  # far labels reach a far kink
+        others = [f.subs({y: label, z: label + u}) for label in labels]
     if all(_vanishes(loss - other) for other in others):
         return loss
     if of_margin:

@@ -25,6 +25,7 @@ from ...symbolic.symbols import (
 from ...engine.stationarity import derived
 from ...engine.statement import Equation, Unknown, Statement
 from ...engine.system import System
+from .channels import flipped
 from .envelope import Fitted, unfitted
 from .risk import Risk, general
 from ...engine.traits import Traits
@@ -60,10 +61,9 @@ def population(risk: Risk, traits: Traits) -> System:
     elif traits.is_blind:
         wrong = risk.prior_error
     elif unseen == 0:
-        wrong = risk.flipped(
-            sp.S.Half - Phi(-abs(b_0) / sp.sqrt(T)) if risk.has_offset and risk.c == 0 else ZERO
-        )
+        bias = sp.S.Half - Phi(-abs(b_0) / sp.sqrt(T)) if risk.has_offset and risk.c == 0 else ZERO
+        wrong = flipped(bias, risk.flip)
     elif not risk.has_offset:
-        wrong = risk.flipped(sp.atan(sp.sqrt(unseen / seen)) / sp.pi)
+        wrong = flipped(sp.atan(sp.sqrt(unseen / seen)) / sp.pi, risk.flip)
     shown = System(definitions={q: ONE, **definitions}, observables=nothing | {error: wrong})
     return replace(shown, definitions=shown.needed([wrong]))

@@ -15,6 +15,7 @@ from ...engine.stationarity import derived
 from ...engine.statement import Equation, Unknown, Statement
 from ...engine.stein import gathered, stein
 from ...engine.system import System
+from .channels import flipped
 from .envelope import GLOSSARY, LEGEND, Envelope, Fitted, Proximal, concrete, envelope_rule
 from .losses import Loss
 
@@ -45,11 +46,7 @@ class Risk:
     @property
     def prior_error(self) -> sp.Expr:
         """The error in classification with no weights. An intercept takes the sign of the offset."""
-        return self.flipped(Phi(-abs(b_0) / sp.sqrt(T))) if self.c != 0 else sp.S.Half
-
-    def flipped(self, chance: sp.Expr) -> sp.Expr:
-        """The probability of a label, or of an error, after the flips."""
-        return self.flip + (1 - 2 * self.flip) * chance
+        return flipped(Phi(-abs(b_0) / sp.sqrt(T)), self.flip) if self.c != 0 else sp.S.Half
 
     def mean(self, f: Callable[[sp.Expr, sp.Expr], sp.Expr], below: sp.Expr = sp.oo) -> sp.Expr:
         """E[f(ω, V); ω < below] over a new sample, whose residual or margin is ω."""
@@ -58,7 +55,7 @@ class Risk:
         b = b_0 if self.has_offset else 0
         return sp.Add(*(
             Mean(
-                self.flipped(Phi((y * b * sp.sqrt(q) + m * xi) / sp.sqrt(w)))
+                flipped(Phi((y * b * sp.sqrt(q) + m * xi) / sp.sqrt(w)), self.flip)
                 * f(y * self.c + sp.sqrt(q) * xi, V),
                 high=(below - y * self.c) / sp.sqrt(q),
             )
@@ -83,7 +80,7 @@ def _errors(risk: Risk) -> dict[sp.Symbol, sp.Expr]:
     wrong = (
         risk.mean(lambda *_: 1, sp.S.Zero)
         if risk.has_offset
-        else risk.flipped(sp.acos(m / sp.sqrt(T * q)) / sp.pi)
+        else flipped(sp.acos(m / sp.sqrt(T * q)) / sp.pi, risk.flip)
     )
     (start, _, _), *_ = risk.loss.pieces
     is_barred = start.is_finite  # no margin lies below it
