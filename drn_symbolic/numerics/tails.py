@@ -4,11 +4,12 @@ A Taylor series is several times quicker than Arb's erfc, and each serves all th
 """
 
 import functools
+import itertools
 import math
 
 import flint
 import numpy as np
-from flint import arb, arb_poly
+from flint import arb, arb_poly, arb_series
 
 from .namespaces import Array, Number
 
@@ -33,13 +34,15 @@ class _Expansions(dict[int, tuple[arb, arb_poly]]):
         self._bits, self._density = bits, density
         self.known: dict[float, tuple[arb, arb]] = {}  # v and Φ(−v), under v as a float
 
+    def _is_enough(self, count: int, centre: float) -> bool:
+        """Cauchy's bound on the rest: within R of c, |Φ| is below Φ(c)·256·exp(R(|c| + 1) + R²/2)."""
+        radius = count / (abs(centre) + 1 + math.sqrt(count))
+        rest = radius * (abs(centre) + 1 + radius / 2) - count * math.log(2 * self._density * radius)
+        return rest < -0.7 * (self._bits + 8)
+
     def __missing__(self, index: int) -> tuple[arb, arb_poly]:
-        """On a circle of radius R about c, |Φ| is below Φ(c)·exp(R|c| + R + R²/2), which bounds each term."""
-        centre, growth, count = arb(index) / self._density, abs(index) / self._density + 1, 4
-        while (radius := count / (growth + count**0.5)) * (growth + radius / 2) > count * math.log(
-            2 * self._density * radius
-        ) - 0.7 * self._bits:
-            count += 2
+        centre = arb(index) / self._density
+        count = next(n for n in itertools.count(8, 4) if self._is_enough(n, float(centre)))
         with flint.ctx.workprec(self._bits + 32):
             cap, flint.ctx.cap = flint.ctx.cap, count
             value, *terms = _directly(arb_series([centre, 1], prec=count)).coeffs()
