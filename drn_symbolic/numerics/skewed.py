@@ -22,7 +22,7 @@ from .arithmetic import Arithmetic, Array, Number
 from .lambdify import compiled
 from .wedges import signs, skewed_tail
 
-SPARE = 40  # bits against cancellation; a row that needs more gets up to three times its own bits
+SPARE = 48  # bits against cancellation; a row that needs more gets up to three times its own bits
 MAX_POWER = 12
 
 Terms = dict[tuple[int, sp.Expr], sp.Expr]  # the coefficient of ξⁿ·k under (n, k), where k is 1, φ or Φ
@@ -165,7 +165,7 @@ class Skewed:
             with nodes.on_balls(ar, spare) as balls:
                 given = (v[rows] if np.ndim(v := values[symbol]) else v for symbol in self._symbols)
                 found = self._balls([balls.array(v)[()] for v in given], rows.size, balls)
-                is_narrow = nodes.narrow_columns(found, abs(found), ar.bits)
+                is_narrow = nodes.narrow_columns(found, abs(found), ar.bits - 8)
                 total[:, rows[is_narrow]] = nodes.ends(found[:, is_narrow], ar)
             if not (rows := rows[~is_narrow]).size:
                 break

@@ -15,9 +15,9 @@ from ...numerics.pieces import Line
 from ...numerics.tails import faded_at
 from ...numerics.trapezoid import added_nodes
 
-WIDTH = 1.5  # of the chart, in the narrower of the two scales; by trial it needs the fewest nodes
 FINENESS = 5.8  # the usual step is this over the bits
-VISIBLE = 44  # the bits of an error that float64 can still measure
+VISIBLE = 42  # the bits of an error that float64 can still measure
+MARGIN = 1.2  # on the nodes that float64 predicts; with less, too many rules must halve their step
 MAX_SLOWNESS = 6
 GRAIN = 2**13  # steps are multiples of its inverse, so that every t is exact
 
@@ -39,7 +39,7 @@ class Offsets:
     """Rules for an offset of this `deviation`, out to a density of 2^−bits, for errors of this `scale`."""
 
     def __init__(self, deviation: Number, scale: Number, bits: int, ar: Arithmetic) -> None:
-        self._line = Line(0, WIDTH / ar.sqrt(1 / deviation**2 + 1 / scale**2))
+        self._line = Line(0, 1 / ar.sqrt(1 / (2 * deviation) ** 2 + 1 / scale**2))  # the best width, by trial
         self._span = float(ar.asinh(deviation * faded_at(bits + 32) / self._line.width))
         self._deviation, self._ar = deviation, ar
 
@@ -58,18 +58,18 @@ def slowness(rows: Array, scales: Array, bits: float) -> float:
     """How many times more nodes the averages need than a rule for these `bits` has, from its `rows` of terms.
 
     Every k-th node makes a rule of k times the step, whose error shows unless it is lost in float64's
-    rounding of the `scales`. The bits grow as a power of the number of nodes: 1 at best, and about 0.6 where
-    singularities lie near the axis far out. The result only saves work, since the sums are checked anyway.
+    rounding of the `scales`. The bits grow linearly with the number of nodes, at a rate that the nearest
+    singularity sets. A line that starts high is a sign of ever nearer ones far out, where the rate falls. The
+    result only saves work, since the sums are checked anyway.
     """
-    strides, factor = np.arange(2, 6 + math.ceil(bits / VISIBLE)), 1.0
+    strides, factor = np.arange(2, 6 + math.ceil(bits / VISIBLE)), 0.8
     for terms, scale in zip(rows, scales, strict=True):
-        gained = -np.log2([abs(k * terms[::k].sum() - terms.sum()) / abs(terms).sum() for k in strides])
-        if (is_seen := (gained > 4) & (gained < VISIBLE - np.log2(scale / abs(terms).sum()))).sum() > 1:
-            counts, logs = -np.log(strides[is_seen]), np.log(gained[is_seen])
-            power = np.clip(np.polyfit(counts, logs, 1)[0], 0.6, 1)
-            needed = math.exp(counts.mean() + (math.log(bits + 6) - logs.mean()) / power)
-            factor = max(factor, needed / power**0.4)  # a low power is a less certain one
-    return math.ceil(8 * min(factor, MAX_SLOWNESS)) / 8
+        mass = abs(terms).sum()
+        gained = -np.log2([abs(k * terms[::k].sum() - terms.sum()) / mass for k in strides])
+        if (is_seen := (gained > 2) & (gained < VISIBLE - np.log2(scale / mass))).sum() > 1:
+            rate, first = np.polyfit(1 / strides[is_seen], gained[is_seen], 1, w=1 / strides[is_seen])
+            factor = max(factor, (bits - first) / max(rate, 1) * (1.35 if first > 12 else 1))
+    return round(16 * min(MARGIN * factor, MAX_SLOWNESS)) / 16
 
 
 def converged(terms: Array, scales: Array, bits: int, ar: Arithmetic) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Array, finite, floats
-from ...numerics.roots import Root, invert, newton, start
+from ...numerics.roots import Root, fine_inverse, invert, newton, start
 from ...symbolic.symbols import EXCESS, alpha, error, lam
 from ..sensitivity import SLOPE
 from ..system import Penalty
@@ -89,5 +89,8 @@ class Landscape:
             place.inverse[new] = invert(curvatures(place.at[new], new), ar)
         lost = max(0, int(np.nan_to_num(floats(ar.log(abs(place.inverse)))).max() / math.log(2)) - STEEP)
         floor = newton(slopes, place, ar, curvatures, max(4, 42 - lost) if ar.is_float else ar.bits - 40, 40)
+        if ar.is_float and at.level > ar.bits and (found := np.flatnonzero(floor.found)).size and lost < 20:
+            floor.inverse[found] = fine_inverse(slopes, floor.at[found], found, ar)  # it saves a precise step
+            slopes(floor.at[found], found)
         floor.at[~(floor.inverse[:, 0] > 0)] = ar.number("nan")
         return floor
