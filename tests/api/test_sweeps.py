@@ -3,6 +3,7 @@
 import csv
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -132,3 +133,41 @@ def test_ctrl_c_delivers_what_was_done_and_leaves_nothing_behind(tmp_path, jobs)
         os.killpg(process.pid, 0)
     assert [path.name for path in tmp_path.iterdir()] == ["out.csv"]
     assert drn.check(tmp_path / "out.csv", problem(activation="erf", task="classification")).passed
+
+
+def test_a_note_or_a_proof_stays_with_its_row(cli):
+    grid = ("solve", "-a", "erf", "--method", "ridge", "--digits", "6")
+    assert "In some rows at α = 1" in cli(*grid, "--lambda", "0,1", "--alpha", "1").out
+    lines = cli(*grid, "--lambda", "0.1,1", "--alpha", "2", "--prove").out.splitlines()
+    assert [line.split()[0] for line in lines if line.split()[1:2] == ["2"]] == ["0.1", "1"] * 2
+    cubic = (
+        "-a",
+        "x^2+c*x^3",
+        "--param",
+        "c=0,1",
+        "--degree",
+        "2",
+        "--target-widths",
+        "inf",
+        "--noise",
+        "0.1",
+    )
+    notes = cli("solve", *cubic, "--alpha", "1", "--format", "json").json["notes"]
+    assert any("At some points" in note and "upper bound" in note for note in notes)
+
+
+def test_a_sweep_of_coefficients_keeps_its_parameter_and_names_its_flags():
+    sweep = drn.Activation("erf(gain*x) + 1").sweep({"gain": [1, 2]}, digits=5, center=True)
+    assert [line.split(",")[0] for line in sweep.csv().splitlines()] == ["gain_", "1", "2"]
+    assert "centred" in sweep.text()
+    with pytest.raises(drn.InputError, match="--center"):
+        drn.Activation("relu").coefficients(center="false")
+
+
+@pytest.mark.parametrize("learner", [{}, {"loss": "logistic", "lam": "0.1"}])
+def test_observables_that_wait_until_they_are_read_are_those_of_a_sweep(learner):
+    ours = drn.Problem(drn.Network("tanh"), "classification", **learner)
+    (swept,), waiting = ours.sweep([2]), ours.solve(2)
+    assert callable(vars(waiting)["observables"])
+    for solution in (pickle.loads(pickle.dumps(waiting)), ours.solve(2)):
+        assert solution.csv() == swept.csv() and len(solution.observables) >= 2

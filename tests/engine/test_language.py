@@ -1,5 +1,7 @@
 """Laws, named formulas, envelopes and spectra in a theory, against closed forms and mpmath's quadrature."""
 
+import math
+
 import numpy as np
 import pytest
 from support import assert_close
@@ -144,3 +146,10 @@ def test_an_unknown_key_is_named(cli):
         file.write('potential = "m^2"\nunknown = { m = "-1:1" }\nlaws = { t = "gaussian" }\n')
     status, _, err = cli("solve", "--model", "mine.toml")
     assert status == 2 and "laws" in err and "Did you mean law" in err
+
+
+def test_a_nested_mean_does_not_take_a_name_of_the_theory():
+    inputs = {"unknown": {"θ": "1/2:3"}, "let": {"E_2": "sin(θ)"}, "start": {"θ": "2"}}
+    theory = drn.Theory(equation="θ = E_2 + E[cos(xi*E[cos(θ*xi)])]", **inputs)
+    found = float(*theory.solve(digits=8).points[0].unknowns.values())
+    assert found == pytest.approx(math.sin(found) + math.exp(-math.exp(-(found**2)) / 2), rel=1e-7)

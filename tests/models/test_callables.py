@@ -37,6 +37,7 @@ SLOPE = sp.Symbol("a")
         ("-(2*x).clamp(min=0).sqrt()**3", "-relu(2*x)^(3/2)"),
         ("lambda x: x*np.tanh(x)", "x*tanh(x)"),
         ("lambda t: 2t*t.tanh()", "2*x*tanh(x)"),
+        ("lambda e: 1e-3*e + e²", "x/1000 + x^2"),
     ],
 )
 def test_a_callable_has_the_coefficients_of_its_formula(function, text):

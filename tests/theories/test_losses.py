@@ -218,6 +218,7 @@ def test_with_no_data_the_offset_alone_is_learnt(mp):
         ({"loss": "min(abs(y - z), 1)"}, "not convex"),
         ({"loss": "abs(y - z)^(1/2)"}, "not convex"),
         ({"loss": "(y - 2*z)^2"}, "not a function of y - z"),
+        ({"loss": "(y - z)^2/2 + max(0, z - 30)"}, "not a function of y - z"),
         ({"loss": "hinge"}, "classification"),
         (LABELS | {"loss": "pinball(0.8)"}, "both classes"),
         (LABELS | {"loss": "-y*z"}, "without bound"),

@@ -68,7 +68,7 @@ def slowness(rows: Array, scales: Array, bits: float) -> float:
         gained = -np.log2([abs(k * terms[::k].sum() - terms.sum()) / mass for k in strides])
         if (is_seen := (gained > 2) & (gained < VISIBLE - np.log2(scale / mass))).sum() > 1:
             rate, first = np.polyfit(1 / strides[is_seen], gained[is_seen], 1, w=1 / strides[is_seen])
-            factor = max(factor, (bits - first) / max(rate, 1) * (1.35 if first > 12 else 1))
+            factor = max(factor, (bits - first) / max(rate, 1) * (1 + max(0, first - 3) / 20))
     return round(16 * min(MARGIN * factor, MAX_SLOWNESS)) / 16
 
 
