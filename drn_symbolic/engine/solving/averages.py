@@ -106,8 +106,8 @@ class Averager:
                 if has_cusp(sizes):
                     scale = scale / NARROWING
                     continue
-                # The second evaluation of a certificate gets other nodes, which reveal the error of the rule.
                 terms = sizes * floats(pilot.weights)
+                # The second evaluation of a certificate gets other nodes, which reveal the error of the rule.
                 fineness = (bits + at.guard) * slowness(terms, _scales(terms, names), bits)
             rule = offsets.rule(fineness)
             values = self.integrand.values(at, point, rule, names)

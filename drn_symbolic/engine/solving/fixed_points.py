@@ -1,7 +1,6 @@
 """The fixed point of any System, by Newton's method at many values of its parameters at once.
 
-The Jacobian is taken by differences. A symbolic Jacobian costs more to derive and compile than it saves, and
-for many Systems there is none: a mean with a chart has no derivative, and A″ and B″ are not computed.
+The Jacobian is taken by differences. A symbolic Jacobian costs more to derive and compile than it saves.
 """
 
 import functools
@@ -17,6 +16,7 @@ from ...numerics.multiword.balls import WORD
 from ...numerics.namespaces import Rows
 from ...numerics.normal import means
 from ...numerics.roots import FEW, Residuals, Root, fine_inverse, follow, newton, start
+from ...symbolic.integrals import Mean
 from ...symbolic.lock import LOCK
 from ...symbolic.symbols import A1, A2, A3, ACTION, B1, B2, B3, LOG_DET, STABILITY, TRANSFORMS, s
 from ..sensitivity import with_slope
@@ -27,7 +27,6 @@ Given: TypeAlias = Mapping[sp.Symbol, Array]  # the parameters that differ from 
 Names: TypeAlias = Sequence[sp.Symbol]  # the observables that are wanted
 Columns: TypeAlias = dict[sp.Symbol, Array | sp.Expr | None]  # an exact number stays exact
 _TRANSFORMS = frozenset(TRANSFORMS)
-TWO_FLOATS = 2 * WORD
 
 
 def take(given: Given, rows: Rows) -> dict[sp.Symbol, Array]:
@@ -76,6 +75,7 @@ class Solver:
         self._chart = System(definitions={v.symbol: v.at(t) for v, t in unknowns} | dict(system.definitions))
         self._formulas = functools.cache(lambda expressions: Evaluator(self._chart, expressions))
         self._residuals = tuple(equation.residual for equation in system.equations)
+        self._has_means = any(e.has(Mean) for e in self._residuals)
 
     @property
     def sloped(self) -> "Solver":
@@ -101,12 +101,15 @@ class Solver:
     def _of_rows(self, at: Setting, given: Given) -> Residuals:
         return lambda t, rows: self.residuals(at, take(given, rows), t)
 
-    def _from_floats(self, at: Setting, given: Given) -> Residuals:
-        """As `_of_rows`, with fewer bits for the first step, which can at most double those of a float."""
-        calls = itertools.count()
+    def _from(self, at: Setting, given: Given, guess: Root) -> Residuals:
+        """As `_of_rows`. From many float64 roots the first step gets two words, since it can use no more."""
+        is_coarse = not at.ar.is_float and len(guess.at) > FEW and at.ar.bits > 2 * WORD and self._has_means
+        if not (is_coarse and (guess.at == floats(guess.at)).all() and finite(guess.inverse).all()):
+            return self._of_rows(at, given)
+        bits = itertools.chain([2 * WORD], itertools.repeat(at.ar.bits))
 
         def residuals(t: Array, rows: Array) -> Array:
-            with at.wider(at.ar.bits if next(calls) else min(at.ar.bits, TWO_FLOATS)) as setting:
+            with at.wider(next(bits)) as setting:
                 return self.residuals(setting, take(given, rows), t)
 
         return residuals
@@ -125,14 +128,7 @@ class Solver:
         if not self.size:
             return guess
         steps = steps or (400 if self.size == 1 else 150)
-        are_floats = not at.ar.is_float and len(guess.at) > FEW and (guess.at == floats(guess.at)).all()
-        root = newton(
-            (self._from_floats if are_floats else self._of_rows)(at, given),
-            guess,
-            at.ar,
-            goal=goal,
-            steps=steps,
-        )
+        root = newton(self._from(at, given, guess), guess, at.ar, goal=goal, steps=steps)
         if (stability := self.system.observables.get(STABILITY)) is not None:
             root.at[~(self._evaluate((stability,), at, given, root.at)[:, 0] >= 0)] = at.ar.number("nan")
         return root

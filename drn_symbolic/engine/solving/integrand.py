@@ -1,4 +1,4 @@
-"""What is averaged over the offset: a solution at each node, with the bits that the node needs."""
+"""What is averaged over the offset: a solution at each node, in float64 if its share is small."""
 
 import bisect
 import math
@@ -156,14 +156,10 @@ class Integrand:
         ]
         if not ar.is_float:
             # A node that float64 lost is sought again, unless a caveat says that it may have no root.
-            due = [
-                i
-                for i, row in enumerate(results)
-                if (needs[i] > FLOAT_BITS if row else not self.systems[0].caveat)
-            ]
-            for i, row in zip(
-                due, self._solved(at, point, nodes[due], [results[i] for i in due], names), strict=True
-            ):
+            is_lost = np.array([not row for row in results])
+            (due,) = np.nonzero(np.where(is_lost, not self.systems[0].caveat, needs > FLOAT_BITS))
+            refined = self._solved(at, point, nodes[due], [results[i] for i in due], names)
+            for i, row in zip(due, refined, strict=True):
                 results[i] = row
         if lost := [i for i, row in enumerate(results) if not row]:
             return self.failed(at, f"finds no solution at {float(nodes[lost[0]]):.3g}") * lacking

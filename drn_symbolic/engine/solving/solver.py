@@ -85,10 +85,10 @@ def solve(
         solved = iter(solve(regimes, rest, bits, names) if rest else [])
         return [_unsolved(regimes, p) if i in hopeless else next(solved) for i, p in enumerate(points)]
     # Doubling the precision leaves only the last steps to be paid in full.
-    for rung in (size for k in range(5, 0, -1) if (size := first >> k) > LOWEST_RUNG):
-        if not (model.random or earlier):
-            with precision(rung) as ar:
-                evaluate(ar, first, range(len(points)), [error])
+    rungs = [] if model.random or earlier else [first >> k for k in range(5, 0, -1)]
+    for rung in (size for size in rungs if size > LOWEST_RUNG):
+        with precision(rung) as ar:
+            evaluate(ar, first, range(len(points)), [error])
     if model.random:
         limit, guard = SPARE_FOR_AVERAGES, GUARD_FOR_AVERAGES
     else:

@@ -50,9 +50,8 @@ class Landscape:
     def at_infinity(self, at: Setting, alphas: Array, names: Names) -> tuple[Root, Columns]:
         """The limit λ → ∞, which is taken at a λ too large for the working precision to tell from it."""
         logs = at.ar.log(at.value(self.penalty.scale) * (1 + alphas) / at.ar.tiny(at.ar.bits))
-        root, columns = self.learner.solve(
-            at, self.given(at, alphas, logs), names, self.start(at, alphas, logs)
-        )
+        given, guess = self.given(at, alphas, logs), self.start(at, alphas, logs)
+        root, columns = self.learner.solve(at, given, names, guess)
         limits = {name: e for name, e in self.penalty.at_infinity.items() if name in columns}
         return root, columns | limits | {lam: sp.oo}
 
@@ -91,6 +90,6 @@ class Landscape:
         floor = newton(slopes, place, ar, curvatures, max(4, 42 - lost) if ar.is_float else ar.bits - 40, 40)
         if ar.is_float and at.level > ar.bits and (found := np.flatnonzero(floor.found)).size and lost < 20:
             floor.inverse[found] = fine_inverse(slopes, floor.at[found], found, ar)  # it saves a precise step
-            slopes(floor.at[found], found)
+            slopes(floor.at[found], found)  # this brings the root back to the floor
         floor.at[~(floor.inverse[:, 0] > 0)] = ar.number("nan")
         return floor
