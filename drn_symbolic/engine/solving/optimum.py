@@ -20,6 +20,7 @@ from .valleys import Landscape
 
 AT_LEAST = "The best λ is the least one allowed; the error is its limit there."
 FLAT = "Every large λ gives this error, which is the least to all its digits."
+DEEPER = 200  # the bits beyond the last digit to which a strong plateau is searched for a valley
 SHARP = 2**11  # up to this inverse curvature of ln(error), float64 finds a floor to 12 digits
 
 
@@ -58,10 +59,15 @@ class Optimum:
 
     def _descended(self, at: Setting, point: Point, row: Row) -> Row | None:
         """A Row at the edge of a plateau, moved to where the error is flat, or to a valley on the way."""
-        alphas, log = at.numbers([point.alpha]), at.ar.number(row.roots[lam].at.item())
-        edge = descent(self._landscape, at, alphas, log, 1 if row.optimum == "flat" else -1)
-        if edge.dip:
-            return narrowed(self._landscape, at, alphas, {0: edge.dip})[0]
+        is_strong = row.optimum == "flat"
+        with at.wider(at.ar.bits + DEEPER * (is_strong and not at.model.random)) as wide:
+            alphas, log = wide.numbers([point.alpha]), wide.ar.number(row.roots[lam].at.item())
+            edge = descent(self._landscape, wide, alphas, log, 1 if is_strong else -1)
+            if edge.dip:
+                (floor,) = self._inside(
+                    wide, [point], [narrowed(self._landscape, wide, alphas, {0: edge.dip})[0]]
+                )
+                return floor and replace(floor, optimum="inside")
         return None if edge.log is None else at_edge(row, edge, at.ar)
 
     def _inside(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:

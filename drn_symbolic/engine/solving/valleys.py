@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Array, finite, floats
+from ...numerics.certify import GUARD
 from ...numerics.roots import Root, fine_inverse, invert, newton, start
 from ...symbolic.symbols import EXCESS, alpha, error, lam
 from ..sensitivity import SLOPE
@@ -15,7 +16,6 @@ from .averages import Averager
 from .fixed_points import Columns, Given, Names, Solver
 from .model import Setting
 
-STEP = 2.0**-7  # in ln λ; long, so that rounding leaves a curvature, which secant steps then improve
 STEEP = 14  # the bits that the usual guard leaves for a slope to lose
 
 
@@ -58,7 +58,8 @@ class Landscape:
     def narrowed(self, at: Setting, alphas: Array, logs: Array, gaps: Array, root: Root) -> Root:
         """Places on the convex part of valleys that lie within `gaps` of `logs`. The `root` moves along."""
         least = self.errors(at, alphas, logs, root)[1]
-        for _ in range(max(4, math.ceil(math.log2(5 * float(max(gaps)))))):  # until every gap is below 1/5
+        # Every gap falls below 1/5. A short one holds a dip beside a plateau, whose convex part is tiny.
+        for _ in range(max(4 if min(gaps) > 1 else 7, math.ceil(math.log2(5 * float(max(gaps)))))):
             gaps = gaps / 2
             for trial in (logs - gaps, logs + gaps):
                 moved, errors = self.errors(at, alphas, trial, root, 30)
@@ -72,21 +73,34 @@ class Landscape:
 
         The terms of the slope cancel as much as the valley is flat, so they get that many more bits.
         """
-        ar, learner, lost = at.ar, self.learner.sloped, 0
+        ar, learner, (new,) = at.ar, self.learner.sloped, np.nonzero(~finite(place.inverse).ravel())
+        lost = 0 if ar.is_float or not new.size else 2 * GUARD  # what float64 could not settle is also stiff
+        h = ar.tiny(ar.bits / 6)  # long, so that rounding leaves a curvature, which secant steps improve
+
+        # The ln λ to which `root` belongs; and the root's slope there, which predicts the next root.
+        known, trend = place.at.copy(), ar.full(root.at.shape, 0)
 
         def slopes(logs: Array, rows: Array) -> Array:
-            with at.wider(ar.bits + min(lost, ar.bits)) as wide:
-                given = self.given(wide, alphas[rows], logs[:, 0])
-                moved, columns = learner.solve(wide, given, [SLOPE, error], root.take(rows))
-            root.put(rows[moved.found], moved.take(moved.found))
+            before, move = root.take(rows), logs - known[rows]
+            with at.wider(ar.bits + lost) as wide:
+                given, guess = self.given(wide, alphas[rows], logs[:, 0]), before.at + trend[rows] * move
+                after, columns = learner.solve(wide, given, [SLOPE, error], Root(guess, before.inverse))
+            found, is_apart = after.found, after.found & (abs(move[:, 0]) > h * h)
+            trend[rows[is_apart]], known[rows[found]] = (
+                (after.at - before.at)[is_apart] / move[is_apart],
+                logs[found],
+            )
+            root.put(rows[found], after.take(found))
             return (np.asarray(columns[SLOPE]) / np.asarray(columns[error]))[:, None]
 
         def curvatures(logs: Array, rows: Array) -> Array:
-            return (slopes(logs + STEP, rows) - slopes(logs - STEP, rows))[:, None] / (2 * STEP)
+            """The modulus keeps the steps downhill."""
+            return abs(slopes(logs + h, rows) - slopes(logs - h, rows))[:, None] / (2 * h)
 
-        if (new := np.flatnonzero(~finite(place.inverse).ravel())).size:
+        if new.size:
             place.inverse[new] = invert(curvatures(place.at[new], new), ar)
-        lost = max(0, int(np.nan_to_num(floats(ar.log(abs(place.inverse)))).max() / math.log(2)) - STEEP)
+        flatness = np.nan_to_num(floats(ar.log(place.inverse)), posinf=0).max() / math.log(2)
+        lost = max(lost, int(flatness) - STEEP)
         floor = newton(slopes, place, ar, curvatures, max(4, 42 - lost) if ar.is_float else ar.bits - 40, 40)
         if ar.is_float and at.level > ar.bits and (found := np.flatnonzero(floor.found)).size and lost < 20:
             floor.inverse[found] = fine_inverse(slopes, floor.at[found], found, ar)  # it saves a precise step
