@@ -1,7 +1,6 @@
 """Integrals as sympy objects. Each binds a variable, and sympy's unchecked quadrature evaluates none."""
 
 import functools
-from collections.abc import Callable
 
 import sympy as sp
 
@@ -85,18 +84,18 @@ class Mean(Bound):
         return sp.Add(*(k * phi(at) * f.subs(self.variable, at) for at, k in pairs if not at.is_infinite))
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        return self.varied(lambda e, moves=0: e.diff(symbol) + (e.diff(xi) * moves if moves else 0))
-
-    def varied(self, rate: Callable[..., sp.Expr]) -> sp.Expr:
-        """The mean's derivative, where `rate(e, k)` is that of a part e while ξ moves at the rate k."""
-        f, low, high = self.args[:3]
-        if (chart := self.chart) is None:
-            return self.func(rate(f), low, high) + self.edges(f, rate(low), rate(high))
-        moves, slope = rate(chart), chart.diff(u)  # the mean is ∫ f φ(ξ) ξ′ du, in which ξ(u) moves too
-        inside = rate(f, moves) + f * (moves.diff(u) / slope - xi * moves)
-        ends = ((end, side * rate(end)) for end, side in ((low, -1), (high, 1)))
-        edges = (k * (f * phi(xi) * slope).xreplace({xi: chart}).subs(u, end) for end, k in ends if k != 0)
-        return self.func(inside, *self.args[1:]) + sp.Add(*edges)
+        if (chart := self.chart) is not None:  # the mean is ∫ f φ(ξ) ξ′ du, in which ξ(u) moves too
+            f, moves, slope = self.args[0], chart.diff(symbol), chart.diff(u)
+            inside = f.diff(symbol) + (f.diff(xi) - xi * f) * moves + f * moves.diff(u) / slope
+            weighted = (f * phi(xi) * slope).xreplace({xi: chart})
+            edges = (
+                k * weighted.subs(u, end) * end.diff(symbol)
+                for k, end in zip((-1, 1), self.ends, strict=True)
+                if end.has(symbol)
+            )
+            return self.func(inside, *self.args[1:]) + sp.Add(*edges)
+        f, low, high = self.args
+        return self.func(f.diff(symbol), low, high) + self.edges(f, low.diff(symbol), high.diff(symbol))
 
     def plain(self) -> sp.Expr:
         weighted = self.args[0] * _normal(self.variable, sp.S.One)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 
 import sympy as sp
 
+from .functions import phi
 from .integrals import Mean, line
-from .symbols import xi
+from .symbols import u, xi
 
 
 def along(rates: Mapping[sp.Symbol, sp.Expr]) -> Callable[[sp.Expr], sp.Expr]:
@@ -22,7 +23,7 @@ def along(rates: Mapping[sp.Symbol, sp.Expr]) -> Callable[[sp.Expr], sp.Expr]:
         if e.is_Atom:
             return rates.get(e, sp.S.Zero)
         if isinstance(e, Mean):
-            return e.varied(lambda part, k=0: along({**rates, xi: k})(part) if k else rate(part))
+            return of_mean(e)
         if not (e.is_Add or e.is_Mul or e.is_Pow or isinstance(e, sp.Function)) or isinstance(
             e, sp.Piecewise
         ):
@@ -34,7 +35,19 @@ def along(rates: Mapping[sp.Symbol, sp.Expr]) -> Callable[[sp.Expr], sp.Expr]:
     def of_argument(e: sp.Expr) -> sp.Expr:
         """The rate of a + bξ keeps that form. Its terms may cancel, and would leave noise at every node."""
         found = xi in e.free_symbols and line(e, xi)
-        return rate(found[0]) + rate(found[1]) * xi + found[1] * rate(xi) if found else rate(e)
+        return rate(found[0]) + rate(found[1]) * xi if found else rate(e)
+
+    def of_mean(e: Mean) -> sp.Expr:
+        """In a chart, u moves so that ξ stays. With u at rest, the terms of a narrow density cancel."""
+        f, low, high = e.args[:3]
+        if (chart := e.chart) is None:
+            return e.func(rate(f), low, high) + e.edges(f, rate(low), rate(high))
+        inside = along({**rates, u: -rate(chart) / chart.diff(u)})(f)
+        ends = (
+            (side, end, chart.subs(u, end)) for side, end in ((-1, low), (1, high)) if not end.is_infinite
+        )
+        edges = (side * phi(at) * f.subs({xi: at, u: end}) * rate(at) for side, end, at in ends)
+        return e.func(inside, *e.args[1:]) + sp.Add(*edges)
 
     return rate
 

@@ -127,6 +127,7 @@ class Averager:
         totals, unsettled, scales = ar.full(len(names), 0), np.arange(len(names)), _scales(terms, names)
         for level in itertools.count(1):
             totals[unsettled], is_rough = terms.sum(axis=1), ~converged(terms, scales[unsettled], bits, ar)
+            is_rough |= SLOPE in names and is_rough.any()  # the error tells where a float64 slope is noise
             unsettled, terms = unsettled[is_rough], terms[is_rough]
             if not unsettled.size or level == MAX_RULES:
                 break

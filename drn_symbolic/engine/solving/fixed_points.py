@@ -75,7 +75,8 @@ class Solver:
         self._chart = System(definitions={v.symbol: v.at(t) for v, t in unknowns} | dict(system.definitions))
         self._formulas = functools.cache(lambda expressions: Evaluator(self._chart, expressions))
         self._residuals = tuple(equation.residual for equation in system.equations)
-        self._has_means = any(e.has(Mean) for e in self._residuals)
+        # A mean with a chart has neither a table nor a closed form, so its cost falls steeply with the bits.
+        self._has_charts = any(mean.chart for mean in sp.Tuple(*self._residuals).atoms(Mean))
 
     @property
     def sloped(self) -> "Solver":
@@ -103,7 +104,7 @@ class Solver:
 
     def _from(self, at: Setting, given: Given, guess: Root) -> Residuals:
         """As `_of_rows`. From many float64 roots the first step gets two words, since it can use no more."""
-        is_coarse = not at.ar.is_float and len(guess.at) > FEW and at.ar.bits > 2 * WORD and self._has_means
+        is_coarse = not at.ar.is_float and len(guess.at) > FEW and at.ar.bits > 2 * WORD and self._has_charts
         if not (is_coarse and (guess.at == floats(guess.at)).all() and finite(guess.inverse).all()):
             return self._of_rows(at, given)
         bits = itertools.chain([2 * WORD], itertools.repeat(at.ar.bits))

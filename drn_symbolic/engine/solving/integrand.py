@@ -1,6 +1,8 @@
 """What is averaged over the offset: a solution at each node, in float64 if its share is small."""
 
 import bisect
+import functools
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,7 +19,7 @@ from ..system import System
 from .fixed_points import Names
 from .model import Setting
 from .offsets import Rule, rounded
-from .rows import Row, settle
+from .rows import ATTEMPTS, Row, settle
 from .sheets import Sheets
 
 SHORTFALL = 12  # an average aims at this many bits less than its arithmetic has, as Newton's method does
@@ -82,11 +84,13 @@ class Integrand:
         guesses: Sequence[Row | None],
         names: Names,
         most: float = 0,
+        attempts: Sequence[str] = ATTEMPTS,
     ) -> list[Row | None]:
         given = {name: at.ar.full(len(nodes), value) for name, value in point.items()}
         # Newton's last step is taken, and gains the rest of the bits. The guard only changes the rule.
         goal = min(self.float_bits - 6, 42) if at.ar.is_float else at.ar.bits - at.guard - 36
-        rows = settle(self.systems, at, given | {self.symbol: at.ar.array(nodes)}, guesses, names, most, goal)
+        given[self.symbol] = at.ar.array(nodes)
+        rows = settle(self.systems, at, given, guesses, names, most, goal, attempts)
         return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
 
     def _estimates(
@@ -114,7 +118,10 @@ class Integrand:
                 found = list(map(sheet.rows.get, places[block]))
                 if at.ar.is_float or not all(row and row.values.keys() >= {*names} for row in found):
                     guesses = (guide if done < covered else sheet).guesses(places[block])
-                    found = self._solved(quick, point, nodes[block], guesses, names, most)
+                    solve = functools.partial(self._solved, quick, point, nodes[block], guesses, names, most)
+                    # On new ground a block ends at its first lost node, since the rest may not matter.
+                    found = list(itertools.takewhile(bool, solve(["resume"]))) if done >= covered else []
+                    found = found or solve()
                 rough += found
                 for i, row in enumerate(found, done):
                     if row:  # where there is no solution, the values at the last solved node are the estimate

@@ -73,14 +73,15 @@ def slowness(rows: Array, scales: Array, bits: float) -> float:
 
 
 def converged(terms: Array, scales: Array, bits: int, ar: Arithmetic) -> Array:
-    """Whether each row's sum is right to `bits` bits of its scale, judged by every second and fourth term.
+    """Whether each row's sum is right to `bits` bits of its scale, judged by rules of fewer terms.
 
     The last halving is taken to multiply the bits as the one before it did. A factor above 2 cannot last, and
     counts as being as far below 2. A certificate does not rest on this guess, since it compares two rules.
     """
-    coarsest, coarse, fine = (k * terms[:, ::k].sum(axis=1) for k in (4, 2, 1))
-    scale = np.where(scales == 0, 1, scales)
-    first, second = (floats(ar.log(abs(each - fine) / scale)) / -math.log(2) for each in (coarsest, coarse))
+    scale, total = np.where(scales == 0, 1, scales), terms.sum(axis=1)
+    gaps = (abs(k * terms[:, ::k].sum(axis=1) - total) / scale for k in (2, 3, 4))
+    second, third, fourth = (floats(ar.log(gap)) / -math.log(2) for gap in gaps)
+    first = np.minimum(fourth, 0.85 * third)  # an error swings, and may be small by chance
     growth = np.fmax(np.fmin(second / first, 4 * first / second), 1.2)
     return np.asarray(~(second * growth < bits - 2))
 

@@ -14,6 +14,8 @@ from ..system import System
 from .fixed_points import Columns, Given, Names, solver, take
 from .model import Setting
 
+ATTEMPTS = "resume", "direct", "follow"  # from an earlier root; from the starts; by continuation
+
 
 @dataclass
 class Row:
@@ -51,13 +53,14 @@ def settle(
     names: Names,
     most: float = FEW,
     goal: float = 0,
+    attempts: Sequence[str] = ATTEMPTS,
 ) -> list[Row | None]:
     """At each point, the solution of whichever of the `systems` has a root. Cheap attempts come first.
 
     `most` is that of `Solver.sharpen`, and `goal` that of `newton` for a root that is resumed.
     """
     results: dict[int, Row | None] = dict.fromkeys(range(len(previous)))
-    for attempt, system in itertools.product(("resume", "direct", "follow"), systems):
+    for attempt, system in itertools.product(attempts, systems):
         unsolved = [i for i, row in results.items() if not row]
         if attempt == "resume":
             unsolved = [i for i in unsolved if (row := previous[i]) and system in row.roots]
