@@ -18,7 +18,7 @@ from ..system import System
 from .fixed_points import Columns, Given, Names, solver
 from .integrand import Integrand, Point
 from .model import Setting
-from .offsets import Offsets, converged, has_cusp, slowness
+from .offsets import Offsets, converged, fineness_for, has_cusp
 
 AVERAGED = (error, SLOPE, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
@@ -92,23 +92,23 @@ class Averager:
     def _first_terms(
         self, at: Setting, point: Point, deviation: Number, names: Names, bits: int
     ) -> tuple[Offsets, float, Array]:
-        """A chart that suits the values, the bits for which its step is chosen, and the terms of each sum.
+        """A chart that suits the values, the fineness of its rule, and the terms of each sum.
 
         The chart narrows where the values have a cusp at 0, as they have with an intercept under a strong
         penalty. It reaches further where the terms have not faded at the last node.
         """
         ar, scale, reach = at.ar, at.ar.sqrt(at.constant(T)), bits
         for _ in range(MAX_CHARTS):
-            offsets, fineness = Offsets(deviation, scale, reach, ar), 1.5 * bits
+            offsets, fineness = Offsets(deviation, scale, reach, ar), 1.5 * self.integrand.float_bits
             if not ar.is_float:
-                pilot = offsets.rule(bits)
+                pilot = offsets.rule(fineness)
                 sizes = self.integrand.rough_values(at, point, pilot, names)
                 if has_cusp(sizes):
                     scale = scale / NARROWING
                     continue
                 terms = sizes * floats(pilot.weights)
                 # The second evaluation of a certificate gets other nodes, which reveal the error of the rule.
-                fineness = (bits + at.guard) * slowness(terms, _scales(terms, names), bits)
+                fineness = fineness_for(bits, terms, _scales(terms, names), fineness) * (1 + at.guard / bits)
             rule = offsets.rule(fineness)
             values = self.integrand.values(at, point, rule, names)
             terms = values * rule.weights

@@ -94,7 +94,7 @@ class Integrand:
         return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
 
     def _estimates(
-        self, at: Setting, point: Point, rule: Rule, names: Names
+        self, at: Setting, point: Point, rule: Rule, names: Names, is_refined: bool = False
     ) -> tuple[list[Row | None], Array]:
         """The float64 solutions at the nodes, as far out as they matter; and an estimate of each value.
 
@@ -105,7 +105,7 @@ class Integrand:
         places, nodes, weights = rule
         alike = 2 + int((nodes <= ALIKE * faded_at(at.ar.bits) * at.ar.sqrt(at.constant(T))).sum())
         # Only roots that go on to more digits repay a finer Jacobian.
-        most, negligible = 0 if at.ar.is_float else math.inf, self._negligible(at)
+        most, negligible = math.inf if is_refined else 0, self._negligible(at)
         rough: list[Row | None] = []
         sizes = np.full((len(names), len(nodes)), np.nan)
         label = _label(point, at.ar)
@@ -148,7 +148,7 @@ class Integrand:
         """
         ar, (_, nodes, weights) = at.ar, rule
         lacking = np.full((len(names), len(nodes)), np.nan)
-        rough, sizes = self._estimates(at, point, rule, names)
+        rough, sizes = self._estimates(at, point, rule, names, not ar.is_float)
         if np.isnan(sizes).any():
             return self.failed(at, "finds no solution") * lacking
         shares = _shares(_bounds(sizes, weights, ar))

@@ -15,7 +15,7 @@ from ...numerics.pieces import Line
 from ...numerics.tails import faded_at
 from ...numerics.trapezoid import added_nodes
 
-FINENESS = 5.8  # the usual step is this over the bits
+STEP = 5.8  # the step of a rule is this over its fineness
 VISIBLE = 42  # the bits of an error that float64 can still measure
 MARGIN = 1.2  # on the nodes that float64 predicts; with less, too many rules must halve their step
 MAX_SLOWNESS = 6
@@ -43,9 +43,9 @@ class Offsets:
         self._span = float(ar.asinh(deviation * faded_at(bits + 32) / self._line.width))
         self._deviation, self._ar = deviation, ar
 
-    def rule(self, bits: float, level: int = 0) -> Rule:
-        """The nodes that usually give `bits` bits; or those that halving their step `level` times adds."""
-        ar, step = self._ar, (math.floor(FINENESS / bits * GRAIN) or 1) / GRAIN
+    def rule(self, fineness: float, level: int = 0) -> Rule:
+        """The nodes that usually give `fineness` bits; or those that halving their step `level` times adds."""
+        ar, step = self._ar, (math.floor(STEP / fineness * GRAIN) or 1) / GRAIN
         first, stride, count = added_nodes(0.0, step, 2 * (int(self._span / step / 2) + 1), level)
         places = first + stride * np.arange(count)
         offsets, slopes = self._line.node(ar.array(places), ar)
@@ -54,22 +54,23 @@ class Offsets:
         return Rule(list(map(rounded, offsets)), offsets, density * (step / 2**level) * copies)
 
 
-def slowness(rows: Array, scales: Array, bits: float) -> float:
-    """How many times more nodes the averages need than a rule for these `bits` has, from its `rows` of terms.
+def fineness_for(bits: int, rows: Array, scales: Array, pilot: float) -> float:
+    """The fineness of a rule that gives these `bits`, from float64 `rows` of terms at the fineness `pilot`.
 
     Every k-th node makes a rule of k times the step, whose error shows unless it is lost in float64's
     rounding of the `scales`. The bits grow linearly with the number of nodes, at a rate that the nearest
-    singularity sets. A line that starts high is a sign of ever nearer ones far out, where the rate falls. The
-    result only saves work, since the sums are checked anyway.
+    singularity sets. A slow line that starts high is a sign of ever nearer ones far out, where the rate
+    falls. The result only saves work, since the sums are checked anyway.
     """
-    strides, factor = np.arange(2, 6 + math.ceil(bits / VISIBLE)), 0.8
+    strides, needed = np.arange(2, 7), 0.8 * bits
     for terms, scale in zip(rows, scales, strict=True):
         mass = abs(terms).sum()
         gained = -np.log2([abs(k * terms[::k].sum() - terms.sum()) / mass for k in strides])
         if (is_seen := (gained > 2) & (gained < VISIBLE - np.log2(scale / mass))).sum() > 1:
-            rate, first = np.polyfit(1 / strides[is_seen], gained[is_seen], 1, w=1 / strides[is_seen])
-            factor = max(factor, (bits - first) / max(rate, 1) * (1 + max(0, first - 3) / 20))
-    return round(16 * min(MARGIN * factor, MAX_SLOWNESS)) / 16
+            rate, first = np.polyfit(pilot / strides[is_seen], gained[is_seen], 1, w=1 / strides[is_seen])
+            rate = max(rate, 0.01)
+            needed = max(needed, (bits - first) / rate * (1 + max(0, first - 3) / 20 * (rate < 0.7)))
+    return bits * round(16 * min(MARGIN * needed / bits, MAX_SLOWNESS)) / 16
 
 
 def converged(terms: Array, scales: Array, bits: int, ar: Arithmetic) -> Array:
