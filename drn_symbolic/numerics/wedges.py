@@ -29,22 +29,19 @@ def _owen(ratio: arb, mean: arb, is_far: bool) -> arb:
     Pₙ is the probability that a Poisson number of this mean is at most n if `is_far`, and else exceeds n. The
     sum runs on whole numbers, which are three times as quick as balls.
     """
-    bits, fall, rough = flint.ctx.prec + 16, float(ratio), float(mean)
-    size, count, depth = 0.0, 0, flint.ctx.prec * math.log(2)  # size is the logarithm of a bound on the term
-    while size > -depth:
-        size += 4 * math.log(fall * (max if is_far else min)(1, rough / (count + 1)) + 1e-300)
-        count += 4
     # The term dₙ = (−r)ⁿPₙe^mean is −r dₙ₋₁ ± gⁿ/n!, where g = −r·mean.
-    inputs = first, _, growth = arb(1) if is_far else mean.expm1(), -ratio, -ratio * mean
-    term, r, g = (_scaled(ball, bits) for ball in inputs)
-    weight, total = (1 if is_far else -1) << bits, 0
-    for n in range(1, count + 1):
+    bits, decay, growth = flint.ctx.prec + 16, (-mean).exp(), ratio * mean
+    first = arb(1) if is_far else 1 / decay - 1
+    term, r, g = _scaled(first, bits), -_scaled(ratio, bits), -_scaled(growth, bits)
+    weight, total, n = (1 if is_far else -1) << bits, 0, 0
+    while weight or (is_far and abs(term) >> 16):
+        n += 1
         total += term // (2 * n - 1)
         weight = (weight * g >> bits) // n
         term = (term * r >> bits) + weight
-    largest = (-growth if is_far else mean).exp()  # of the terms; a small error grows by no more than this
-    slack = count * (first.rad() + (ratio.rad() + growth.rad() + arb((count, -bits))) * largest)
-    return (arb((total, -bits)) + arb(0, 1) * (slack + arb((abs(term), -bits)))) * (-mean).exp()
+    largest = growth.exp() if is_far else first + 1  # of the terms; a small error grows by no more than this
+    slack = n * (first.rad() + (ratio.rad() + growth.rad() + arb((n, -bits))) * largest)
+    return arb((total, -bits), slack + arb((abs(term), -bits))) * decay
 
 
 def _asymptotic(a: arb, b: arb) -> arb:

@@ -44,7 +44,7 @@ class Offsets:
         self._deviation, self._ar = deviation, ar
 
     def rule(self, fineness: float, level: int = 0) -> Rule:
-        """The nodes that usually give `fineness` bits; or those that halving their step `level` times adds."""
+        """The nodes that usually give `fineness` bits; or those that `level` halvings of their step add."""
         ar, step = self._ar, (math.floor(STEP / fineness * GRAIN) or 1) / GRAIN
         first, stride, count = added_nodes(0.0, step, 2 * (int(self._span / step / 2) + 1), level)
         places = first + stride * np.arange(count)
