@@ -40,6 +40,9 @@ class _OnFirstUse:
         vars(record)["observables"] = values
 
 
+_ON_FIRST_USE = cast(dict[str, Mpf], _OnFirstUse())
+
+
 @dataclass(frozen=True, kw_only=True)
 class SolutionRecord:
     """One solution of any theory. Its numbers are mpmath's, or None where no digit could be certified.
@@ -50,7 +53,7 @@ class SolutionRecord:
     params: dict[str, Mpf] = field(default_factory=dict)  # the values of the user's symbols
     unknowns: dict[str, Mpf] = field(default_factory=dict)
     quantities: dict[str, Mpf] = field(default_factory=dict)  # the potential; or the error, λ, ρ and ε_r
-    observables: _OnFirstUse = _OnFirstUse()  # whatever else the theory reports
+    observables: dict[str, Mpf] = _ON_FIRST_USE  # whatever else the theory reports
     error_estimate: Mpf = None
     multiple: bool = False  # whether the Jacobian of the equations is singular here
     enclosures: dict[str, Enclosure] = field(default_factory=dict)  # if a proof was asked for
@@ -175,4 +178,6 @@ def filled_on_demand(blank: S, regimes: Regimes, point: Point, digits: int) -> S
             raise rest
         return {name: value for name, value in _numbers(rest, digits).items() if name != lam.name}
 
-    return replace(_record(blank, regimes, point, solved, digits, False), observables=observables)
+    return replace(
+        _record(blank, regimes, point, solved, digits, False), observables=cast(dict[str, Mpf], observables)
+    )

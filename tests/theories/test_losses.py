@@ -169,7 +169,7 @@ def test_an_average_whose_mass_lies_25_deviations_out():
 
 def test_the_two_evaluations_of_an_average_reveal_a_rule_that_is_too_coarse(monkeypatch):
     labels = {"activation": "relu", "task": "classification", "method": "ridge", "lam": 1}
-    monkeypatch.setattr(offsets, "FINENESS", 40)
+    monkeypatch.setattr(offsets, "STEP", 40)
     monkeypatch.setattr(averages, "slowness", lambda *_: 1)
     monkeypatch.setattr(averages, "converged", lambda terms, *_: np.ones(len(terms), bool))
     with pytest.raises(drn.PrecisionError, match="differs between two evaluations"):
@@ -180,7 +180,7 @@ def test_an_average_is_the_same_when_its_step_must_be_halved(monkeypatch):
     ours = problem(**RELU, layers=1, loss="hinge", lam=1)
     expected = ours.curve([2]).error[0]
     for fineness in (12, 13, 14, 15):
-        monkeypatch.setattr(offsets, "FINENESS", fineness)
+        monkeypatch.setattr(offsets, "STEP", fineness)
         average = problem(**RELU, layers=1, loss="hinge", lam=1).curve([2]).error[0]
         assert average == pytest.approx(expected, rel=1e-13)
 
