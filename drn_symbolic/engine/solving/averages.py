@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import sympy as sp
@@ -58,6 +58,7 @@ class Averager:
 
     integrand: Integrand
     variance: sp.Expr
+    _rules: dict[tuple[sp.Symbol, ...], int] = field(default_factory=dict)  # how many a first evaluation took
     size = 0
 
     @lazy
@@ -121,12 +122,16 @@ class Averager:
         return offsets, fineness, self.integrand.failed(at, "does not converge") * ar.full((len(names), 1), 1)
 
     def _average(self, at: Setting, point: Point, deviation: Number, names: Names) -> Array:
-        """The trapezoid rule, with its step halved for the sums that have not `converged`."""
+        """The trapezoid rule, with its step halved for the sums that have not `converged`.
+
+        Coarse rules may agree by chance, so a second evaluation halves the step as often as the first did.
+        """
         ar, bits = at.ar, self.integrand.target_bits(at)
         offsets, fineness, terms = self._first_terms(at, point, deviation, names, bits)
         totals, unsettled, scales = ar.full(len(names), 0), np.arange(len(names)), _scales(terms, names)
         for level in itertools.count(1):
             totals[unsettled], is_rough = terms.sum(axis=1), ~converged(terms, scales[unsettled], bits, ar)
+            is_rough |= at.guard > 0 and level < self._rules.get(tuple(names), 0)
             is_rough |= SLOPE in names and is_rough.any()  # the error tells where a float64 slope is noise
             unsettled, terms = unsettled[is_rough], terms[is_rough]
             if not unsettled.size or level == MAX_RULES:
@@ -135,4 +140,6 @@ class Averager:
             rule, bounds = offsets.rule(fineness, level), np.maximum(abs(terms[:, :-1]), abs(terms[:, 1:]))
             values = self.integrand.values(at, point, rule, [names[i] for i in unsettled], bounds)
             terms = np.insert(terms / 2, np.arange(1, terms.shape[1]), values * rule.weights, axis=1)
+        if not (ar.is_float or at.guard):
+            self._rules[tuple(names)] = level
         return self.integrand.failed(at, "does not converge") * totals if unsettled.size else totals

@@ -68,8 +68,8 @@ def fineness_for(bits: int, rows: Array, scales: Array, pilot: float) -> float:
         gained = -np.log2([abs(k * terms[::k].sum() - terms.sum()) / mass for k in strides])
         if (is_seen := (gained > 2) & (gained < VISIBLE - np.log2(scale / mass))).sum() > 1:
             rate, first = np.polyfit(pilot / strides[is_seen], gained[is_seen], 1, w=1 / strides[is_seen])
-            rate = max(rate, 0.01)
-            needed = max(needed, (bits - first) / rate * (1 + max(0, first - 3) / 20 * (rate < 0.7)))
+            if rate > 0.05:  # what does not fall with the step is rounding
+                needed = max(needed, (bits - first) / rate * (1.65 if first > 3 and rate < 0.9 else 1))
     return bits * round(16 * min(MARGIN * needed / bits, MAX_SLOWNESS)) / 16
 
 
@@ -84,6 +84,7 @@ def converged(terms: Array, scales: Array, bits: int, ar: Arithmetic) -> Array:
     second, third, fourth = (floats(ar.log(gap)) / -math.log(2) for gap in gaps)
     first = np.minimum(fourth, 0.85 * third)  # an error swings, and may be small by chance
     growth = np.fmax(np.fmin(second / first, 4 * first / second), 1.2)
+    growth *= np.where(growth < 1.7, 0.95, 1)  # a factor that is already low goes on falling
     return np.asarray(~(second * growth < bits - 2))
 
 
