@@ -132,7 +132,9 @@ class Averager:
         for level in itertools.count(1):
             totals[unsettled], is_rough = terms.sum(axis=1), ~converged(terms, scales[unsettled], bits, ar)
             is_rough |= at.guard > 0 and level < self._rules.get(tuple(names), 0)
-            is_rough |= SLOPE in names and is_rough.any()  # the error tells where a float64 slope is noise
+            # All the sums take a first halving together, since the others have then passed only narrowly.
+            # A slope always keeps the error, which tells where a float64 slope is noise.
+            is_rough |= is_rough.any() and (level == 1 or SLOPE in names)
             unsettled, terms = unsettled[is_rough], terms[is_rough]
             if not unsettled.size or level == MAX_RULES:
                 break
