@@ -73,9 +73,8 @@ class Statement:
     is_maximised: bool = False  # whether the best solution has the largest potential, and not the least
     condition: Equation | None = None  # a search for transitions looks only for where this holds
     start: Named = field(default_factory=dict)  # values of the unknowns from which to search first
-    box: Mapping[sp.Symbol, tuple[sp.Expr, sp.Expr]] = field(
-        default_factory=dict
-    )  # where the potential is real
+    # The interval in which the potential is real, for an unknown whose own interval is wider.
+    box: Mapping[sp.Symbol, tuple[sp.Expr, sp.Expr]] = field(default_factory=dict)
     abbreviations: Named = field(default_factory=dict)  # names for print alone, of formulas that are put in
 
     # A potential may hold abstract functions, such as a Moreau envelope, which are differentiated as they

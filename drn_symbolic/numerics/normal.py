@@ -147,8 +147,9 @@ class _Pass:
         Many nodes are first tried as a Multiword. A row whose ball swells goes on to Arb, and then to `ar`.
         """
         pieces = list(trapezoid.parts(self._layout(ar.bits, stretch, scales, values, ar), stretch, ar))
-        count, is_packed = scales.shape[1], may_pack and nodes.repay_packing(sum(p.size for p in pieces), ar)
+        count = scales.shape[1]
         if not ar.is_float and self._integrands.suits_balls:
+            is_packed = may_pack and nodes.repay_packing(sum(part.size for part in pieces), ar)
             with nodes.on_balls(ar, is_packed=is_packed) as balls:
                 given = {symbol: balls.array(value)[()] for symbol, value in values.items()}
                 total, mass, is_truncated = self._sums(pieces, given, count, balls)

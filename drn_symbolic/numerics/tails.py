@@ -23,7 +23,8 @@ def faded_at(bits: int) -> float:
     return math.sqrt(1.39 * bits)
 
 
-def _directly(v: Number) -> Number:
+def by_erfc(v: Number) -> Number:
+    """Φ at a ball or a series, from Arb's own erfc."""
     return (v / -arb(2).sqrt()).erfc() / 2
 
 
@@ -45,7 +46,7 @@ class _Expansions(dict[int, tuple[arb, arb_poly]]):
         count = next(n for n in itertools.count(8, 4) if self._is_enough(n, float(centre)))
         with flint.ctx.workprec(self._bits + 32):
             cap, flint.ctx.cap = flint.ctx.cap, count
-            value, *terms = _directly(arb_series([centre, 1], prec=count)).coeffs()
+            value, *terms = by_erfc(arb_series([centre, 1], prec=count)).coeffs()
             flint.ctx.cap = cap
             self[index] = centre, arb_poly([value * arb(1, (2, -self._bits)), *terms])
         return self[index]
@@ -62,7 +63,7 @@ def normal_cdf(values: Array) -> Array:
     """
     bits = -(-flint.ctx.prec // 64) * 64  # so that near precisions share their series
     if np.size(values) < SOME or bits > MAX_BITS:
-        return np.frompyfunc(_directly, 1, 1)(values)
+        return np.frompyfunc(by_erfc, 1, 1)(values)
     density = 64 if values.size > MANY else 4
     expansions, flat, nearly_one = _expansions(bits, density), faded_at(bits), arb(1, (1, -bits))
 
@@ -70,7 +71,7 @@ def normal_cdf(values: Array) -> Array:
         if -2 * flat < (rough := float(v)) < flat:
             centre, series = expansions[round(rough * density)]
             return series(v - centre)
-        return nearly_one if v > flat else _directly(v)  # far out in the tail Arb's erfc is quick
+        return nearly_one if v > flat else by_erfc(v)  # far out in the tail Arb's erfc is quick
 
     def at_node(v: arb) -> arb:
         """Φ at an exact node, which stays where it is while the parameters move. ±v share their tail."""
@@ -78,7 +79,7 @@ def normal_cdf(values: Array) -> Array:
         if not ((found := known.get(float(size))) and found[0] == size):
             if len(known) > MAX_KNOWN:
                 known.clear()
-            found = known[float(size)] = size, _directly(-size)
+            found = known[float(size)] = size, by_erfc(-size)
         return found[1] if v < 0 else 1 - found[1]
 
     with flint.ctx.workprec(bits):

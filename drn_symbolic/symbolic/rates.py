@@ -24,9 +24,7 @@ def along(rates: Mapping[sp.Symbol, sp.Expr]) -> Callable[[sp.Expr], sp.Expr]:
             return rates.get(e, sp.S.Zero)
         if isinstance(e, Mean):
             return of_mean(e)
-        if not (e.is_Add or e.is_Mul or e.is_Pow or isinstance(e, sp.Function)) or isinstance(
-            e, sp.Piecewise
-        ):
+        if isinstance(e, sp.Piecewise) or not isinstance(e, sp.Add | sp.Mul | sp.Pow | sp.Function):
             return sp.Add(*(e.diff(symbol) * rates[symbol] for symbol in e.free_symbols & rates.keys()))
         inner = of_argument if isinstance(e, sp.Function) else rate
         return sp.Add(*(_partial(e, i) * k for i, arg in enumerate(e.args) if (k := inner(arg)) != 0))

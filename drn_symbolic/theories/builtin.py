@@ -42,9 +42,8 @@ class Setup:
     scope: Scope
     constants: dict[sp.Symbol, sp.Expr]  # ρ, ε_r and the like, and the offset b₀ if it is stated
     student: Student  # the features that the learner sees, which are the inputs if it has no layer
-    random: dict[sp.Symbol, sp.Expr] = field(
-        default_factory=dict
-    )  # the variance of an offset that is averaged over
+    # The variance of the offset, if it is not stated. The errors are then averaged over it.
+    random: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
 
     def model(self, potential: Derivable) -> Model:
         """A potential with these constants and features."""

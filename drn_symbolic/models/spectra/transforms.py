@@ -44,9 +44,8 @@ class Transforms:
         return e.xreplace(self._hidden)
 
     def __getstate__(self) -> dict[str, object]:
-        return {k: v for k, v in self.__dict__.items() if k not in ("_slopes", "_jacobian", "_bends")} | {
-            "_tables": {}
-        }
+        derived = "_slopes", "_jacobian", "_bends"
+        return {k: v for k, v in self.__dict__.items() if k not in derived} | {"_tables": {}}
 
     @lazy
     def _residuals(self) -> tuple[sp.Expr, ...]:
@@ -169,10 +168,14 @@ class Transforms:
             return tuple(self.explicit(at, ar, constants, *unknowns))
         columns = self._evaluate(self._slopes, ar, constants, at, *unknowns)
         gradients = columns[:, 2:].reshape(-1, 2, 1 + len(unknowns))
+        totals = [columns[:, :2], gradients[:, :, 0]]
+        if not self.unknowns:
+            totals += [self._evaluate(self._bends, ar, constants, at)] if order == 2 else []
+            return tuple(np.concatenate(totals, axis=1).T)
         jacobian = self._jacobians(ar, constants, at, *unknowns)
         inverse = invert(jacobian[:, :, 1:], ar)
         rates = -times(inverse, jacobian[:, :, 0])
-        totals = [columns[:, :2], gradients[:, :, 0] + times(gradients[:, :, 1:], rates)]
+        totals[1] = totals[1] + times(gradients[:, :, 1:], rates)
         if order == 2:
             bends = self._evaluate(self._bends, ar, constants, at, *unknowns, *rates.T)
             totals.append(bends[:, :2] - times(gradients[:, :, 1:], times(inverse, bends[:, 2:])))

@@ -9,6 +9,7 @@ import numpy as np
 from flint import arb
 
 from ..namespaces import Array, balls
+from ..tails import by_erfc
 from .balls import MAX_WORDS, WORD, Multiword
 from .words import Words, series
 
@@ -76,12 +77,11 @@ def sqrt(x: Multiword) -> Multiword:
 def _normal_table() -> list[Multiword]:
     """The Taylor coefficients of Φ(−v) about v = j/`DENSITY`.
 
-    Its n-th derivative is Dₙ, where
-    D₁ = −φ(v) and Dₙ₊₁ = −vDₙ − (n − 1)Dₙ₋₁.
+    Its n-th derivative is Dₙ, where D₁ = −φ(v) and Dₙ₊₁ = −vDₙ − (n − 1)Dₙ₋₁.
     """
     with balls(TABLE_BITS):
         places = np.arange(REACH * DENSITY + 1) / DENSITY
-        tails = [(v / arb(2).sqrt()).erfc() / 2 for v in places.tolist()]
+        tails = [by_erfc(-v) for v in places.tolist()]
         v, values = (Multiword.of(each, MAX_WORDS) for each in (places, tails))
         slopes = [values, exp((v * v).signed(-0.5)) / -(2 * arb.pi()).sqrt()]
         for n in range(1, len(_counts(FULL / DENSITY / 2, MAX_WORDS)) - 1):
