@@ -5,8 +5,9 @@ many digits two forms have a quicker way, in `skewed` and `tabulated`, which may
 """
 
 import functools
+import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
@@ -50,13 +51,30 @@ class Means:
         groups, self._outer = compiled_around(
             self.symbols, expressions, Mean, lambda node: (node.variable, field_of(node), *node.args[1:])
         )
-        self._passes = list(map(_Pass, groups))
+        self._groups, self._passes = groups, list(map(_Pass, groups))
+        self._inner = tuple(sorted(sp.Tuple(*itertools.chain(*groups)).free_symbols, key=str))
         self.suits_balls = not (names or groups) and nodes.suit_balls(self._outer.calls)
+
+    @lazy
+    def _skewed(self) -> Skewed:
+        return Skewed(self._groups)
+
+    def _means(self, ar: Arithmetic, values: RowValues) -> Iterator[Number]:
+        shapes = {getattr(values[symbol], "shape", ()) for symbol in self._inner} - {()}
+        shape = np.broadcast_shapes(*shapes) if len(shapes) != 1 else min(shapes)
+        flat, count = {s: _flat(values[s], shape) for s in self._inner}, math.prod(shape)
+        closed = self._skewed(ar, flat, count) if ar.kind == "mpfr" else {}
+        for i, integrate in enumerate(self._passes):
+            if (total := closed.get(i)) is None:
+                total = integrate(ar, flat, count)
+            elif (rows := _unsolved(total)).size:
+                total[:, rows] = integrate(ar, _rows(flat, rows), rows.size)
+            yield from (row.reshape(shape)[()] for row in total)
 
     def __call__(self, ar: Arithmetic, values: RowValues) -> list[Number]:
         for find, names in self._crossings:
             values = {**values, **dict(zip(names, find(ar, values), strict=True))}
-        means = [mean for integrate in self._passes for mean in integrate(ar, values)]
+        means = self._means(ar, values) if self._passes else ()
         return self._outer(ar, *(values[symbol] for symbol in self.symbols), *means)
 
 
@@ -88,27 +106,13 @@ class _Pass:
         self._integrands = means(tuple(hoisted(_spelt_out(f), self._variable) * _SLOPE for f in weighted))
 
     @lazy
-    def _skewed(self) -> Skewed | None:
-        return Skewed.of(self._group)
-
-    @lazy
     def _tabulated(self) -> TabulatedMeans | None:
         table = TabulatedMeans(self._group, means) if field_of(self._group[0]) else None
         return table if table and table.suits_balls else None
 
-    def __call__(self, ar: Arithmetic, values: RowValues) -> list[Number]:
-        shapes = {getattr(values[symbol], "shape", ()) for symbol in self._symbols} - {()}
-        shape = np.broadcast_shapes(*shapes) if len(shapes) != 1 else min(shapes)
-        flat = {s: _flat(values[s], shape) for s in self._symbols}
-        count = math.prod(shape)
-        if ar.kind != "mpfr" or not self._skewed:
-            total = self._summed(ar, flat, count)
-        elif (rows := _unsolved(total := self._skewed(ar, flat, count))).size:
-            total[:, rows] = self._summed(ar, _rows(flat, rows), rows.size)
-        return [row.reshape(shape)[()] for row in total]
-
-    def _summed(self, ar: Arithmetic, flat: RowValues, count: int) -> Array:
+    def __call__(self, ar: Arithmetic, values: RowValues, count: int) -> Array:
         """The means by the trapezoid rule, a column for each row."""
+        flat = {symbol: values[symbol] for symbol in self._symbols}
         zeros, total = ar.full(count, 0), ar.full((self._size, count), "nan")
         scales = np.array([zeros + scale for scale in self._scales(ar, flat)])
         (rows,) = (finite(scales[2]) & (scales[3] > 0) & (scales[0] <= scales[1])).nonzero()

@@ -7,8 +7,7 @@ cancel, so they are worked out on Arb's balls, whose radii show how many bits ar
 import collections
 import functools
 import itertools
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import sympy as sp
@@ -16,11 +15,12 @@ from flint import arb
 
 from ..symbolic.functions import Phi, phi
 from ..symbolic.integrals import Mean, line
+from ..symbolic.lock import lazy
 from ..symbolic.symbols import ONE
 from . import nodes
 from .arithmetic import Arithmetic, Array, Number
 from .lambdify import compiled
-from .wedges import signs, skewed_tail
+from .wedges import Place, wedges
 
 SPARE = 48  # bits against cancellation; a row that needs more gets up to three times its own bits
 MAX_POWER = 12
@@ -62,111 +62,165 @@ def _terms(f: sp.Expr, xi: sp.Symbol) -> Terms | None:
     return total
 
 
+def _closed(mean: Mean) -> Terms | None:
+    if mean.chart is not None or any(part.has(Mean) for part in mean.args):
+        return None
+    return _terms(mean.args[0], mean.variable)
+
+
+class _Field:
+    """The field t = a + bξ. The product φ(ξ)φ(t) is φ(`centre`) times a Gaussian of this `precision`."""
+
+    def __init__(self, a: Array, b: Array) -> None:
+        self.a, self.b, self.precision = a, b, 1 + b * b
+        self.root = np.sqrt(self.precision)
+        self.centre = Place(a / self.root)
+
+
+class _Corner:
+    """A field at a finite end: its `level` there, and the end in the `standard` units of the Gaussian."""
+
+    def __init__(self, field: _Field, end: Place) -> None:
+        self._field, self._end = field, end
+        self.level = Place(field.a + field.b * end.x)
+        self.standard = Place((field.precision * end.x + field.a * field.b) / field.root)
+
+    @lazy
+    def beyond(self) -> Array:
+        """The mean of Φ(t) from the end away from 0. The line from the origin cuts it into two wedges."""
+        end, centre = self._end, self._field.centre
+        parts = wedges(end, self.level, -1) - centre.sign * wedges(centre, self.standard, end.sign)
+        for i in np.flatnonzero((end.x == 0) & (centre.x == 0)):  # the corner is the origin
+            parts[i] = 0.25 + (end.sign[i] * self._field.b[i]).atan() / (2 * arb.pi())
+        return parts
+
+
 class _Range:
-    """The moments between two ends. An end is a ball for each row, or None if it is infinite."""
+    """The moments up to a `degree` between two ends, each of which is None if it is infinite."""
 
-    def __init__(self, low: Array | None, high: Array | None, degree: int, ar: Arithmetic) -> None:
-        ends = [(x, side) for x, side in ((low, -1), (high, 1)) if x is not None]
-        self._ends, self._sides = [x for x, _ in ends], [side for _, side in ends]
-        self._densities = [side * ar.phi(x) for x, side in ends] if degree else []
-        self._top, self._degree, self._ar = int(high is None), degree, ar
+    def __init__(self, low: Place | None, high: Place | None, degree: int) -> None:
+        self.ends = [x for x in (low, high) if x]
+        self._sides = [side for x, side in ((low, -1), (high, 1)) if x]
+        self._top, self._degree = int(high is None), degree
 
-    def _edges(self, n: int, factors: Sequence[Number]) -> Number:
-        """[ξⁿφ(ξ)f(ξ)] between the ends, where f has the values `factors`."""
-        ends = zip(self._ends, self._densities, factors, strict=True)
-        return sum(math.prod([x] * n, start=density * f) for x, density, f in ends)
+    def _edges(self, factors: Iterable[Number]) -> Iterator[Number]:
+        """[ξⁿφ(ξ)f(ξ)] between the ends for n below the degree, where f has the values `factors`."""
+        ends = zip(self.ends, self._sides, factors, strict=True)
+        terms = [side * end.density * f for end, side, f in ends] if self._degree else []
+        for n in range(self._degree):
+            terms = [term * end.x for term, end in zip(terms, self.ends, strict=True)] if n else terms
+            yield sum(terms)
 
-    def _between(self, whole: Number, ends: Sequence[Array], tail: Callable[[Array, Array], Array]) -> Number:
+    def _between(self, whole: Number, ends: Sequence[Place], tails: Sequence[Array] = ()) -> Number:
         """An integral between the `ends`, from those over the line and over tails, which keeps its digits.
 
-        `tail(|x|, sign x)` is the integral from x away from 0.
+        The `tails` are the integrals from each end away from 0, by default of φ.
         """
         count, total = self._top, 0
-        for x, side in zip(ends, self._sides, strict=True):
-            sign = signs(x)
-            count, total = count + side * (sign + 1) // 2, total - side * sign * tail(sign * x, sign)
+        for end, side, tail in zip(ends, self._sides, tails or [x.tail for x in ends], strict=True):
+            count, total = count + side * (end.sign + 1) // 2, total - side * end.sign * tail
         return count * whole + total
-
-    def _tail(self, x: Array, _: Array) -> Array:
-        return self._ar.Phi(-x)
 
     def plain(self) -> list[Number]:
         """Nₙ = E ξⁿ. By parts, Nₙ₊₁ = nNₙ₋₁ − [ξⁿφ]."""
-        moments = [self._between(arb(1), self._ends, self._tail)]
-        for n in range(self._degree):
-            moments.append(n * moments[n - 1] - self._edges(n, [1] * len(self._ends)))
+        moments = [self._between(arb(1), self.ends)]
+        for n, edge in enumerate(self._edges([1] * len(self.ends))):
+            moments.append(n * moments[n - 1] - edge)
         return moments
 
-    def skewed(self, a: Array, b: Array, has_steps: bool) -> dict[type, list[Number]]:
+    def skewed(self, t: _Field, corners: Sequence[_Corner], has_steps: bool) -> dict[type, list[Number]]:
         """Gₙ = E ξⁿφ(a + bξ), and with `has_steps` Sₙ = E ξⁿΦ(a + bξ).
 
         By parts, (1 + b²)Gₙ₊₁ = nGₙ₋₁ − abGₙ − [ξⁿφφ] and Sₙ₊₁ = nSₙ₋₁ + bGₙ − [ξⁿφΦ].
         """
-        ar, precision = self._ar, 1 + b * b
-        root, fields = ar.sqrt(precision), [a + b * x for x in self._ends] if self._degree else []
-        standard = [(precision * x + a * b) / root for x in self._ends]
-        bumps = [ar.phi(a / root) / root * self._between(1, standard, self._tail)]
-        densities = list(map(ar.phi, fields))
-        for n in range(self._degree):
-            bumps.append((n * bumps[n - 1] - a * b * bumps[n] - self._edges(n, densities)) / precision)
+        bumps = [t.centre.density / t.root * self._between(1, [corner.standard for corner in corners])]
+        for n, edge in enumerate(self._edges(corner.level.density for corner in corners)):
+            bumps.append((n * bumps[n - 1] - t.a * t.b * bumps[n] - edge) / t.precision)
         if not has_steps:
             return {phi: bumps}
-        steps = [self._between(ar.Phi(a / root), self._ends, lambda h, sign: skewed_tail(h, a, sign * b))]
-        chances = list(map(ar.Phi, fields))
-        for n in range(self._degree):
-            steps.append(n * steps[n - 1] + b * bumps[n] - self._edges(n, chances))
+        steps = [self._between(t.centre.chance, self.ends, [corner.beyond for corner in corners])]
+        for n, edge in enumerate(self._edges(corner.level.chance for corner in corners)):
+            steps.append(n * steps[n - 1] + t.b * bumps[n] - edge)
         return {phi: bumps, Phi: steps}
 
 
-class Skewed:
+class _Group:
     """Means between the same ends, each of which is a sum of `Terms`."""
 
-    def __init__(self, group: Sequence[Mean], terms: Sequence[Terms]) -> None:
-        self._terms, self._ends = terms, group[0].ends
-        self._kernels = {k for each in terms for _, k in each}
-        fields = (k.args[0] for k in self._kernels - {ONE})
-        self._lines = {field: found for field in fields if (found := line(field, group[0].variable))}
-        self._degree = max(n for each in terms for n, _ in each)
+    def __init__(self, first: Mean, terms: Sequence[Terms]) -> None:
+        self.terms, self.ends = terms, first.ends
+        self.kernels = {k for each in terms for _, k in each}
+        fields = (k.args[0] for k in self.kernels - {ONE})
+        self.lines = {field: found for field in fields if (found := line(field, first.variable))}
+        self.degree = max(n for each in terms for n, _ in each)
         coefficients = (c for each in terms for c in each.values())
-        inputs = itertools.chain(self._ends, coefficients, *self._lines.values())
-        self._inputs = tuple(sp.ordered({e for e in inputs if not e.is_infinite}))
+        self.inputs = {
+            e for e in itertools.chain(self.ends, coefficients, *self.lines.values()) if not e.is_infinite
+        }
+
+
+class _Moments:
+    """The means of any `_Group` from the `known` balls. Groups share the work at their common ends."""
+
+    def __init__(self, known: Mapping[sp.Expr, Array]) -> None:
+        self._known = known
+        self._end = functools.cache(lambda e: Place(known[e]) if e in known else None)
+        self._field = functools.cache(lambda a, b: _Field(known[a], known[b]))
+        self._corner = functools.cache(_Corner)
+
+    def __call__(self, group: _Group) -> Array:
+        low, high = map(self._end, group.ends)
+        span = _Range(low, high, group.degree)
+        moments = {ONE: span.plain()} if ONE in group.kernels else {}
+        for argument, coefficients in group.lines.items():
+            kernels, field = [k for k in group.kernels if k.args == (argument,)], self._field(*coefficients)
+            corners = [self._corner(field, end) for end in span.ends]
+            found = span.skewed(field, corners, any(isinstance(k, Phi) for k in kernels))
+            moments |= {k: found[type(k)] for k in kernels}
+        means = np.array(
+            [sum(self._known[c] * moments[k][n] for (n, k), c in each.items()) for each in group.terms]
+        )
+        if low and high:  # ends in the wrong order have no mean
+            means[:, low.x > high.x] = arb("nan")
+        return means
+
+
+class Skewed:
+    """Those of the `groups` of means that have closed forms. The means of a group have the same ends."""
+
+    def __init__(self, groups: Sequence[Sequence[Mean]]) -> None:
+        self._groups = {
+            i: _Group(group[0], terms)
+            for i, group in enumerate(groups)
+            if len(terms := list(itertools.takewhile(bool, map(_closed, group)))) == len(group)
+        }
+        self._inputs = tuple(sp.ordered(set().union(*(group.inputs for group in self._groups.values()))))
         self._symbols = tuple(sorted(sp.Tuple(*self._inputs).free_symbols, key=str))
         self._evaluate = compiled(self._symbols, self._inputs)
+        if not nodes.suit_balls(self._evaluate.calls):
+            self._groups = {}
 
-    @classmethod
-    def of(cls, group: Sequence[Mean]) -> "Skewed | None":
-        """The closed forms of these means, if they all have one."""
-        if group[0].chart is not None or any(part.has(Mean) for mean in group for part in mean.args):
-            return None
-        terms = [found for mean in group if (found := _terms(mean.args[0], mean.variable))]
-        if len(terms) < len(group):
-            return None
-        closed = cls(group, terms)
-        return closed if nodes.suit_balls(closed._evaluate.calls) else None
+    def __call__(self, ar: Arithmetic, values: Mapping[sp.Symbol, Number], count: int) -> dict[int, Array]:
+        """Under the index of each group its means, a column for each of `count` rows.
 
-    def _balls(self, values: Sequence[Number], count: int, ar: Arithmetic) -> Array:
-        zeros = ar.full(count, 0)
-        known = {e: zeros + v for e, v in zip(self._inputs, self._evaluate(ar, *values), strict=True)}
-        low, high = map(known.get, self._ends)
-        if low is not None and high is not None:  # ends in the wrong order have no mean
-            low = np.where(low > high, ar.number("nan"), low)
-        span = _Range(low, high, self._degree, ar)
-        moments = {ONE: span.plain()} if ONE in self._kernels else {}
-        for field, (a, b) in self._lines.items():
-            kernels = [k for k in self._kernels if k.args == (field,)]
-            found = span.skewed(known[a], known[b], any(isinstance(k, Phi) for k in kernels))
-            moments |= {k: found[type(k)] for k in kernels}
-        return np.array([sum(known[c] * moments[k][n] for (n, k), c in each.items()) for each in self._terms])
-
-    def __call__(self, ar: Arithmetic, values: Mapping[sp.Symbol, Number], count: int) -> Array:
-        """The means, a column for each of `count` rows; NaN where the closed form keeps too few bits."""
-        total, rows = ar.full((len(self._terms), count), "nan"), np.arange(count)
+        A column is NaN where its closed forms keep too few bits.
+        """
+        totals = {i: ar.full((len(group.terms), count), "nan") for i, group in self._groups.items()}
+        wide = {i: np.ones(count, bool) for i in totals}
         for spare in (SPARE, 3 * SPARE, 2 * ar.bits + 4 * SPARE):
+            if not (wide := {i: is_wide for i, is_wide in wide.items() if is_wide.any()}):
+                break
+            rows = np.flatnonzero(np.any(list(wide.values()), axis=0))
             with nodes.on_balls(ar, spare) as balls:
                 given = (v[rows] if np.ndim(v := values[symbol]) else v for symbol in self._symbols)
-                found = self._balls([balls.array(v)[()] for v in given], rows.size, balls)
-                is_narrow = nodes.narrow_columns(found, abs(found), ar.bits - 8)
-                total[:, rows[is_narrow]] = nodes.ends(found[:, is_narrow], ar)
-            if not (rows := rows[~is_narrow]).size:
-                break
-        return total
+                inputs, zeros = (
+                    self._evaluate(balls, *(balls.array(v)[()] for v in given)),
+                    balls.full(rows.size, 0),
+                )
+                moments = _Moments({e: zeros + v for e, v in zip(self._inputs, inputs, strict=True)})
+                for i, is_wide in wide.items():
+                    found = moments(self._groups[i])
+                    is_narrow = nodes.narrow_columns(found, abs(found), ar.bits - 8)
+                    totals[i][:, rows[is_narrow]] = nodes.ends(found[:, is_narrow], ar)
+                    is_wide[rows[is_narrow]] = False
+        return totals

@@ -6,15 +6,38 @@ import flint
 import numpy as np
 from flint import arb
 
+from ..symbolic.lock import lazy
 from .arithmetic import Array, floats
 from .tails import normal_cdf
 
 FAR = 8  # beyond this h²/2, a series that starts from Φ(−h) loses fewer bits than one from the wedge's angle
 
 
-def signs(values: Array) -> Array:
-    """1 for each ball whose middle is positive, and else −1."""
-    return np.where(floats(values) > 0, 1, -1).astype(object)
+class Place:
+    """A ball x for each row, with what the normal law gives there. Each function is worked out once."""
+
+    def __init__(self, x: Array) -> None:
+        self.x, self.sign = x, np.where(floats(x) > 0, 1, -1).astype(object)
+
+    @lazy
+    def size(self) -> Array:
+        """|x|."""
+        return self.sign * self.x
+
+    @lazy
+    def tail(self) -> Array:
+        """Q(|x|), which is Φ(−|x|)."""
+        return normal_cdf(-self.size)
+
+    @lazy
+    def chance(self) -> Array:
+        """Φ(x)."""
+        return np.where(self.sign > 0, 1 - self.tail, self.tail)
+
+    @lazy
+    def density(self) -> Array:
+        """φ(x)."""
+        return np.exp(self.x * self.x / -2) / (2 * arb.pi()).sqrt()
 
 
 def _scaled(ball: arb, bits: int) -> int:
@@ -75,25 +98,13 @@ def _wedge(h: arb, y: arb, tail_h: arb, tail_y: arb) -> arb:
     return tail_h / 2 - (series if is_far else slope.atan() - series) / (2 * arb.pi())
 
 
-def wedges(h: Array, y: Array) -> Array:
-    """W(h, y) = P(X > h, Y > yX/h), for independent standard normals and h ≥ 0. It is Q(h)/2 − Owen's T.
+def wedges(h: Place, y: Place, sign: Array | int = 1) -> Array:
+    """W(|h|, sign·y), where W(h, y) = P(X > h, Y > yX/h) for independent standard normals.
 
-    >>> far = np.array([arb(30)])
-    >>> (2 * wedges(far, far)[0] / normal_cdf(-far)[0] ** 2).str(10, radius=False)
+    It is Q(h)/2 less Owen's T.
+
+    >>> far = Place(np.array([arb(30)]))
+    >>> (2 * wedges(far, far)[0] / far.tail[0] ** 2).str(10, radius=False)
     '1.000000000'
     """
-    tails = normal_cdf(-np.concatenate([h, signs(y) * y]))
-    return np.frompyfunc(_wedge, 4, 1)(h, y, tails[: len(h)], tails[len(h) :])
-
-
-def skewed_tail(h: Array, a: Array, b: Array) -> Array:
-    """E[Φ(a + bξ); ξ > h] for h ≥ 0. The line from the origin through its corner cuts it into two wedges.
-
-    >>> skewed_tail(*np.array([[arb(0)], [arb(0)], [arb(1)]]))[0].str(10, radius=False)
-    '0.3750000000'
-    """
-    root, side = np.sqrt(1 + b * b), signs(a)
-    parts = wedges(h, -a - b * h) - side * wedges(side * a / root, h * root + a * b / root)
-    for i in np.flatnonzero((h == 0) & (a == 0)):  # the corner is the origin
-        parts[i] = 0.25 + b[i].atan() / (2 * arb.pi())
-    return parts
+    return np.frompyfunc(_wedge, 4, 1)(h.size, sign * y.x, h.tail, y.tail)

@@ -37,7 +37,7 @@ def test_closed_forms_keep_their_digits_far_into_the_tails(shift, slope, end, si
     values = {a: shift, b: slope, low: end, high: end + 2 * (not side)}
     integrand = (xi**2 + 1) * Phi(a + b * xi) + (xi - 40) ** 2 * phi(a + b * xi)
     with precision(90) as ar:
-        found = Skewed.of([Mean(integrand, *ends)])(ar, {k: ar.number(v) for k, v in values.items()}, 1)
+        found = Skewed([[Mean(integrand, *ends)]])(ar, {k: ar.number(v) for k, v in values.items()}, 1)[0]
 
     def f(t):
         return mp.npdf(t) * (
