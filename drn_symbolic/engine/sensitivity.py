@@ -7,8 +7,10 @@ the derivative of each equation is one more equation. λ counts from the least �
 import functools
 from dataclasses import replace
 
+import numpy as np
 import sympy as sp
 
+from ..numerics.arithmetic import Array
 from ..symbolic.integrals import merged
 from ..symbolic.rates import along
 from ..symbolic.symbols import A0, A1, A2, A3, B0, B1, B2, B3, EXCESS, ZERO, lam, s
@@ -32,8 +34,8 @@ def with_slope(system: System) -> System:
     >>> with_slope(root).equations[1].right, with_slope(root).observables[SLOPE]
     (_excess - 2*_rate_q*q**2, -_rate_q/q)
     """
-    # The rate of a positive unknown is that of its logarithm, which is of order 1 whatever its size.
-    rates = {v.symbol: _rate(v.symbol) * (v.symbol if v.low == 0 else 1) for v in system.unknowns}
+    # An unknown's rate is that of its coordinate, which is of order 1 whatever its size.
+    rates = {v.symbol: _rate(v.symbol) * v.stretch for v in system.unknowns}
     rates |= {lam: EXCESS, EXCESS: EXCESS} | {name: _rate(name) for name in system.definitions}
     rate = along(rates | {name: slope * rates.get(s, 0) / s for name, slope in _IN_LOG_S.items()})
     return replace(
@@ -46,3 +48,14 @@ def with_slope(system: System) -> System:
         equations=(*system.equations, *(Equation(ZERO, rate(merged(e.residual))) for e in system.equations)),
         observables={**system.observables, SLOPE: rate(system.error)},
     )
+
+
+def jacobians(slopes: Array, rates: Array) -> Array:
+    """Whole Jacobians, from the `slopes` in the first unknowns and the coordinates of any `rates`.
+
+    The rates obey J·rate = −∂F/∂ln λ, so their own columns are those of J again, times the slope of sinh.
+    """
+    size = rates.shape[1]
+    own = np.zeros((*slopes.shape[:2], size))
+    own[:, slopes.shape[2] :] = slopes[:, :size, :size] * np.cosh(rates)[:, None]
+    return np.concatenate([slopes, own], axis=2)

@@ -35,6 +35,12 @@ class Unknown(NamedTuple):
             return sp.sinh(t) if self.high.is_infinite else self.high - sp.exp(-t)
         return self.low + (sp.exp(t) if self.high.is_infinite else (self.high - self.low) * Sigmoid(t))
 
+    @property
+    def stretch(self) -> sp.Expr:
+        """The slope of `at`, as a function of the unknown."""
+        t = sp.Dummy(real=True)
+        return self.at(t).diff(t).subs(t, self.coordinate(self.symbol))
+
     def coordinate(self, value: sp.Expr) -> sp.Expr:
         """The inverse of `at`."""
         if self.low.is_infinite:

@@ -15,6 +15,7 @@ from .namespaces import Rows
 Residuals = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
 ILL_CONDITIONED = 1e5  # an inverse Jacobian this large needs more than the 8 digits of a forward difference
 FEW = 8  # up to this many float64 rows, an evaluation costs about as much as for one row
+FINE = 36  # the bits of `fine_slopes`
 NEAR = 10  # after a step of this many bits, the equations are taken to be nearly linear
 
 
@@ -71,7 +72,7 @@ def _bits(steps: Array, ar: Arithmetic) -> Array:
 def _moved(f: Residuals, at: Array, rows: Array, moves: Array) -> Array:
     """f(at + move) for all the `moves` from one call, indexed by row, equation and move."""
     moved = (at + moves[:, None, :]).reshape(-1, at.shape[1])
-    return f(moved, np.tile(rows, len(moves))).reshape(len(moves), *at.shape).transpose(1, 2, 0)
+    return f(moved, np.tile(rows, len(moves))).reshape(len(moves), len(at), -1).transpose(1, 2, 0)
 
 
 class _Differences:
@@ -100,22 +101,27 @@ class _Differences:
         if self._ar.is_float and at.shape[1] > 1:
             is_poor = (abs(inverse).max(axis=(1, 2)) > ILL_CONDITIONED) & (abs(residual).max(axis=1) < 0.1)
             if is_poor.any():
-                inverse[is_poor] = fine_inverse(self._f, at[is_poor], rows[is_poor], self._ar)
+                inverse[is_poor] = invert(fine_slopes(self._f, at[is_poor], rows[is_poor]), self._ar)
         return inverse
 
 
-def fine_inverse(f: Residuals, at: Array, rows: Array, ar: Arithmetic) -> Array:
-    """The inverse Jacobian in float64, from differences of fourth order, which have about 12 digits."""
+def fine_slopes(f: Residuals, at: Array, rows: Array) -> Array:
+    """The Jacobian in float64, from differences of fourth order, which have about 12 digits."""
     h = 2.0**-11
     moves = np.concatenate([np.eye(at.shape[1]) * k * h for k in (1, -1, 2, -2)])
     up, down, far_up, far_down = np.split(_moved(f, at, rows, moves), 4, axis=2)
-    return invert((8 * (up - down) - (far_up - far_down)) / (12 * h), ar)
+    return (8 * (up - down) - (far_up - far_down)) / (12 * h)
 
 
 def _broyden(inverse: Array, step: Array, following: Array) -> Array:
     """Broyden's update H + d (sᵀH)/(sᵀ(s − d)) of the inverse Jacobian H, where the step d follows s."""
     along = (step[:, :, None] * inverse).sum(axis=1) / (step * (step - following)).sum(axis=1)[:, None]
     return inverse + following[:, :, None] * along[:, None, :]
+
+
+def usual_goal(ar: Arithmetic) -> int:
+    """The bits of a step after which a root has nearly all the bits of `ar`."""
+    return 42 if ar.is_float else ar.bits - FINE
 
 
 def newton(
@@ -140,7 +146,7 @@ def newton(
     """
     at, inverse = guess.at.copy(), guess.inverse.copy()
     count, n = at.shape
-    goal = goal or (42 if ar.is_float else ar.bits - 36)
+    goal = goal or usual_goal(ar)
     rows = np.flatnonzero(guess.found)  # the rows that are still being solved
     if not rows.size:
         return guess

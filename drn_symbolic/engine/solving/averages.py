@@ -2,13 +2,13 @@
 
 import functools
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import sympy as sp
 
-from ...numerics.arithmetic import Array, Number, floats
+from ...numerics.arithmetic import Array, Number, float64, floats
 from ...numerics.roots import Root, start
 from ...symbolic.integrals import Mean
 from ...symbolic.lock import lazy
@@ -16,14 +16,16 @@ from ...symbolic.symbols import T, alpha, error, lam, train_error, train_loss, x
 from ..sensitivity import SLOPE, with_slope
 from ..system import System
 from .fixed_points import Columns, Given, Names, solver
-from .integrand import Integrand, Point
+from .integrand import Integrand, Point, label
 from .model import Setting
-from .offsets import Offsets, converged, fineness_for, has_cusp
+from .offsets import MARGIN, Offsets, Rule, fineness_for, has_cusp, needed
 
 AVERAGED = (error, SLOPE, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
 MAX_RULES = 6  # each has twice the nodes of the one before
 MAX_CHARTS, NARROWING = 7, 16  # together they reach a cusp whose width is 1e-7 of √T
+MAX_PILOTS = 3
+LENIENCE = 4  # the bits by which a rule may seem to fall short before its step is halved
 SKETCH_BITS = 20
 
 
@@ -52,13 +54,35 @@ def _scales(terms: Array, names: Names) -> Array:
     return np.array(list(masses.values()))
 
 
+@dataclass
+class _Plan:
+    """The rule for the averages at one α and near one λ. Later ones use it again, and so keep their nodes."""
+
+    fineness: float
+    reach: int  # the bits to which the density falls
+    narrowing: int = 1  # of the chart
+    pilots: int = 0  # how often float64 may still revise the fineness
+    levels: dict[sp.Symbol, int] = field(default_factory=dict)  # the rules that a first evaluation took
+
+    def revise(self, terms: Array, names: Names, bits: int) -> None:
+        """Choose the fineness from float64 `terms` at the present one. A fineness that suits them stays."""
+        with float64() as ar:
+            scales = _scales(terms, names)
+            goals = bits + np.nan_to_num(np.log2(scales / abs(terms).sum(axis=1)), posinf=0)
+            least = fineness_for(bits, needed(terms, scales, self.fineness, goals, ar))
+        if least <= self.fineness <= 1.25 * least:
+            self.pilots = 0
+        else:
+            self.fineness, self.pilots = MARGIN * least, self.pilots - 1
+
+
 @dataclass(frozen=True)
 class Averager:
     """Averages an `integrand` over an offset of this `variance`. It acts as a System with no unknowns."""
 
     integrand: Integrand
     variance: sp.Expr
-    _rules: dict[tuple[sp.Symbol, ...], int] = field(default_factory=dict)  # how many a first evaluation took
+    _plans: dict[Hashable, _Plan] = field(default_factory=dict)
     size = 0
 
     @lazy
@@ -90,58 +114,65 @@ class Averager:
         table = np.array([self._average(at, point, deviation, varying) for point in points])
         return root, wanted | dict(zip(varying, table.T, strict=True))
 
+    def _plan(self, at: Setting, point: Point) -> _Plan:
+        alpha, log = label(point, at.ar)
+        pilots = 0 if at.ar.is_float else MAX_PILOTS
+        first = _Plan(1.5 * self.integrand.float_bits, self.integrand.target_bits(at), pilots=pilots)
+        return self._plans.setdefault((alpha, round(log, 1), pilots and at.level), first)
+
     def _first_terms(
-        self, at: Setting, point: Point, deviation: Number, names: Names, bits: int
-    ) -> tuple[Offsets, float, Array]:
-        """A chart that suits the values, the fineness of its rule, and the terms of each sum.
+        self, at: Setting, point: Point, deviation: Number, names: Names, plan: _Plan
+    ) -> tuple[Callable[[int], Rule], Array]:
+        """The rules of a chart that suits the values, by their level; and the terms of each sum at level 0.
 
         The chart narrows where the values have a cusp at 0, as they have with an intercept under a strong
         penalty. It reaches further where the terms have not faded at the last node.
         """
-        ar, scale, reach = at.ar, at.ar.sqrt(at.constant(T)), bits
-        for _ in range(MAX_CHARTS):
-            offsets, fineness = Offsets(deviation, scale, reach, ar), 1.5 * self.integrand.float_bits
-            if not ar.is_float:
-                pilot = offsets.rule(fineness)
-                sizes = self.integrand.rough_values(at, point, pilot, names)
-                if has_cusp(sizes):
-                    scale = scale / NARROWING
-                    continue
-                terms = sizes * floats(pilot.weights)
-                # The second evaluation of a certificate gets other nodes, which reveal the error of the rule.
-                fineness = fineness_for(bits, terms, _scales(terms, names), fineness) * (1 + at.guard / bits)
-            rule = offsets.rule(fineness)
-            values = self.integrand.values(at, point, rule, names)
+        ar, integrand, bits = at.ar, self.integrand, self.integrand.target_bits(at)
+        for _ in range(MAX_CHARTS + plan.pilots):
+            offsets = Offsets(deviation, ar.sqrt(at.constant(T)) / plan.narrowing, plan.reach, ar)
+            # The second evaluation of a certificate gets other nodes, which reveal the error of the rule.
+            rules = functools.partial(offsets.rule, plan.fineness * (1 + at.guard / bits))
+            rule = rules(0)
+            values = (integrand.rough_values if plan.pilots else integrand.values)(at, point, rule, names)
             terms = values * rule.weights
-            if ar.is_float and has_cusp(values):
-                scale = scale / NARROWING
+            if values.dtype == float and has_cusp(values):
+                plan.narrowing *= NARROWING
+            elif plan.pilots:
+                plan.revise(floats(terms), names, bits)
             elif (abs(terms[:, -1]) > _scales(terms, names) * ar.tiny(bits)).any():
-                reach *= 4
+                plan.reach *= 4
             else:
-                return offsets, fineness, terms
-        return offsets, fineness, self.integrand.failed(at, "does not converge") * ar.full((len(names), 1), 1)
+                return rules, terms
+        return rules, integrand.failed(at, "does not converge") * ar.full((len(names), 1), 1)
 
     def _average(self, at: Setting, point: Point, deviation: Number, names: Names) -> Array:
-        """The trapezoid rule, with its step halved for the sums that have not `converged`.
+        """The trapezoid rule, with its step halved for the sums that need more nodes.
 
-        Coarse rules may agree by chance, so a second evaluation halves the step as often as the first did.
+        A coarse rule may pass by chance, so a second evaluation halves the step as often as the first did.
         """
-        ar, bits = at.ar, self.integrand.target_bits(at)
-        offsets, fineness, terms = self._first_terms(at, point, deviation, names, bits)
+        ar, bits, plan = at.ar, self.integrand.target_bits(at), self._plan(at, point)
+        rules, terms = self._first_terms(at, point, deviation, names, plan)
         totals, unsettled, scales = ar.full(len(names), 0), np.arange(len(names)), _scales(terms, names)
         for level in itertools.count(1):
-            totals[unsettled], is_rough = terms.sum(axis=1), ~converged(terms, scales[unsettled], bits, ar)
-            is_rough |= at.guard > 0 and level < self._rules.get(tuple(names), 0)
-            # All the sums take a first halving together, since the others have then passed only narrowly.
+            rough, fineness = [names[i] for i in unsettled], plan.fineness * 2 ** (level - 1)
+            totals[unsettled] = terms.sum(axis=1)
+            is_rough = needed(terms, scales[unsettled], fineness, bits - LENIENCE, ar) > fineness
+            if at.guard:
+                is_rough |= [level < plan.levels.get(name, 0) for name in rough]
+            else:
+                plan.levels |= dict.fromkeys(rough, level)
             # A slope always keeps the error, which tells where a float64 slope is noise.
-            is_rough |= is_rough.any() and (level == 1 or SLOPE in names)
+            is_rough |= is_rough.any() and SLOPE in names
             unsettled, terms = unsettled[is_rough], terms[is_rough]
             if not unsettled.size or level == MAX_RULES:
                 break
             # The step is halved. A new node counts for no more than the larger of its neighbours.
-            rule, bounds = offsets.rule(fineness, level), np.maximum(abs(terms[:, :-1]), abs(terms[:, 1:]))
+            rule, bounds = rules(level), np.maximum(abs(terms[:, :-1]), abs(terms[:, 1:]))
             values = self.integrand.values(at, point, rule, [names[i] for i in unsettled], bounds)
             terms = np.insert(terms / 2, np.arange(1, terms.shape[1]), values * rule.weights, axis=1)
-        if not (ar.is_float or at.guard):
-            self._rules[tuple(names)] = level
-        return self.integrand.failed(at, "does not converge") * totals if unsettled.size else totals
+        if unsettled.size:
+            return self.integrand.failed(at, "does not converge") * totals
+        if ar.is_float:  # one call for all the nodes is quicker than one for each halving
+            plan.fineness = fineness
+        return totals

@@ -15,11 +15,11 @@ from ...numerics.arithmetic import Array, finite, floats
 from ...numerics.multiword.balls import WORD
 from ...numerics.namespaces import Rows
 from ...numerics.normal import means
-from ...numerics.roots import FEW, Residuals, Root, fine_inverse, follow, newton, start
+from ...numerics.roots import FEW, Residuals, Root, fine_slopes, follow, invert, newton, start, times
 from ...symbolic.integrals import Mean
 from ...symbolic.lock import LOCK
-from ...symbolic.symbols import A1, A2, A3, ACTION, B1, B2, B3, LOG_DET, STABILITY, TRANSFORMS, s
-from ..sensitivity import with_slope
+from ...symbolic.symbols import A1, A2, A3, ACTION, B1, B2, B3, EXCESS, LOG_DET, STABILITY, TRANSFORMS, lam, s
+from ..sensitivity import SLOPE, jacobians, with_slope
 from ..system import System
 from .model import Setting
 
@@ -122,7 +122,28 @@ class Solver:
         precision.
         """
         if at.ar.is_float and self.size and 0 < (rows := np.flatnonzero(root.found)).size <= most:
-            root.inverse[rows] = fine_inverse(self._of_rows(at, given), root.at[rows], rows, at.ar)
+            free = self.size // 2 if SLOPE in self.system.observables else self.size
+
+            def residuals(t: Array, rows: Array) -> Array:
+                return self.residuals(at, take(given, rows), np.column_stack([t, root.at[rows, free:]]))
+
+            slopes = fine_slopes(residuals, root.at[rows, :free], rows)
+            root.inverse[rows] = invert(jacobians(slopes, root.at[rows, free:]), at.ar)
+
+    def shifted(self, at: Setting, given: Given, root: Root, changes: Array) -> Root:
+        """The roots, moved to first order after these tiny relative `changes` of the excess of λ."""
+        with at.in_float64() as quick:
+            rough, t = {name: floats(column) for name, column in given.items()}, floats(root.at)
+
+            def residuals(change: Array, rows: Array) -> Array:
+                near, step = take(rough, rows), rough[EXCESS][rows] * change[:, 0]
+                return self.residuals(
+                    quick, near | {name: near[name] + step for name in (lam, EXCESS)}, t[rows]
+                )
+
+            slopes = fine_slopes(residuals, 0 * t[:, :1], np.arange(len(t)))[:, :, 0]
+            rates = times(floats(root.inverse), slopes)
+        return Root(root.at - at.ar.array(rates) * changes[:, None], root.inverse)
 
     def polish(self, at: Setting, given: Given, guess: Root, steps: int = 0, goal: float = 0) -> Root:
         """The root near `guess`, with `steps` and `goal` as in `newton`. An unstable root becomes NaN."""

@@ -13,10 +13,13 @@ import sympy as sp
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Arithmetic, Array, Number, floats
+from ...numerics.roots import usual_goal
 from ...numerics.tails import faded_at
 from ...symbolic.symbols import EXCESS, T, alpha
+from ..sensitivity import SLOPE
 from ..system import System
-from .fixed_points import Names
+from .anchors import Anchors
+from .fixed_points import Given, Names
 from .model import Setting
 from .offsets import Rule, rounded
 from .rows import ATTEMPTS, Row, settle
@@ -32,7 +35,7 @@ UNDERFLOW = 1e-280
 Point: TypeAlias = dict[sp.Symbol, Number]  # α, and λ if there is one
 
 
-def _label(point: Point, ar: Arithmetic) -> tuple[float, float]:
+def label(point: Point, ar: Arithmetic) -> tuple[float, float]:
     """α and ln λ, which name a sheet of solutions. λ counts from the least λ allowed."""
     excess = point.get(EXCESS, 0)
     return rounded(point[alpha]), round(float(ar.log(excess)), 10) if 0 < excess < math.inf else 0
@@ -60,13 +63,14 @@ def _shares(bounds: Array) -> Array:
 class Integrand:
     """The observables of whichever of the `systems` has a root, as functions of the offset `symbol`.
 
-    It keeps the roots that it has found in float64. A float64 average is to have `float_bits`.
+    It keeps the roots that it has found. A float64 average is to have `float_bits`.
     """
 
     systems: Sequence[System]
     symbol: sp.Symbol
     float_bits: int = 53
     _sheets: Sheets = field(default_factory=Sheets)
+    _anchors: Anchors = field(default_factory=Anchors)
 
     def target_bits(self, at: Setting) -> int:
         """The bits that an average is to have."""
@@ -75,6 +79,10 @@ class Integrand:
     def _negligible(self, at: Setting) -> Number:
         """The share of an average below which a node is left out."""
         return at.ar.tiny(self.target_bits(at) + 4)
+
+    def _given(self, at: Setting, point: Point, nodes: Array) -> Given:
+        given = {name: at.ar.full(len(nodes), value) for name, value in point.items()}
+        return given | {self.symbol: at.ar.array(nodes)}
 
     def _solved(
         self,
@@ -86,15 +94,37 @@ class Integrand:
         most: float = 0,
         attempts: Sequence[str] = ATTEMPTS,
     ) -> list[Row | None]:
-        given = {name: at.ar.full(len(nodes), value) for name, value in point.items()}
         # Newton's last step is taken, and gains the rest of the bits. The guard only changes the rule.
-        goal = min(self.float_bits - 6, 42) if at.ar.is_float else at.ar.bits - at.guard - 36
-        given[self.symbol] = at.ar.array(nodes)
-        rows = settle(self.systems, at, given, guesses, names, most, goal, attempts)
-        return [row if row and all(v == v for v in row.values.values()) else None for row in rows]
+        goal = min(usual_goal(at.ar) - at.guard, self.float_bits - 6 if at.ar.is_float else math.inf)
+        rows = settle(self.systems, at, self._given(at, point, nodes), guesses, names, most, goal, attempts)
+        return [row if row and row.is_whole else None for row in rows]
+
+    def _refined(
+        self,
+        at: Setting,
+        point: Point,
+        places: Sequence[float],
+        nodes: Array,
+        rough: Sequence[Row | None],
+        names: Names,
+    ) -> list[Row | None]:
+        """The solutions in many digits: from anchors, or from the `rough` ones with a finer Jacobian."""
+        given = self._given(at, point, nodes)
+        found = self._anchors.solved(at, given, places, names, at.ar.bits - at.guard - SHORTFALL)
+        if new := [i for i in range(len(places)) if i not in found]:
+            with at.in_float64() as quick:
+                sharp = self._solved(
+                    quick, point, nodes[new], [rough[i] for i in new], [], math.inf, ["resume"]
+                )
+            starts = [row or rough[i] for i, row in zip(new, sharp, strict=True)]
+            found.update(zip(new, self._solved(at, point, nodes[new], starts, names), strict=True))
+        rows = [found[i] for i in range(len(places))]
+        if SLOPE in names:
+            self._anchors.keep(at, given, places, rows)
+        return rows
 
     def _estimates(
-        self, at: Setting, point: Point, rule: Rule, names: Names, is_refined: bool = False
+        self, at: Setting, point: Point, rule: Rule, names: Names
     ) -> tuple[list[Row | None], Array]:
         """The float64 solutions at the nodes, as far out as they matter; and an estimate of each value.
 
@@ -104,13 +134,12 @@ class Integrand:
         """
         places, nodes, weights = rule
         alike = 2 + int((nodes <= ALIKE * faded_at(at.ar.bits) * at.ar.sqrt(at.constant(T))).sum())
-        # Only roots that go on to more digits repay a finer Jacobian.
-        most, negligible = math.inf if is_refined else 0, self._negligible(at)
+        negligible = self._negligible(at)
         rough: list[Row | None] = []
         sizes = np.full((len(names), len(nodes)), np.nan)
-        label = _label(point, at.ar)
+        name = label(point, at.ar)
         with at.in_float64() as quick:
-            guide, sheet = self._sheets.predicted(*label), self._sheets.sheet(*label)
+            guide, sheet = self._sheets.predicted(*name), self._sheets.sheet(*name)
             covered, needed = bisect.bisect(places, max(guide.rows, default=-1)), len(nodes)
             while (done := len(rough)) < len(nodes):
                 stop = max(covered, min(needed, done + min(alike, len(nodes)) // BLOCKS + 1))
@@ -118,9 +147,11 @@ class Integrand:
                 found = list(map(sheet.rows.get, places[block]))
                 if at.ar.is_float or not all(row and row.values.keys() >= {*names} for row in found):
                     guesses = (guide if done < covered else sheet).guesses(places[block])
-                    solve = functools.partial(self._solved, quick, point, nodes[block], guesses, names, most)
+                    solve = functools.partial(self._solved, quick, point, nodes[block], guesses, names)
                     # On new ground a block ends at its first lost node, since the rest may not matter.
-                    found = list(itertools.takewhile(bool, solve(["resume"]))) if done >= covered else []
+                    found = (
+                        list(itertools.takewhile(bool, solve(attempts=["resume"]))) if done >= covered else []
+                    )
                     found = found or solve()
                 rough += found
                 for i, row in enumerate(found, done):
@@ -146,9 +177,9 @@ class Integrand:
 
         float64 estimates the shares. Other `bounds` on the terms of the sums may lower them.
         """
-        ar, (_, nodes, weights) = at.ar, rule
+        ar, (places, nodes, weights) = at.ar, rule
         lacking = np.full((len(names), len(nodes)), np.nan)
-        rough, sizes = self._estimates(at, point, rule, names, not ar.is_float)
+        rough, sizes = self._estimates(at, point, rule, names)
         if np.isnan(sizes).any():
             return self.failed(at, "finds no solution") * lacking
         shares = _shares(_bounds(sizes, weights, ar))
@@ -165,7 +196,9 @@ class Integrand:
             # A node that float64 lost is sought again, unless a caveat says that it may have no root.
             is_lost = np.array([not row for row in results])
             (due,) = np.nonzero(np.where(is_lost, not self.systems[0].caveat, needs > FLOAT_BITS))
-            refined = self._solved(at, point, nodes[due], [results[i] for i in due], names)
+            refined = self._refined(
+                at, point, [places[i] for i in due], nodes[due], [results[i] for i in due], names
+            )
             for i, row in zip(due, refined, strict=True):
                 results[i] = row
         if lost := [i for i, row in enumerate(results) if not row]:

@@ -16,8 +16,9 @@ from ...numerics.tails import faded_at
 from ...numerics.trapezoid import added_nodes
 
 STEP = 5.8  # the step of a rule is this over its fineness
-VISIBLE = 42  # the bits of an error that float64 can still measure
-MARGIN = 1.2  # on the nodes that float64 predicts; with less, too many rules must halve their step
+NOISE = 38, 44  # float64's rounding hides an error from somewhere between these bits on
+WAVES = 32  # the coarser rules whose errors are measured
+MARGIN = 1.05  # on the nodes that float64 predicts; with less, too many rules must halve their step
 MAX_SLOWNESS = 6
 GRAIN = 2**13  # steps are multiples of its inverse, so that every t is exact
 
@@ -54,38 +55,45 @@ class Offsets:
         return Rule(list(map(rounded, offsets)), offsets, density * (step / 2**level) * copies)
 
 
-def fineness_for(bits: int, rows: Array, scales: Array, pilot: float) -> float:
-    """The fineness of a rule that gives these `bits`, from float64 `rows` of terms at the fineness `pilot`.
+def _gained(terms: Array, scales: Array, ar: Arithmetic) -> Array:
+    """The bits of each row's scale that a rule has with j/2`WAVES` of these nodes, for j from 1 to `WAVES`.
 
-    Every k-th node makes a rule of k times the step, whose error shows unless it is lost in float64's
-    rounding of the `scales`. The bits grow linearly with the number of nodes, at a rate that the nearest
-    singularity sets. A slow line that starts high is a sign of ever nearer ones far out, where the rate
-    falls. The result only saves work, since the sums are checked anyway.
+    By Poisson's formula the error of a trapezoid rule is twice the integrand's Fourier transform at the
+    rule's frequency. It swings, and may be small by chance, so each rule counts as no better than finer ones.
     """
-    strides, needed = np.arange(2, 7), 0.8 * bits
-    for terms, scale in zip(rows, scales, strict=True):
-        mass = abs(terms).sum()
-        gained = -np.log2([abs(k * terms[::k].sum() - terms.sum()) / mass for k in strides])
-        if (is_seen := (gained > 2) & (gained < VISIBLE - np.log2(scale / mass))).sum() > 1:
-            rate, first = np.polyfit(pilot / strides[is_seen], gained[is_seen], 1, w=1 / strides[is_seen])
-            if rate > 0.05:  # what does not fall with the step is rounding
-                needed = max(needed, (bits - first) / rate * (1.65 if first > 3 and rate < 0.9 else 1))
-    return bits * round(16 * min(MARGIN * needed / bits, MAX_SLOWNESS)) / 16
+    cosines = ar.cos(ar.array(np.arange(2 * WAVES)) * ar.pi() / WAVES)
+    waves = cosines[np.outer(np.arange(terms.shape[1]), np.arange(1, WAVES + 1)) % (2 * WAVES)]
+    gained = floats(ar.log(2 * abs(terms @ waves) / np.where(scales == 0, 1, scales)[:, None])) / -math.log(2)
+    return np.minimum.accumulate(gained[:, ::-1], axis=1)[:, ::-1]
 
 
-def converged(terms: Array, scales: Array, bits: int, ar: Arithmetic) -> Array:
-    """Whether each row's sum is right to `bits` bits of its scale, judged by rules of fewer terms.
+def needed(terms: Array, scales: Array, fineness: float, bits: Number, ar: Arithmetic) -> Array:
+    """The fineness at which each row's sum has `bits` bits of its scale, from its `terms` at one `fineness`.
 
-    The last halving is taken to multiply the bits as the one before it did. A factor above 2 cannot last, and
-    counts as being as far below 2. A certificate does not rest on this guess, since it compares two rules.
+    The bits grow linearly with the nodes, at a rate that the nearest singularity sets. So the last errors
+    that stand out from rounding are continued, a little more slowly. No digit rests on
+    this guess, since a certificate compares two rules.
     """
-    scale, total = np.where(scales == 0, 1, scales), terms.sum(axis=1)
-    gaps = (abs(k * terms[:, ::k].sum(axis=1) - total) / scale for k in (2, 3, 4))
-    second, third, fourth = (floats(ar.log(gap)) / -math.log(2) for gap in gaps)
-    first = np.minimum(fourth, 0.85 * third)  # an error swings, and may be small by chance
-    growth = np.fmax(np.fmin(second / first, 4 * first / second), 1.2)
-    growth *= np.where(growth < 1.7, 0.95, 1)  # a factor that is already low goes on falling
-    return np.asarray(~(second * growth < bits - 2))
+    coarser, needs = fineness * np.arange(1, WAVES + 1) / (2 * WAVES), np.zeros(len(terms))
+    for i, (gained, goal) in enumerate(
+        zip(_gained(terms, scales, ar), np.full(len(terms), bits), strict=True)
+    ):
+        visible = min(goal, np.clip(gained[-1] - 3, *NOISE)) if ar.is_float else goal
+        if (seen := int((gained < visible).sum())) > 4:
+            last = slice(int(0.55 * seen), seen)
+            rate, reached = np.polyfit(coarser[last] - coarser[seen - 1], gained[last], 1)
+            needs[i] = coarser[seen - 1] + (goal - reached) / np.clip(0.9 * rate, 0.02, 1)
+    return needs
+
+
+def fineness_for(bits: int, needs: Array) -> float:
+    """The fineness of a first rule for sums with these `needs`.
+
+    A sum that needs far more than the others is mostly a narrow peak, so it is left to halvings, which solve
+    only the nodes that count.
+    """
+    needs = np.clip(needs, 0.8 * bits, MAX_SLOWNESS * bits)
+    return float(needs.max() / 2 ** math.floor(math.log2(needs.max() / needs.min())))
 
 
 def has_cusp(values: Array) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import sympy as sp
 
-from ...numerics.roots import Root
 from ...symbolic.symbols import error, lam
 from ..sensitivity import SLOPE
 from ..system import AT_INFINITY, Penalty
@@ -72,20 +71,20 @@ class Optimum:
 
     def _inside(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
         """The solutions on the floors of the valleys that `starts` lie in."""
-        ar, learner, alphas = at.ar, self._landscape.learner, at.numbers([p.alpha for p in points])
-        size, root = learner.size, resumed(starts, SLOPE, 2 * learner.size, ar)
+        ar, learner, alphas = at.ar, self._landscape.learner.sloped, at.numbers([p.alpha for p in points])
+        root = resumed(starts, SLOPE, learner.size, ar)
         place = self._landscape.floors(at, alphas, resumed(starts, lam, 1, ar), root)
         given = self._landscape.given(at, alphas, place.at[:, 0])
         if isinstance(learner, Solver):
-            learner.sloped.sharpen(at, given, root)
-        own = Root(root.at[:, :size], root.inverse[:, :size, :size])
-        own, columns = learner.solve(at, given, self._names, own)
-        results = rows(columns | {lam: given[lam]}, own, error)
+            learner.sharpen(at, given, root)
+        root, columns = learner.solve(at, given, self._names, root)
+        results = rows(columns | {lam: given[lam]}, root, SLOPE)
         for i, row in enumerate(results):
             if row and ar.is_float and place.inverse[i].item() > SHARP:
                 row.values[error] = math.nan
-            roots = {SLOPE: root.take(i), lam: place.take(i)}
-            results[i] = replace(row, roots=roots) if row and place.found[i] else None
+            results[i] = (
+                replace(row, roots=row.roots | {lam: place.take(i)}) if row and place.found[i] else None
+            )
         return results
 
     def _lower(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:

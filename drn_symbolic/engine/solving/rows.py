@@ -27,6 +27,11 @@ class Row:
     failure: str = ""  # why there is no answer here, in any arithmetic
     optimum: Literal["inside", "least", "infinite", "flat"] | None = None  # where a search found the best λ
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether no value is NaN."""
+        return all(value == value for value in self.values.values())
+
 
 def rows(columns: Columns, root: Root, key: Hashable, note: str = "") -> list[Row | None]:
     """A Row for each point, with its root filed under `key`; None where there is no root."""

@@ -8,7 +8,7 @@ import sympy as sp
 
 from ...numerics.arithmetic import Array, finite, floats
 from ...numerics.certify import GUARD
-from ...numerics.roots import Root, fine_inverse, invert, newton, start
+from ...numerics.roots import Root, fine_slopes, invert, newton, start
 from ...symbolic.symbols import EXCESS, alpha, error, lam
 from ..sensitivity import SLOPE
 from ..system import Penalty
@@ -103,7 +103,7 @@ class Landscape:
         lost = max(lost, int(flatness) - STEEP)
         floor = newton(slopes, place, ar, curvatures, max(4, 42 - lost) if ar.is_float else ar.bits - 40, 40)
         if ar.is_float and at.level > ar.bits and (found := np.flatnonzero(floor.found)).size and lost < 20:
-            floor.inverse[found] = fine_inverse(slopes, floor.at[found], found, ar)  # it saves a precise step
+            floor.inverse[found] = invert(fine_slopes(slopes, floor.at[found], found), ar)  # it saves a step
             slopes(floor.at[found], found)  # this brings the root back to the floor
         floor.at[~(floor.inverse[:, 0] > 0)] = ar.number("nan")
         return floor
