@@ -90,15 +90,12 @@ def moduli(values: Array, ar: Arithmetic) -> Array:
     return np.frompyfunc(arb.abs_upper, 1, 1)(values) if ar.kind == "arb" else abs(values)
 
 
-def are_narrow(values: Array, sizes: Array, bits: int) -> bool:
-    """Whether each ball is right to `bits` bits of its size."""
+def narrow(values: Array, sizes: Array, bits: int) -> Array:
+    """Where a ball is right to `bits` bits of its size."""
     slack = arb((1, -bits))
-    return all(ball.rad() <= size.mid() * slack for ball, size in zip(values.flat, sizes.flat, strict=True))
-
-
-def narrow_columns(values: Array, sizes: Array, bits: int) -> Array:
-    """For each column, whether its balls `are_narrow`."""
-    return np.array([are_narrow(*pair, bits) for pair in zip(values.T, sizes.T, strict=True)], bool)
+    return np.frompyfunc(lambda ball, size: ball.rad() <= size.mid() * slack, 2, 1)(values, sizes).astype(
+        bool
+    )
 
 
 def ends(values: Array, ar: Arithmetic) -> Array:

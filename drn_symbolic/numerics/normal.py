@@ -64,10 +64,10 @@ class Means:
         shape = np.broadcast_shapes(*shapes) if len(shapes) != 1 else min(shapes)
         flat, count = {s: _flat(values[s], shape) for s in self._inner}, math.prod(shape)
         closed = self._skewed(ar, flat, count) if ar.kind == "mpfr" else {}
-        for i, integrate in enumerate(self._passes):
-            if (total := closed.get(i)) is None:
+        for group, integrate in zip(self._groups, self._passes, strict=True):
+            if group[0] not in closed:
                 total = integrate(ar, flat, count)
-            elif (rows := _unsolved(total)).size:
+            elif (rows := _unsolved(total := np.array([closed[mean] for mean in group]))).size:
                 total[:, rows] = integrate(ar, _rows(flat, rows), rows.size)
             yield from (row.reshape(shape)[()] for row in total)
 
@@ -132,13 +132,14 @@ class _Pass:
 
     def _layout(self, bits: int, stretch: int, scales: Array, values: RowValues, ar: Arithmetic) -> Layout:
         """Where there is no end, any cuts will do. So float64 places them, if it can see every feature."""
-        if not ar.is_float and all(self._is_open) and all(map(_suits_floats, (scales[2:], *values.values()))):
+        chart = self._chart
+        values = {symbol: values[symbol] for symbol in (chart.symbols if chart else ()) if symbol != u}
+        if not ar.is_float and all(self._is_open) and _suits_floats(scales[3::2], *values.values()):
             with float64() as fast:
                 given = {symbol: floats(value) for symbol, value in values.items()}
                 rough = self._layout(bits, stretch, floats(scales), given, fast)
             if (abs(rough.cuts) < rough.width * 2**30).all() and finite(np.array(rough[2:])).all():
                 return Layout(*map(ar.array, rough))
-        chart = self._chart
         position = None if chart is None else lambda at: chart(ar, {**values, u: at})
         ends = Ends(scales[0], scales[1], self._is_open, position)
         return ends.layout(scales[2::2], scales[3::2], stretch * faded_at(bits + 12), ar)
@@ -157,7 +158,7 @@ class _Pass:
             with nodes.on_balls(ar, is_packed=is_packed) as balls:
                 given = {symbol: balls.array(value)[()] for symbol, value in values.items()}
                 total, mass, is_truncated = self._sums(pieces, given, count, balls)
-                is_good = is_truncated | nodes.narrow_columns(total, mass, ar.bits - 16)
+                is_good = is_truncated | nodes.narrow(total, mass, ar.bits - 16).all(axis=0)
                 total, rows = nodes.ends(total, ar), np.flatnonzero(~is_good)
             if rows.size and is_packed:
                 again = self._stretched(stretch, scales[:, rows], _rows(values, rows), ar, may_pack=False)
@@ -186,9 +187,10 @@ def _mirrored(at: Array, ar: Arithmetic) -> int:
     return at.shape[1] // 2 if (abs(at + at[:, ::-1]) <= abs(at) * ar.tiny(ar.bits - 4)).all() else 0
 
 
-def _suits_floats(values: Number) -> bool:
-    sizes = abs(floats(values))
-    return bool(((values == 0) | ((sizes > 1e-50) & (sizes < 1e50))).all())
+def _suits_floats(widths: Array, *values: Number) -> bool:
+    """Whether float64 can hold the `values` of a chart, and features of these widths."""
+    sizes = (np.where(v == 0, 1, abs(floats(v))) for v in (widths[0], np.minimum(widths, 1), *values))
+    return all(((size > 1e-50) & (size < 1e50)).all() for size in sizes)
 
 
 def _unsolved(total: Array) -> Array:

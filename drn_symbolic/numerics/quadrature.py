@@ -15,7 +15,7 @@ import numpy as np
 from ..errors import PrecisionError
 from .arithmetic import Arithmetic, Array, Number, finite, precision
 from .landmarks import Mark
-from .nodes import are_narrow, ends, moduli, on_balls
+from .nodes import ends, moduli, narrow, on_balls
 from .pieces import Chart, Folded, Line, Ray, Segment
 
 Integrand = Callable[[Arithmetic, Array], Sequence[Array]]  # of many nodes at once
@@ -135,7 +135,7 @@ def _survey(
         walks.append((-len(left), np.array(left + _walk(f, piece, step, 1, scale, bits, ar))))
     every_term = np.concatenate([terms for _, terms in walks])
     mass = moduli(every_term, ar).sum(axis=0)
-    if ar.kind == "arb" and not are_narrow(every_term.sum(axis=0), mass, bits + 4):
+    if ar.kind == "arb" and not narrow(every_term.sum(axis=0), mass, bits + 4).all():
         raise _Noisy
     spans = []
     for piece, (first, terms) in zip(pieces, walks, strict=True):
@@ -209,7 +209,7 @@ def integrate(
         with on_balls(ar, 32) as balls, contextlib.suppress(_Noisy):
             pieces = [piece.converted(balls.number) for piece in pieces]
             spans, mass = _survey(f, pieces, balls.number(scale), ar.bits, balls)
-            if are_narrow(total := _refine(f, spans, mass, ar.bits, balls), mass, ar.bits):
+            if narrow(total := _refine(f, spans, mass, ar.bits, balls), mass, ar.bits).all():
                 return list(ends(total, ar))
     return [ar.number(value) for value in _converge(f, cutter, scale, ar)[1]]
 

@@ -15,7 +15,7 @@ from .namespaces import Rows
 Residuals = Callable[[Array, Array], Array]  # (unknowns of some rows, those rows' indices) → residuals
 ILL_CONDITIONED = 1e5  # an inverse Jacobian this large needs more than the 8 digits of a forward difference
 FEW = 8  # up to this many float64 rows, an evaluation costs about as much as for one row
-FINE = 36  # the bits of `fine_slopes`
+FINE = 40  # the bits of `fine_slopes`
 NEAR = 10  # after a step of this many bits, the equations are taken to be nearly linear
 
 
@@ -121,7 +121,7 @@ def _broyden(inverse: Array, step: Array, following: Array) -> Array:
 
 def usual_goal(ar: Arithmetic) -> int:
     """The bits of a step after which a root has nearly all the bits of `ar`."""
-    return 42 if ar.is_float else ar.bits - FINE
+    return 42 if ar.is_float else ar.bits - 36
 
 
 def newton(

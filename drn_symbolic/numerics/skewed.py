@@ -25,6 +25,7 @@ from .wedges import Place, wedges
 SPARE = 48  # bits against cancellation; a row that needs more gets up to three times its own bits
 MAX_POWER = 12
 
+Pair = tuple[sp.Expr, sp.Expr]
 Terms = dict[tuple[int, sp.Expr], sp.Expr]  # the coefficient of ξⁿ·k under (n, k), where k is 1, φ or Φ
 
 
@@ -62,10 +63,11 @@ def _terms(f: sp.Expr, xi: sp.Symbol) -> Terms | None:
     return total
 
 
-def _closed(mean: Mean) -> Terms | None:
+def _closed(mean: Mean) -> Terms:
+    """The `Terms` of a mean, or none if it has no closed form."""
     if mean.chart is not None or any(part.has(Mean) for part in mean.args):
-        return None
-    return _terms(mean.args[0], mean.variable)
+        return {}
+    return _terms(mean.args[0], mean.variable) or {}
 
 
 class _Field:
@@ -128,99 +130,95 @@ class _Range:
             moments.append(n * moments[n - 1] - edge)
         return moments
 
-    def skewed(self, t: _Field, corners: Sequence[_Corner], has_steps: bool) -> dict[type, list[Number]]:
-        """Gₙ = E ξⁿφ(a + bξ), and with `has_steps` Sₙ = E ξⁿΦ(a + bξ).
-
-        By parts, (1 + b²)Gₙ₊₁ = nGₙ₋₁ − abGₙ − [ξⁿφφ] and Sₙ₊₁ = nSₙ₋₁ + bGₙ − [ξⁿφΦ].
-        """
+    def bumps(self, t: _Field, corners: Sequence[_Corner]) -> list[Number]:
+        """Gₙ = E ξⁿφ(a + bξ). By parts, (1 + b²)Gₙ₊₁ = nGₙ₋₁ − abGₙ − [ξⁿφφ]."""
         bumps = [t.centre.density / t.root * self._between(1, [corner.standard for corner in corners])]
         for n, edge in enumerate(self._edges(corner.level.density for corner in corners)):
             bumps.append((n * bumps[n - 1] - t.a * t.b * bumps[n] - edge) / t.precision)
-        if not has_steps:
-            return {phi: bumps}
+        return bumps
+
+    def steps(self, t: _Field, corners: Sequence[_Corner], bumps: Sequence[Number]) -> list[Number]:
+        """Sₙ = E ξⁿΦ(a + bξ). By parts, Sₙ₊₁ = nSₙ₋₁ + bGₙ − [ξⁿφΦ]."""
         steps = [self._between(t.centre.chance, self.ends, [corner.beyond for corner in corners])]
         for n, edge in enumerate(self._edges(corner.level.chance for corner in corners)):
             steps.append(n * steps[n - 1] + t.b * bumps[n] - edge)
-        return {phi: bumps, Phi: steps}
-
-
-class _Group:
-    """Means between the same ends, each of which is a sum of `Terms`."""
-
-    def __init__(self, first: Mean, terms: Sequence[Terms]) -> None:
-        self.terms, self.ends = terms, first.ends
-        self.kernels = {k for each in terms for _, k in each}
-        fields = (k.args[0] for k in self.kernels - {ONE})
-        self.lines = {field: found for field in fields if (found := line(field, first.variable))}
-        self.degree = max(n for each in terms for n, _ in each)
-        coefficients = (c for each in terms for c in each.values())
-        self.inputs = {
-            e for e in itertools.chain(self.ends, coefficients, *self.lines.values()) if not e.is_infinite
-        }
+        return steps
 
 
 class _Moments:
-    """The means of any `_Group` from the `known` balls. Groups share the work at their common ends."""
+    """Moments from the `known` balls. Each is worked out once, and ranges share the work at common ends."""
 
-    def __init__(self, known: Mapping[sp.Expr, Array]) -> None:
-        self._known = known
+    def __init__(self, known: Mapping[sp.Expr, Array], lines: Mapping[sp.Expr, Pair]) -> None:
         self._end = functools.cache(lambda e: Place(known[e]) if e in known else None)
-        self._field = functools.cache(lambda a, b: _Field(known[a], known[b]))
-        self._corner = functools.cache(_Corner)
+        self._field = functools.cache(lambda argument: _Field(*(known[e] for e in lines[argument])))
+        self._corner, self.of = functools.cache(_Corner), functools.cache(self._of)
 
-    def __call__(self, group: _Group) -> Array:
-        low, high = map(self._end, group.ends)
-        span = _Range(low, high, group.degree)
-        moments = {ONE: span.plain()} if ONE in group.kernels else {}
-        for argument, coefficients in group.lines.items():
-            kernels, field = [k for k in group.kernels if k.args == (argument,)], self._field(*coefficients)
-            corners = [self._corner(field, end) for end in span.ends]
-            found = span.skewed(field, corners, any(isinstance(k, Phi) for k in kernels))
-            moments |= {k: found[type(k)] for k in kernels}
-        means = np.array(
-            [sum(self._known[c] * moments[k][n] for (n, k), c in each.items()) for each in group.terms]
+    def _of(self, kernel: sp.Expr, ends: Pair, degree: int) -> list[Number]:
+        """E ξⁿ·kernel between the `ends`, for n up to the `degree`."""
+        span = _Range(self._end(ends[0]), self._end(ends[1]), degree)
+        if kernel == ONE:
+            return span.plain()
+        field = self._field(*kernel.args)
+        corners = [self._corner(field, end) for end in span.ends]
+        if isinstance(kernel, phi):
+            return span.bumps(field, corners)
+        return span.steps(
+            field, corners, self.of(phi(*kernel.args, evaluate=False), ends, degree) if degree else ()
         )
-        if low and high:  # ends in the wrong order have no mean
-            means[:, low.x > high.x] = arb("nan")
-        return means
 
 
 class Skewed:
-    """Those of the `groups` of means that have closed forms. The means of a group have the same ends."""
+    """The means of those `groups` in which every mean has a closed form."""
 
-    def __init__(self, groups: Sequence[Sequence[Mean]]) -> None:
-        self._groups = {
-            i: _Group(group[0], terms)
-            for i, group in enumerate(groups)
-            if len(terms := list(itertools.takewhile(bool, map(_closed, group)))) == len(group)
-        }
-        self._inputs = tuple(sp.ordered(set().union(*(group.inputs for group in self._groups.values()))))
+    def __init__(self, groups: Iterable[Sequence[Mean]]) -> None:
+        forms = ({mean: _closed(mean) for mean in group} for group in groups)
+        self._terms = {mean: terms for each in forms if all(each.values()) for mean, terms in each.items()}
+        self._degrees, self._lines = collections.Counter[Pair](), dict[sp.Expr, Pair]()
+        for mean, terms in self._terms.items():
+            self._degrees[mean.ends] = max(self._degrees[mean.ends], *(n for n, _ in terms))
+            self._lines |= {
+                at: found for _, k in terms for at in k.args if (found := line(at, mean.variable))
+            }
+        inputs = itertools.chain(
+            *self._degrees, *self._lines.values(), *map(dict.values, self._terms.values())
+        )
+        self._inputs = tuple(sp.ordered({e for e in inputs if not e.is_infinite}))
         self._symbols = tuple(sorted(sp.Tuple(*self._inputs).free_symbols, key=str))
         self._evaluate = compiled(self._symbols, self._inputs)
         if not nodes.suit_balls(self._evaluate.calls):
-            self._groups = {}
+            self._terms = {}
 
-    def __call__(self, ar: Arithmetic, values: Mapping[sp.Symbol, Number], count: int) -> dict[int, Array]:
-        """Under the index of each group its means, a column for each of `count` rows.
+    def _balls(
+        self, means: Iterable[Mean], values: Sequence[Number], count: int, ar: Arithmetic
+    ) -> Iterator[Array]:
+        zeros = ar.full(count, 0)
+        known = {e: zeros + v for e, v in zip(self._inputs, self._evaluate(ar, *values), strict=True)}
+        moments = _Moments(known, self._lines)
+        for mean in means:
+            (low, high), degree = mean.ends, self._degrees[mean.ends]
+            total = sum(
+                known[c] * moments.of(k, mean.ends, degree)[n] for (n, k), c in self._terms[mean].items()
+            )
+            # Ends in the wrong order have no mean.
+            yield (
+                np.where(known[low] > known[high], arb("nan"), total)
+                if {low, high} <= known.keys()
+                else total
+            )
 
-        A column is NaN where its closed forms keep too few bits.
-        """
-        totals = {i: ar.full((len(group.terms), count), "nan") for i, group in self._groups.items()}
-        wide = {i: np.ones(count, bool) for i in totals}
-        for spare in (SPARE, 3 * SPARE, 2 * ar.bits + 4 * SPARE):
-            if not (wide := {i: is_wide for i, is_wide in wide.items() if is_wide.any()}):
+    def __call__(self, ar: Arithmetic, values: Mapping[sp.Symbol, Number], count: int) -> dict[Mean, Array]:
+        """Each mean in each of `count` rows; NaN where its closed form keeps too few bits."""
+        totals = {mean: ar.full(count, "nan") for mean in self._terms}
+        wide = {mean: np.ones(count, bool) for mean in totals}
+        for spare in (SPARE, ar.bits + SPARE, 2 * ar.bits + 4 * SPARE):
+            if not (wide := {mean: is_wide for mean, is_wide in wide.items() if is_wide.any()}):
                 break
             rows = np.flatnonzero(np.any(list(wide.values()), axis=0))
             with nodes.on_balls(ar, spare) as balls:
                 given = (v[rows] if np.ndim(v := values[symbol]) else v for symbol in self._symbols)
-                inputs, zeros = (
-                    self._evaluate(balls, *(balls.array(v)[()] for v in given)),
-                    balls.full(rows.size, 0),
-                )
-                moments = _Moments({e: zeros + v for e, v in zip(self._inputs, inputs, strict=True)})
-                for i, is_wide in wide.items():
-                    found = moments(self._groups[i])
-                    is_narrow = nodes.narrow_columns(found, abs(found), ar.bits - 8)
-                    totals[i][:, rows[is_narrow]] = nodes.ends(found[:, is_narrow], ar)
+                found = self._balls(wide, [balls.array(v)[()] for v in given], rows.size, balls)
+                for (mean, is_wide), total in zip(wide.items(), found, strict=True):
+                    is_narrow = nodes.narrow(total, abs(total), ar.bits - 8)
+                    totals[mean][rows[is_narrow]] = nodes.ends(total[is_narrow], ar)
                     is_wide[rows[is_narrow]] = False
         return totals

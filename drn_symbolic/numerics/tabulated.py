@@ -156,7 +156,7 @@ class TabulatedMeans:
             grids = _grids(floats(a), floats(b), layout, ar.bits)
             total, mass, is_truncated = trapezoid.sums(at_nodes, grids, means.shape, ar.bits / 2, balls)
             for row in (row for grid in grids for row in grid.rows if not is_truncated[row]):
-                if nodes.are_narrow(total[:, row], mass[:, row], ar.bits - 16):
+                if nodes.narrow(total[:, row], mass[:, row], ar.bits - 16).all():
                     means[:, row] = nodes.ends(total[:, row] / abs(b[row]), ar)
         return means
 

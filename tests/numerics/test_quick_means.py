@@ -37,7 +37,9 @@ def test_closed_forms_keep_their_digits_far_into_the_tails(shift, slope, end, si
     values = {a: shift, b: slope, low: end, high: end + 2 * (not side)}
     integrand = (xi**2 + 1) * Phi(a + b * xi) + (xi - 40) ** 2 * phi(a + b * xi)
     with precision(90) as ar:
-        found = Skewed([[Mean(integrand, *ends)]])(ar, {k: ar.number(v) for k, v in values.items()}, 1)[0]
+        (found,) = Skewed([[Mean(integrand, *ends)]])(
+            ar, {k: ar.number(v) for k, v in values.items()}, 1
+        ).values()
 
     def f(t):
         return mp.npdf(t) * (
@@ -45,7 +47,7 @@ def test_closed_forms_keep_their_digits_far_into_the_tails(shift, slope, end, si
         )
 
     exact = scaled_quad(mp, f, -45 if side < 0 else end, 45 if side > 0 else values[high])
-    assert abs(mp.mpf(to_mpmath(found[0, 0])) / exact - 1) < 1e-24
+    assert abs(mp.mpf(to_mpmath(found[0])) / exact - 1) < 1e-24
 
 
 def test_ends_in_the_wrong_order_have_no_mean():

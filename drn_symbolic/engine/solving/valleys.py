@@ -8,7 +8,7 @@ import sympy as sp
 
 from ...numerics.arithmetic import Array, finite, floats
 from ...numerics.certify import GUARD
-from ...numerics.roots import Root, fine_slopes, invert, newton, start
+from ...numerics.roots import FINE, Root, fine_slopes, invert, newton, start, usual_goal
 from ...symbolic.symbols import EXCESS, alpha, error, lam
 from ..sensitivity import SLOPE
 from ..system import Penalty
@@ -101,7 +101,8 @@ class Landscape:
             place.inverse[new] = invert(curvatures(place.at[new], new), ar)
         flatness = np.nan_to_num(floats(ar.log(place.inverse)), posinf=0).max() / math.log(2)
         lost = max(lost, int(flatness) - STEEP)
-        floor = newton(slopes, place, ar, curvatures, max(4, 42 - lost) if ar.is_float else ar.bits - 40, 40)
+        goal = np.clip(ar.bits - 1 - flatness, 4, usual_goal(ar)) if ar.is_float else ar.bits - FINE
+        floor = newton(slopes, place, ar, curvatures, goal, 40)
         if ar.is_float and at.level > ar.bits and (found := np.flatnonzero(floor.found)).size and lost < 20:
             floor.inverse[found] = invert(fine_slopes(slopes, floor.at[found], found), ar)  # it saves a step
             slopes(floor.at[found], found)  # this brings the root back to the floor
