@@ -10,7 +10,8 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from ..numerics.arithmetic import Array
+from ..numerics.arithmetic import Arithmetic, Array
+from ..numerics.roots import Root
 from ..symbolic.integrals import merged
 from ..symbolic.rates import along
 from ..symbolic.symbols import A0, A1, A2, A3, B0, B1, B2, B3, EXCESS, ZERO, lam, s
@@ -59,3 +60,15 @@ def jacobians(slopes: Array, rates: Array) -> Array:
     own = np.zeros((*slopes.shape[:2], size))
     own[:, slopes.shape[2] :] = slopes[:, :size, :size] * np.cosh(rates)[:, None]
     return np.concatenate([slopes, own], axis=2)
+
+
+def with_rates(root: Root) -> Root:
+    """A guess for a System `with_slope`, from roots of the System itself. The rates start from 0."""
+    at = np.concatenate([root.at, 0 * root.at], axis=-1)
+    return Root(at, np.full((*at.shape, at.shape[-1]), np.nan, at.dtype))
+
+
+def carried(coordinates: Array, changes: Array, ar: Arithmetic) -> Array:
+    """The `coordinates` of roots with rates, after the first unknowns have followed these changes of ln λ."""
+    own, rates = np.split(coordinates, 2, axis=1)
+    return np.concatenate([own + ar.sinh(rates) * changes, rates], axis=1)

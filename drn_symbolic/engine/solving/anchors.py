@@ -51,7 +51,7 @@ class Anchors:
         near = {
             i: anchor
             for i, anchor in enumerate(anchors)
-            if anchor and anchor.bits >= at.ar.bits and abs(given[EXCESS][i] / anchor.excess - 1) < NEARBY
+            if anchor and abs(given[EXCESS][i] / anchor.excess - 1) < NEARBY
         }
         if not near:
             return {}
@@ -60,7 +60,8 @@ class Anchors:
         assert isinstance(system, System)
         finder, changes = solver(system), given[EXCESS] / np.array([a.excess for a in near.values()]) - 1
         root = finder.shifted(at, given, resumed(earlier, system, finder.size, at.ar), changes)
-        if abs(changes).max() > at.ar.tiny(goal := max(bits - FINE, bits / 2)):  # else that step was enough
+        goal = max(bits - FINE, bits / 2)
+        if abs(changes).max() > at.ar.tiny(goal) or any(anchor.bits < at.ar.bits for anchor in near.values()):
             root = finder.polish(at, given, root, goal=goal)
         found = zip(near, rows(finder.columns(at, given, root, names), root, system), strict=True)
         return {i: row for i, row in found if row and row.is_whole}

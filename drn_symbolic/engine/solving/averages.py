@@ -9,14 +9,14 @@ import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Array, Number, float64, floats
-from ...numerics.roots import Root, start
+from ...numerics.roots import FINE, Root, start
 from ...symbolic.integrals import Mean
 from ...symbolic.lock import lazy
 from ...symbolic.symbols import T, alpha, error, lam, train_error, train_loss, xi
-from ..sensitivity import SLOPE, with_slope
+from ..sensitivity import SLOPE
 from ..system import System
 from .fixed_points import Columns, Given, Names, solver
-from .integrand import Integrand, Point, label
+from .integrand import Integrand, Point, label, roundings
 from .model import Setting
 from .offsets import MARGIN, Offsets, Rule, fineness_for, has_cusp, needed
 
@@ -47,11 +47,9 @@ def closed_average(system: System, symbols: Iterable[sp.Symbol]) -> System | Non
 
 
 def _scales(terms: Array, names: Names) -> Array:
-    """What each sum is measured against. A slope cancels, so in float64 it has the error's rounding."""
-    masses = dict(zip(names, abs(terms).sum(axis=1), strict=True))
-    if SLOPE in masses and terms.dtype == float:
-        masses[SLOPE] += masses[error]
-    return np.array(list(masses.values()))
+    """What each sum is measured against."""
+    masses = abs(terms).sum(axis=1)
+    return roundings(masses, names) if terms.dtype == float else masses
 
 
 @dataclass
@@ -88,8 +86,7 @@ class Averager:
     @lazy
     def sloped(self) -> "Averager":
         """The Averager that also gives the slope of the error in ln λ."""
-        systems = tuple(map(with_slope, self.integrand.systems))
-        return Averager(Integrand(systems, self.integrand.symbol), self.variance)
+        return Averager(self.integrand.sloped, self.variance)
 
     def sketch(self) -> "Averager":
         """A quick Averager with about five digits. The roots that it finds serve this one too."""
@@ -153,6 +150,7 @@ class Averager:
         """
         ar, bits, plan = at.ar, self.integrand.target_bits(at), self._plan(at, point)
         rules, terms = self._first_terms(at, point, deviation, names, plan)
+        bits = min(bits, 2 * FINE) if at.is_coarse else bits
         totals, unsettled, scales = ar.full(len(names), 0), np.arange(len(names)), _scales(terms, names)
         for level in itertools.count(1):
             rough, fineness = [names[i] for i in unsettled], plan.fineness * 2 ** (level - 1)

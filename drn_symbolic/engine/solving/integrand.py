@@ -13,10 +13,10 @@ import sympy as sp
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Arithmetic, Array, Number, floats
-from ...numerics.roots import usual_goal
+from ...numerics.roots import FINE, usual_goal
 from ...numerics.tails import faded_at
-from ...symbolic.symbols import EXCESS, T, alpha
-from ..sensitivity import SLOPE
+from ...symbolic.symbols import EXCESS, T, alpha, error
+from ..sensitivity import SLOPE, with_slope
 from ..system import System
 from .anchors import Anchors
 from .fixed_points import Given, Names
@@ -39,6 +39,16 @@ def label(point: Point, ar: Arithmetic) -> tuple[float, float]:
     """α and ln λ, which name a sheet of solutions. λ counts from the least λ allowed."""
     excess = point.get(EXCESS, 0)
     return rounded(point[alpha]), round(float(ar.log(excess)), 10) if 0 < excess < math.inf else 0
+
+
+def _bits(at: Setting) -> int:
+    """The bits for which nodes are chosen. A coarse step prepares the nodes of the full one."""
+    return at.level if at.is_coarse else at.ar.bits
+
+
+def roundings(sizes: Array, names: Names) -> Array:
+    """What float64 rounds values of these `sizes` against. A slope has the rounding of the error."""
+    return sizes + np.array([sizes[names.index(error)] if name == SLOPE else 0 for name in names])
 
 
 def _continued(values: Array, count: int) -> Array:
@@ -72,6 +82,11 @@ class Integrand:
     _sheets: Sheets = field(default_factory=Sheets)
     _anchors: Anchors = field(default_factory=Anchors)
 
+    @property
+    def sloped(self) -> "Integrand":
+        """The Integrand that also gives the slope of the error in ln λ."""
+        return Integrand(tuple(map(with_slope, self.systems)), self.symbol, _sheets=Sheets(self._sheets))
+
     def target_bits(self, at: Setting) -> int:
         """The bits that an average is to have."""
         return self.float_bits if at.ar.is_float else at.level - SHORTFALL
@@ -96,6 +111,7 @@ class Integrand:
     ) -> list[Row | None]:
         # Newton's last step is taken, and gains the rest of the bits. The guard only changes the rule.
         goal = min(usual_goal(at.ar) - at.guard, self.float_bits - 6 if at.ar.is_float else math.inf)
+        goal = FINE if at.is_coarse else goal
         rows = settle(self.systems, at, self._given(at, point, nodes), guesses, names, most, goal, attempts)
         return [row if row and row.is_whole else None for row in rows]
 
@@ -133,7 +149,7 @@ class Integrand:
         reached them the solutions end, and the last stands for all that follow.
         """
         places, nodes, weights = rule
-        alike = 2 + int((nodes <= ALIKE * faded_at(at.ar.bits) * at.ar.sqrt(at.constant(T))).sum())
+        alike = 2 + int((nodes <= ALIKE * faded_at(_bits(at)) * at.ar.sqrt(at.constant(T))).sum())
         negligible = self._negligible(at)
         rough: list[Row | None] = []
         sizes = np.full((len(names), len(nodes)), np.nan)
@@ -161,7 +177,9 @@ class Integrand:
                 if not (rough[last] and matters[last + 1 :].any()):
                     break
                 needed = np.flatnonzero(matters)[-1] + 1
-                is_flat = np.allclose(sizes[:, last - 1], sizes[:, last], FLAT, 0)
+                is_flat = (
+                    abs(sizes[:, last - 1] - sizes[:, last]) <= FLAT * roundings(abs(sizes[:, last]), names)
+                ).all()
                 if last + 1 >= alike and rough[-2] and is_flat:
                     return rough, sizes[:, : last + 1]
         return rough + [None] * (len(nodes) - len(rough)), sizes
@@ -188,7 +206,7 @@ class Integrand:
         shares = np.append(shares[: len(rough) - 1], shares[len(rough) - 1 :].sum())
         saved = floats(ar.log(shares)) / -math.log(2) - 4
         least = (abs(sizes) < UNDERFLOW).any(axis=0) * (FLOAT_BITS + 1)  # such a value needs MPFR
-        needs = np.where(shares > self._negligible(at), np.maximum(ar.bits - saved, least), 0)
+        needs = np.where(shares > self._negligible(at), np.maximum(_bits(at) - saved, least), 0)
         results = [
             row if need > 0 else Row(dict.fromkeys(names, 0)) for row, need in zip(rough, needs, strict=True)
         ]

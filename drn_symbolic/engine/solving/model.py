@@ -105,6 +105,11 @@ class Setting:
         for i, name in enumerate(CONSTANTS if jitter else ()):
             self.constants[name] *= 1 + jitter * (-1) ** i * (1 + i / 3)
 
+    @property
+    def is_coarse(self) -> bool:
+        """Whether the arithmetic lies between float64 and the `level`, and serves only for a first step."""
+        return not self.ar.is_float and self.ar.bits < self.level
+
     @contextmanager
     def wider(self, bits: int, level: int | None = None) -> Iterator["Setting"]:
         """This Setting with `bits` bits. The constants stay as they are unless a higher `level` is asked."""

@@ -12,7 +12,7 @@ from ...numerics.brackets import bisected
 from ...numerics.certify import GUARD
 from ...numerics.roots import Root, start
 from ...symbolic.symbols import error, lam
-from ..sensitivity import SLOPE
+from ..sensitivity import SLOPE, with_rates
 from .model import Setting
 from .rows import Row
 from .valleys import Landscape
@@ -96,7 +96,7 @@ def narrowed(landscape: Landscape, at: Setting, alphas: Array, valleys: dict[int
     ar, (centres, gaps, near) = at.ar, zip(*valleys.values(), strict=True)
     root = Root(*(ar.array(np.concatenate(part)) for part in zip(*near, strict=True)))
     place = landscape.narrowed(at, alphas[list(valleys)], ar.array(centres), ar.array(gaps), root)
-    root = start(np.concatenate([root.at, 0 * root.at], axis=1), ar)  # the rates start from 0
+    root = with_rates(root)
     return {
         i: Row({}, {lam: place.take(k), SLOPE: root.take(k)}, optimum="inside") for k, i in enumerate(valleys)
     }

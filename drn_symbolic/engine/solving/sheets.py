@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...numerics.roots import Root
+from ..sensitivity import with_rates, with_slope
 from .rows import Row
 
 MAX_SHEETS = 200
-ACROSS, ALONG = 3, 4  # the sheets, and the nodes of one sheet, through which a polynomial is laid
+ACROSS, ALONG = 3, 6  # the sheets, and the nodes of one sheet, through which a polynomial is laid
 
 
 class _Sheet(NamedTuple):
@@ -37,9 +38,10 @@ class _Sheet(NamedTuple):
 
 
 class Sheets:
-    """The latest sheets."""
+    """The latest sheets. Those of a System `with_slope` start from the sheets of the `plain` System."""
 
-    def __init__(self) -> None:
+    def __init__(self, plain: "Sheets | None" = None) -> None:
+        self._plain = plain
         self._sheets: collections.deque[_Sheet] = collections.deque(maxlen=MAX_SHEETS)
 
     def sheet(self, alpha: float, log: float) -> _Sheet:
@@ -57,11 +59,18 @@ class Sheets:
 
         alike = (each for each in self._sheets if each.rows and alpha / 3 <= each.alpha <= 3 * alpha)
         near = sorted(alike, key=distance)
+        if self._plain and not near:
+            plain = self._plain.predicted(alpha, log).rows
+            return _Sheet(alpha, log, {place: _with_rates(row) for place, row in plain.items()})
         chosen = [each for each in near if each.alpha == near[0].alpha][:ACROSS]
         weights, places = _lagrange([each.log for each in chosen], log), near[0].rows if near else ()
         return _Sheet(
             alpha, log, {t: _combined([each.rows.get(t) for each in chosen], weights) for t in places}
         )
+
+
+def _with_rates(row: Row) -> Row:
+    return Row({}, {with_slope(system): with_rates(root) for system, root in row.roots.items()})
 
 
 def _lagrange(known: Sequence[float], at: float) -> list[float]:

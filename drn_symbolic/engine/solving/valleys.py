@@ -1,16 +1,17 @@
 """The error as a function of ln λ, and the floors of its valleys."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy as sp
 
 from ...numerics.arithmetic import Array, finite, floats
 from ...numerics.certify import GUARD
+from ...numerics.multiword.balls import WORD
 from ...numerics.roots import FINE, Root, fine_slopes, invert, newton, start, usual_goal
 from ...symbolic.symbols import EXCESS, alpha, error, lam
-from ..sensitivity import SLOPE
+from ..sensitivity import SLOPE, carried
 from ..system import Penalty
 from .averages import Averager
 from .fixed_points import Columns, Given, Names, Solver
@@ -58,14 +59,19 @@ class Landscape:
     def narrowed(self, at: Setting, alphas: Array, logs: Array, gaps: Array, root: Root) -> Root:
         """Places on the convex part of valleys that lie within `gaps` of `logs`. The `root` moves along."""
         least = self.errors(at, alphas, logs, root)[1]
-        # Every gap falls below 1/5. A short one holds a dip beside a plateau, whose convex part is tiny.
-        for _ in range(max(4 if min(gaps) > 1 else 7, math.ceil(math.log2(5 * float(max(gaps)))))):
-            gaps = gaps / 2
+        # Every gap falls below 1/3. A short one holds a dip beside a plateau, whose convex part is tiny.
+        for _ in range(max(3 if min(gaps) > 1 else 7, math.ceil(math.log2(3 * float(max(gaps)))))):
+            gaps, centres, middle, sides = gaps / 2, logs.copy(), least.copy(), []
             for trial in (logs - gaps, logs + gaps):
                 moved, errors = self.errors(at, alphas, trial, root, 30)
                 lower = np.flatnonzero(errors < least)
                 logs[lower], least[lower] = trial[lower], errors[lower]
                 root.put(lower, moved.take(lower))
+                sides.append(errors - middle)
+        # The vertex of the parabola through the last three errors is nearer still, if it lies among them.
+        tilt, bend = sides[0] - sides[1], 2 * (sides[0] + sides[1])
+        (rows,) = np.nonzero((abs(tilt) < bend) & finite(bend))
+        logs[rows] = centres[rows] + gaps[rows] * tilt[rows] / bend[rows]
         return start(logs[:, None], at.ar)
 
     def floors(self, at: Setting, alphas: Array, place: Root, root: Root) -> Root:
@@ -73,38 +79,55 @@ class Landscape:
 
         The terms of the slope cancel as much as the valley is flat, so they get that many more bits.
         """
-        ar, learner, (new,) = at.ar, self.learner.sloped, np.nonzero(~finite(place.inverse).ravel())
-        lost = 0 if ar.is_float or not new.size else 2 * GUARD  # what float64 could not settle is also stiff
-        h = ar.tiny(ar.bits / 6)  # long, so that rounding leaves a curvature, which secant steps improve
-
-        # The ln λ to which `root` belongs; and the root's slope there, which predicts the next root.
-        known, trend = place.at.copy(), ar.full(root.at.shape, 0)
-
-        def slopes(logs: Array, rows: Array) -> Array:
-            before, move = root.take(rows), logs - known[rows]
-            with at.wider(ar.bits + lost) as wide:
-                given, guess = self.given(wide, alphas[rows], logs[:, 0]), before.at + trend[rows] * move
-                after, columns = learner.solve(wide, given, [SLOPE, error], Root(guess, before.inverse))
-            found, is_apart = after.found, after.found & (abs(move[:, 0]) > h * h)
-            trend[rows[is_apart]], known[rows[found]] = (
-                (after.at - before.at)[is_apart] / move[is_apart],
-                logs[found],
-            )
-            root.put(rows[found], after.take(found))
-            return (np.asarray(columns[SLOPE]) / np.asarray(columns[error]))[:, None]
-
-        def curvatures(logs: Array, rows: Array) -> Array:
-            """The modulus keeps the steps downhill."""
-            return abs(slopes(logs + h, rows) - slopes(logs - h, rows))[:, None] / (2 * h)
-
-        if new.size:
-            place.inverse[new] = invert(curvatures(place.at[new], new), ar)
+        ar, slopes = at.ar, _Slopes(self, at, alphas, place.at.copy(), root)
+        if (new := np.flatnonzero(~finite(place.inverse))).size:
+            slopes.lost = 0 if ar.is_float else 2 * GUARD  # what float64 could not settle is also stiff
+            place.inverse[new] = invert(slopes.curvatures(place.at[new], new), ar)
         flatness = np.nan_to_num(floats(ar.log(place.inverse)), posinf=0).max() / math.log(2)
-        lost = max(lost, int(flatness) - STEEP)
+        slopes.lost = max(slopes.lost, int(flatness) - STEEP)
+        # From float64's floor a first step can use no more than two words.
+        slopes.is_coarse = not (new.size or slopes.lost or at.guard) and (place.at == floats(place.at)).all()
         goal = np.clip(ar.bits - 1 - flatness, 4, usual_goal(ar)) if ar.is_float else ar.bits - FINE
-        floor = newton(slopes, place, ar, curvatures, goal, 40)
-        if ar.is_float and at.level > ar.bits and (found := np.flatnonzero(floor.found)).size and lost < 20:
-            floor.inverse[found] = invert(fine_slopes(slopes, floor.at[found], found), ar)  # it saves a step
-            slopes(floor.at[found], found)  # this brings the root back to the floor
+        floor = newton(slopes, place, ar, slopes.curvatures, goal, 40)
+        if (
+            ar.is_float
+            and at.level > ar.bits
+            and (found := np.flatnonzero(floor.found)).size
+            and slopes.lost < 20
+        ):
+            aside = replace(slopes, logs=slopes.logs.copy(), root=root.take(np.arange(len(alphas))))
+            floor.inverse[found] = invert(fine_slopes(aside, floor.at[found], found), ar)  # it saves a step
         floor.at[~(floor.inverse[:, 0] > 0)] = ar.number("nan")
         return floor
+
+
+@dataclass
+class _Slopes:
+    """The slope of ln(error) as a function of ln λ. The sloped learner's `root` belongs to `logs`."""
+
+    landscape: Landscape
+    at: Setting
+    alphas: Array
+    logs: Array
+    root: Root
+    lost: int = 0  # the bits that are added against cancellation
+    is_coarse: bool = False  # whether the next call needs only two words
+
+    def __call__(self, logs: Array, rows: Array) -> Array:
+        ar, learner, before = self.at.ar, self.landscape.learner.sloped, self.root.take(rows)
+        is_coarse, self.is_coarse = self.is_coarse and isinstance(learner, Averager), False
+        with self.at.wider(min(ar.bits, 2 * WORD) if is_coarse else ar.bits + self.lost) as wide:
+            given = self.landscape.given(wide, self.alphas[rows], logs[:, 0])
+            guess = Root(carried(before.at, logs - self.logs[rows], ar), before.inverse)
+            after, columns = learner.solve(wide, given, [SLOPE, error], guess)
+        found = after.found
+        self.root.put(rows[found], after.take(found))
+        self.logs[rows[found]] = logs[found]
+        return (np.asarray(columns[SLOPE]) / np.asarray(columns[error]))[:, None]
+
+    def curvatures(self, logs: Array, rows: Array) -> Array:
+        """The modulus keeps the steps downhill."""
+        h = self.at.ar.tiny(
+            self.at.ar.bits / 6
+        )  # long, so that rounding leaves a curvature; secant steps improve it
+        return abs(self(logs + h, rows) - self(logs, rows))[:, None] / h
