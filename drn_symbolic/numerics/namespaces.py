@@ -13,6 +13,8 @@ import mpmath
 import numpy as np
 from mpmath import libmp
 
+from .erfc import erfc
+
 Number: TypeAlias = Any  # a float, an mpfr or an mpf; or an array of one of them
 Array: TypeAlias = np.ndarray  # of floats, or of objects that are an arithmetic's numbers
 Rows: TypeAlias = Array | list[int]  # indices
@@ -21,7 +23,7 @@ _SHARED = (
     "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh floor ceil "
     "erf erfc gamma"
 )
-FEW_VALUES = 1000  # up to this many, a float64 error function does without SciPy
+FEW_VALUES = 200  # up to this many, Python's own error functions are the quickest in float64
 _local = threading.local()
 
 
@@ -179,17 +181,23 @@ def mpfr_functions() -> Functions:
 
 
 def _by_scipy(name: str, values: Number) -> Number:
-    """A function of scipy.special, whose import costs as much as two million values of Python's own erf."""
-    if name in ("erf", "erfc") and np.size(values) <= FEW_VALUES:
-        return np.asarray(np.frompyfunc(getattr(math, name), 1, 1)(values), float)[()]
+    """A function of scipy.special, which is slow to import."""
     import scipy.special
 
     return getattr(scipy.special, name)(values)
 
 
+def _by_size(few: Callable[[float], float], many: Callable[[Array], Array], values: Number) -> Number:
+    if np.size(values) > FEW_VALUES:
+        return many(values)
+    return np.asarray(np.frompyfunc(few, 1, 1)(values), float)[()]
+
+
 @functools.cache
 def float_functions() -> Functions:
-    special = {f: functools.partial(_by_scipy, f) for f in ("erf", "erfc", "erfi", "gamma", "digamma")}
+    special = {f: functools.partial(_by_scipy, f) for f in ("erf", "erfi", "gamma", "digamma")}
+    special["erf"] = functools.partial(_by_size, math.erf, special["erf"])
+    special["erfc"] = functools.partial(_by_size, math.erfc, erfc)
     names = [*_SHARED.split(), "power", "atan2", "sign"]
     functions: Functions = {name: getattr(np, name) for name in names if name not in special}
     functions["where"] = lambda condition, yes, no: np.where(condition, yes(), no()) * 1.0
