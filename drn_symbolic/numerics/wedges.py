@@ -67,35 +67,44 @@ def _owen(ratio: arb, mean: arb, is_far: bool) -> arb:
     return arb((total, -bits), slack + arb((abs(term), -bits))) * decay
 
 
-def _asymptotic(a: arb, b: arb) -> arb:
-    """2πW = ½√(a/b) e⁻ʳ/r ∫ e⁻ᵛ (1 + v/r)⁻¹ (1 + v/b)^−½ dv, for a = h²/2, b = y²/2 and r = a + b.
+def _watson(a: arb, b: arb) -> arb:
+    """2πW·y/h = ½e⁻ʳ/r ∫ e⁻ᵛ (1 + v/r)⁻¹ (1 + v/b)^−½ dv, for a = h²/2, b = y²/2 and r = a + b.
 
     The factor of e⁻ᵛ is completely monotone, so each term of Watson's series bounds the rest.
     """
-    r, total, root, term, n = a + b, arb(0), arb(1), arb(1), 0
-    while n < float(b) - 1 and abs(term.mid()) > arb((1, -flint.ctx.prec)):
+    r, bits, last = a + b, flint.ctx.prec + 16, float(b) - 1
+    by_r, by_b = _scaled(1 / r, bits), _scaled(1 / b, bits)
+    total, n = 0, 0
+    root = term = 1 << bits
+    while n < last and abs(term) >> 16:
         total, n = total + term, n + 1
-        root = root * (0.5 - n) / b
-        term = root - n * term / r
-    return (a / b).sqrt() * (-r).exp() / (2 * r) * (total + arb(0, term.abs_upper()))
+        root = root * by_b * (1 - 2 * n) >> bits + 1
+        term = root - (term * by_r * n >> bits)
+    slack = arb((abs(term), -bits)) + n * n * (b.rad() / b + r.rad() / r) / b + arb((4 * n * n, -bits))
+    return (-r).exp() / (2 * r) * arb((total, -bits), slack)
 
 
 def _wedge(h: arb, y: arb, tail_h: arb, tail_y: arb) -> arb:
-    """W(h, y), given Q(h) and Q(|y|)."""
+    """W(h, y), given Q(h) and Q(|y|). With its mirror image W(y, h) it makes a quadrant."""
     if y.mid() < 0:
         return tail_h - _wedge(h, -y, tail_h, tail_y)
-    if y.mid() > h.mid():  # two wedges make a quadrant
-        return tail_h * tail_y - _wedge(y, h, tail_y, tail_h)
+    is_steep = y.mid() > h.mid()
+    is_narrow, found = _either(y, h, tail_y) if is_steep else _either(h, y, tail_h)
+    return found if is_narrow == is_steep else tail_h * tail_y - found
+
+
+def _either(h: arb, y: arb, tail_h: arb) -> tuple[bool, arb]:
+    """For 0 ≤ y ≤ h: False and the wide wedge W(h, y), or True and the narrow one W(y, h)."""
     slope, a, b = y / h, h * h / 2, y * y / 2
     if not (slope.is_finite() and float(a) < math.inf):
-        return arb("nan")
+        return False, arb("nan")
     is_far = float(a) > FAR and float(slope) < 0.7
-    # Owen's series cancels by e^lost, and Watson's is right to e⁻ᵇ. The better of them is taken.
+    # Owen's series cancels by e^lost, and Watson's is right to e⁻ᵃ. The better of them is taken.
     lost = float(2 * b if is_far else a + b)
-    if lost + float(b) > flint.ctx.prec * math.log(2):
-        return _asymptotic(a, b) / (2 * arb.pi())
+    if lost + float(a) > flint.ctx.prec * math.log(2) + 4:
+        return True, slope * _watson(b, a) / (2 * arb.pi())
     series = slope * _owen(slope * slope, a, is_far)
-    return tail_h / 2 - (series if is_far else slope.atan() - series) / (2 * arb.pi())
+    return False, tail_h / 2 - (series if is_far else slope.atan() - series) / (2 * arb.pi())
 
 
 def wedges(h: Place, y: Place, sign: Array | int = 1) -> Array:
