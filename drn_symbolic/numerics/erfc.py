@@ -1,4 +1,4 @@
-"""erfc in float64 for large arrays. SciPy's is quicker, but its import costs more than most commands would save."""
+"""erfc in float64 for large arrays. SciPy's is quicker, but its import takes a fifth of a second."""
 
 import functools
 import math

@@ -170,7 +170,7 @@ def test_an_average_whose_mass_lies_25_deviations_out():
 def test_the_two_evaluations_of_an_average_reveal_a_rule_that_is_too_coarse(monkeypatch):
     labels = {"activation": "relu", "task": "classification", "method": "ridge", "lam": 1}
     monkeypatch.setattr(offsets, "STEP", 40)
-    monkeypatch.setattr(averages, "fineness_for", lambda bits, *_: bits)
+    monkeypatch.setattr(offsets, "_fineness_for", lambda bits, *_: bits)
     monkeypatch.setattr(averages, "needed", lambda terms, *_: np.zeros(len(terms)))
     with pytest.raises(drn.PrecisionError, match="differs between two evaluations"):
         problem(**labels).solve(2)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import sympy as sp
 
-from ...numerics.arithmetic import Array, Number, float64, floats
+from ...numerics.arithmetic import Array, Number, floats
 from ...numerics.roots import FINE, Root, start
 from ...symbolic.integrals import Mean
 from ...symbolic.lock import lazy
@@ -18,15 +18,14 @@ from ..system import System
 from .fixed_points import Columns, Given, Names, solver
 from .integrand import Integrand, Point, label, roundings
 from .model import Setting
-from .offsets import MARGIN, Offsets, Rule, fineness_for, has_cusp, needed
+from .offsets import Offsets, Plan, Rule, has_cusp, needed
 
 AVERAGED = (error, SLOPE, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
+MAX_PILOTS = 3
 MAX_RULES = 6  # each has twice the nodes of the one before
 MAX_CHARTS, NARROWING = 7, 16  # together they reach a cusp whose width is 1e-7 of √T
-MAX_PILOTS = 3
 LENIENCE = 4  # the bits by which a rule may seem to fall short before its step is halved
-SKETCH_BITS = 20
 
 
 @functools.lru_cache(maxsize=32)
@@ -52,45 +51,19 @@ def _scales(terms: Array, names: Names) -> Array:
     return roundings(masses, names) if terms.dtype == float else masses
 
 
-@dataclass
-class _Plan:
-    """The rule for the averages at one α and near one λ. Later ones use it again, and so keep their nodes."""
-
-    fineness: float
-    reach: int  # the bits to which the density falls
-    narrowing: int = 1  # of the chart
-    pilots: int = 0  # how often float64 may still revise the fineness
-    levels: dict[sp.Symbol, int] = field(default_factory=dict)  # the rules that a first evaluation took
-
-    def revise(self, terms: Array, names: Names, bits: int) -> None:
-        """Choose the fineness from float64 `terms` at the present one. A fineness that suits them stays."""
-        with float64() as ar:
-            scales = _scales(terms, names)
-            goals = bits + np.nan_to_num(np.log2(scales / abs(terms).sum(axis=1)), posinf=0)
-            least = fineness_for(bits, needed(terms, scales, self.fineness, goals, ar))
-        if least <= self.fineness <= 1.25 * least:
-            self.pilots = 0
-        else:
-            self.fineness, self.pilots = MARGIN * least, self.pilots - 1
-
-
 @dataclass(frozen=True)
 class Averager:
     """Averages an `integrand` over an offset of this `variance`. It acts as a System with no unknowns."""
 
     integrand: Integrand
     variance: sp.Expr
-    _plans: dict[Hashable, _Plan] = field(default_factory=dict)
+    _plans: dict[Hashable, Plan] = field(default_factory=dict)
     size = 0
 
     @lazy
     def sloped(self) -> "Averager":
         """The Averager that also gives the slope of the error in ln λ."""
         return Averager(self.integrand.sloped, self.variance)
-
-    def sketch(self) -> "Averager":
-        """A quick Averager with about five digits. The roots that it finds serve this one too."""
-        return Averager(replace(self.integrand, float_bits=SKETCH_BITS), self.variance)
 
     def solve(
         self, at: Setting, given: Given, names: Names, guess: Root | None = None, steps: int = 0
@@ -111,14 +84,13 @@ class Averager:
         table = np.array([self._average(at, point, deviation, varying) for point in points])
         return root, wanted | dict(zip(varying, table.T, strict=True))
 
-    def _plan(self, at: Setting, point: Point) -> _Plan:
+    def _plan(self, at: Setting, point: Point) -> Plan:
         alpha, log = label(point, at.ar)
-        pilots = 0 if at.ar.is_float else MAX_PILOTS
-        first = _Plan(1.5 * self.integrand.float_bits, self.integrand.target_bits(at), pilots=pilots)
-        return self._plans.setdefault((alpha, round(log, 1), pilots and at.level), first)
+        first = Plan(self.integrand.target_bits(at), pilots=0 if at.ar.is_float else MAX_PILOTS)
+        return at.sketch or self._plans.setdefault((alpha, round(log, 1), first.pilots and at.level), first)
 
     def _first_terms(
-        self, at: Setting, point: Point, deviation: Number, names: Names, plan: _Plan
+        self, at: Setting, point: Point, deviation: Number, names: Names, plan: Plan
     ) -> tuple[Callable[[int], Rule], Array]:
         """The rules of a chart that suits the values, by their level; and the terms of each sum at level 0.
 
@@ -133,13 +105,14 @@ class Averager:
             rule = rules(0)
             values = (integrand.rough_values if plan.pilots else integrand.values)(at, point, rule, names)
             terms = values * rule.weights
-            if values.dtype == float and has_cusp(values):
+            if not plan.is_fixed and has_cusp(floats(values)):
                 plan.narrowing *= NARROWING
             elif plan.pilots:
-                plan.revise(floats(terms), names, bits)
-            elif (abs(terms[:, -1]) > _scales(terms, names) * ar.tiny(bits)).any():
+                plan.revise(floats(terms), _scales(floats(terms), names), bits)
+            elif not at.sketch and (abs(terms[:, -1]) > _scales(terms, names) * ar.tiny(bits)).any():
                 plan.reach *= 4
             else:
+                plan.is_fixed = bool(at.sketch) or not ar.is_float
                 return rules, terms
         return rules, integrand.failed(at, "does not converge") * ar.full((len(names), 1), 1)
 
@@ -150,6 +123,8 @@ class Averager:
         """
         ar, bits, plan = at.ar, self.integrand.target_bits(at), self._plan(at, point)
         rules, terms = self._first_terms(at, point, deviation, names, plan)
+        if at.sketch:
+            return terms.sum(axis=1)
         bits = min(bits, 2 * FINE) if at.is_coarse else bits
         totals, unsettled, scales = ar.full(len(names), 0), np.arange(len(names)), _scales(terms, names)
         for level in itertools.count(1):

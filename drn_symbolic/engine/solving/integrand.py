@@ -73,12 +73,11 @@ def _shares(bounds: Array) -> Array:
 class Integrand:
     """The observables of whichever of the `systems` has a root, as functions of the offset `symbol`.
 
-    It keeps the roots that it has found. A float64 average is to have `float_bits`.
+    It keeps the roots that it has found.
     """
 
     systems: Sequence[System]
     symbol: sp.Symbol
-    float_bits: int = 53
     _sheets: Sheets = field(default_factory=Sheets)
     _anchors: Anchors = field(default_factory=Anchors)
 
@@ -89,7 +88,7 @@ class Integrand:
 
     def target_bits(self, at: Setting) -> int:
         """The bits that an average is to have."""
-        return self.float_bits if at.ar.is_float else at.level - SHORTFALL
+        return at.ar.bits if at.ar.is_float else at.level - SHORTFALL
 
     def _negligible(self, at: Setting) -> Number:
         """The share of an average below which a node is left out."""
@@ -110,8 +109,7 @@ class Integrand:
         attempts: Sequence[str] = ATTEMPTS,
     ) -> list[Row | None]:
         # Newton's last step is taken, and gains the rest of the bits. The guard only changes the rule.
-        goal = min(usual_goal(at.ar) - at.guard, self.float_bits - 6 if at.ar.is_float else math.inf)
-        goal = FINE if at.is_coarse else goal
+        goal = FINE if at.is_coarse else usual_goal(at.ar) - at.guard
         rows = settle(self.systems, at, self._given(at, point, nodes), guesses, names, most, goal, attempts)
         return [row if row and row.is_whole else None for row in rows]
 

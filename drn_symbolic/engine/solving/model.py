@@ -1,5 +1,6 @@
 """A Model, which is a potential with exact constants; and a Setting, which has those constants as numbers."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -35,6 +36,7 @@ from ...symbolic.symbols import (
 )
 from ..system import System
 from ..traits import Derivable, Traits
+from .offsets import Plan
 
 CONSTANTS = (rho, eps_r, T, K, D, m_1)
 FAR = 2**12  # where s exceeds this multiple of the features' variance, A and B need more bits
@@ -94,10 +96,13 @@ class Setting:
 
     The second evaluation of a certificate has `guard` more bits than that.
     `jitter` moves every input by about that fraction, to see how far float64 can be trusted.
+    With a `sketch`, every average over the offset takes that one coarse rule.
     """
 
-    def __init__(self, model: Model, ar: Arithmetic, level: int, jitter: float = 0.0) -> None:
-        self.model, self.ar, self.level, self.jitter = model, ar, level, jitter
+    def __init__(
+        self, model: Model, ar: Arithmetic, level: int, jitter: float = 0.0, sketch: Plan | None = None
+    ) -> None:
+        self.model, self.ar, self.level, self.jitter, self.sketch = model, ar, level, jitter, sketch
         self.guard = max(0, ar.bits - level) if not ar.is_float else 0
         reals = model.scope.values(model.inputs, level)
         self._known = {e: ar.number(real.value) for e, real in zip(model.inputs, reals, strict=True)}
@@ -114,7 +119,7 @@ class Setting:
     def wider(self, bits: int, level: int | None = None) -> Iterator["Setting"]:
         """This Setting with `bits` bits. The constants stay as they are unless a higher `level` is asked."""
         with self.ar.wider(bits) as ar:
-            other = Setting(self.model, ar, level or self.level, self.jitter)
+            other = Setting(self.model, ar, level or self.level, self.jitter, self.sketch)
             if level is None:
                 vars(other).update(vars(self) | {"ar": ar})
             other.guard = self.guard
@@ -124,7 +129,17 @@ class Setting:
     def in_float64(self) -> Iterator["Setting"]:
         """This Setting in float64."""
         with float64() as ar:
-            yield self if self.ar.is_float else Setting(self.model, ar, self.level, self.jitter)
+            yield self if self.ar.is_float else Setting(self.model, ar, self.level, self.jitter, self.sketch)
+
+    def sketched(self) -> "Setting":
+        """This Setting with a new sketch, if its model has an average.
+
+        A sketch has only about five digits. But its nodes stay where they are, so the difference between its
+        errors at two λ has several digits of its own, however small it is.
+        """
+        other = copy.copy(self)
+        other.sketch = Plan(reach=20, fineness=30) if self.model.random else None
+        return other
 
     def numbers(self, expressions: Sequence[sp.Expr]) -> Array:
         """Exact numbers, or formulas in the model's names, as an array."""

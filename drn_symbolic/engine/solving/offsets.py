@@ -6,11 +6,13 @@ singularity in that sector.
 """
 
 import math
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from ...numerics.arithmetic import Arithmetic, Array, Number, floats
+from ...numerics.arithmetic import Arithmetic, Array, Number, float64, floats
 from ...numerics.pieces import Line
 from ...numerics.tails import faded_at
 from ...numerics.trapezoid import added_nodes
@@ -86,7 +88,7 @@ def needed(terms: Array, scales: Array, fineness: float, bits: Number, ar: Arith
     return needs
 
 
-def fineness_for(bits: int, needs: Array) -> float:
+def _fineness_for(bits: int, needs: Array) -> float:
     """The fineness of a first rule for sums with these `needs`.
 
     A sum that needs far more than the others is mostly a narrow peak, so it is left to halvings, which solve
@@ -94,6 +96,28 @@ def fineness_for(bits: int, needs: Array) -> float:
     """
     needs = np.clip(needs, 0.8 * bits, MAX_SLOWNESS * bits)
     return float(needs.max() / 2 ** math.floor(math.log2(needs.max() / needs.min())))
+
+
+@dataclass
+class Plan:
+    """The choices that make a rule. Averages that share a Plan have the same nodes."""
+
+    reach: int  # the bits to which the density falls
+    fineness: float = 80  # enough for most averages in float64
+    narrowing: int = 1  # of the chart
+    pilots: int = 0  # how often float64 may still revise the fineness
+    is_fixed: bool = False  # whether the chart has stopped narrowing
+    levels: dict[Hashable, int] = field(default_factory=dict)  # the rules that each sum took at first
+
+    def revise(self, terms: Array, scales: Array, bits: int) -> None:
+        """Choose the fineness from float64 `terms` at the present one. A fineness that suits them stays."""
+        with float64() as ar:
+            goals = bits + np.nan_to_num(np.log2(scales / abs(terms).sum(axis=1)), posinf=0)
+            least = _fineness_for(bits, needed(terms, scales, self.fineness, goals, ar))
+        if least <= self.fineness <= 1.25 * least:
+            self.pilots = 0
+        else:
+            self.fineness, self.pilots = MARGIN * least, self.pilots - 1
 
 
 def has_cusp(values: Array) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from ...numerics.arithmetic import finite
 from ...symbolic.symbols import error, lam
 from ..sensitivity import SLOPE
 from ..system import AT_INFINITY, Penalty
@@ -13,7 +14,7 @@ from .averages import Averager
 from .fixed_points import Names, Solver
 from .model import Point, Setting
 from .rows import Row, resumed, rows
-from .scans import at_edge, descent, is_level, narrowed
+from .scans import DESCENT, at_edge, descent, is_level, narrowed
 from .survey import Solve, Survey
 from .valleys import Landscape
 
@@ -41,7 +42,7 @@ class Optimum:
             survey = Survey(self._landscape, self._at_least)
             starts.update(zip(new, survey(at, [points[i] for i in new]), strict=True))
         for i, row in starts.items():
-            if row and row.optimum != "inside" and lam in row.roots and not at.ar.is_float:
+            if row and row.optimum != "inside" and lam in row.roots and not (at.ar.is_float or at.guard):
                 starts[i] = self._descended(at, points[i], row)
         unknown = dict.fromkeys((*self._names, lam), math.nan)
         results = [
@@ -57,17 +58,21 @@ class Optimum:
         return results
 
     def _descended(self, at: Setting, point: Point, row: Row) -> Row | None:
-        """A Row at the edge of a plateau, moved to where the error is flat, or to a valley on the way."""
-        is_strong = row.optimum == "flat"
-        with at.wider(at.ar.bits + DEEPER * (is_strong and not at.model.random)) as wide:
+        """A Row at the edge of a plateau, moved to where the error is flat, or to a valley on the way.
+
+        The plateau of weak penalties must have the error of the limit at the least λ.
+        """
+        landscape, is_strong = self._landscape, row.optimum == "flat"
+        with at.sketched().wider(at.ar.bits + DEEPER * (is_strong and not at.model.random)) as wide:
             alphas, log = wide.numbers([point.alpha]), wide.ar.number(row.roots[lam].at.item())
-            edge = descent(self._landscape, wide, alphas, log, 1 if is_strong else -1)
+            edge = descent(landscape, wide, alphas, log, 1 if is_strong else -1)
             if edge.dip:
-                (floor,) = self._inside(
-                    wide, [point], [narrowed(self._landscape, wide, alphas, {0: edge.dip})[0]]
-                )
-                return floor and replace(floor, optimum="inside")
-        return None if edge.log is None else at_edge(row, edge, at.ar)
+                return narrowed(landscape, wide, alphas, {0: edge.dip})[0]
+            if edge.log is not None and not is_strong:
+                (end,) = self._at_least(wide, [point], [row])
+                if not (end and is_level(end.values[error], edge.error, wide)):
+                    return None
+        return None if edge.log is None else at_edge(row, edge.log, at.ar)
 
     def _inside(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
         """The solutions on the floors of the valleys that `starts` lie in."""
@@ -88,14 +93,9 @@ class Optimum:
         return results
 
     def _lower(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
-        """The limit at the least λ allowed. A plateau must have that error too."""
-        results = self._at_least(at, points, starts)
-        for i, (before, row) in enumerate(zip(starts, results, strict=True)):
-            if row and (lam not in before.roots or is_level(row.values[error], before.values[error], at)):
-                results[i] = replace(row, note=f"{AT_LEAST} {row.note}".strip())
-            else:
-                results[i] = None
-        return results
+        """The limit at the least λ allowed."""
+        ends = self._at_least(at, points, starts)
+        return [row and replace(row, note=f"{AT_LEAST} {row.note}".strip()) for row in ends]
 
     def _upper(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
         """The limit λ → ∞."""
@@ -103,6 +103,13 @@ class Optimum:
         return rows(columns, root, error, AT_INFINITY)
 
     def _flat(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
-        """The error on the plateau of a strong penalty. The other observables are not constant there."""
+        """The error on the plateau of a strong penalty. The other observables are not constant there.
+
+        float64 knows only the edge, and so goes well beyond it. A second evaluation goes one step further.
+        """
+        landscape, alphas = self._landscape, at.numbers([p.alpha for p in points])
+        steps = 5 if at.ar.is_float else bool(at.guard)
+        logs = resumed(starts, lam, 1, at.ar).at[:, 0] + steps * DESCENT
+        errors = landscape.errors(at, alphas, logs, landscape.start(at, alphas, logs))[1]
         nothing = dict.fromkeys(self._names) | {lam: sp.oo}
-        return [Row(nothing | {error: row.values[error]}, note=FLAT) for row in starts]
+        return [Row(nothing | {error: value}, note=FLAT) if finite(value) else None for value in errors]

@@ -1,7 +1,7 @@
 """Reading a scan of the error along ln λ: its valleys, its ends and its plateaus."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
@@ -11,7 +11,7 @@ from ...numerics.arithmetic import Arithmetic, Array, Number, finite
 from ...numerics.brackets import bisected
 from ...numerics.certify import GUARD
 from ...numerics.roots import Root, start
-from ...symbolic.symbols import error, lam
+from ...symbolic.symbols import lam
 from ..sensitivity import SLOPE, with_rates
 from .model import Setting
 from .rows import Row
@@ -19,22 +19,21 @@ from .valleys import Landscape
 
 STRONG = 15  # a penalty is strong within this distance in ln λ, six decades, from the top of the scan
 DESCENT, MAX_DESCENT = 0.1, 60  # the step in ln λ from the edge of a plateau inwards, and the most steps
-BISECTIONS = 12  # of the cell in which the error leaves a plateau
+BISECTIONS = 7  # of the cell in which the error leaves a plateau
 Valley: TypeAlias = tuple[Number, Number, Root]  # ln λ, how far the floor may be from it, and the root there
 
 
 class PlateauEdge(NamedTuple):
-    """The ln λ at which the error leaves a plateau, and the error there; or else a valley at that edge."""
+    """A ln λ at the edge of a plateau, and the error there; or else a valley at that edge."""
 
     log: Number | None = None
     error: Number | None = None
     dip: Valley | None = None
 
 
-def at_edge(row: Row, edge: PlateauEdge, ar: Arithmetic) -> Row:
-    """The Row with the place and the error of a plateau's edge."""
-    place = start(ar.full((1, 1), edge.log), ar)
-    return replace(row, values=row.values | {error: edge.error}, roots=row.roots | {lam: place})
+def at_edge(row: Row, log: Number, ar: Arithmetic) -> Row:
+    """The Row with the place of a plateau's edge."""
+    return replace(row, roots=row.roots | {lam: start(ar.full((1, 1), log), ar)})
 
 
 def is_level(first: Number, second: Number, at: Setting) -> bool:
@@ -65,9 +64,17 @@ def rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic) 
 
 
 def scanned(
-    landscape: Landscape, at: Setting, alphas: Array, logs: Array | Sequence[Number], rough: Sequence[Root]
+    landscape: Landscape,
+    at: Setting,
+    alphas: Array,
+    logs: Array | Sequence[Number],
+    rough: Sequence[Root] = (),
+    is_enough: Callable[[Array], bool] | None = None,
 ) -> tuple[list[Root], Array]:
-    """The roots at each ln λ, from any `rough` roots; and each α's errors, ∞ where a root is lost."""
+    """The roots at each ln λ, from any `rough` roots; and each α's errors, ∞ where a root is lost.
+
+    The scan stops early if the errors so far are seen to be enough.
+    """
     ar = at.ar
     roots: list[Root] = []
     errors = []
@@ -84,9 +91,10 @@ def scanned(
             again, values[lost] = landscape.errors(at, alphas[lost], column[lost], None)
             root.put(lost, again)
         roots.append(root)
-        errors.append(values)
-    curves = np.array(errors).T
-    return roots, np.where(finite(curves), curves, ar.number("inf"))
+        errors.append(np.where(finite(values), values, ar.number("inf")))
+        if is_enough and is_enough(np.array(errors).T):
+            break
+    return roots, np.array(errors).T
 
 
 def narrowed(landscape: Landscape, at: Setting, alphas: Array, valleys: dict[int, Valley]) -> dict[int, Row]:
@@ -142,9 +150,8 @@ def plateau_edge(
     if dip:
         return PlateauEdge(dip=dip)
     (above,) = landscape.errors(at, alphas, at.ar.full(1, log + 2 * DESCENT * (edge - beyond)), guess)[1]
-    return (
-        PlateauEdge(log, plateau) if above > plateau + 100 * noise else PlateauEdge()
-    )  # else a usual power of λ
+    is_sudden = above > plateau + 100 * noise  # else it is a usual power of λ
+    return PlateauEdge(log, plateau) if is_sudden else PlateauEdge()
 
 
 def descent(landscape: Landscape, at: Setting, alphas: Array, log: Number, way: int) -> PlateauEdge:
@@ -158,7 +165,7 @@ def descent(landscape: Landscape, at: Setting, alphas: Array, log: Number, way: 
         logs, before = at.ar.full(1, log + k * step), root
         root, (value,) = landscape.errors(at, alphas, logs, landscape.start(at, alphas, logs, root))
         if is_level(value, last, at):
-            return PlateauEdge(logs[0] - step, value)
+            return PlateauEdge(logs[0], value)
         if not value < last:
             return PlateauEdge(dip=(logs[0] - step, DESCENT, before) if before and value > last else None)
         last = value

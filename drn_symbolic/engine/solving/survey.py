@@ -6,18 +6,37 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ...numerics.arithmetic import Array, Number, finite, floats
+from ...numerics.arithmetic import Arithmetic, Array, Number, finite, floats
 from ...symbolic.symbols import error
-from .averages import Averager
 from .model import Point, Setting
 from .rows import Row
 from .scans import Valley, at_edge, narrowed, plateau_edge, rises, scanned
 from .valleys import Landscape
 
-SMALL_DECADES = [-10, -12, -16, -24, -40, -64]  # below 10⁻⁸ of its scale, λ is scanned only at these
-DEEP = 3e-5  # errors that differ by this share are told apart by a sketch, which is right to about 1e-6
+WEAK, SMALL_DECADES = (
+    -8,
+    [-10, -12, -16, -24, -40, -64],
+)  # below 10⁻⁸ of its scale, λ is scanned only at these
+DEEP = 1e-3  # a sketch can tell which of two valleys is the deeper if their errors differ by this share
 DRIFT = 30  # below 10⁻⁸, an error that is linear in 1/ln λ falls by only 8 times its last decade's fall
 Solve: TypeAlias = Callable[[Setting, Sequence[Point], Sequence[Row | None]], list[Row | None]]
+
+
+def _is_closed(curve: Array) -> bool:
+    """Whether a float64 scan has passed its least error for good, even if the error drifts on downwards."""
+    drift = DRIFT * max(0, curve[-3] - curve[-1]) / 2
+    margin = DEEP if drift > curve[-1] * 1e-12 else 1e-10
+    return bool(finite(curve).all() and curve[-1] - drift > min(curve) * (1 + margin))
+
+
+def _has_rivals(curve: Array, ar: Arithmetic) -> bool:
+    """Whether, seen from the least error, the curve falls again to within `DEEP` of it."""
+    curve = np.where(finite(curve), curve, ar.number("inf"))
+    best, noise = int(np.argmin(curve)), ar.tiny(0.7 * ar.bits)
+    return any(
+        ((side * (1 + noise) < np.maximum.accumulate(side)) & (side < curve[best] * (1 + DEEP))).any()
+        for side in (curve[best::-1], curve[best:])
+    )
 
 
 @dataclass(frozen=True)
@@ -31,8 +50,8 @@ class Survey:
     at_least: Solve
 
     def __call__(self, at: Setting, points: Sequence[Point]) -> list[Row | None]:
-        if isinstance(learner := self.landscape.learner, Averager):
-            return [self._sketched(at, point, learner.sketch()) for point in points]
+        if at.model.random:
+            return [row for point in points for row in self._scanned(at.sketched(), [point], at)]
         return self._scanned(at, points)
 
     def _decades(self, at: Setting, alphas: Array) -> tuple[int, list[int], list[Number]]:
@@ -41,38 +60,28 @@ class Survey:
         # The loss is a sum, so the best λ may grow as α does.
         shift = int(ar.log(1 + max(alphas)) / ar.log(10))
         far = [] if ar.is_float else [shift + digits // 5, shift + digits // 8, -digits // 2]
-        decades = sorted({*range(-8, shift + 5), *SMALL_DECADES, *far}, reverse=True)
+        decades = sorted({*range(WEAK, shift + 5), *SMALL_DECADES, *far}, reverse=True)
         scale = ar.log(at.value(self.landscape.penalty.scale))
         return shift, decades, [scale + ar.log(10) * decade for decade in decades]
 
-    def _sketched(self, at: Setting, point: Point, sketch: Averager) -> Row | None:
-        """The verdict on an average. A few digits may show its valley, or rule out the weak penalties."""
-        landscape = replace(self.landscape, learner=sketch)
-        with at.in_float64() as quick:
-            alphas = quick.numbers([point.alpha])
-            logs = self._decades(quick, alphas)[2][: -len(SMALL_DECADES)]
-            roots, (curve,) = scanned(landscape, quick, alphas, logs, ())
-            best = int(np.argmin(curve))
-            bound, weakest = curve[best] * (1 + DEEP), curve[-1] - DRIFT * max(0, curve[-3] - curve[-1]) / 2
-            (low,), is_closed = np.nonzero(curve <= bound), finite(curve).all() and weakest > bound
-            if is_closed and low[0] > 0 and len(low) <= 2:
-                return narrowed(landscape, quick, alphas, {0: (logs[best], logs[0] - logs[1], roots[best])})[
-                    0
-                ]
-        return self._scanned(at, [point], logs[low[-1] + 1] - 1 if is_closed else None)[0]
-
-    def _scanned(self, at: Setting, points: Sequence[Point], floor: float | None = None) -> list[Row | None]:
-        """The verdicts of a scan with all the digits. Every ln λ below a `floor` is known to be worse."""
+    def _scanned(self, at: Setting, points: Sequence[Point], full: Setting | None = None) -> list[Row | None]:
+        """The verdicts of a scan. A sketch may rule out the weakest penalties, or leave it to the `full` rule."""
         ar, landscape, alphas = at.ar, self.landscape, at.numbers([p.alpha for p in points])
         shift, decades, logs = self._decades(at, alphas)
-        logs = [log for log in logs if floor is None or log > floor]
+
+        def is_enough(curves: Array) -> bool:
+            return bool(at.sketch) and decades[curves.shape[1] - 1] == WEAK and _is_closed(curves[0])
+
         ends: list[Row | None] = [None] * len(points)
         with at.in_float64() as quick:
-            roots, curves = scanned(landscape, quick, floats(alphas), floats(logs), ())
-            ends = self.at_least(quick, points, ends) if floor is None else ends
+            roots, curves = scanned(landscape, quick, floats(alphas), floats(logs), is_enough=is_enough)
+            is_open, logs = len(roots) == len(logs), logs[: len(roots)]
+            ends = self.at_least(quick, points, ends) if is_open else ends
         if not ar.is_float:
             roots, curves = scanned(landscape, at, alphas, logs, roots)
-            ends = self.at_least(at, points, ends) if floor is None else ends
+            ends = self.at_least(at, points, ends) if is_open else ends
+        if full and _has_rivals(np.append(curves[0], [end.values[error] for end in ends if end]), ar):
+            return self._scanned(full, points)
         verdicts: dict[int, Row] = {}
         valleys: dict[int, Valley] = {}
         for i, (curve, end) in enumerate(zip(curves, ends, strict=True)):
@@ -89,9 +98,9 @@ class Survey:
             elif (edge := plateau_edge(landscape, at, alphas, logs, curve, roots, i)).dip:
                 valleys[i] = edge.dip
             elif end and at_least <= bound < curve[0] and edge.log is not None:
-                verdicts[i] = at_edge(replace(end, optimum="least"), edge, ar)
+                verdicts[i] = at_edge(replace(end, optimum="least"), edge.log, ar)
             elif bound < weakest and edge.log is not None:
-                verdicts[i] = at_edge(Row({}, optimum="flat"), edge, ar)
+                verdicts[i] = at_edge(Row({}, optimum="flat"), edge.log, ar)
             elif bound < weakest and ar.is_float:
                 verdicts[i] = Row({})
             elif bound < weakest:

@@ -17,6 +17,8 @@ from .averages import Averager
 from .fixed_points import Columns, Given, Names, Solver
 from .model import Setting
 
+MAX_HALVINGS = 14
+AGREEMENT = 0.25  # between the curvatures of two parabolas
 STEEP = 14  # the bits that the usual guard leaves for a slope to lose
 
 
@@ -57,22 +59,29 @@ class Landscape:
         return root, columns | limits | {lam: sp.oo}
 
     def narrowed(self, at: Setting, alphas: Array, logs: Array, gaps: Array, root: Root) -> Root:
-        """Places on the convex part of valleys that lie within `gaps` of `logs`. The `root` moves along."""
-        least = self.errors(at, alphas, logs, root)[1]
-        # Every gap falls below 1/3. A short one holds a dip beside a plateau, whose convex part is tiny.
-        for _ in range(max(3 if min(gaps) > 1 else 7, math.ceil(math.log2(3 * float(max(gaps)))))):
-            gaps, centres, middle, sides = gaps / 2, logs.copy(), least.copy(), []
-            for trial in (logs - gaps, logs + gaps):
-                moved, errors = self.errors(at, alphas, trial, root, 30)
-                lower = np.flatnonzero(errors < least)
-                logs[lower], least[lower] = trial[lower], errors[lower]
-                root.put(lower, moved.take(lower))
-                sides.append(errors - middle)
-        # The vertex of the parabola through the last three errors is nearer still, if it lies among them.
-        tilt, bend = sides[0] - sides[1], 2 * (sides[0] + sides[1])
-        (rows,) = np.nonzero((abs(tilt) < bend) & finite(bend))
-        logs[rows] = centres[rows] + gaps[rows] * tilt[rows] / bend[rows]
-        return start(logs[:, None], at.ar)
+        """Places near the floors of valleys that lie within `gaps` of `logs`. The `root` moves along.
+
+        The gaps are halved until two parabolas in a row agree. A dip beside a plateau takes many halvings,
+        since its convex part is tiny.
+        """
+        place, rows = start(logs[:, None], at.ar), np.arange(len(alphas))
+        least, bends = self.errors(at, alphas, logs, root)[1], at.ar.full(len(alphas), "nan")
+        for _ in range(MAX_HALVINGS):
+            gaps[rows] /= 2
+            centres, middle, gap, rises = place.at[rows, 0], least[rows], gaps[rows], []
+            for trial in (centres - gap, centres + gap):
+                moved, errors = self.errors(at, alphas[rows], trial, root.take(rows), 30)
+                is_lower = errors < least[rows]
+                place.at[rows[is_lower], 0], least[rows[is_lower]] = trial[is_lower], errors[is_lower]
+                root.put(rows[is_lower], moved.take(is_lower))
+                rises.append(errors / middle - 1)
+            tilt, bend = (rises[0] - rises[1]) / (2 * gap), (rises[0] + rises[1]) / gap**2
+            is_done = (abs(tilt) < gap * bend) & (abs(bend - bends[rows]) < AGREEMENT * bend)
+            place.at[rows[is_done], 0] = centres[is_done] + tilt[is_done] / bend[is_done]
+            place.inverse[rows[is_done], 0, 0], bends[rows] = 1 / bend[is_done], bend
+            if not (rows := rows[~is_done]).size:
+                break
+        return place
 
     def floors(self, at: Setting, alphas: Array, place: Root, root: Root) -> Root:
         """The minimum near each `place`, where the slope is 0. The sloped learner's `root` moves along.
@@ -80,13 +89,14 @@ class Landscape:
         The terms of the slope cancel as much as the valley is flat, so they get that many more bits.
         """
         ar, slopes = at.ar, _Slopes(self, at, alphas, place.at.copy(), root)
+        if not (ar.is_float or finite(root.inverse).all()):
+            slopes.lost = 2 * GUARD  # what float64 could not settle is also stiff
         if (new := np.flatnonzero(~finite(place.inverse))).size:
-            slopes.lost = 0 if ar.is_float else 2 * GUARD  # what float64 could not settle is also stiff
             place.inverse[new] = invert(slopes.curvatures(place.at[new], new), ar)
         flatness = np.nan_to_num(floats(ar.log(place.inverse)), posinf=0).max() / math.log(2)
         slopes.lost = max(slopes.lost, int(flatness) - STEEP)
         # From float64's floor a first step can use no more than two words.
-        slopes.is_coarse = not (new.size or slopes.lost or at.guard) and (place.at == floats(place.at)).all()
+        slopes.is_coarse = not (slopes.lost or at.guard) and (place.at == floats(place.at)).all()
         goal = np.clip(ar.bits - 1 - flatness, 4, usual_goal(ar)) if ar.is_float else ar.bits - FINE
         floor = newton(slopes, place, ar, slopes.curvatures, goal, 40)
         if (
