@@ -17,6 +17,7 @@ ILL_CONDITIONED = 1e5  # an inverse Jacobian this large needs more than the 8 di
 FEW = 8  # up to this many float64 rows, an evaluation costs about as much as for one row
 FINE = 40  # the bits of `fine_slopes`
 CALL = 40  # what a float64 evaluation costs besides its rows, in rows
+SURE = 24  # the bits by which a step that is only predicted must pass the goal
 NEAR = 10  # after a step of this many bits, the equations are taken to be nearly linear
 
 
@@ -132,9 +133,11 @@ def newton(
     jacobian: Residuals | None = None,
     goal: float = 0,
     steps: int = 150,
+    earlier: float = np.inf,
 ) -> Root:
     """Solve f = 0 from `guess`, until a step is shorter than 2^−goal. By default that gives nearly all bits.
 
+    If a step of `earlier` bits with the same Jacobian led to the guess, the first step may be the last.
     A step is kept if the next step is shorter, and then the trust radius doubles; otherwise the radius
     shrinks. The Jacobian is taken by differences unless it is given, and is reused while that is cheaper than
     renewing it. The thresholds below are heuristics. No printed digit rests on them, since the caller
@@ -166,7 +169,8 @@ def newton(
             fresh[stale], renew[stale] = True, False
         step = times(inverse[rows], residual[rows])
         bits = _bits(step, ar)
-        done = bits >= goal
+        done = (bits >= goal) | (bits + np.minimum(bits - earlier, earlier) >= goal + SURE)
+        earlier = np.inf
         at[rows[done]] -= step[done]
         solved[rows[done]] = True
         going = ~done & np.isfinite(bits) & (radius[rows] > 1e-9)
@@ -192,7 +196,7 @@ def newton(
         gain = np.where(is_secant, bits, gain)
 
         # If the following step is predicted to pass the goal by a margin, it is taken with no evaluation.
-        converged = better & (bits > NEAR) & (next_bits + np.minimum(gain, bits) >= goal + 24)
+        converged = better & (bits > NEAR) & (next_bits + np.minimum(gain, bits) >= goal + SURE)
         at[rows[converged]] -= following[converged]
         stalled = ~(gain > 1) & (fresh[rows] | trusted[rows]) & (bits >= min(goal, ar.bits * 0.4))
         trusted[rows] = gain > 16

@@ -1,13 +1,16 @@
 """The last steps to the best λ are tiny. So each node of an average starts from its last solution."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...numerics.arithmetic import Number, floats
-from ...numerics.roots import FINE, Root
+from ...numerics.multiword.balls import WORD
+from ...numerics.roots import Root
 from ...symbolic.symbols import EXCESS, alpha
+from ..sensitivity import SLOPE, carried
 from ..system import System
 from .fixed_points import Given, Names, solver, take
 from .model import Setting
@@ -44,9 +47,9 @@ class Anchors:
                 self._anchors[key] = _Anchor(at.ar.bits, excess, Row({}, roots))
 
     def solved(
-        self, at: Setting, given: Given, places: Sequence[float], names: Names, bits: int
+        self, at: Setting, given: Given, places: Sequence[float], names: Names, goal: float
     ) -> dict[int, Row | None]:
-        """Under its index, the solution to `bits` bits at each node that has an anchor nearby."""
+        """By index, the solution at each node that has an anchor nearby. `goal` is that of `newton`."""
         anchors = (self._anchors.pop(key, None) for key in _keys(at, given, places))
         near = {
             i: anchor
@@ -59,9 +62,18 @@ class Anchors:
         (system,) = earlier[0].roots
         assert isinstance(system, System)
         finder, changes = solver(system), given[EXCESS] / np.array([a.excess for a in near.values()]) - 1
-        root = finder.shifted(at, given, resumed(earlier, system, finder.size, at.ar), changes)
-        goal = max(bits - FINE, bits / 2)
-        if abs(changes).max() > at.ar.tiny(goal) or any(anchor.bits < at.ar.bits for anchor in near.values()):
-            root = finder.polish(at, given, root, goal=goal)
+        root, moved = (
+            resumed(earlier, system, finder.size, at.ar),
+            -float(at.ar.log(max(abs(changes)))) / math.log(2),
+        )
+        known = min(anchor.bits for anchor in near.values())
+        # The rates carry the other unknowns to second order. Only a slope needs the rates themselves.
+        if SLOPE in names or known < at.ar.bits or 2 * moved < at.ar.bits:
+            moved = min(moved, WORD) if known < at.ar.bits else moved
+            root = finder.polish(
+                at, given, finder.shifted(at, given, root, changes), goal=goal, earlier=moved
+            )
+        else:
+            root = Root(carried(root.at, changes[:, None], at.ar), root.inverse)
         found = zip(near, rows(finder.columns(at, given, root, names), root, system), strict=True)
         return {i: row for i, row in found if row and row.is_whole}

@@ -105,7 +105,7 @@ class Averager:
             rule = rules(0)
             values = (integrand.rough_values if plan.pilots else integrand.values)(at, point, rule, names)
             terms = values * rule.weights
-            if not plan.is_fixed and has_cusp(floats(values)):
+            if not plan.is_fixed and has_cusp(floats(values), roundings(abs(floats(values[:, 0])), names)):
                 plan.narrowing *= NARROWING
             elif plan.pilots:
                 plan.revise(floats(terms), _scales(floats(terms), names), bits)

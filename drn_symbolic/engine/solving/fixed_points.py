@@ -5,6 +5,7 @@ The Jacobian is taken by differences. A symbolic Jacobian costs more to derive a
 
 import functools
 import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -145,12 +146,20 @@ class Solver:
             rates = times(floats(root.inverse), slopes)
         return Root(root.at - at.ar.array(rates) * changes[:, None], root.inverse)
 
-    def polish(self, at: Setting, given: Given, guess: Root, steps: int = 0, goal: float = 0) -> Root:
-        """The root near `guess`, with `steps` and `goal` as in `newton`. An unstable root becomes NaN."""
+    def polish(
+        self,
+        at: Setting,
+        given: Given,
+        guess: Root,
+        steps: int = 0,
+        goal: float = 0,
+        earlier: float = math.inf,
+    ) -> Root:
+        """The root near `guess`, with the options of `newton`. An unstable root becomes NaN."""
         if not self.size:
             return guess
         steps = steps or (400 if self.size == 1 else 150)
-        root = newton(self._from(at, given, guess), guess, at.ar, goal=goal, steps=steps)
+        root = newton(self._from(at, given, guess), guess, at.ar, goal=goal, steps=steps, earlier=earlier)
         if (stability := self.system.observables.get(STABILITY)) is not None:
             root.at[~(self._evaluate((stability,), at, given, root.at)[:, 0] >= 0)] = at.ar.number("nan")
         return root

@@ -46,6 +46,11 @@ def _bits(at: Setting) -> int:
     return at.level if at.is_coarse else at.ar.bits
 
 
+def _goal(at: Setting) -> int:
+    """The goal of Newton's method, whose last step gains the rest. The guard only changes the rule."""
+    return FINE if at.is_coarse else usual_goal(at.ar) - at.guard
+
+
 def roundings(sizes: Array, names: Names) -> Array:
     """What float64 rounds values of these `sizes` against. A slope has the rounding of the error."""
     return sizes + np.array([sizes[names.index(error)] if name == SLOPE else 0 for name in names])
@@ -108,9 +113,9 @@ class Integrand:
         most: float = 0,
         attempts: Sequence[str] = ATTEMPTS,
     ) -> list[Row | None]:
-        # Newton's last step is taken, and gains the rest of the bits. The guard only changes the rule.
-        goal = FINE if at.is_coarse else usual_goal(at.ar) - at.guard
-        rows = settle(self.systems, at, self._given(at, point, nodes), guesses, names, most, goal, attempts)
+        rows = settle(
+            self.systems, at, self._given(at, point, nodes), guesses, names, most, _goal(at), attempts
+        )
         return [row if row and row.is_whole else None for row in rows]
 
     def _refined(
@@ -124,7 +129,7 @@ class Integrand:
     ) -> list[Row | None]:
         """The solutions in many digits: from anchors, or from the `rough` ones with a finer Jacobian."""
         given = self._given(at, point, nodes)
-        found = self._anchors.solved(at, given, places, names, at.ar.bits - at.guard - SHORTFALL)
+        found = self._anchors.solved(at, given, places, names, _goal(at))
         if new := [i for i in range(len(places)) if i not in found]:
             with at.in_float64() as quick:
                 sharp = self._solved(

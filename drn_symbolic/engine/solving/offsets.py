@@ -120,7 +120,10 @@ class Plan:
             self.fineness, self.pilots = MARGIN * least, self.pilots - 1
 
 
-def has_cusp(values: Array) -> bool:
-    """Whether some row falls or rises from b = 0 less than linearly. A smooth even function does so as b²."""
+def has_cusp(values: Array, scales: Array) -> bool:
+    """Whether some row falls or rises from b = 0 less than linearly. A smooth even function does so as b².
+
+    A change that is tiny beside the row's scale is taken for rounding.
+    """
     near, further = (abs(values[:, k] - values[:, 0]) for k in (1, 2))
-    return bool(((further < 2.2 * near) & (near > 1e-9 * abs(values[:, 0]))).any())
+    return bool(((further < 2.2 * near) & (near > 1e-9 * scales)).any())

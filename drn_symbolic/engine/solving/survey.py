@@ -65,7 +65,7 @@ class Survey:
         return shift, decades, [scale + ar.log(10) * decade for decade in decades]
 
     def _scanned(self, at: Setting, points: Sequence[Point], full: Setting | None = None) -> list[Row | None]:
-        """The verdicts of a scan. A sketch may rule out the weakest penalties, or leave it to the `full` rule."""
+        """The verdicts of a scan. A sketch may skip the weakest penalties, or leave it to the `full` rule."""
         ar, landscape, alphas = at.ar, self.landscape, at.numbers([p.alpha for p in points])
         shift, decades, logs = self._decades(at, alphas)
 

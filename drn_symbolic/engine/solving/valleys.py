@@ -18,8 +18,8 @@ from .fixed_points import Columns, Given, Names, Solver
 from .model import Setting
 
 MAX_HALVINGS = 14
-AGREEMENT = 0.25  # between the curvatures of two parabolas
-STEEP = 14  # the bits that the usual guard leaves for a slope to lose
+AGREEMENT = 0.3  # between two parabolas, in their curvatures and in their vertices as a share of the gap
+STEEP = 10  # the bits that the usual guard leaves for a slope to lose
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Landscape:
         since its convex part is tiny.
         """
         place, rows = start(logs[:, None], at.ar), np.arange(len(alphas))
-        least, bends = self.errors(at, alphas, logs, root)[1], at.ar.full(len(alphas), "nan")
+        least, (bends, vertices) = self.errors(at, alphas, logs, root)[1], at.ar.full((2, len(alphas)), "nan")
         for _ in range(MAX_HALVINGS):
             gaps[rows] /= 2
             centres, middle, gap, rises = place.at[rows, 0], least[rows], gaps[rows], []
@@ -75,10 +75,15 @@ class Landscape:
                 place.at[rows[is_lower], 0], least[rows[is_lower]] = trial[is_lower], errors[is_lower]
                 root.put(rows[is_lower], moved.take(is_lower))
                 rises.append(errors / middle - 1)
-            tilt, bend = (rises[0] - rises[1]) / (2 * gap), (rises[0] + rises[1]) / gap**2
-            is_done = (abs(tilt) < gap * bend) & (abs(bend - bends[rows]) < AGREEMENT * bend)
-            place.at[rows[is_done], 0] = centres[is_done] + tilt[is_done] / bend[is_done]
-            place.inverse[rows[is_done], 0, 0], bends[rows] = 1 / bend[is_done], bend
+            bend = (rises[0] + rises[1]) / gap**2
+            vertex = centres + (rises[0] - rises[1]) / (2 * gap * bend)
+            is_done = (abs(bend - bends[rows]) < AGREEMENT * bend) & (abs(vertex - centres) < gap)
+            is_done &= abs(vertex - vertices[rows]) < AGREEMENT * gap
+            place.at[rows[is_done], 0], place.inverse[rows[is_done], 0, 0] = (
+                vertex[is_done],
+                1 / bend[is_done],
+            )
+            bends[rows], vertices[rows] = bend, vertex
             if not (rows := rows[~is_done]).size:
                 break
         return place
@@ -96,14 +101,14 @@ class Landscape:
         flatness = np.nan_to_num(floats(ar.log(place.inverse)), posinf=0).max() / math.log(2)
         slopes.lost = max(slopes.lost, int(flatness) - STEEP)
         # From float64's floor a first step can use no more than two words.
-        slopes.is_coarse = not (slopes.lost or at.guard) and (place.at == floats(place.at)).all()
+        slopes.is_coarse = not at.guard and (place.at == floats(place.at)).all()
         goal = np.clip(ar.bits - 1 - flatness, 4, usual_goal(ar)) if ar.is_float else ar.bits - FINE
         floor = newton(slopes, place, ar, slopes.curvatures, goal, 40)
         if (
             ar.is_float
             and at.level > ar.bits
             and (found := np.flatnonzero(floor.found)).size
-            and slopes.lost < 20
+            and flatness < 34
         ):
             aside = replace(slopes, logs=slopes.logs.copy(), root=root.take(np.arange(len(alphas))))
             floor.inverse[found] = invert(fine_slopes(aside, floor.at[found], found), ar)  # it saves a step
