@@ -1,6 +1,7 @@
 """A Model, which is a potential with exact constants; and a Setting, which has those constants as numbers."""
 
 import copy
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -36,11 +37,14 @@ from ...symbolic.symbols import (
 )
 from ..system import System
 from ..traits import Derivable, Traits
+from .far import FarSeries
 from .offsets import Plan
 
 CONSTANTS = (rho, eps_r, T, K, D, m_1)
 FAR = 2**12  # where s exceeds this multiple of the features' variance, A and B need more bits
-SOON = 2**4  # in place of FAR where A holds a logarithm or an angle, whose leading terms cancel
+# In place of FAR where A holds a logarithm or an angle, whose leading terms cancel; and for an average, whose
+# Jacobians need all their bits.
+SOON = 2**3
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,11 @@ class Model:
         zeros = {name for name in (*CONSTANTS, FLOOR, RANK, tau) if self.parameters.get(name) == 0}
         zeros |= set() if self.student.has_signal else {B0, B1, B2}
         return Traits(frozenset(zeros), self.student.is_lossless, self.student.is_wide)
+
+    @lazy
+    def far_series(self) -> dict[int, FarSeries]:
+        """The series of the transforms that have been made so far, by their order."""
+        return {}
 
     @property
     def system(self) -> System:
@@ -172,18 +181,35 @@ class Setting:
 
     def transforms(self, s: Array, order: int = 0) -> Mapping[sp.Symbol, Array]:
         """Those of the `TRANSFORMS` at s that hold derivatives of A and B up to this `order`."""
-        power, cancels = self.constants[POWER], self.model.student.transforms.a.has(sp.log, sp.atan)
+        power, model = self.constants[POWER], self.model
         # B alone loses only the bits of s, and may lose half of its own.
-        limit = SOON if cancels else FAR if order else 1 / self.ar.tiny(self.ar.bits // 2)
+        limit = FAR if order else 1 / self.ar.tiny(self.ar.bits // 2)
+        limit = SOON if model.random or model.student.transforms.a.has(sp.log, sp.atan) else limit
         if not (is_far := (s > limit * power) & finite(s)).any():
             return dict(zip(TRANSFORMS, self._transforms(s, order), strict=False))
-        values = np.array(np.broadcast_arrays(*self._transforms(np.where(is_far, power, s), order)))
-        lost = int(self.ar.log(max(s[is_far]) / power) / self.ar.log(2))
-        # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
-        with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
-            wide = Setting(self.model, ar, self.level)._transforms(ar.array(s[is_far]), order)
-        values[:, is_far] = self.ar.array(wide)
+        values = self.ar.full(((2, 6, 8)[order], len(s)), 0)
+        if not is_far.all():
+            values[:, ~is_far] = np.broadcast_arrays(*self._transforms(s[~is_far], order))
+        if self.ar.is_float and model.random and (series := self._series(order)).is_exact:
+            values[:, is_far] = series(s[is_far])
+        else:
+            lost = int(self.ar.log(max(s[is_far]) / power) / self.ar.log(2))
+            # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
+            with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
+                wide = self._transforms_in(order, ar, ar.array(s[is_far]))
+            values[:, is_far] = self.ar.array(wide)
         return dict(zip(TRANSFORMS, values, strict=False))
+
+    def _transforms_in(self, order: int, ar: Arithmetic, s: Array) -> list[Array]:
+        return Setting(self.model, ar, self.level)._transforms(s, order)
+
+    def _series(self, order: int) -> FarSeries:
+        """Only an average asks for enough values to repay a series."""
+        if order not in (known := self.model.far_series):
+            known[order] = FarSeries(
+                functools.partial(self._transforms_in, order), SOON * self.constants[POWER]
+            )
+        return known[order]
 
     def implicit(self, s: Number) -> list[Number]:
         """The unknowns of the transforms, at one s."""
