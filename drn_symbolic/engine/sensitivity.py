@@ -62,9 +62,9 @@ def jacobians(slopes: Array, rates: Array) -> Array:
     return np.concatenate([slopes, own], axis=2)
 
 
-def with_rates(root: Root) -> Root:
-    """A guess for a System `with_slope`, from roots of the System itself. The rates start from 0."""
-    at = np.concatenate([root.at, 0 * root.at], axis=-1)
+def with_rates(root: Root, rates: Array) -> Root:
+    """A guess for a System `with_slope`, from roots of the System itself and guesses of their `rates`."""
+    at = np.concatenate([root.at, rates], axis=-1)
     return Root(at, np.full((*at.shape, at.shape[-1]), np.nan, at.dtype))
 
 

@@ -133,7 +133,7 @@ class Solver:
 
     def shifted(self, at: Setting, given: Given, root: Root, changes: Array) -> Root:
         """The roots, moved to first order after these tiny relative `changes` of the excess of λ."""
-        with at.in_float64() as quick:
+        with at.mirrored() as quick:
             rough, t = {name: floats(column) for name, column in given.items()}, floats(root.at)
 
             def residuals(change: Array, rows: Array) -> Array:

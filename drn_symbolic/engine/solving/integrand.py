@@ -131,7 +131,7 @@ class Integrand:
         given = self._given(at, point, nodes)
         found = self._anchors.solved(at, given, places, names, _goal(at))
         if new := [i for i in range(len(places)) if i not in found]:
-            with at.in_float64() as quick:
+            with at.mirrored() as quick:
                 sharp = self._solved(
                     quick, point, nodes[new], [rough[i] for i in new], [], math.inf, ["resume"]
                 )

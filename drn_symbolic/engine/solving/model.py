@@ -41,6 +41,7 @@ from .far import FarSeries
 from .offsets import Plan
 
 CONSTANTS = (rho, eps_r, T, K, D, m_1)
+MIRRORED = 400  # the bits of the least number whose square float64 still holds with room to spare
 FAR = 2**12  # where s exceeds this multiple of the features' variance, A and B need more bits
 # In place of FAR where A holds a logarithm or an angle, whose leading terms cancel; and for an average, whose
 # Jacobians need all their bits.
@@ -140,6 +141,13 @@ class Setting:
         with float64() as ar:
             yield self if self.ar.is_float else Setting(self.model, ar, self.level, self.jitter, self.sketch)
 
+    @contextmanager
+    def mirrored(self) -> Iterator["Setting"]:
+        """This Setting in float64, but with its own `ROUNDING`, so that the two have the same equations."""
+        with self.in_float64() as quick:
+            quick.constants[ROUNDING] = quick.ar.tiny(min(self.ar.bits, MIRRORED))
+            yield quick
+
     def sketched(self) -> "Setting":
         """This Setting with a new sketch, if its model has an average.
 
@@ -164,7 +172,7 @@ class Setting:
 
     def constant(self, symbol: sp.Symbol) -> Number:
         """The value of one of the System's constants."""
-        if symbol == ROUNDING:
+        if symbol == ROUNDING and symbol not in self.constants:
             return self.ar.tiny(self.ar.bits)
         if symbol == B_AT_0 and symbol not in self.constants:
             # B nears B(0⁺) at least as fast as √s, so s = 2^(−2·bits) gives all the bits of the limit.

@@ -104,7 +104,7 @@ def narrowed(landscape: Landscape, at: Setting, alphas: Array, valleys: dict[int
     ar, (centres, gaps, near) = at.ar, zip(*valleys.values(), strict=True)
     root = Root(*(ar.array(np.concatenate(part)) for part in zip(*near, strict=True)))
     place = landscape.narrowed(at, alphas[list(valleys)], ar.array(centres), ar.array(gaps), root)
-    root = with_rates(root)
+    root = with_rates(root, 0 * root.at)
     return {
         i: Row({}, {lam: place.take(k), SLOPE: root.take(k)}, optimum="inside") for k, i in enumerate(valleys)
     }

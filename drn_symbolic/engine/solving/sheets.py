@@ -13,6 +13,7 @@ from ..sensitivity import with_rates, with_slope
 from .rows import Row
 
 MAX_SHEETS = 200
+STEP = 1e-6  # in ln λ, for the rates of the predicted roots
 ACROSS, ALONG = 3, 6  # the sheets, and the nodes of one sheet, through which a polynomial is laid
 
 
@@ -60,8 +61,9 @@ class Sheets:
         alike = (each for each in self._sheets if each.rows and alpha / 3 <= each.alpha <= 3 * alpha)
         near = sorted(alike, key=distance)
         if self._plain and not near:
-            plain = self._plain.predicted(alpha, log).rows
-            return _Sheet(alpha, log, {place: _with_rates(row) for place, row in plain.items()})
+            here, there = (self._plain.predicted(alpha, log + step).rows for step in (0, STEP))
+            rows = {place: _with_rates(row, there.get(place, row)) for place, row in here.items()}
+            return _Sheet(alpha, log, rows)
         chosen = [each for each in near if each.alpha == near[0].alpha][:ACROSS]
         weights, places = _lagrange([each.log for each in chosen], log), near[0].rows if near else ()
         return _Sheet(
@@ -69,8 +71,13 @@ class Sheets:
         )
 
 
-def _with_rates(row: Row) -> Row:
-    return Row({}, {with_slope(system): with_rates(root) for system, root in row.roots.items()})
+def _with_rates(row: Row, following: Row) -> Row:
+    """A guess for the System `with_slope`, from a row and the row that is one `STEP` further."""
+    roots = {}
+    for system, root in row.roots.items():
+        rates = (following.roots.get(system, root).at - root.at) / STEP
+        roots[with_slope(system)] = with_rates(root, np.arcsinh(rates))
+    return Row({}, roots)
 
 
 def _lagrange(known: Sequence[float], at: float) -> list[float]:

@@ -19,7 +19,7 @@ from .model import Setting
 
 MAX_HALVINGS = 14
 AGREEMENT = 0.3  # between two parabolas, in their curvatures and in their vertices as a share of the gap
-STEEP = 10  # the bits that the usual guard leaves for a slope to lose
+STEEP = 13  # the bits that the usual guard leaves for a slope to lose
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Landscape:
         if (new := np.flatnonzero(~finite(place.inverse))).size:
             place.inverse[new] = invert(slopes.curvatures(place.at[new], new), ar)
         flatness = np.nan_to_num(floats(ar.log(place.inverse)), posinf=0).max() / math.log(2)
-        slopes.lost = max(slopes.lost, int(flatness) - STEEP)
+        slopes.lost = max(slopes.lost, int(flatness) * (flatness > STEEP))
         # From float64's floor a first step can use no more than two words.
         slopes.is_coarse = not at.guard and (place.at == floats(place.at)).all()
         goal = np.clip(ar.bits - 1 - flatness, 4, usual_goal(ar)) if ar.is_float else ar.bits - FINE
