@@ -20,7 +20,7 @@ from ..symbolic.symbols import ONE
 from . import nodes
 from .arithmetic import Arithmetic, Array, Number
 from .lambdify import compiled
-from .wedges import Place, wedges
+from .wedges import Abscissa, wedges
 
 SPARE = 48  # bits against cancellation; a row that needs more gets up to three times its own bits
 MAX_POWER = 12
@@ -76,16 +76,16 @@ class _Field:
     def __init__(self, a: Array, b: Array) -> None:
         self.a, self.b, self.precision = a, b, 1 + b * b
         self.root = np.sqrt(self.precision)
-        self.centre = Place(a / self.root)
+        self.centre = Abscissa(a / self.root)
 
 
 class _Corner:
     """A field at a finite end: its `level` there, and the end in the `standard` units of the Gaussian."""
 
-    def __init__(self, field: _Field, end: Place) -> None:
+    def __init__(self, field: _Field, end: Abscissa) -> None:
         self._field, self._end = field, end
-        self.level = Place(field.a + field.b * end.x)
-        self.standard = Place((field.precision * end.x + field.a * field.b) / field.root)
+        self.level = Abscissa(field.a + field.b * end.x)
+        self.standard = Abscissa((field.precision * end.x + field.a * field.b) / field.root)
 
     @lazy
     def beyond(self) -> Array:
@@ -100,7 +100,7 @@ class _Corner:
 class _Range:
     """The moments up to a `degree` between two ends, each of which is None if it is infinite."""
 
-    def __init__(self, low: Place | None, high: Place | None, degree: int) -> None:
+    def __init__(self, low: Abscissa | None, high: Abscissa | None, degree: int) -> None:
         self.ends = [x for x in (low, high) if x]
         self._sides = [side for x, side in ((low, -1), (high, 1)) if x]
         self._top, self._degree = int(high is None), degree
@@ -113,7 +113,7 @@ class _Range:
             terms = [term * end.x for term, end in zip(terms, self.ends, strict=True)] if n else terms
             yield sum(terms)
 
-    def _between(self, whole: Number, ends: Sequence[Place], tails: Sequence[Array] = ()) -> Number:
+    def _between(self, whole: Number, ends: Sequence[Abscissa], tails: Sequence[Array] = ()) -> Number:
         """An integral between the `ends`, from those over the line and over tails, which keeps its digits.
 
         The `tails` are the integrals from each end away from 0, by default of φ.
@@ -149,7 +149,7 @@ class _Moments:
     """Moments from the `known` balls. Each is worked out once, and ranges share the work at common ends."""
 
     def __init__(self, known: Mapping[sp.Expr, Array], lines: Mapping[sp.Expr, Pair]) -> None:
-        self._end = functools.cache(lambda e: Place(known[e]) if e in known else None)
+        self._end = functools.cache(lambda e: Abscissa(known[e]) if e in known else None)
         self._field = functools.cache(lambda argument: _Field(*(known[e] for e in lines[argument])))
         self._corner, self.of = functools.cache(_Corner), functools.cache(self._of)
 

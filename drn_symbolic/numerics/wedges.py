@@ -13,7 +13,7 @@ from .tails import normal_cdf
 FAR = 8  # beyond this h²/2, a series that starts from Φ(−h) loses fewer bits than one from the wedge's angle
 
 
-class Place:
+class Abscissa:
     """A ball x for each row, with what the normal law gives there. Each function is worked out once."""
 
     def __init__(self, x: Array) -> None:
@@ -107,12 +107,12 @@ def _either(h: arb, y: arb, tail_h: arb) -> tuple[bool, arb]:
     return False, tail_h / 2 - (series if is_far else slope.atan() - series) / (2 * arb.pi())
 
 
-def wedges(h: Place, y: Place, sign: Array | int = 1) -> Array:
+def wedges(h: Abscissa, y: Abscissa, sign: Array | int = 1) -> Array:
     """W(|h|, sign·y), where W(h, y) = P(X > h, Y > yX/h) for independent standard normals.
 
     It is Q(h)/2 less Owen's T.
 
-    >>> far = Place(np.array([arb(30)]))
+    >>> far = Abscissa(np.array([arb(30)]))
     >>> (2 * wedges(far, far)[0] / far.tail[0] ** 2).str(10, radius=False)
     '1.000000000'
     """

@@ -13,7 +13,7 @@ import sympy as sp
 
 from ...errors import PrecisionError
 from ...numerics.arithmetic import Arithmetic, Array, Number, floats
-from ...numerics.roots import FINE, usual_goal
+from ...numerics.roots import FEW, FINE, usual_goal
 from ...numerics.tails import faded_at
 from ...symbolic.symbols import EXCESS, T, alpha, error
 from ..sensitivity import SLOPE, with_slope
@@ -161,7 +161,7 @@ class Integrand:
             guide, sheet = self._sheets.predicted(*name), self._sheets.sheet(*name)
             covered, needed = bisect.bisect(places, max(guide.rows, default=-1)), len(nodes)
             while (done := len(rough)) < len(nodes):
-                stop = max(covered, min(needed, done + min(alike, len(nodes)) // BLOCKS + 1))
+                stop = max(covered, min(needed, done + max(FEW, min(alike, len(nodes)) // BLOCKS + 1)))
                 block = slice(done, min(stop, alike) if done < alike else stop)
                 found = list(map(sheet.rows.get, places[block]))
                 if at.ar.is_float or not all(row and row.values.keys() >= {*names} for row in found):

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...numerics.arithmetic import Arithmetic, Array, Number, finite
+from ...numerics.arithmetic import Arithmetic, Array, Number, finite, floats
 from ...numerics.brackets import bisected
 from ...numerics.certify import GUARD
 from ...numerics.roots import Root, start
@@ -46,18 +46,24 @@ def rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic) 
 
     `curve` holds the errors at λ = 10^decade, and `lowest` is their limit at the end. If the end is the
     minimum, the rise is linear in λ, or in 1/ln λ for the max-margin limit. Beside a hidden valley it would
-    be quadratic. So the test takes the last two errors that stand out from rounding, and measures the power.
+    be quadratic. So the test takes the last errors that stand out from rounding, and measures the power.
     """
     if lowest == 0:
         return True
     is_seen = finite(curve) & (curve - lowest > lowest * ar.tiny(0.7 * ar.bits))
     last = int(np.argmin([*is_seen, False])) - 1
-    if last < 1 or decades[last] > -4:
+    if last < 2 or decades[last] > -4:
         return False
-    far, near = -decades[last - 1], -decades[last]
-    ratio = (curve[last - 1] - lowest) / (curve[last] - lowest)
+    far, near, rise = -decades[last - 1], -decades[last], curve[last - 2 : last + 1] - lowest
+    ratio, (before, power) = (
+        rise[1] / rise[2],
+        floats(np.diff(ar.log(rise))) / math.log(10) / np.diff(decades[last - 2 : last + 1]),
+    )
     # The bounds on the power admit a rise like √λ or λ, and exclude λ².
-    is_linear = 0.3 < ar.log(ratio) / ar.log(10) / (near - far) < 1.3
+    is_linear = 0.3 < power < 1.3
+    if not finite(curve[last + 1 : last + 2]).all():
+        # The next root is lost, and there the error may be below its limit. So the law must have settled.
+        is_linear &= rise[2] < lowest / 100 and abs(power - before) < 0.1
     # For a logarithmic rise, rise·ln λ tends to a constant. Its drift between the two errors is extrapolated
     # to λ = 0, and must leave the constant positive even if it is three times as large.
     return is_linear or (near >= 16 and 3 * far * (ratio * far / near - 1) < near - far)

@@ -79,10 +79,7 @@ class Landscape:
             vertex = centres + (rises[0] - rises[1]) / (2 * gap * bend)
             is_done = (abs(bend - bends[rows]) < AGREEMENT * bend) & (abs(vertex - centres) < gap)
             is_done &= abs(vertex - vertices[rows]) < AGREEMENT * gap
-            place.at[rows[is_done], 0], place.inverse[rows[is_done], 0, 0] = (
-                vertex[is_done],
-                1 / bend[is_done],
-            )
+            place.put(rows[is_done], Root(vertex[is_done, None], 1 / bend[is_done, None, None]))
             bends[rows], vertices[rows] = bend, vertex
             if not (rows := rows[~is_done]).size:
                 break
@@ -99,17 +96,13 @@ class Landscape:
         if (new := np.flatnonzero(~finite(place.inverse))).size:
             place.inverse[new] = invert(slopes.curvatures(place.at[new], new), ar)
         flatness = np.nan_to_num(floats(ar.log(place.inverse)), posinf=0).max() / math.log(2)
-        slopes.lost = max(slopes.lost, int(flatness) * (flatness > STEEP))
+        slopes.lost = max(slopes.lost, int(flatness) if flatness > STEEP else 0)
         # From float64's floor a first step can use no more than two words.
         slopes.is_coarse = not at.guard and (place.at == floats(place.at)).all()
         goal = np.clip(ar.bits - 1 - flatness, 4, usual_goal(ar)) if ar.is_float else ar.bits - FINE
         floor = newton(slopes, place, ar, slopes.curvatures, goal, 40)
-        if (
-            ar.is_float
-            and at.level > ar.bits
-            and (found := np.flatnonzero(floor.found)).size
-            and flatness < 34
-        ):
+        is_start = ar.is_float and at.level > ar.bits and flatness < 34
+        if is_start and (found := np.flatnonzero(floor.found)).size:
             aside = replace(slopes, logs=slopes.logs.copy(), root=root.take(np.arange(len(alphas))))
             floor.inverse[found] = invert(fine_slopes(aside, floor.at[found], found), ar)  # it saves a step
         floor.at[~(floor.inverse[:, 0] > 0)] = ar.number("nan")
@@ -141,8 +134,6 @@ class _Slopes:
         return (np.asarray(columns[SLOPE]) / np.asarray(columns[error]))[:, None]
 
     def curvatures(self, logs: Array, rows: Array) -> Array:
-        """The modulus keeps the steps downhill."""
-        h = self.at.ar.tiny(
-            self.at.ar.bits / 6
-        )  # long, so that rounding leaves a curvature; secant steps improve it
+        """By a long difference, which rounding cannot swamp. The modulus keeps the steps downhill."""
+        h = self.at.ar.tiny(self.at.ar.bits / 6)
         return abs(self(logs + h, rows) - self(logs, rows))[:, None] / h
