@@ -16,7 +16,6 @@ Residuals = Callable[[Array, Array], Array]  # (unknowns of some rows, those row
 ILL_CONDITIONED = 1e5  # an inverse Jacobian this large needs more than the 8 digits of a forward difference
 FEW = 8  # up to this many float64 rows, an evaluation costs about as much as for one row
 FINE = 40  # the bits of `fine_slopes`
-CALL = 40  # what a float64 evaluation costs besides its rows, in rows
 SURE = 24  # the bits by which a step that is only predicted must pass the goal
 NEAR = 10  # after a step of this many bits, the equations are taken to be nearly linear
 
@@ -201,9 +200,8 @@ def newton(
         stalled = ~(gain > 1) & (fresh[rows] | trusted[rows]) & (bits >= min(goal, ar.bits * 0.4))
         trusted[rows] = gain > 16
         solved[rows[converged | stalled]] = True
-        # A new Jacobian pays if more steps remain than it and one step cost.
-        price = 1 + (CALL + n * len(rows)) / (CALL + len(rows)) if ar.is_float else n + 1
-        slow = ((bits < NEAR) | (goal - next_bits > price * gain)) & ~is_secant
+        # A new Jacobian and a step cost n + 1 evaluations, so it pays if more steps than that remain.
+        slow = ((bits < NEAR) | (goal - next_bits > (n + 1) * gain)) & ~is_secant
         renew[rows] = np.where(better, slow, ~fresh[rows])
         shrunk = np.where(fresh[rows], damping * 2.0 ** np.minimum(-bits, 1000) / 4, radius[rows])
         radius[rows] = np.where(better, np.minimum(2 * radius[rows], 200), shrunk)
