@@ -1,7 +1,6 @@
 """A Model, which is a potential with exact constants; and a Setting, which has those constants as numbers."""
 
 import copy
-import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -37,7 +36,7 @@ from ...symbolic.symbols import (
 )
 from ..system import System
 from ..traits import Derivable, Traits
-from .far import FarSeries
+from .interpolation import Interpolated, Series
 from .offsets import Plan
 
 CONSTANTS = (rho, eps_r, T, K, D, m_1)
@@ -75,8 +74,8 @@ class Model:
         return Traits(frozenset(zeros), self.student.is_lossless, self.student.is_wide)
 
     @lazy
-    def far_series(self) -> dict[int, FarSeries]:
-        """The series of the transforms that have been made so far, by their order."""
+    def series(self) -> dict[int, Series]:
+        """What interpolates the transforms of an average, under the order of their derivatives."""
         return {}
 
     @property
@@ -189,35 +188,30 @@ class Setting:
 
     def transforms(self, s: Array, order: int = 0) -> Mapping[sp.Symbol, Array]:
         """Those of the `TRANSFORMS` at s that hold derivatives of A and B up to this `order`."""
+        # A jittered Setting does not interpolate, and so shows the error of one that does.
+        if self.jitter or not (self.ar.is_float and self.model.random):
+            return dict(zip(TRANSFORMS, self._widened(order, s), strict=False))
+        power, series = self.constants[POWER], self.model.series.setdefault(order, {})
+        values = Interpolated(lambda ratio: self._widened(order, ratio * power), series)(s / power)
+        return dict(zip(TRANSFORMS, values, strict=False))
+
+    def _widened(self, order: int, s: Array) -> Array:
+        """The transforms, a row for each. They get more bits where their formulas cancel."""
         power, model = self.constants[POWER], self.model
         # B alone loses only the bits of s, and may lose half of its own.
         limit = FAR if order else 1 / self.ar.tiny(self.ar.bits // 2)
         limit = SOON if model.random or model.student.transforms.a.has(sp.log, sp.atan) else limit
-        if not (is_far := (s > limit * power) & finite(s)).any():
-            return dict(zip(TRANSFORMS, self._transforms(s, order), strict=False))
-        values = self.ar.full(((2, 6, 8)[order], len(s)), 0)
+        values, is_far = self.ar.full(((2, 6, 8)[order], len(s)), 0), (s > limit * power) & finite(s)
         if not is_far.all():
-            values[:, ~is_far] = np.broadcast_arrays(*self._transforms(s[~is_far], order))
-        if self.ar.is_float and model.random and (series := self._series(order)).is_exact:
-            values[:, is_far] = series(s[is_far])
-        else:
+            for row, near in zip(values, self._transforms(s[~is_far], order), strict=True):
+                row[~is_far] = near
+        if is_far.any():
             lost = int(self.ar.log(max(s[is_far]) / power) / self.ar.log(2))
             # A formula for A may lose the bits of s twice, B = m₁ − sA once more, and B + sB′ again.
             with precision(self.ar.bits + 5 * min(lost, 4 * self.ar.bits), self.ar.rounding) as ar:
-                wide = self._transforms_in(order, ar, ar.array(s[is_far]))
+                wide = Setting(model, ar, self.level)._transforms(ar.array(s[is_far]), order)
             values[:, is_far] = self.ar.array(wide)
-        return dict(zip(TRANSFORMS, values, strict=False))
-
-    def _transforms_in(self, order: int, ar: Arithmetic, s: Array) -> list[Array]:
-        return Setting(self.model, ar, self.level)._transforms(s, order)
-
-    def _series(self, order: int) -> FarSeries:
-        """Only an average asks for enough values to repay a series."""
-        if order not in (known := self.model.far_series):
-            known[order] = FarSeries(
-                functools.partial(self._transforms_in, order), SOON * self.constants[POWER]
-            )
-        return known[order]
+        return values
 
     def implicit(self, s: Number) -> list[Number]:
         """The unknowns of the transforms, at one s."""

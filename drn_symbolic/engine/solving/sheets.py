@@ -66,8 +66,10 @@ class Sheets:
             return _Sheet(alpha, log, rows)
         chosen = [each for each in near if each.alpha == near[0].alpha][:ACROSS]
         weights, places = _lagrange([each.log for each in chosen], log), near[0].rows if near else ()
+        # No unknown goes as a higher power of λ than 3, unless it has just left a plateau.
+        limit = 1 + 3 * abs(log - near[0].log) if near else 0
         return _Sheet(
-            alpha, log, {t: _combined([each.rows.get(t) for each in chosen], weights) for t in places}
+            alpha, log, {t: _combined([each.rows.get(t) for each in chosen], weights, limit) for t in places}
         )
 
 
@@ -85,13 +87,16 @@ def _lagrange(known: Sequence[float], at: float) -> list[float]:
     return [math.prod((at - b) / (a - b) for b in known if b != a) for a in known]
 
 
-def _combined(rows: Sequence[Row | None], weights: Sequence[float]) -> Row:
-    """The weighted sum of the roots of these rows; or the first row, unless they all solve one System."""
+def _combined(rows: Sequence[Row | None], weights: Sequence[float], limit: float = math.inf) -> Row:
+    """The weighted sum of the roots of these rows; or the first row, unless they all solve one System.
+
+    A coordinate that would move further than the `limit` from the first row stays there.
+    """
     first, *_ = present = [row for row in rows if row]
     if len(present) < len(rows) or any(row.roots.keys() != first.roots.keys() for row in present):
         return first
-    roots = {
-        key: Root(np.dot(weights, [row.roots[key].at for row in present]), root.inverse)
-        for key, root in first.roots.items()
-    }
+    roots = {}
+    for key, root in first.roots.items():
+        at = np.dot(weights, [row.roots[key].at for row in present])
+        roots[key] = Root(np.where(abs(at - root.at) < limit, at, root.at), root.inverse)
     return Row({}, roots)
