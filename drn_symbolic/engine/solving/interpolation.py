@@ -47,6 +47,7 @@ class Interpolated:
         pieces = np.minimum(pieces, last)
         x = np.where(pieces == last, 2 * 4**pieces / ratio, np.log2(ratio / 4**pieces)) - 1
         distinct, indices = np.unique(pieces, return_inverse=True)
-        terms = np.stack([self._fitted(piece, piece == last) for piece in distinct.tolist()], axis=2)
-        values = chebyshev.chebval(x, terms[:, :, indices], tensor=False)
+        terms = np.array([self._fitted(piece, piece == last) for piece in distinct.tolist()])
+        waves = np.cos(np.arccos(np.clip(x, -1, 1))[:, None, None] * np.arange(NODES))
+        values = (waves @ terms[indices])[:, 0].T
         return values * (1 + ratio) ** -FALLS[: len(values)]
