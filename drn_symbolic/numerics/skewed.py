@@ -196,12 +196,12 @@ class Skewed:
         moments = _Moments(known, self._lines)
         for mean in means:
             (low, high), degree = mean.ends, self._degrees[mean.ends]
-            total = sum(
+            total: Number = sum(
                 known[c] * moments.of(k, mean.ends, degree)[n] for (n, k), c in self._terms[mean].items()
             )
             # Ends in the wrong order have no mean.
             yield (
-                np.where(known[low] > known[high], arb("nan"), total)
+                np.where(known[low] > known[high], ar.number("nan"), total)
                 if {low, high} <= known.keys()
                 else total
             )

@@ -53,6 +53,7 @@ def test_means_with_one_chart_and_one_factor_become_one(mp):
         LOGISTIC | {"activation": "relu", "offset": "0.4", "intercept": True, "spectrum": "toeplitz(0.7)"},
         LOGISTIC | {"activation": "relu"},
         HINGE | {"activation": "relu", "noise": "0.1"},
+        HINGE | {"activation": "relu", "layers": 3, "noise": "0.1"},  # a dip of 1e-6 beside a plateau
     ],
 )
 def test_the_error_is_the_same_on_both_sides_of_the_best_lambda(mp, inputs):

@@ -4,14 +4,16 @@ import mpmath
 import numpy as np
 import pytest
 import sympy as sp
+from flint import arb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from drn_symbolic.numerics import trapezoid
-from drn_symbolic.numerics.arithmetic import precision
-from drn_symbolic.numerics.namespaces import to_mpmath
+from drn_symbolic.numerics.arithmetic import float64, precision
+from drn_symbolic.numerics.namespaces import balls, to_mpmath
 from drn_symbolic.numerics.normal import means
 from drn_symbolic.numerics.skewed import Skewed
+from drn_symbolic.numerics.wedges import Abscissa, wedges
 from drn_symbolic.symbolic.functions import Phi, phi
 from drn_symbolic.symbolic.integrals import Mean
 from drn_symbolic.symbolic.symbols import xi
@@ -81,3 +83,28 @@ def test_a_field_that_no_grid_suits_goes_to_the_general_rule(mp, slope):
         (found,) = means((Mean(Phi(b * xi) ** 2),))(ar, {b: ar.number(slope)})
     square = mp.mpf(slope) ** 2
     assert abs(mp.mpf(to_mpmath(found)) - 0.25 - mp.asin(square / (1 + square)) / (2 * mp.pi)) < 1e-36
+
+
+@pytest.mark.parametrize(
+    ("h", "y"), [(0.3, 30), (2, -12), (12, 12.5), (16, 0.01), (20, 12), (40, 40), (9, 1)]
+)
+def test_a_wedge_holds_its_integral_to_many_bits(mp, h, y):
+    with balls(178):
+        (found,) = wedges(*(Abscissa(np.array([arb(v)])) for v in (h, y)))
+    mp.dps = 45
+    h, y = mp.mpf(h), mp.mpf(y)
+    peak = max(y, 0)
+    cuts = [y, *(peak + k / (1 + peak) for k in (0.1, 0.3, 1, 3, 10, 30, 100, 200))]
+    cuts = sorted({*cuts, *range(int(y) + 1, 1)})
+    exact = mp.quad(lambda t: mp.exp((peak**2 - t * t) / 2) * h / (h * h + t * t), cuts)
+    exact *= mp.exp(-(h * h + peak**2) / 2) / (2 * mp.pi)
+    assert found.rel_accuracy_bits() > 95
+    assert abs(mp.mpf(found.mid()) - exact) <= mp.mpf(found.rad().mid()) + exact * 1e-40
+
+
+def test_erfc_of_a_large_array_is_right_to_the_last_bits(mp):
+    x = np.random.default_rng(0).uniform(-7, 26.5, 500)
+    with float64() as ar:
+        found, ends = ar.erfc(x), ar.erfc(np.repeat([-np.inf, np.inf, np.nan], 100))[::100]
+    assert found == pytest.approx([float(mp.erfc(v)) for v in x], rel=1e-15, abs=0)
+    assert np.array_equal(ends, [2, 0, np.nan], equal_nan=True)

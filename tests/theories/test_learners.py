@@ -106,7 +106,7 @@ def test_no_lambda_on_a_grid_is_better_than_the_best(learner):
     [
         ({"loss": "hinge", "noise": "0.1"}, "0.001"),  # a dip beside the plateau of weak penalties
         ({"loss": "hinge", "noise": 10}, "0.3"),  # and beside that of strong ones
-        ({"loss": "logistic"}, "1e6"),  # the weights are within 1e-6 of the target's direction
+        ({"loss": "logistic"}, "1e5"),  # float64 loses the roots before the valley, which is below the limit
     ],
 )
 def test_a_shallow_or_stiff_valley_has_the_best_lambda(mp, inputs, alpha):

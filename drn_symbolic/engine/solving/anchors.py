@@ -62,17 +62,14 @@ class Anchors:
         (system,) = earlier[0].roots
         assert isinstance(system, System)
         finder, changes = solver(system), given[EXCESS] / np.array([a.excess for a in near.values()]) - 1
-        root, moved = (
-            resumed(earlier, system, finder.size, at.ar),
-            -float(at.ar.log(max(abs(changes)))) / math.log(2),
-        )
-        known = min(anchor.bits for anchor in near.values())
+        root = resumed(earlier, system, finder.size, at.ar)
+        moved = -float(at.ar.log(max(abs(changes)))) / math.log(2)
+        if is_coarse := any(anchor.bits < at.ar.bits for anchor in near.values()):
+            moved = min(moved, WORD)
         # The rates carry the other unknowns to second order. Only a slope needs the rates themselves.
-        if SLOPE in names or known < at.ar.bits or 2 * moved < at.ar.bits:
-            moved = min(moved, WORD) if known < at.ar.bits else moved
-            root = finder.polish(
-                at, given, finder.shifted(at, given, root, changes), goal=goal, earlier=moved
-            )
+        if SLOPE in names or is_coarse or 2 * moved < at.ar.bits:
+            guess = finder.shifted(at, given, root, changes)
+            root = finder.polish(at, given, guess, goal=goal, earlier=moved)
         else:
             root = Root(carried(root.at, changes[:, None], at.ar), root.inverse)
         found = zip(near, rows(finder.columns(at, given, root, names), root, system), strict=True)

@@ -22,7 +22,7 @@ from .offsets import Offsets, Plan, Rule, has_cusp, needed
 
 AVERAGED = (error, SLOPE, train_loss, train_error)  # the order parameters differ from target to target
 DEVIATION = sp.Symbol("_deviation", positive=True)
-MAX_PILOTS = 3
+MAX_PILOTS = 3  # the rules that float64 tries before one is solved in many digits
 MAX_RULES = 6  # each has twice the nodes of the one before
 MAX_CHARTS, NARROWING = 7, 16  # together they reach a cusp whose width is 1e-7 of √T
 LENIENCE = 4  # the bits by which a rule may seem to fall short before its step is halved
@@ -128,7 +128,7 @@ class Averager:
         bits = min(bits, 2 * FINE) if at.is_coarse else bits
         totals, unsettled, scales = ar.full(len(names), 0), np.arange(len(names)), _scales(terms, names)
         for level in itertools.count(1):
-            rough, fineness = [names[i] for i in unsettled], plan.fineness * 2 ** (level - 1)
+            rough, fineness = [names[i] for i in unsettled.tolist()], plan.fineness * 2 ** (level - 1)
             totals[unsettled] = terms.sum(axis=1)
             is_rough = needed(terms, scales[unsettled], fineness, bits - LENIENCE, ar) > fineness
             if at.guard:

@@ -113,9 +113,8 @@ class Integrand:
         most: float = 0,
         attempts: Sequence[str] = ATTEMPTS,
     ) -> list[Row | None]:
-        rows = settle(
-            self.systems, at, self._given(at, point, nodes), guesses, names, most, _goal(at), attempts
-        )
+        given = self._given(at, point, nodes)
+        rows = settle(self.systems, at, given, guesses, names, most, _goal(at), attempts)
         return [row if row and row.is_whole else None for row in rows]
 
     def _refined(
@@ -131,11 +130,10 @@ class Integrand:
         given = self._given(at, point, nodes)
         found = self._anchors.solved(at, given, places, names, _goal(at))
         if new := [i for i in range(len(places)) if i not in found]:
+            starts = [rough[i] for i in new]
             with at.mirrored() as quick:
-                sharp = self._solved(
-                    quick, point, nodes[new], [rough[i] for i in new], [], math.inf, ["resume"]
-                )
-            starts = [row or rough[i] for i, row in zip(new, sharp, strict=True)]
+                sharp = self._solved(quick, point, nodes[new], starts, [], math.inf, ["resume"])
+            starts = [row or start for row, start in zip(sharp, starts, strict=True)]
             found.update(zip(new, self._solved(at, point, nodes[new], starts, names), strict=True))
         rows = [found[i] for i in range(len(places))]
         if SLOPE in names:
@@ -168,10 +166,8 @@ class Integrand:
                     guesses = (guide if done < covered else sheet).guesses(places[block])
                     solve = functools.partial(self._solved, quick, point, nodes[block], guesses, names)
                     # On new ground a block ends at its first lost node, since the rest may not matter.
-                    found = (
-                        list(itertools.takewhile(bool, solve(attempts=["resume"]))) if done >= covered else []
-                    )
-                    found = found or solve()
+                    resumed = solve(attempts=["resume"]) if done >= covered else []
+                    found = list(itertools.takewhile(bool, resumed)) or solve()
                 rough += found
                 for i, row in enumerate(found, done):
                     if row:  # where there is no solution, the values at the last solved node are the estimate
@@ -180,9 +176,8 @@ class Integrand:
                 if not (rough[last] and matters[last + 1 :].any()):
                     break
                 needed = np.flatnonzero(matters)[-1] + 1
-                is_flat = (
-                    abs(sizes[:, last - 1] - sizes[:, last]) <= FLAT * roundings(abs(sizes[:, last]), names)
-                ).all()
+                before, end = sizes[:, last - 1], sizes[:, last]
+                is_flat = (abs(end - before) <= FLAT * roundings(abs(end), names)).all()
                 if last + 1 >= alike and rough[-2] and is_flat:
                     return rough, sizes[:, : last + 1]
         return rough + [None] * (len(nodes) - len(rough)), sizes
@@ -217,9 +212,8 @@ class Integrand:
             # A node that float64 lost is sought again, unless a caveat says that it may have no root.
             is_lost = np.array([not row for row in results])
             (due,) = np.nonzero(np.where(is_lost, not self.systems[0].caveat, needs > FLOAT_BITS))
-            refined = self._refined(
-                at, point, [places[i] for i in due], nodes[due], [results[i] for i in due], names
-            )
+            starts = [results[i] for i in due]
+            refined = self._refined(at, point, [places[i] for i in due], nodes[due], starts, names)
             for i, row in zip(due, refined, strict=True):
                 results[i] = row
         if lost := [i for i, row in enumerate(results) if not row]:

@@ -22,7 +22,7 @@ NOISE = 38, 44  # float64's rounding hides an error from somewhere between these
 WAVES = 32  # the coarser rules whose errors are measured
 MARGIN = 1.05  # on the nodes that float64 predicts; with less, too many rules must halve their step
 MAX_SLOWNESS = 6
-GRAIN = 2**13  # steps are multiples of its inverse, so that every t is exact
+GRAIN = 2**24  # steps are multiples of its inverse: every t is exact, and near finenesses still differ
 
 
 class Rule(NamedTuple):
@@ -73,13 +73,12 @@ def needed(terms: Array, scales: Array, fineness: float, bits: Number, ar: Arith
     """The fineness at which each row's sum has `bits` bits of its scale, from its `terms` at one `fineness`.
 
     The bits grow linearly with the nodes, at a rate that the nearest singularity sets. So the last errors
-    that stand out from rounding are continued, a little more slowly. No digit rests on
-    this guess, since a certificate compares two rules.
+    that stand out from rounding are continued, a little more slowly. No digit rests on this guess, since a
+    certificate compares two rules.
     """
     coarser, needs = fineness * np.arange(1, WAVES + 1) / (2 * WAVES), np.zeros(len(terms))
-    for i, (gained, goal) in enumerate(
-        zip(_gained(terms, scales, ar), np.full(len(terms), bits), strict=True)
-    ):
+    goals = np.full(len(terms), bits)
+    for i, (gained, goal) in enumerate(zip(_gained(terms, scales, ar), goals, strict=True)):
         visible = min(goal, np.clip(gained[-1] - 3, *NOISE)) if ar.is_float else goal
         if (seen := int((gained < visible).sum())) > 4:
             last = slice(int(0.55 * seen), seen)

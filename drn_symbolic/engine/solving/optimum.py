@@ -87,10 +87,9 @@ class Optimum:
         for i, row in enumerate(results):
             if row and ar.is_float and place.inverse[i].item() > SHARP:
                 row.values[error] = math.nan
-            results[i] = (
-                replace(row, roots=row.roots | {lam: place.take(i)}) if row and place.found[i] else None
-            )
-        return results
+            if row:
+                row.roots[lam] = place.take(i)
+        return [row if is_found else None for row, is_found in zip(results, place.found, strict=True)]
 
     def _lower(self, at: Setting, points: Sequence[Point], starts: Sequence[Row]) -> list[Row | None]:
         """The limit at the least λ allowed."""

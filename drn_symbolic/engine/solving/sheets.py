@@ -3,7 +3,7 @@
 import bisect
 import collections
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +75,7 @@ class Sheets:
 
 def _with_rates(row: Row, following: Row) -> Row:
     """A guess for the System `with_slope`, from a row and the row that is one `STEP` further."""
-    roots = {}
+    roots: dict[Hashable, Root] = {}
     for system, root in row.roots.items():
         rates = (following.roots.get(system, root).at - root.at) / STEP
         roots[with_slope(system)] = with_rates(root, np.arcsinh(rates))

@@ -13,10 +13,8 @@ from .rows import Row
 from .scans import Valley, at_edge, narrowed, plateau_edge, rises, scanned
 from .valleys import Landscape
 
-WEAK, SMALL_DECADES = (
-    -8,
-    [-10, -12, -16, -24, -40, -64],
-)  # below 10⁻⁸ of its scale, λ is scanned only at these
+WEAK = -8  # λ is scanned at every decade down to this one of its scale, and below it at the few that follow
+SMALL_DECADES = [-10, -12, -16, -24, -40, -64]
 DEEP = 1e-3  # a sketch can tell which of two valleys is the deeper if their errors differ by this share
 DRIFT = 30  # below 10⁻⁸, an error that is linear in 1/ln λ falls by only 8 times its last decade's fall
 Solve: TypeAlias = Callable[[Setting, Sequence[Point], Sequence[Row | None]], list[Row | None]]
@@ -104,10 +102,8 @@ class Survey:
             elif bound < weakest and ar.is_float:
                 verdicts[i] = Row({})
             elif bound < weakest:
-                top, (limit,) = (
-                    decades.index(shift),
-                    np.asarray(landscape.at_infinity(at, alphas[[i]], [error])[1][error]),
-                )
+                top, columns = decades.index(shift), landscape.at_infinity(at, alphas[[i]], [error])[1]
+                (limit,) = np.asarray(columns[error])
                 if limit <= bound and rises(curve[top::-1], limit, [shift - d for d in decades[top::-1]], ar):
                     verdicts[i] = Row({}, optimum="infinite")
         verdicts |= narrowed(landscape, at, alphas, valleys)

@@ -124,7 +124,8 @@ class _Slopes:
     def __call__(self, logs: Array, rows: Array) -> Array:
         ar, learner, before = self.at.ar, self.landscape.learner.sloped, self.root.take(rows)
         is_coarse, self.is_coarse = self.is_coarse and isinstance(learner, Averager), False
-        with self.at.wider(min(ar.bits, 2 * WORD) if is_coarse else ar.bits + self.lost) as wide:
+        bits = ar.bits + self.lost
+        with self.at.wider(min(bits, 2 * WORD) if is_coarse else bits) as wide:
             given = self.landscape.given(wide, self.alphas[rows], logs[:, 0])
             guess = Root(carried(before.at, logs - self.logs[rows], ar), before.inverse)
             after, columns = learner.solve(wide, given, [SLOPE, error], guess)
