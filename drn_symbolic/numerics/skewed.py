@@ -190,7 +190,7 @@ class Skewed:
 
     def _balls(
         self, means: Iterable[Mean], values: Sequence[Number], count: int, ar: Arithmetic
-    ) -> Iterator[Array]:
+    ) -> Iterator[Number]:
         zeros = ar.full(count, 0)
         known = {e: zeros + v for e, v in zip(self._inputs, self._evaluate(ar, *values), strict=True)}
         moments = _Moments(known, self._lines)

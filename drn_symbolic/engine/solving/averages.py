@@ -25,7 +25,7 @@ DEVIATION = sp.Symbol("_deviation", positive=True)
 MAX_PILOTS = 3  # the rules that float64 tries before one is solved in many digits
 MAX_RULES = 6  # each has twice the nodes of the one before
 MAX_CHARTS, NARROWING = 7, 16  # together they reach a cusp whose width is 1e-7 of √T
-LENIENCE = 4  # the bits by which a rule may seem to fall short before its step is halved
+LENIENCE = 3  # the bits by which a rule may seem to fall short before its step is halved
 
 
 @functools.lru_cache(maxsize=32)

@@ -73,8 +73,8 @@ def needed(terms: Array, scales: Array, fineness: float, bits: Number, ar: Arith
     """The fineness at which each row's sum has `bits` bits of its scale, from its `terms` at one `fineness`.
 
     The bits grow linearly with the nodes, at a rate that the nearest singularity sets. So the last errors
-    that stand out from rounding are continued, a little more slowly. No digit rests on this guess, since a
-    certificate compares two rules.
+    that stand out from rounding are continued, and the more slowly the more their rate has fallen already.
+    No digit rests on this guess, since a certificate compares two rules.
     """
     coarser, needs = fineness * np.arange(1, WAVES + 1) / (2 * WAVES), np.zeros(len(terms))
     goals = np.full(len(terms), bits)
@@ -83,7 +83,8 @@ def needed(terms: Array, scales: Array, fineness: float, bits: Number, ar: Arith
         if (seen := int((gained < visible).sum())) > 4:
             last = slice(int(0.55 * seen), seen)
             rate, reached = np.polyfit(coarser[last] - coarser[seen - 1], gained[last], 1)
-            needs[i] = coarser[seen - 1] + (goal - reached) / np.clip(0.9 * rate, 0.02, 1)
+            slowing = np.clip(rate * coarser[seen - 1] / max(reached, 1), 0.5, 0.9)
+            needs[i] = coarser[seen - 1] + (goal - reached) / np.clip(slowing * rate, 0.02, 1)
     return needs
 
 
