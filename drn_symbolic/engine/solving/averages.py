@@ -25,6 +25,7 @@ DEVIATION = sp.Symbol("_deviation", positive=True)
 MAX_PILOTS = 3  # the rules that float64 tries before one is solved in many digits
 MAX_RULES = 6  # each has twice the nodes of the one before
 MAX_CHARTS, NARROWING = 7, 16  # together they reach a cusp whose width is 1e-7 of √T
+POINTED = 1.96  # values that leave b = 0 as a lower power than this have a narrow feature there
 LENIENCE = 3  # the bits by which a rule may seem to fall short before its step is halved
 
 
@@ -98,17 +99,19 @@ class Averager:
         penalty. It reaches further where the terms have not faded at the last node.
         """
         ar, integrand, bits = at.ar, self.integrand, self.integrand.target_bits(at)
-        for _ in range(MAX_CHARTS + plan.pilots):
+        for _ in range(MAX_CHARTS + 2 * plan.pilots):
             offsets = Offsets(deviation, ar.sqrt(at.constant(T)) / plan.narrowing, plan.reach, ar)
             # The second evaluation of a certificate gets other nodes, which reveal the error of the rule.
             rules = functools.partial(offsets.rule, plan.fineness * (1 + at.guard / bits))
             rule = rules(0)
             values = (integrand.rough_values if plan.pilots else integrand.values)(at, point, rule, names)
             terms = values * rule.weights
-            if not plan.is_fixed and has_cusp(floats(values), roundings(abs(floats(values[:, 0])), names)):
+            rough = floats(values)
+            is_below = functools.partial(has_cusp, rough, roundings(abs(rough[:, 0]), names))
+            if not plan.is_fixed and is_below():
                 plan.narrowing *= NARROWING
             elif plan.pilots:
-                plan.revise(floats(terms), _scales(floats(terms), names), bits)
+                plan.revise(floats(terms), _scales(floats(terms), names), bits, is_below(POINTED))
             elif not at.sketch and (abs(terms[:, -1]) > _scales(terms, names) * ar.tiny(bits)).any():
                 plan.reach *= 4
             else:

@@ -109,21 +109,26 @@ class Plan:
     is_fixed: bool = False  # whether the chart has stopped narrowing
     levels: dict[Hashable, int] = field(default_factory=dict)  # the rules that each sum took at first
 
-    def revise(self, terms: Array, scales: Array, bits: int) -> None:
-        """Choose the fineness from float64 `terms` at the present one. A fineness that suits them stays."""
+    def revise(self, terms: Array, scales: Array, bits: int, is_pointed: bool) -> None:
+        """Choose the fineness from float64 `terms` at the present one. A fineness that suits them stays.
+
+        If the values are pointed at 0, as the Bayes error is, a narrower chart is cheaper than a finer step.
+        """
         with float64() as ar:
             goals = bits + np.nan_to_num(np.log2(scales / abs(terms).sum(axis=1)), posinf=0)
             least = _fineness_for(bits, needed(terms, scales, self.fineness, goals, ar))
-        if least <= self.fineness <= 1.25 * least:
+        if is_pointed and least > 1.1 * bits:
+            self.narrowing *= 3
+        elif least <= self.fineness <= 1.25 * least:
             self.pilots = 0
         else:
             self.fineness, self.pilots = MARGIN * least, self.pilots - 1
 
 
-def has_cusp(values: Array, scales: Array) -> bool:
-    """Whether some row falls or rises from b = 0 less than linearly. A smooth even function does so as b².
+def has_cusp(values: Array, scales: Array, power: float = 1.14) -> bool:
+    """Whether some row falls or rises from b = 0 as less than this `power` of b, where it should be 2.
 
     A change that is tiny beside the row's scale is taken for rounding.
     """
     near, further = (abs(values[:, k] - values[:, 0]) for k in (1, 2))
-    return bool(((further < 2.2 * near) & (near > 1e-9 * scales)).any())
+    return bool(((further < 2**power * near) & (near > 1e-9 * scales)).any())
