@@ -124,7 +124,7 @@ def certify_each(
         rows = [row for row in rows if isinstance(results[row], str)]
         if extra >= limit:
             break
-        extra, spared = min(limit, 3 * extra + 64), tuple(optional)
+        extra, spared = min(limit, 3 * (extra + guard) + 4), tuple(optional)
     for row in rows:
         results[row] = PrecisionError(
             f"With {int(level * 0.301)} digits of working precision, {results[row]}. "
