@@ -53,7 +53,6 @@ def test_means_with_one_chart_and_one_factor_become_one(mp):
         LOGISTIC | {"activation": "relu", "offset": "0.4", "intercept": True, "spectrum": "toeplitz(0.7)"},
         LOGISTIC | {"activation": "relu"},
         HINGE | {"activation": "relu", "noise": "0.1"},
-        HINGE | {"activation": "relu", "layers": 3, "noise": "0.1"},  # a dip of 1e-6 beside a plateau
     ],
 )
 def test_the_error_is_the_same_on_both_sides_of_the_best_lambda(mp, inputs):
@@ -63,6 +62,15 @@ def test_the_error_is_the_same_on_both_sides_of_the_best_lambda(mp, inputs):
     left, right = (mp.mpf(point.error) for point in sides)
     rise = (left + right) / 2 - best.error
     assert rise > 0 and abs(right - left) < 10 * h * rise
+
+
+def test_the_floor_of_a_shallow_dip_beside_a_plateau(mp):
+    """The dip is lopsided, so the tilt is taken to fourth order. A λ that is off by δ would make it 24δ/h."""
+    ours, h = problem(**HINGE, activation="relu", layers=3, noise="0.1"), mp.mpf(10) ** -5
+    best = ours.solve(2, 26)
+    sides = ours.sweep([2], 26, lam=[mp.nstr(best.lam * mp.exp(k * h), 40) for k in (-2, -1, 1, 2)])
+    far_left, left, right, far_right = (mp.mpf(point.error) - best.error for point in sides)
+    assert left > 0 and abs(8 * (right - left) - (far_right - far_left)) < 1e-8 * left
 
 
 def test_a_hinge_with_next_to_no_signal_has_the_error_of_hebbs_rule(mp):
