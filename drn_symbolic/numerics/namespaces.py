@@ -23,7 +23,6 @@ _SHARED = (
     "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh floor ceil "
     "erf erfc gamma"
 )
-FEW_VALUES = 200  # up to this many, Python's own error functions are the quickest in float64
 _local = threading.local()
 
 
@@ -187,8 +186,11 @@ def _by_scipy(name: str, values: Number) -> Number:
     return getattr(scipy.special, name)(values)
 
 
-def _by_size(few: Callable[[float], float], many: Callable[[Array], Array], values: Number) -> Number:
-    if np.size(values) > FEW_VALUES:
+def _by_size(
+    few: Callable[[float], float], most: int, many: Callable[[Array], Array], values: Number
+) -> Number:
+    """Python's own function for at `most` this many values, and else one that is dearer to start."""
+    if np.size(values) > most:
         return many(values)
     return np.asarray(np.frompyfunc(few, 1, 1)(values), float)[()]
 
@@ -196,8 +198,8 @@ def _by_size(few: Callable[[float], float], many: Callable[[Array], Array], valu
 @functools.cache
 def float_functions() -> Functions:
     special = {f: functools.partial(_by_scipy, f) for f in ("erf", "erfi", "gamma", "digamma")}
-    special["erf"] = functools.partial(_by_size, math.erf, special["erf"])
-    special["erfc"] = functools.partial(_by_size, math.erfc, erfc)
+    special["erf"] = functools.partial(_by_size, math.erf, 1000, special["erf"])
+    special["erfc"] = functools.partial(_by_size, math.erfc, 200, erfc)
     names = [*_SHARED.split(), "power", "atan2", "sign"]
     functions: Functions = {name: getattr(np, name) for name in names if name not in special}
     functions["where"] = lambda condition, yes, no: np.where(condition, yes(), no()) * 1.0

@@ -93,9 +93,8 @@ def moduli(values: Array, ar: Arithmetic) -> Array:
 def narrow(values: Array, sizes: Array, bits: int) -> Array:
     """Where a ball is right to `bits` bits of its size."""
     slack = arb((1, -bits))
-    return np.frompyfunc(lambda ball, size: ball.rad() <= size.mid() * slack, 2, 1)(values, sizes).astype(
-        bool
-    )
+    is_narrow = np.frompyfunc(lambda ball, size: ball.rad() <= size.mid() * slack, 2, 1)
+    return is_narrow(values, sizes).astype(bool)
 
 
 def ends(values: Array, ar: Arithmetic) -> Array:

@@ -125,11 +125,9 @@ class Solver:
         if at.ar.is_float and self.size and 0 < (rows := np.flatnonzero(root.found)).size <= most:
             free = self.size // 2 if SLOPE in self.system.observables else self.size
 
-            def residuals(t: Array, rows: Array) -> Array:
-                return self.residuals(at, take(given, rows), np.column_stack([t, root.at[rows, free:]]))
-
-            slopes = fine_slopes(residuals, root.at[rows, :free], rows)
-            root.inverse[rows] = invert(jacobians(slopes, root.at[rows, free:]), at.ar)
+            f, own, rates = self._of_rows(at, given), root.at[:, :free], root.at[:, free:]
+            slopes = fine_slopes(lambda t, rows: f(np.column_stack([t, rates[rows]]), rows), own[rows], rows)
+            root.inverse[rows] = invert(jacobians(slopes, rates[rows]), at.ar)
 
     def shifted(self, at: Setting, given: Given, root: Root, changes: Array) -> Root:
         """The roots, moved to first order after these tiny relative `changes` of the excess of λ."""

@@ -128,10 +128,10 @@ class Setting:
     def wider(self, bits: int, level: int | None = None) -> Iterator["Setting"]:
         """This Setting with `bits` bits. The constants stay as they are unless a higher `level` is asked."""
         with self.ar.wider(bits) as ar:
-            other = Setting(self.model, ar, level or self.level, self.jitter, self.sketch)
-            if level is None:
-                vars(other).update(vars(self) | {"ar": ar})
-            other.guard = self.guard
+            other = (
+                copy.copy(self) if level is None else Setting(self.model, ar, level, self.jitter, self.sketch)
+            )
+            other.ar, other.guard = ar, self.guard
             yield other
 
     @contextmanager

@@ -24,7 +24,7 @@ Valley: TypeAlias = tuple[Number, Number, Root]  # ln λ, how far the floor may 
 
 
 class PlateauEdge(NamedTuple):
-    """A ln λ at the edge of a plateau, and the error there; or else a valley at that edge."""
+    """A ln λ at the edge of a plateau, with its error after a `descent`; or else a valley at that edge."""
 
     log: Number | None = None
     error: Number | None = None
@@ -55,10 +55,8 @@ def rises(curve: Array, lowest: Number, decades: Sequence[int], ar: Arithmetic) 
     if last < 2 or decades[last] > -4:
         return False
     far, near, rise = -decades[last - 1], -decades[last], curve[last - 2 : last + 1] - lowest
-    ratio, (before, power) = (
-        rise[1] / rise[2],
-        floats(np.diff(ar.log(rise))) / math.log(10) / np.diff(decades[last - 2 : last + 1]),
-    )
+    before, power = floats(np.diff(ar.log(rise))) / math.log(10) / np.diff(decades[last - 2 : last + 1])
+    ratio = rise[1] / rise[2]
     # The bounds on the power admit a rise like √λ or λ, and exclude λ².
     is_linear = 0.3 < power < 1.3
     if not finite(curve[last + 1 : last + 2]).all():
@@ -157,7 +155,7 @@ def plateau_edge(
         return PlateauEdge(dip=dip)
     (above,) = landscape.errors(at, alphas, at.ar.full(1, log + 2 * DESCENT * (edge - beyond)), guess)[1]
     is_sudden = above > plateau + 100 * noise  # else it is a usual power of λ
-    return PlateauEdge(log, plateau) if is_sudden else PlateauEdge()
+    return PlateauEdge(log) if is_sudden else PlateauEdge()
 
 
 def descent(landscape: Landscape, at: Setting, alphas: Array, log: Number, way: int) -> PlateauEdge:
